@@ -1,0 +1,186 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+)
+
+// Substitution maps variables to the values that replace them, all at once.
+type Substitution map[string]*Value
+
+// Substitute returns v with variables replaced. Selections into a replacement
+// are resolved on the spot, so that ${schema.spec.size} becomes that one field,
+// and has() of it a constant. An expression that comes to hold an unknown value
+// is unknown.
+func (v *Value) Substitute(with Substitution) *Value {
+	return v.Map(func(leaf *Value) *Value {
+		if !slices.ContainsFunc(leaf.Roots(), func(root string) bool { return with[root] != nil }) {
+			return leaf
+		}
+		parts := flattenParts([]*Value{leaf})
+		for i, part := range parts {
+			if part.Kind == ExpressionKind {
+				parts[i] = with.rewrite(part.Expression.term).asValue()
+			}
+		}
+		if leaf.Kind == TemplateKind {
+			return Template(parts...).At(leaf.Place)
+		}
+		return parts[0].At(leaf.Place)
+	})
+}
+
+// rewritten is a subterm after substitution: still a term, or a value that
+// further selections can be resolved in.
+type rewritten struct {
+	term  *Term
+	value *Value
+	// optional means that the value stands for optional.of(value) or, if it is
+	// nil, for optional.none().
+	optional bool
+}
+
+func (r rewritten) asValue() *Value {
+	if r.value != nil {
+		return r.value
+	}
+	term, _ := r.asTerm()
+	return term.Value()
+}
+
+func (r rewritten) asTerm() (*Term, bool) {
+	switch {
+	case r.term != nil:
+		return r.term, true
+	case r.value == nil:
+		return Call("optional.none"), true
+	}
+	term, known := r.value.Term()
+	if r.optional {
+		term = Call("optional.of", term)
+	}
+	return term, known
+}
+
+func (s Substitution) rewrite(t *Term) rewritten {
+	if t.Op == IdentOp && s[t.Name] != nil {
+		return rewritten{value: s[t.Name]}
+	}
+	if variables, body := t.bound(); variables != nil {
+		return s.rewriteMacro(t, variables, body)
+	}
+	if t.isCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
+		return s.rewriteHas(t.Args[0])
+	}
+	args := make([]rewritten, len(t.Args))
+	for i, arg := range t.Args {
+		args[i] = s.rewrite(arg)
+	}
+	if step, ok := stepOf(t); ok {
+		if selected, resolved := args[0].take(step, t.Optional || t.isCall(operators.OptIndex)); resolved {
+			return selected
+		}
+		if args[0].value.Is(ObjectKind) && step.Kind == KeyStep {
+			// Reading a field that is not set must fail as it would have: when it is evaluated.
+			args[0] = rewritten{term: Call("dyn", MapOf())}
+		}
+	}
+	if t.Op == MethodOp && t.Name == "orValue" && len(args) == 2 && args[0].optional {
+		if args[0].value == nil {
+			return args[1]
+		}
+		return rewritten{value: args[0].value}
+	}
+	return rebuild(t, args)
+}
+
+// take resolves a selection, if what it selects from is written out.
+func (r rewritten) take(step Step, optional bool) (rewritten, bool) {
+	optional = optional || r.optional
+	var child *Value
+	switch {
+	case r.optional && r.value == nil, r.value.IsUnknown():
+		return r, true
+	case r.value.Is(ObjectKind) && step.Kind == KeyStep:
+		child = r.value.Get(step.Key)
+	case r.value.Is(ListKind) && step.Kind == IndexStep && step.Index < len(r.value.Items):
+		child = r.value.Items[step.Index]
+	default:
+		return r, false
+	}
+	if passed, ok := passedThrough(child); ok && optional {
+		return rewritten{term: passed.Args[0].SelectOptional(passed.Name)}, true
+	}
+	return rewritten{value: child, optional: optional}, child != nil || optional
+}
+
+// passedThrough returns the selection that v is, if v only hands on a field.
+// Such a field is set exactly when the one that it hands on is.
+func passedThrough(v *Value) (*Term, bool) {
+	if _, plain := v.AsReference(); !plain || v.Expression.term.Op != SelectOp {
+		return nil, false
+	}
+	return v.Expression.term, true
+}
+
+func (s Substitution) rewriteHas(selection *Term) rewritten {
+	operand := s.rewrite(selection.Args[0])
+	if !operand.value.Is(ObjectKind) {
+		tested := rebuild(selection, []rewritten{operand})
+		return rebuild(Call("has"), []rewritten{tested})
+	}
+	step, _ := stepOf(selection)
+	field := operand.value.Get(step.Key)
+	if field.IsUnknown() {
+		return rewritten{value: field}
+	}
+	if passed, ok := passedThrough(field); ok {
+		return rewritten{term: Call("has", passed)}
+	}
+	return rewritten{value: Bool(field != nil)}
+}
+
+func (s Substitution) rewriteMacro(t *Term, variables []*Term, body int) rewritten {
+	inner := maps.Clone(s)
+	args := make([]rewritten, len(t.Args))
+	for i, arg := range t.Args {
+		switch {
+		case slices.Contains(variables, arg) && i < body:
+			// A variable is renamed if it would capture one that a replacement names.
+			name := arg.Name
+			for s.mentions(name) {
+				name += "_"
+			}
+			inner[arg.Name] = Ident(name).Value()
+			args[i] = rewritten{term: Ident(name)}
+		case i < body:
+			args[i] = s.rewrite(arg)
+		default:
+			args[i] = inner.rewrite(arg)
+		}
+	}
+	return rebuild(t, args)
+}
+
+func (s Substitution) mentions(variable string) bool {
+	for _, replacement := range s {
+		if slices.Contains(replacement.Roots(), variable) {
+			return true
+		}
+	}
+	return false
+}
+
+func rebuild(t *Term, args []rewritten) rewritten {
+	rebuilt := *t
+	rebuilt.Args = make([]*Term, len(args))
+	for i, arg := range args {
+		var known bool
+		if rebuilt.Args[i], known = arg.asTerm(); !known {
+			return rewritten{value: UnknownValue()}
+		}
+	}
+	return rewritten{term: &rebuilt}
+}

@@ -1,0 +1,159 @@
+package expr
+
+import (
+	"slices"
+
+	apiservercel "k8s.io/apiserver/pkg/cel"
+)
+
+// Op is the form of a Term.
+type Op int
+
+// The forms of term.
+const (
+	ConstOp  Op = iota // Const
+	IdentOp            // Name
+	SelectOp           // Args[0].Name
+	CallOp             // Name(Args...), or an operator under its CEL name, such as _+_
+	MethodOp           // Args[0].Name(Args[1:]...)
+	ListOp             // [Args...]
+	MapOp              // {Args[0]: Args[1], ...}
+)
+
+// Term is the syntax tree of an expression: CEL, with its macros left as the
+// calls that they look like. Terms are shared, and never modified.
+type Term struct {
+	Op   Op
+	Name string
+	// Const is nil, a bool, an int64, a uint64, a float64, a string or a []byte.
+	Const any
+	Args  []*Term
+	// Optional marks a selection written x.?f.
+	Optional bool
+}
+
+// optionalEntry is the pseudo-function around a list item or map key written ?x.
+const optionalEntry = "?_"
+
+// Const returns a constant.
+func Const(constant any) *Term { return &Term{Op: ConstOp, Const: constant} }
+
+// Ident returns a variable.
+func Ident(name string) *Term { return &Term{Op: IdentOp, Name: name} }
+
+// Call returns a call of a function, or of an operator of cel-go's package operators.
+func Call(function string, args ...*Term) *Term { return &Term{Op: CallOp, Name: function, Args: args} }
+
+// ListOf returns a list.
+func ListOf(items ...*Term) *Term { return &Term{Op: ListOp, Args: items} }
+
+// MapOf returns a map from alternating keys and values.
+func MapOf(keysAndValues ...*Term) *Term { return &Term{Op: MapOp, Args: keysAndValues} }
+
+// OptionalEntry marks a list item, or a map entry by its key, as present only
+// if the item or the entry's value, an optional, has a value.
+func OptionalEntry(t *Term) *Term { return Call(optionalEntry, t) }
+
+// Select returns t.field, for each field in turn. Fields are identifiers.
+func (t *Term) Select(fields ...string) *Term {
+	for _, field := range fields {
+		t = &Term{Op: SelectOp, Name: field, Args: []*Term{t}}
+	}
+	return t
+}
+
+// SelectOptional returns t.?field.
+func (t *Term) SelectOptional(field string) *Term {
+	return &Term{Op: SelectOp, Name: field, Args: []*Term{t}, Optional: true}
+}
+
+// Method returns t.name(args...).
+func (t *Term) Method(name string, args ...*Term) *Term {
+	return &Term{Op: MethodOp, Name: name, Args: append([]*Term{t}, args...)}
+}
+
+// Calls reports whether the function is called anywhere in t.
+func (t *Term) Calls(function string) bool {
+	return t.isCall(function) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.Calls(function) })
+}
+
+func (t *Term) isCall(function string) bool { return t.Op == CallOp && t.Name == function }
+
+// bound returns the variables that a macro binds, and the index of the first
+// argument in which they are visible.
+func (t *Term) bound() (variables []*Term, body int) {
+	count := 0
+	switch {
+	case t.isCall("cel.bind") && len(t.Args) == 3 && t.Args[0].Op == IdentOp:
+		return t.Args[:1], 2
+	case t.Op != MethodOp || len(t.Args) < 3:
+		return nil, 0
+	case slices.Contains([]string{"map", "filter", "sortBy", "optMap", "optFlatMap"}, t.Name):
+		count = 1
+	case slices.Contains([]string{"all", "exists", "exists_one", "existsOne"}, t.Name):
+		count = len(t.Args) - 2
+	case slices.Contains([]string{"transformList", "transformMap", "transformMapEntry"}, t.Name):
+		count = 2
+	}
+	variables = t.Args[1 : 1+count]
+	if count == 0 || slices.ContainsFunc(variables, func(v *Term) bool { return v.Op != IdentOp }) {
+		return nil, 0
+	}
+	return variables, 1 + count
+}
+
+// constant returns t as a literal, if it is a constant that JSON can hold.
+func (t *Term) constant() (*Value, bool) {
+	if t.Op != ConstOp {
+		return nil, false
+	}
+	switch constant := t.Const.(type) {
+	case nil, bool, int64, string:
+		return FromJSON(constant), true
+	default:
+		return nil, false
+	}
+}
+
+// Term returns v as one term, or false if anything in v is unknown.
+func (v *Value) Term() (*Term, bool) {
+	if v.HasUnknown() {
+		return nil, false
+	}
+	return v.term(), true
+}
+
+func (v *Value) term() *Term {
+	var args []*Term
+	for _, key := range v.Keys() {
+		args = append(args, Const(key), v.Fields[key].term())
+	}
+	for _, item := range v.Items {
+		args = append(args, item.term())
+	}
+	switch v.Kind {
+	case ObjectKind:
+		return MapOf(args...)
+	case ListKind:
+		return ListOf(args...)
+	case TemplateKind:
+		sum := args[0]
+		for _, part := range args[1:] {
+			sum = Call("_+_", sum, part)
+		}
+		return sum
+	case ExpressionKind:
+		return v.Expression.term
+	default:
+		return Const(v.Literal)
+	}
+}
+
+// EscapeField spells an object's key as a selection takes it, with Kubernetes'
+// escapes for dashes, dots and slashes.
+func EscapeField(key string) string {
+	if escaped, ok := apiservercel.Escape(key); ok && escaped != "__"+key+"__" {
+		return escaped
+	}
+	return key
+}

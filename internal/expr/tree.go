@@ -1,0 +1,130 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+)
+
+// Field is a value found in a JSON tree, with its exact path.
+type Field struct {
+	Path  Path
+	Value any
+}
+
+// Find returns the fields of tree that p addresses, in a fixed order.
+func (p Path) Find(tree any) []Field {
+	found := []Field{{Value: tree}}
+	for _, step := range p {
+		var next []Field
+		for _, parent := range found {
+			next = append(next, step.children(parent)...)
+		}
+		found = next
+	}
+	return found
+}
+
+// Get returns the first field of tree that p addresses.
+func (p Path) Get(tree any) (any, bool) {
+	found := p.Find(tree)
+	if len(found) == 0 {
+		return nil, false
+	}
+	return found[0].Value, true
+}
+
+func (s Step) children(parent Field) []Field {
+	var children []Field
+	switch container := parent.Value.(type) {
+	case map[string]any:
+		for _, key := range s.keysOf(container) {
+			children = append(children, Field{parent.Path.Key(key), container[key]})
+		}
+	case []any:
+		for i, item := range container {
+			if s.selects(i, item) {
+				children = append(children, Field{parent.Path.Index(i), item})
+			}
+		}
+	}
+	return children
+}
+
+func (s Step) keysOf(object map[string]any) []string {
+	if s.Kind == EachStep {
+		return slices.Sorted(maps.Keys(object))
+	}
+	if _, present := object[s.Key]; present && s.Kind == KeyStep {
+		return []string{s.Key}
+	}
+	return nil
+}
+
+func (s Step) selects(index int, item any) bool {
+	switch s.Kind {
+	case IndexStep:
+		return s.Index == index
+	case MatchStep:
+		object, _ := item.(map[string]any)
+		return object[s.Key] == s.Match
+	default:
+		return s.Kind == EachStep
+	}
+}
+
+// Replace returns tree with each field that p addresses put through change,
+// which removes it by returning false. The tree itself is not modified.
+func (p Path) Replace(tree any, change func(any) (any, bool)) any {
+	replaced, _ := p.replace(tree, change)
+	return replaced
+}
+
+func (p Path) replace(tree any, change func(any) (any, bool)) (any, bool) {
+	if len(p) == 0 {
+		return change(tree)
+	}
+	switch container := tree.(type) {
+	case map[string]any:
+		object := maps.Clone(container)
+		for _, key := range p[0].keysOf(container) {
+			var keep bool
+			if object[key], keep = p[1:].replace(container[key], change); !keep {
+				delete(object, key)
+			}
+		}
+		return object, true
+	case []any:
+		list := make([]any, 0, len(container))
+		for i, item := range container {
+			keep := true
+			if p[0].selects(i, item) {
+				item, keep = p[1:].replace(item, change)
+			}
+			if keep {
+				list = append(list, item)
+			}
+		}
+		return list, true
+	default:
+		return tree, true
+	}
+}
+
+// Remove returns tree without the fields that p addresses.
+func (p Path) Remove(tree any) any {
+	return p.Replace(tree, func(any) (any, bool) { return nil, false })
+}
+
+// Set returns object with value at p, a path of keys, making absent parents.
+// The object itself is not modified.
+func (p Path) Set(object map[string]any, value any) map[string]any {
+	changed := make(map[string]any, len(object)+1)
+	maps.Copy(changed, object)
+	key := p[0].Key
+	if len(p) > 1 {
+		child, _ := object[key].(map[string]any)
+		value = p[1:].Set(child, value)
+	}
+	changed[key] = value
+	return changed
+}

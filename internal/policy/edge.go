@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// EdgeKind tells data flow, ordering, ownership and deletion order apart.
+type EdgeKind string
+
+// The kinds of edge.
+const (
+	// OutputEdge is a reference. To waits for the data and for From's own
+	// ready_when, and is inactive whenever From is.
+	OutputEdge EdgeKind = "output"
+	// ExistenceEdge makes To wait until From is written, if From is active.
+	ExistenceEdge EdgeKind = "existence"
+	// ReadyEdge makes To wait until From is ready, if From is active.
+	ReadyEdge EdgeKind = "ready"
+	// OwnershipEdge makes From the Kubernetes owner of To.
+	OwnershipEdge EdgeKind = "ownership"
+	// DeleteAfterEdge only orders deletion.
+	DeleteAfterEdge EdgeKind = "delete-after"
+)
+
+// Edge joins two nodes. Whatever its kind, From is deleted only after To is gone.
+type Edge struct {
+	Kind     EdgeKind
+	From, To string
+	// Output is the path that an OutputEdge reads.
+	Output string
+}
+
+// OrdersCreation reports whether To waits for From when they are written.
+func (e Edge) OrdersCreation() bool { return e.Kind != DeleteAfterEdge }
+
+// SortedEdges returns edges in canonical order, without repeats.
+func SortedEdges(edges []Edge) []Edge {
+	sorted := append([]Edge{}, edges...)
+	slices.SortFunc(sorted, func(a, b Edge) int {
+		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Output, b.Output))
+	})
+	return slices.Compact(sorted)
+}
+
+// endNames holds what From and To are called in JSON.
+var endNames = map[EdgeKind]struct{ from, to string }{
+	OutputEdge:      {"producer", "consumer"},
+	ExistenceEdge:   {"prerequisite", "dependent"},
+	ReadyEdge:       {"prerequisite", "dependent"},
+	OwnershipEdge:   {"owner", "child"},
+	DeleteAfterEdge: {"resource", "blocker"},
+}
+
+func (e Edge) fields() map[string]string {
+	names := endNames[e.Kind]
+	fields := map[string]string{"kind": string(e.Kind), names.from: e.From, names.to: e.To}
+	if e.Kind == OutputEdge {
+		fields["output"] = e.Output
+	}
+	return fields
+}
+
+// MarshalJSON names the ends after their parts in the edge.
+func (e Edge) MarshalJSON() ([]byte, error) { return json.Marshal(e.fields()) }
+
+// UnmarshalJSON accepts only what MarshalJSON writes.
+func (e *Edge) UnmarshalJSON(data []byte) error {
+	var fields map[string]string
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	kind := EdgeKind(fields["kind"])
+	names, known := endNames[kind]
+	*e = Edge{Kind: kind, From: fields[names.from], To: fields[names.to], Output: fields["output"]}
+	if !known || !maps.Equal(fields, e.fields()) {
+		return fmt.Errorf("malformed edge %s", data)
+	}
+	return nil
+}

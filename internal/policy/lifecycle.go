@@ -1,0 +1,129 @@
+package policy
+
+// Creation says how an object comes to be ours.
+type Creation string
+
+// The ways of creation.
+const (
+	// Create makes the object; one that exists and is not ours is an error.
+	Create Creation = "create"
+	// Adopt makes the object, or takes over the one that exists.
+	Adopt Creation = "adopt"
+	// RequireExisting takes over the object that exists, and never makes one.
+	RequireExisting Creation = "require-existing"
+)
+
+// Values lists the ways of creation.
+func (Creation) Values() []Creation { return []Creation{Create, Adopt, RequireExisting} }
+
+// Management says how far we insist on an object's fields.
+type Management string
+
+// The ways of management.
+const (
+	// Authoritative puts back any declared field that someone else changes.
+	Authoritative Management = "authoritative"
+	// Cooperative writes a field when its declared value changes. What others
+	// do to it in between is not drift.
+	Cooperative Management = "cooperative"
+	// ReferenceOnly reads the object and never writes it.
+	ReferenceOnly Management = "reference-only"
+)
+
+// Values lists the ways of management.
+func (Management) Values() []Management {
+	return []Management{Authoritative, Cooperative, ReferenceOnly}
+}
+
+// Deletion says what becomes of an object that its owner no longer wants.
+type Deletion string
+
+// The deletion contracts.
+const (
+	Delete           Deletion = "delete"
+	Retain           Deletion = "retain"
+	DeleteWhenUnused Deletion = "delete-when-unused"
+)
+
+// Values lists the deletion contracts.
+func (Deletion) Values() []Deletion { return []Deletion{Delete, Retain, DeleteWhenUnused} }
+
+// Evidence names what proves that an object is unused.
+type Evidence string
+
+// The sources of evidence.
+const (
+	// Consumers is the record of the instances that use the object.
+	Consumers Evidence = "consumers"
+	// OwnerReferences are the object's owners: it is in use while one exists.
+	OwnerReferences Evidence = "owner-references"
+)
+
+// Values lists the sources of evidence.
+func (Evidence) Values() []Evidence { return []Evidence{Consumers, OwnerReferences} }
+
+// InstancingKind says how many of an object there are.
+type InstancingKind string
+
+// The kinds of instancing.
+const (
+	PerInstance InstancingKind = "per-instance"
+	PerScope    InstancingKind = "per-scope"
+	PerCluster  InstancingKind = "per-cluster"
+)
+
+// Values lists the kinds of instancing.
+func (InstancingKind) Values() []InstancingKind {
+	return []InstancingKind{PerInstance, PerScope, PerCluster}
+}
+
+// Instancing is an InstancingKind with the key of its scope or singleton.
+type Instancing struct {
+	Kind InstancingKind `json:"kind"`
+	Key  string         `json:"key,omitempty"`
+}
+
+// Sharing says whether several instances may use one object.
+type Sharing string
+
+// The ways of sharing.
+const (
+	Exclusive Sharing = "exclusive"
+	Shareable Sharing = "shareable"
+)
+
+// Values lists the ways of sharing.
+func (Sharing) Values() []Sharing { return []Sharing{Exclusive, Shareable} }
+
+// Lifecycle is an object's whole contract, in independent dimensions.
+type Lifecycle struct {
+	Creation       Creation   `json:"creation"`
+	Management     Management `json:"management"`
+	Deletion       Deletion   `json:"deletion"`
+	Instancing     Instancing `json:"instancing"`
+	Sharing        Sharing    `json:"sharing"`
+	UnusedEvidence Evidence   `json:"unusedEvidence,omitempty"`
+}
+
+// Owned is the default lifecycle: made, kept and deleted by one instance.
+func Owned() Lifecycle {
+	return Lifecycle{
+		Creation: Create, Management: Authoritative, Deletion: Delete,
+		Instancing: Instancing{Kind: PerInstance}, Sharing: Exclusive,
+	}
+}
+
+// External is the lifecycle of an object that is only read.
+func External() Lifecycle {
+	lifecycle := Owned()
+	lifecycle.Creation, lifecycle.Management, lifecycle.Deletion = RequireExisting, ReferenceOnly, Retain
+	return lifecycle
+}
+
+// Singleton is the lifecycle of what the whole cluster shares under a key.
+func Singleton(key string) Lifecycle {
+	return Lifecycle{
+		Creation: Create, Management: Authoritative, Deletion: DeleteWhenUnused,
+		Instancing: Instancing{Kind: PerCluster, Key: key}, Sharing: Shareable, UnusedEvidence: Consumers,
+	}
+}
