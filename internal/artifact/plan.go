@@ -128,3 +128,6 @@ func (p *Plan) Resource(id string) (*Resource, bool) {
 	}
 	return nil, false
 }
+
+// Known reports whether the plan holds no unknown value, and so can be run.
+func (p *Plan) Known() bool { return p.CompiledArtifact != "" }
