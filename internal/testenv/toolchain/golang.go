@@ -1,0 +1,95 @@
+package toolchain
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+const (
+	kroModule  = "github.com/kubernetes-sigs/kro"
+	kwokModule = "sigs.k8s.io/kwok"
+)
+
+// The root is found at start-up, since a test may change directory later.
+var root, errRoot = findRoot()
+
+// Root returns the top directory of the checkout that this program was started in.
+func Root() (string, error) { return root, errRoot }
+
+func findRoot() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "tools", "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("no tools/go.mod above the working directory: run this inside the provider's checkout")
+}
+
+// goTool is the import path of a command that the module in tools/ pins.
+type goTool string
+
+func (g goTool) locate(ctx context.Context, tool Tool) (string, error) {
+	if errRoot != nil {
+		return "", errRoot
+	}
+	pins, err := os.ReadFile(filepath.Join(root, "tools", "go.mod"))
+	if err != nil {
+		return "", err
+	}
+	name := executable(string(tool))
+	digest := sha256.Sum256(pins)
+	dir, err := cached(ctx, fmt.Sprintf("%s-%x", tool, digest[:6]), func(dir string) error {
+		return announce(fmt.Sprintf("building %s, once (a few minutes with an empty Go cache)", tool),
+			goCommand(ctx, "tools", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, name), string(g)))
+	})
+	return filepath.Join(dir, name), err
+}
+
+// KRODir returns the source of the pinned KRO module, with its examples, CRDs and chart.
+func KRODir(ctx context.Context) (string, error) { return moduleDir(ctx, kroModule) }
+
+// KWOKDir returns the source of the pinned KWOK module, with its stages.
+func KWOKDir(ctx context.Context) (string, error) { return moduleDir(ctx, kwokModule) }
+
+func moduleDir(ctx context.Context, module string) (string, error) {
+	if errRoot != nil {
+		return "", errRoot
+	}
+	out, err := goCommand(ctx, "tools", "mod", "download", "-json", module).Output()
+	if err != nil {
+		return "", fmt.Errorf("download %s: %w\n%s", module, err, out)
+	}
+	var download struct{ Dir string }
+	err = json.Unmarshal(out, &download)
+	return download.Dir, err
+}
+
+// BuildProvider builds the checkout's main package and returns the binary, which
+// is alone in its directory. Go leaves it untouched while it is up to date.
+func BuildProvider(ctx context.Context) (string, error) {
+	if errRoot != nil {
+		return "", errRoot
+	}
+	dir := filepath.Join(root, "bin", "test")
+	path := filepath.Join(dir, executable("terraform-provider-typekro"))
+	return path, locked(ctx, dir, func() error {
+		return announce("building the provider", goCommand(ctx, ".", "build", "-ldflags=-s -w", "-o", path, "."))
+	})
+}
+
+// goCommand prepares a run of go in a directory of the checkout.
+func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = filepath.Join(root, dir)
+	return cmd
+}
