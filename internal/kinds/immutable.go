@@ -1,0 +1,103 @@
+package kinds
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// ImmutableChanges returns the fields that desired sets, that differ from live,
+// and that the API server will refuse to change. What only live has is taken for
+// a default, so it errs towards silence: a change that it misses, such as a
+// removed key, is still refused by the server (see ImmutableFields).
+func ImmutableChanges(gk schema.GroupKind, live, desired map[string]any) []expr.Path {
+	// Each built-in kind that has rules here is served as v1.
+	gvk := gk.WithVersion("v1")
+	byValue := respeller{quantity: inDecimal}
+	u := update{live: byValue.object(gvk, live), desired: byValue.object(gvk, desired)}
+
+	var changed []expr.Path
+	for _, field := range u.fixedFields(gk) {
+		if field.changes(u) {
+			changed = append(changed, expr.Keys(strings.Split(field.path, ".")...))
+		}
+	}
+	return changed
+}
+
+// inDecimal makes 1Gi and 1073741824 alike, as they are to the server's validation.
+func inDecimal(q resource.Quantity) resource.Quantity {
+	return *resource.NewDecimalQuantity(*q.AsDec(), resource.DecimalSI)
+}
+
+func lookup(obj map[string]any, dotted string) any {
+	// The only error is a parent that is no object, which leaves the field absent.
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, strings.Split(dotted, ".")...)
+	return value
+}
+
+func (f fixedField) changes(u update) bool {
+	live, desired := lookup(u.live, f.path), lookup(u.desired, f.path)
+	if f.whole {
+		return desired != nil && !reflect.DeepEqual(live, desired)
+	}
+	return !f.holds(live, desired, "")
+}
+
+// holds reports whether live has all that desired sets, at a dotted path inside the field.
+func (f fixedField) holds(live, desired any, inside string) bool {
+	if desired == nil || desired == "" || slices.Contains(f.mutable, inside) {
+		return true
+	}
+	switch desired := desired.(type) {
+	case map[string]any:
+		liveFields, _ := live.(map[string]any)
+		for key, value := range desired {
+			if !f.holds(liveFields[key], value, strings.TrimPrefix(inside+"."+key, ".")) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		liveItems, _ := live.([]any)
+		return f.holdsItems(liveItems, desired, inside)
+	}
+	return reflect.DeepEqual(widen(live), widen(desired))
+}
+
+func (f fixedField) holdsItems(live, desired []any, inside string) bool {
+	matches := func(l, d any) bool { return f.holds(l, d, inside) }
+	if !f.injected || !slices.ContainsFunc(desired, isObject) {
+		return slices.EqualFunc(live, desired, matches)
+	}
+	for _, d := range desired {
+		if !slices.ContainsFunc(live, func(l any) bool { return matches(l, d) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func isObject(value any) bool {
+	_, ok := value.(map[string]any)
+	return ok
+}
+
+// widen gives a whole number as int64, whichever decoder produced it.
+func widen(value any) any {
+	switch number := value.(type) {
+	case int:
+		return int64(number)
+	case float64:
+		if whole := int64(number); float64(whole) == number {
+			return whole
+		}
+	}
+	return value
+}
