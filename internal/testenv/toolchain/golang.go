@@ -74,14 +74,16 @@ func moduleDir(ctx context.Context, module string) (string, error) {
 	return download.Dir, err
 }
 
-// BuildProvider builds the checkout's main package and returns the binary, which
-// is alone in its directory. Go leaves it untouched while it is up to date.
-func BuildProvider(ctx context.Context) (string, error) {
+// mainPackage is the checkout's own program. Its binary is alone in its
+// directory, and Go leaves it untouched while it is up to date.
+type mainPackage struct{}
+
+func (mainPackage) locate(ctx context.Context, tool Tool) (string, error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
 	dir := filepath.Join(root, "bin", "test")
-	path := filepath.Join(dir, executable("terraform-provider-typekro"))
+	path := filepath.Join(dir, executable(string(tool)))
 	return path, locked(ctx, dir, func() error {
 		return announce("building the provider", goCommand(ctx, ".", "build", "-ldflags=-s -w", "-o", path, "."))
 	})

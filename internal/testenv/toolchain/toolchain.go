@@ -33,6 +33,7 @@ const (
 	KubernetesProvider Tool = "terraform-provider-kubernetes"
 	KRO                Tool = "kro"
 	KWOK               Tool = "kwok"
+	Provider           Tool = "terraform-provider-typekro"
 )
 
 // origin is a way to come by a program.
@@ -61,12 +62,16 @@ var origins = map[Tool]origin{
 		name: "terraform-provider-kubernetes", version: "3.1.0",
 		glob: "plugins/*/hashicorp/kubernetes/*/*/terraform-provider-kubernetes*",
 	},
-	KRO:  goTool(kroModule + "/cmd/controller"),
-	KWOK: goTool(kwokModule + "/cmd/kwok"),
+	KRO:      goTool(kroModule + "/cmd/controller"),
+	KWOK:     goTool(kwokModule + "/cmd/kwok"),
+	Provider: mainPackage{},
 }
 
-// found remembers each tool's path, so that a version is probed once in a process.
-var found sync.Map
+// found remembers each tool's path, so that a process probes or builds it once.
+var found = struct {
+	sync.Mutex
+	paths map[Tool]string
+}{paths: map[Tool]string{}}
 
 // Path returns the program's absolute path, installing or building it first if
 // need be. It is safe to call from several processes at once.
@@ -78,15 +83,16 @@ func Path(ctx context.Context, tool Tool) (string, error) {
 	if path := os.Getenv(tool.variable()); path != "" {
 		return path, nil
 	}
-	cached, _ := found.Load(tool)
-	if path, ok := cached.(string); ok {
+	found.Lock()
+	defer found.Unlock()
+	if path, ok := found.paths[tool]; ok {
 		return path, nil
 	}
 	path, err := from.locate(ctx, tool)
 	if err != nil {
 		return "", fmt.Errorf("find %s: %w", tool, err)
 	}
-	found.Store(tool, path)
+	found.paths[tool] = path
 	return path, nil
 }
 
