@@ -15,7 +15,8 @@ import (
 // ImmutableChanges returns the fields that desired sets, that differ from live,
 // and that the API server will refuse to change. What only live has is taken for
 // a default, so it errs towards silence: a change that it misses, such as a
-// removed key, is still refused by the server (see ImmutableFields).
+// removed key, is still refused by the server (see ImmutableFields). It cannot
+// tell a value that an admission webhook rewrote from one that the author changed.
 func ImmutableChanges(gk schema.GroupKind, live, desired map[string]any) []expr.Path {
 	// Each built-in kind that has rules here is served as v1.
 	gvk := gk.WithVersion("v1")

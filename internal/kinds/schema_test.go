@@ -45,7 +45,7 @@ func TestListTableMatchesClientGo(t *testing.T) {
 		if model.Map == nil {
 			continue
 		}
-		for _, field := range model.Map.Fields {
+		for _, field := range model.Fields {
 			if list := field.Type.Inlined.List; list != nil && list.ElementRelationship == "associative" {
 				lines = append(lines, strings.Join(append([]string{model.Name + "." + field.Name}, list.Keys...), " ")+"\n")
 			}

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -233,6 +234,18 @@ func TestNoBuiltInKindIsTakenForACustomOne(t *testing.T) {
 	for gvk := range scheme.Scheme.AllKnownTypes() {
 		if Default(gvk.GroupKind()) == conditions {
 			t.Errorf("%s is judged by conventional conditions", gvk)
+		}
+	}
+}
+
+func TestGuideHasARowForEachStrategy(t *testing.T) {
+	guide, err := os.ReadFile("../../../docs/guides/readiness.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range Names() {
+		if !strings.Contains(string(guide), "\n| `"+name+"` |") {
+			t.Errorf("the guide has no row for %s", name)
 		}
 	}
 }
