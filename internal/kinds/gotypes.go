@@ -50,8 +50,9 @@ var jsonFieldCache sync.Map // reflect.Type to map[string]jsonField
 
 // jsonFields returns a struct's fields by JSON name, those of inlined structs too.
 func jsonFields(t reflect.Type) map[string]jsonField {
-	if cached, ok := jsonFieldCache.Load(t); ok {
-		return cached.(map[string]jsonField)
+	cached, _ := jsonFieldCache.Load(t)
+	if fields, ok := cached.(map[string]jsonField); ok {
+		return fields
 	}
 	fields := map[string]jsonField{}
 	for field := range t.Fields() {
