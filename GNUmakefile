@@ -1,0 +1,64 @@
+MODULE    := $(shell go list -m)
+BINARY    := $(notdir $(MODULE))
+NAME      := $(BINARY:terraform-provider-%=%)
+NAMESPACE := $(word 2,$(subst /, ,$(MODULE)))
+PLATFORM  := $(shell go env GOOS)_$(shell go env GOARCH)
+EXE       := $(shell go env GOEXE)
+
+# An untagged build is 0.0.COMMITS: init passes over a pre-release, and `init -upgrade` needs a higher number.
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --exact-match --match 'v*' 2>/dev/null \
+	|| echo 0.0.$$(git rev-list --count HEAD 2>/dev/null || echo 1)))
+
+# OpenTofu and Terraform both look in PLUGIN_DIR, each under its own registry's name.
+PLUGIN_DIR ?= $(if $(EXE),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
+BIN_DIR    ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
+REGISTRIES := registry.opentofu.org registry.terraform.io
+
+TESTENV := go run ./internal/testenv/cmd/testenv
+
+# Tests mostly wait for the cluster, so more of them run at once than there are cores.
+PARALLEL ?= 8
+GOTEST   := TF_ACC=1 $(TESTENV) run go test -count=1 -parallel=$(PARALLEL) -timeout=30m $(TESTFLAGS)
+
+.PHONY: build install uninstall fmt lint lint-release tools test testacc
+
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
+
+install: build
+	@set -e; for registry in $(REGISTRIES); do \
+		dir="$(PLUGIN_DIR)/$$registry/$(NAMESPACE)/$(NAME)/$(VERSION)/$(PLATFORM)"; \
+		mkdir -p "$$dir"; \
+		install bin/$(BINARY)$(EXE) "$$dir/$(BINARY)_v$(VERSION)$(EXE)"; \
+	done
+	@mkdir -p "$(BIN_DIR)"
+	@install bin/$(BINARY)$(EXE) "$(BIN_DIR)/$(NAME)$(EXE)"
+	@echo "Installed the provider $(NAMESPACE)/$(NAME) $(VERSION) under $(PLUGIN_DIR), and the CLI as $(BIN_DIR)/$(NAME)."
+	@echo "Where an earlier build was in use, remove its entry from .terraform.lock.hcl and run init again."
+	@command -v $(NAME) >/dev/null || echo "Add $(BIN_DIR) to PATH to run $(NAME)."
+
+uninstall:
+	rm -rf $(foreach registry,$(REGISTRIES),"$(PLUGIN_DIR)/$(registry)/$(NAMESPACE)/$(NAME)")
+	rm -f "$(BIN_DIR)/$(NAME)$(EXE)"
+
+fmt:
+	tool=$$($(TESTENV) path golangci-lint) && "$$tool" fmt
+
+lint:
+	tool=$$($(TESTENV) path golangci-lint) && "$$tool" run
+	go vet ./...
+
+lint-release:
+	tool=$$($(TESTENV) path actionlint) && "$$tool"
+	tool=$$($(TESTENV) path goreleaser) && "$$tool" check
+
+# Done ahead of the tests, which would hide its progress.
+tools:
+	@echo "Preparing the test tools. The first run downloads and compiles for several minutes."
+	@$(TESTENV) path tofu terraform etcd kube-apiserver kro kwok $(BINARY) >/dev/null
+
+test: tools
+	$(GOTEST) ./...
+
+testacc: tools
+	$(GOTEST) ./test/acceptance/...
