@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+)
+
+// Await calls check with the object, or nil while it or its kind is not there, at
+// once and after each change, until check is done or fails. It may skip states and
+// repeat one, but never shows one older than our own last write.
+//
+// Waiters share a watch by resource and namespace, and poll while it is broken or
+// not allowed. Transient faults are waited out. When the context ends, errors.Is
+// finds its error in the one returned.
+func (c *Client) Await(ctx context.Context, ref artifact.Ref, check func(Object) (done bool, err error)) error {
+	return await(ctx, c, subject[Object]{
+		apiVersion: ref.APIVersion, kind: ref.Kind,
+		direct: func() (Object, error) { return c.Get(ctx, ref) },
+		source: func(resource Resource) (source[Object], error) {
+			p, err := resource.objectAt(ref)
+			key := feedKey{place: resource.at(ref.Namespace, "")}
+			if watchedNarrowly(resource) {
+				key.fields = fields.OneTermEqualSelector("metadata.name", ref.Name).String()
+			}
+			read := func(f *feed) (Object, bool) { return f.object(p, &c.seen) }
+			return source[Object]{key: key, topic: itemKey(p.namespace, p.name), read: read}, err
+		},
+	}, check)
+}
+
+// AwaitSelection is like Await for the selected objects, in order of namespace and
+// name. It needs the right to list.
+func (c *Client) AwaitSelection(ctx context.Context, s Selection, check func([]Object) (done bool, err error)) error {
+	selector, err := labels.Parse(s.Labels)
+	if err != nil {
+		return &Error{Reason: Invalid, Verb: "select", Resource: "kind " + s.Kind, Namespace: s.Namespace, Message: err.Error()}
+	}
+	matches := func(i *item) bool { return i.ownedByAny(s.OwnedBy) && selector.Matches(i.Metadata.Labels) }
+	return await(ctx, c, subject[[]Object]{
+		apiVersion: s.APIVersion, kind: s.Kind,
+		direct: func() ([]Object, error) { return c.List(ctx, s) },
+		source: func(resource Resource) (source[[]Object], error) {
+			key := feedKey{place: resource.at(s.Namespace, ""), fields: s.Fields}
+			if watchedNarrowly(resource) || (resource.Namespaced && s.Namespace == "") {
+				key.labels = s.Labels
+			}
+			read := func(f *feed) ([]Object, bool) { return f.objects(matches, &c.seen) }
+			return source[[]Object]{key: key, topic: anyItem, read: read}, nil
+		},
+	}, check)
+}
+
+// watchedNarrowly names the kinds of which we do not copy all to wait for one:
+// other people's Secrets are none of our business, and CRDs run to megabytes.
+func watchedNarrowly(r Resource) bool {
+	return r.String() == "secrets" || r.String() == "customresourcedefinitions.apiextensions.k8s.io"
+}
+
+// subject is what a waiter looks at: an object or a selection.
+type subject[T any] struct {
+	apiVersion, kind string
+	direct           func() (T, error)
+	source           func(Resource) (source[T], error)
+}
+
+// source says how to read a subject from a feed.
+type source[T any] struct {
+	key   feedKey
+	topic string
+	read  func(*feed) (value T, current bool)
+}
+
+// sighting is one look at a subject.
+type sighting[T any] struct {
+	value T
+	// watched says that the value came from a feed, which will tell of a change.
+	watched bool
+	changed <-chan struct{}
+	release func()
+}
+
+// lagPatience is how long a live feed gets to catch up with our own write.
+const lagPatience = 500 * time.Millisecond
+
+func await[T any](ctx context.Context, c *Client, s subject[T], check func(T) (bool, error)) error {
+	var fault error
+	for polls := 0; ; {
+		seen, err := s.look(ctx, c)
+		done := false
+		switch {
+		case err == nil:
+			fault = nil
+			done, err = check(seen.value)
+		case IsTransient(err):
+			fault, err = err, nil
+		case ctx.Err() != nil && fault != nil:
+			err = nil // the fault says more than the interruption does
+		}
+		if done || err != nil {
+			seen.release()
+			return err
+		}
+
+		var poll <-chan time.Time
+		if !seen.watched {
+			poll = time.After(c.pace.pause(polls / 2))
+			polls++
+		}
+		select {
+		case <-seen.changed:
+		case <-poll:
+		case <-ctx.Done():
+		}
+		seen.release()
+		if ctx.Err() != nil {
+			return waitEnded(ctx, fault)
+		}
+	}
+}
+
+func waitEnded(ctx context.Context, fault error) error {
+	if fault != nil {
+		return fmt.Errorf("%w, after: %w", ctx.Err(), fault)
+	}
+	return ctx.Err()
+}
+
+// look reads the subject from its feed if that is current, or else from the server.
+func (s subject[T]) look(ctx context.Context, c *Client) (sighting[T], error) {
+	seen := sighting[T]{release: func() {}}
+	resource, err := c.ResolveAnyVersion(ctx, s.apiVersion, s.kind)
+	if Is(err, KindNotServed) {
+		return seen, nil
+	} else if err != nil {
+		return seen, err
+	}
+	from, err := s.source(resource)
+	if err != nil {
+		return seen, err
+	}
+	f := c.feeds.acquire(from.key)
+	seen.release = func() { c.feeds.release(f) }
+
+	var patience <-chan time.Time
+	for lagging := true; lagging && f.started(ctx); {
+		seen.changed = f.changed(from.topic)
+		if seen.value, seen.watched = from.read(f); seen.watched {
+			return seen, nil
+		}
+		if patience == nil {
+			patience = time.After(lagPatience)
+		}
+		select {
+		case <-seen.changed:
+		case <-patience:
+			lagging = false
+		case <-ctx.Done():
+			lagging = false
+		}
+	}
+	seen.changed = f.changed(from.topic)
+	seen.value, err = s.direct()
+	return seen, err
+}

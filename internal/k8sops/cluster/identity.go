@@ -1,0 +1,109 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"os"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+)
+
+// Identity tells clusters apart. It holds no credential and may be stored.
+// Compare with Same, as the parts that are known depend on the user's rights.
+type Identity struct {
+	// UID is that of the namespace kube-system, if the user may read it.
+	UID string `json:"uid,omitempty"`
+	// Authorities holds digests of the public keys of the trusted CAs.
+	Authorities []string `json:"ca,omitempty"`
+	// Address is a digest of the server's address.
+	Address string `json:"address,omitempty"`
+}
+
+// Same reports whether both are one cluster, by the strongest part that both have.
+func (i Identity) Same(other Identity) bool {
+	switch {
+	case i.UID != "" && other.UID != "":
+		return i.UID == other.UID
+	case len(i.Authorities) > 0 && len(other.Authorities) > 0:
+		// During a rotation the bundle holds the old authority and the new.
+		return slices.ContainsFunc(i.Authorities, func(key string) bool { return slices.Contains(other.Authorities, key) })
+	}
+	return i.Address == other.Address
+}
+
+// ID identifies the cluster. It needs no right, but does need an answer.
+func (c *Client) ID(ctx context.Context) (Identity, error) {
+	return c.identity.get(ctx, anyTime, func() (Identity, error) {
+		connection, err := c.connection()
+		if err != nil {
+			return Identity{}, err
+		}
+		system, err := c.Get(ctx, artifact.Ref{APIVersion: "v1", Kind: "Namespace", Name: "kube-system"})
+		if err != nil && !Is(err, Forbidden) {
+			return Identity{}, err
+		}
+		return Identity{
+			UID:         UID(system),
+			Authorities: authorities(connection.Config),
+			Address:     shortDigest([]byte(connection.Config.Host)),
+		}, nil
+	})
+}
+
+// maxAuthorities tells a cluster's own bundle from a general one, which many
+// clusters share and which identifies none.
+const maxAuthorities = 4
+
+func authorities(config *rest.Config) []string {
+	bundle := config.CAData
+	if len(bundle) == 0 && config.CAFile != "" {
+		bundle, _ = os.ReadFile(config.CAFile) // if it is gone by now, the other parts remain
+	}
+	certificates, err := cert.ParseCertsPEM(bundle)
+	if err != nil || len(certificates) > maxAuthorities {
+		return nil
+	}
+	var keys []string
+	for _, certificate := range certificates {
+		keys = append(keys, shortDigest(certificate.RawSubjectPublicKeyInfo))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func shortDigest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
+
+// Version is the version of the API server.
+type Version struct {
+	// Text is as the server spells it, such as "v1.34.3-eks-1".
+	Text         string
+	Major, Minor int
+}
+
+// ServerVersion asks the server for its version, once.
+func (c *Client) ServerVersion(ctx context.Context) (Version, error) {
+	return c.version.get(ctx, anyTime, func() (Version, error) {
+		r := &request{method: http.MethodGet, path: "/version", verb: "read", resource: "the server's version"}
+		var info struct {
+			GitVersion string `json:"gitVersion"`
+		}
+		if err := c.fetch(ctx, r, &info); err != nil {
+			return Version{}, err
+		}
+		parsed, err := version.ParseGeneric(info.GitVersion)
+		if err != nil {
+			return Version{}, r.foreignAnswer()
+		}
+		return Version{Text: info.GitVersion, Major: int(parsed.Major()), Minor: int(parsed.Minor())}, nil
+	})
+}
