@@ -1,0 +1,97 @@
+package teardown
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+)
+
+func text(object cluster.Object, path ...string) string {
+	value, _, _ := unstructured.NestedString(object, path...)
+	return value
+}
+
+// reasonToKeepCRD keeps a CRD while objects of its kind remain, as they would go with it.
+func (r *run) reasonToKeepCRD(ctx context.Context, t *task) (*retention, error) {
+	// Any version will do to start from: the client finds the served one.
+	kind := schema.GroupVersionKind{Group: text(t.live, "spec", "group"), Version: "v1", Kind: text(t.live, "spec", "names", "kind")}
+	_, err := r.client.ResolveAnyVersion(ctx, kind.GroupVersion().String(), kind.Kind)
+	if cluster.Is(err, cluster.KindNotServed) && established(t.live) {
+		// Objects may be stored although no version is served.
+		return nil, unlistable(t.Ref, err)
+	}
+	remaining, err := r.lastingObjects(ctx, t, kind)
+	if err != nil || len(remaining) == 0 {
+		return nil, err
+	}
+	return &retention{artifact.RetainedKindInUse, "objects of its kind remain: " + artifact.Enumerate(remaining)}, nil
+}
+
+func established(crd cluster.Object) bool {
+	return slices.ContainsFunc(trueConditions(crd), func(condition cluster.Object) bool { return condition["type"] == "Established" })
+}
+
+func trueConditions(object cluster.Object) []cluster.Object {
+	conditions, _, _ := unstructured.NestedSlice(object, "status", "conditions")
+	var found []cluster.Object
+	for _, condition := range conditions {
+		if fields, _ := condition.(map[string]any); fields["status"] == "True" {
+			found = append(found, fields)
+		}
+	}
+	return found
+}
+
+// requireNoInstances refuses to delete an RGD that has instances: KRO would stop
+// serving them, and their finalizers would stay for good.
+func (r *run) requireNoInstances(ctx context.Context, t *task) error {
+	kind := instanceKind(t.live)
+	if kind.Kind == "" {
+		return nil
+	}
+	instances, err := r.lastingObjects(ctx, t, kind)
+	if err != nil || len(instances) == 0 {
+		return err
+	}
+	return diag.Errorf(diag.InstancesRemain, "%s was not deleted, as it still has instances: %s", t.Ref, artifact.Enumerate(instances)).
+		Fix("Delete them first, while KRO can still remove their objects. Then try again.")
+}
+
+// instanceKind gives the kind that an RGD defines.
+func instanceKind(rgd cluster.Object) schema.GroupVersionKind {
+	return schema.GroupVersionKind{
+		Group:   cmp.Or(text(rgd, "spec", "schema", "group"), rgdKind.Group),
+		Version: cmp.Or(text(rgd, "spec", "schema", "apiVersion"), "v1alpha1"),
+		Kind:    text(rgd, "spec", "schema", "kind"),
+	}
+}
+
+// lastingObjects lists the objects of a kind that are not being deleted. If all
+// are, it waits for them.
+func (r *run) lastingObjects(ctx context.Context, t *task, kind schema.GroupVersionKind) ([]artifact.Ref, error) {
+	for {
+		objects, err := r.client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+		if err != nil {
+			return nil, unlistable(t.Ref, err)
+		}
+		var lasting []artifact.Ref
+		for _, object := range objects {
+			if !terminating(object) {
+				lasting = append(lasting, artifact.RefOf(object))
+			}
+		}
+		if len(lasting) > 0 || len(objects) == 0 {
+			return lasting, nil
+		}
+		if err := r.awaitAll(ctx, objects); err != nil {
+			return nil, err
+		}
+	}
+}

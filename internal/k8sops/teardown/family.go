@@ -1,0 +1,125 @@
+package teardown
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+)
+
+var (
+	podKind         = schema.GroupKind{Kind: "Pod"}
+	replicaSetKind  = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	deploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	daemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	cronJobKind     = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+)
+
+// workloadLineage gives, owners first, the kinds that descend from each workload.
+var workloadLineage = map[schema.GroupKind][]schema.GroupKind{
+	deploymentKind:                  {replicaSetKind, podKind},
+	cronJobKind:                     {jobKind, podKind},
+	replicaSetKind:                  {podKind},
+	statefulSetKind:                 {podKind},
+	daemonSetKind:                   {podKind},
+	jobKind:                         {podKind},
+	{Kind: "ReplicationController"}: {podKind},
+}
+
+// customLineage is where we look for what an operator made of a custom resource.
+var customLineage = []schema.GroupKind{deploymentKind, statefulSetKind, daemonSetKind, cronJobKind, jobKind, replicaSetKind, podKind}
+
+// family is the descendants of an object that is being deleted.
+type family struct {
+	namespace string
+	kinds     []schema.GroupKind
+	workload  bool
+	// uids holds the object's and every descendant's that was ever seen, since
+	// the generation between may go before its own children do.
+	uids    []string
+	members []cluster.Object
+	// hidden says that we may not list some of the kinds.
+	hidden bool
+}
+
+func familyOf(object cluster.Object) *family {
+	ref := artifact.RefOf(object)
+	f := &family{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
+	group := ref.GroupKind().Group
+	custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	if f.kinds, f.workload = workloadLineage[ref.GroupKind()]; custom && ref.Namespace != "" {
+		f.kinds = customLineage
+	}
+	return f
+}
+
+// propagation chooses the foreground for a workload that may have Pods. The
+// workload then stays until they are gone, so that a retry still waits for them.
+// It costs the garbage collector several requests, and so is not the rule.
+func (f *family) propagation() metav1.DeletionPropagation {
+	hasPods := slices.ContainsFunc(f.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == podKind })
+	if f.workload && (hasPods || f.hidden) {
+		return metav1.DeletePropagationForeground
+	}
+	return metav1.DeletePropagationBackground
+}
+
+// refresh finds the descendants that exist now.
+func (f *family) refresh(ctx context.Context, r *run) error {
+	var members []cluster.Object
+	for _, kind := range f.kinds {
+		selection := cluster.Selection{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: f.namespace, OwnedBy: f.uids}
+		owned, err := r.current(ctx, selection)
+		if cluster.Is(err, cluster.Forbidden) {
+			f.hidden = true
+			break
+		} else if err != nil {
+			return err
+		}
+		for _, object := range slices.DeleteFunc(owned, f.hasOtherOwner) {
+			members = append(members, object)
+			if uid := cluster.UID(object); !slices.Contains(f.uids, uid) {
+				f.uids = append(f.uids, uid)
+				r.doomed.Store(uid, true)
+			}
+		}
+	}
+	f.members = members
+	return nil
+}
+
+// hasOtherOwner reports whether the garbage collector may leave the object alone.
+func (f *family) hasOtherOwner(object cluster.Object) bool {
+	return slices.ContainsFunc(cluster.Meta(object).GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return !slices.Contains(f.uids, string(owner.UID))
+	})
+}
+
+// await waits until the garbage collector has taken every descendant.
+func (f *family) await(ctx context.Context, r *run) error {
+	for {
+		if err := f.refresh(ctx, r); err != nil || len(f.members) == 0 {
+			return err
+		}
+		if err := r.awaitAll(ctx, slices.Clone(f.members)); err != nil {
+			return err
+		}
+	}
+}
+
+// current reads a selection from the watch that all tasks share.
+func (r *run) current(ctx context.Context, selection cluster.Selection) ([]cluster.Object, error) {
+	var found []cluster.Object
+	err := r.client.AwaitSelection(ctx, selection, func(objects []cluster.Object) (bool, error) {
+		found = objects
+		return true, nil
+	})
+	return found, err
+}

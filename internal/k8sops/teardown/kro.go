@@ -1,0 +1,137 @@
+package teardown
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// What KRO puts on its instances, their children and its CRDs.
+const (
+	kroFinalizer              = "kro.run/finalizer"
+	kroGraphLabel             = "kro.run/resource-graph-definition-name"
+	kroInstanceNameLabel      = "kro.run/instance-name"
+	kroInstanceNamespaceLabel = "kro.run/instance-namespace"
+	kroInstanceKindLabel      = "kro.run/instance-kind"
+)
+
+// What the Job controller puts on its Pods.
+const (
+	jobUIDLabel  = "batch.kubernetes.io/controller-uid"
+	jobNameLabel = "batch.kubernetes.io/job-name"
+)
+
+// traceChild notes a child's descendants before KRO deletes it and the trail is lost.
+func (r *run) traceChild(ctx context.Context, t *task) error {
+	if !r.isChild(t.live) {
+		return nil
+	}
+	t.family = familyOf(t.live)
+	return t.family.refresh(ctx, r)
+}
+
+func (r *run) isChild(object cluster.Object) bool {
+	marks := cluster.Meta(object).GetLabels()
+	return object != nil && marks[kroInstanceNameLabel] == r.Owner.Name &&
+		marks[kroInstanceNamespaceLabel] == r.Owner.Namespace && marks[kroInstanceKindLabel] == r.Owner.Kind
+}
+
+// awaitChild waits for KRO to delete a child: with its instance or, if that is
+// not among the entries, because the graph no longer has it.
+func (r *run) awaitChild(ctx context.Context, t *task) error {
+	instance := r.byKey[r.Owner.Ref().Key()]
+	if instance != nil && instance.kept != nil {
+		t.kept = &retention{artifact.RetainedInUse, "its instance was kept"}
+		return nil
+	}
+	if err := r.read(ctx, t); err != nil {
+		return err
+	}
+	switch {
+	case t.live != nil && !r.isChild(t.live):
+		t.kept = &retention{artifact.RetainedNotOurs, "it is not a child of " + r.Owner.String()}
+		return nil
+	case t.live != nil && instance != nil && !terminating(t.live):
+		return r.explainSurvivor(ctx, t)
+	case t.live != nil:
+		if err := r.awaitGone(ctx, &t.live); err != nil {
+			return err
+		}
+	}
+	if t.GroupKind() == jobKind {
+		if err := r.removeOrphanedPods(ctx, t); err != nil {
+			return err
+		}
+	}
+	return r.awaitRemoval(ctx, t)
+}
+
+// explainSurvivor deals with a child that is there although we saw its instance go.
+func (r *run) explainSurvivor(ctx context.Context, t *task) error {
+	successor, err := r.client.Get(ctx, r.Owner.Ref())
+	if err != nil {
+		return err
+	}
+	if successor != nil {
+		t.kept = &retention{artifact.RetainedInUse, "its instance has been made anew"}
+		return nil
+	}
+	return diag.Errorf(diag.CleanupError, "%s is still there although its instance is gone, as happens when KRO's finalizer is removed by hand", t.Ref).
+		Fix("Nothing will delete it now. Delete it with kubectl, then try again.")
+}
+
+// removeOrphanedPods deletes the Pods of a Job that KRO has deleted. KRO names no
+// propagation policy, and a Job's default is to leave its Pods behind.
+func (r *run) removeOrphanedPods(ctx context.Context, t *task) error {
+	// If the Job went before this run, its name is all that we have. That is
+	// enough only for Pods that have finished, and that no Job owns.
+	selector, traced := labels.Set{jobNameLabel: t.Name}, t.family != nil
+	if traced {
+		selector = labels.Set{jobUIDLabel: t.family.uids[0]}
+	}
+	pods, err := r.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: podKind.Kind, Namespace: t.Namespace, Labels: selector.String()})
+	if cluster.Is(err, cluster.Forbidden) && !traced {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	pods = slices.DeleteFunc(pods, func(pod cluster.Object) bool {
+		phase := text(pod, "status", "phase")
+		return len(cluster.Meta(pod).GetOwnerReferences()) > 0 || (!traced && phase != "Succeeded" && phase != "Failed")
+	})
+	for _, pod := range pods {
+		if _, err := r.client.Delete(ctx, artifact.RefOf(pod), preconditions(pod)); err != nil {
+			return err
+		}
+	}
+	return r.awaitAll(ctx, pods)
+}
+
+// settleGeneratedCRD deletes the CRD that KRO made, if asked to. It bears no
+// token: KRO's label ties it to an RGD of ours, and that must be gone.
+func (r *run) settleGeneratedCRD(ctx context.Context, t *task) error {
+	if t.Lifecycle.Deletion != policy.DeleteWhenUnused {
+		t.kept = &retention{artifact.RetainedGeneratedCRD, `KRO made it, and generated_crd is not "delete-when-unused"`}
+		return nil
+	}
+	graph := r.byKey[artifact.Key{Group: rgdKind.Group, Kind: rgdKind.Kind, Name: cluster.Meta(t.live).GetLabels()[kroGraphLabel]}]
+	switch {
+	case graph == nil:
+		t.kept = &retention{artifact.RetainedNotOurs, "KRO did not make it for a definition that is being deleted"}
+		return nil
+	case !graph.gone:
+		t.kept = &retention{artifact.RetainedGeneratedCRD, "its definition was kept"}
+		return nil
+	}
+	kept, err := r.reasonToKeepCRD(ctx, t)
+	if t.kept = kept; kept != nil || err != nil {
+		return err
+	}
+	return r.remove(ctx, t)
+}
