@@ -1,0 +1,110 @@
+package source
+
+import (
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
+)
+
+// aspects leaves out an aspect with any gap: without one of its tests, it would match too much.
+func aspects(a argument) []aspect.Aspect {
+	var decoded []aspect.Aspect
+	for _, item := range a.items() {
+		var one aspect.Aspect
+		if a.whole(func() { one = readAspect(item) }) {
+			decoded = append(decoded, one)
+		}
+	}
+	return decoded
+}
+
+func readAspect(a argument) aspect.Aspect {
+	edits := []string{"labels", "annotations", "override"}
+	if a.whole(func() { a.hasKeys(aspectKeys.Names()) }) && len(a.among(edits...)) == 0 {
+		a.report(a.errorf("changes nothing").Fix("Give it one of %s, or make it null.", diag.Quoted(edits)))
+	}
+	metadataVerbs := []string{string(aspect.Merge), string(aspect.Replace)}
+	return aspect.Aspect{
+		Where:       selector(a.get("where")),
+		Expect:      enum[aspect.Cardinality](a.get("expect")),
+		Labels:      operation(a.get("labels"), metadataVerbs),
+		Annotations: operation(a.get("annotations"), metadataVerbs),
+		Overrides:   overrides(a.get("override")),
+		Place:       a.place,
+	}
+}
+
+func selector(a argument) aspect.Selector {
+	a.hasKeys(selectorKeys.Names())
+	where := aspect.Selector{
+		Kinds: a.get("kinds").words(), ID: a.get("id").word(), Slot: a.get("slot").word(),
+		Name: a.get("name").word(), Namespace: a.get("namespace").word(),
+	}
+	for _, label := range a.get("labels").fields() {
+		if where.Labels == nil {
+			where.Labels = map[string]string{}
+		}
+		where.Labels[label.name], _ = label.text()
+	}
+	if a.value.Contains(looksComputed) {
+		a.report(a.errorf("holds an expression, but aspects choose their resources before there is an instance").
+			Fix("Select by id, slot or kinds, or by a literal name, namespace or label."))
+	}
+	return where
+}
+
+func looksComputed(leaf *expr.Value) bool {
+	text, _ := leaf.Text()
+	return strings.Contains(text, opening)
+}
+
+func overrides(a argument) []aspect.Override {
+	var decoded []aspect.Override
+	spellings := map[string]string{}
+	for _, field := range a.fields() {
+		path, op := field.pathOf(field.name), operation(field, operationKeys.Names())
+		if path == nil || op == nil {
+			continue
+		}
+		if other, taken := spellings[path.String()]; taken {
+			a.report(field.errorf("is the same path as %s", other).Fix("Keep one, or move one to a later aspect."))
+		}
+		spellings[path.String()] = field.name
+		decoded = append(decoded, aspect.Override{Path: path, Operation: *op})
+	}
+	return decoded
+}
+
+// operation reads an object with one of the verbs. It is nil if a is absent or has a gap.
+func operation(a argument, verbs []string) *aspect.Operation {
+	if !a.given() {
+		return nil
+	}
+	if a.value.IsUnknown() {
+		a.gaps++
+		return nil
+	}
+	given := a.among(verbs...)
+	if removal := a.value.Get(string(aspect.Replace)); len(given) == 0 && removal != nil {
+		a.hasKeys(verbs)
+		return &aspect.Operation{Verb: aspect.Replace, Operand: removal}
+	}
+	if len(given) != 1 {
+		a.report(notAnOperation(a, verbs))
+		return nil
+	}
+	a.hasKeys(verbs)
+	return &aspect.Operation{Verb: aspect.Verb(given[0]), Operand: a.get(given[0]).data()}
+}
+
+func notAnOperation(a argument, verbs []string) diag.Diagnostic {
+	problem := a.errorf("must be an object with exactly one of %s", diag.Quoted(verbs))
+	if keys := a.among(a.value.Keys()...); len(keys) == 1 {
+		if _, near := diag.Nearest(keys[0], verbs); near {
+			return problem.Suggest(keys[0], verbs)
+		}
+	}
+	return problem.Fix("Write { %s = VALUE }. For two operations on one field, use two aspects.", verbs[0])
+}

@@ -1,0 +1,160 @@
+package document
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// MaxAliasExpansion is the most bytes that the aliases of one text may stand
+// for. Each value counts as valueWeight bytes, plus those of its text.
+const MaxAliasExpansion = 16 << 20
+
+const valueWeight = 64
+
+// converter turns parsed YAML into values.
+type converter struct {
+	origin   diag.Place
+	problems diag.List
+	// aliases is how many aliases lead to the node in hand, and expanded the
+	// weight of all that aliases have stood for.
+	aliases, expanded int
+	// stopped means that a limit was passed, and nothing more is converted.
+	stopped bool
+}
+
+func convert(nodes []*yaml.Node, origin diag.Place) ([]*expr.Value, diag.List) {
+	c := converter{origin: origin}
+	var documents []*expr.Value
+	for _, node := range nodes {
+		if document := c.value(node, 0); !document.IsNull() {
+			documents = append(documents, document)
+		}
+	}
+	return documents, c.problems
+}
+
+func (c *converter) place(node *yaml.Node) diag.Place {
+	return position(c.origin, node.Line, node.Column)
+}
+
+// report leaves out what is found below an alias: it was reported at the anchor.
+func (c *converter) report(problem diag.Diagnostic, node *yaml.Node) {
+	if c.aliases == 0 && !c.stopped {
+		c.problems.Add(problem.At(c.place(node)))
+	}
+}
+
+func (c *converter) stop(problem diag.Diagnostic) {
+	c.problems.Add(problem)
+	c.stopped = true
+}
+
+// admit checks the limits before a node is converted.
+func (c *converter) admit(node *yaml.Node, depth int) bool {
+	if c.aliases > 0 {
+		c.expanded += valueWeight + len(node.Value)
+	}
+	switch {
+	case c.stopped:
+	case depth >= expr.MaxDepth && (node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode):
+		// An anchor that holds an alias of itself ends here too.
+		c.stop(TooDeep(c.place(node)))
+	case c.expanded > MaxAliasExpansion:
+		c.stop(diag.Errorf(diag.LimitExceeded, "the aliases expand to more than the limit of %d MiB", MaxAliasExpansion>>20).
+			At(c.place(node)).Fix("Use fewer aliases, or for_each."))
+	}
+	return !c.stopped
+}
+
+func (c *converter) value(node *yaml.Node, depth int) *expr.Value {
+	if !c.admit(node, depth) {
+		return expr.Null()
+	}
+	var value *expr.Value
+	switch node.Kind {
+	case yaml.AliasNode:
+		c.aliases++
+		defer func() { c.aliases-- }()
+		return c.value(node.Alias, depth)
+	case yaml.MappingNode:
+		value = c.object(node, depth+1)
+	case yaml.SequenceNode:
+		value = expr.List()
+		for _, item := range node.Content {
+			value.Items = append(value.Items, c.value(item, depth+1))
+		}
+	default:
+		var err error
+		if value, err = scalar(node); err != nil {
+			c.report(diag.Errorf(diag.InvalidText, "%s", err).Fix("Put it in quotes, to keep it as a string."), node)
+			value = expr.String(node.Value)
+		}
+	}
+	value.Place = c.place(node)
+	return value
+}
+
+func (c *converter) object(node *yaml.Node, depth int) *expr.Value {
+	object := expr.Object(nil)
+	var merged []*expr.Value
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		keyNode, field := node.Content[i], c.value(node.Content[i+1], depth)
+		if keyNode.ShortTag() == mergeTag {
+			merged = append(merged, c.mergedObjects(field, keyNode)...)
+			continue
+		}
+		key, ok := c.key(keyNode, depth)
+		if !ok {
+			continue
+		}
+		if first := object.Fields[key]; first != nil {
+			c.report(diag.Errorf(diag.InvalidText, "the key %q is already set, at line %d", key, first.Place.Line).
+				Fix(`Remove one of the two. If they belong to different objects, put a line "---" between those.`), keyNode)
+			continue
+		}
+		if field.Kind != expr.LiteralKind {
+			// A block starts on the line after its key, and people look for the key.
+			field.Place = c.place(keyNode)
+		}
+		object.Fields[key] = field
+	}
+	for _, other := range merged {
+		for key, field := range other.Fields {
+			if object.Fields[key] == nil {
+				object.Fields[key] = field
+			}
+		}
+	}
+	return object
+}
+
+// mergedObjects returns the objects that a merge key names, the strongest first.
+func (c *converter) mergedObjects(field *expr.Value, keyNode *yaml.Node) []*expr.Value {
+	objects := []*expr.Value{field}
+	if field.Is(expr.ListKind) {
+		objects = field.Items
+	}
+	for _, object := range objects {
+		if !object.Is(expr.ObjectKind) {
+			c.report(diag.Errorf(diag.InvalidText, "the merge key << takes an object or a list of objects, not %s", object.TypeName()).
+				Fix(`Write "<<" in quotes for a key of that name.`), keyNode)
+		}
+	}
+	return objects
+}
+
+func (c *converter) key(node *yaml.Node, depth int) (string, bool) {
+	value := c.value(node, depth)
+	key, ok := keyText(value)
+	if !ok {
+		c.report(diag.Errorf(diag.InvalidText, "a key cannot be %s", value.TypeName()).
+			Fix("Put it in quotes. If it is a {{ placeholder }}, render the file first."), node)
+	}
+	if _, isBool := value.Literal.(bool); isBool && key != node.Value {
+		c.report(diag.Warningf(diag.AmbiguousKey, "the key %s is read as %q, as kubectl reads it", node.Value, key).
+			Fix("Write %q in quotes to keep it.", node.Value), node)
+	}
+	return key, ok
+}

@@ -1,0 +1,110 @@
+// Package document reads YAML and JSON as kubectl does, into values that know
+// where they were written.
+package document
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// Read returns the documents of a text, without the empty ones. origin is the
+// place of the text itself. There are no documents if there are errors.
+//
+// Its diagnostics never quote a line: in a text that cannot be read, there is
+// no telling which lines are secret.
+func Read(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
+	origin = within(origin)
+	text, problems := Text(data, origin)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	lines := indexLines(text)
+	nodes, problems := parse(lines, origin)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	documents, problems := convert(nodes, origin)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	attachSource(documents, lines)
+	return documents, problems
+}
+
+// within returns the place that positions in the text at origin are added to.
+func within(origin diag.Place) diag.Place {
+	if origin.Line > 0 {
+		origin.File = "the text at (" + origin.String() + ")"
+	}
+	return diag.Place{Argument: origin.Argument, File: origin.File}
+}
+
+func position(origin diag.Place, line, column int) diag.Place {
+	origin.Line, origin.Column = line, column
+	return origin
+}
+
+var jsonOpening = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// parse tries JSON first, because YAML parsers refuse some of it: surrogate
+// pairs, long keys, and one object after another.
+func parse(lines lineIndex, origin diag.Place) ([]*yaml.Node, diag.List) {
+	if !jsonOpening.MatchString(lines.text) {
+		return parseYAML(lines.text, origin)
+	}
+	nodes, problems := parseJSON(lines, origin)
+	if problems.Has(diag.InvalidText) {
+		if nodes, asYAML := parseYAML(lines.text, origin); !asYAML.HasErrors() {
+			return nodes, nil
+		}
+	}
+	return nodes, problems
+}
+
+func parseYAML(text string, origin diag.Place) ([]*yaml.Node, diag.List) {
+	var nodes []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return nodes, nil
+		case err != nil:
+			return nil, diag.List{yamlError(err, origin)}
+		}
+		nodes = append(nodes, document.Content...)
+	}
+}
+
+var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+func yamlError(err error, origin diag.Place) diag.Diagnostic {
+	match := yamlMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1]) // No line is line 0.
+	place, message := position(origin, line, 0), match[2]
+	problem := diag.Errorf(diag.InvalidText, "the text is not valid YAML: %s", message).At(place)
+	switch {
+	case strings.Contains(message, "exceeded max depth"):
+		return TooDeep(place)
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
+		return problem.Fix("Indent with spaces, not tabs, and quote a value that starts with @, %% or `.")
+	case strings.Contains(message, "mapping values are not allowed"):
+		return problem.Fix(`Check the indentation, and quote a value that holds ": ", as a conditional expression does.`)
+	default:
+		return problem.Fix("Check the indentation and the quotes, from that line on.")
+	}
+}
+
+// TooDeep is the error for a value that nests deeper than expr.MaxDepth.
+func TooDeep(place diag.Place) diag.Diagnostic {
+	return diag.Errorf(diag.LimitExceeded, "values nest deeper than the limit of %d", expr.MaxDepth).At(place).
+		Fix("Flatten the value, or keep it as a string.")
+}

@@ -1,0 +1,55 @@
+package document
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// attachSource gives each value its source line, for diagnostics to quote. It
+// leaves out each line that holds any part of a Secret: data may share a line
+// with other fields, or be repeated in an annotation.
+func attachSource(documents []*expr.Value, lines lineIndex) {
+	all, secret := expr.List(documents...), map[int]bool{}
+	walk(all, func(v *expr.Value) bool {
+		holdsData := holdsSecretData(v)
+		if holdsData {
+			walk(v, func(part *expr.Value) bool {
+				secret[part.Place.Line] = true
+				return true
+			})
+		}
+		return !holdsData
+	})
+	walk(all, func(v *expr.Value) bool {
+		if !secret[v.Place.Line] {
+			v.Place.Source = lines.line(v.Place.Line)
+		}
+		return true
+	})
+}
+
+var secretManifest = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret`)
+
+// holdsSecretData reports whether v is a Secret with data, a list of Secrets, or the text of either.
+func holdsSecretData(v *expr.Value) bool {
+	if text, isText := v.Text(); isText {
+		return strings.Contains(text, "Secret") && secretManifest.MatchString(text)
+	}
+	kind, _ := v.Get("kind").Text()
+	return kind == "Secret" && v.Get("data") != nil || v.Get("stringData") != nil || kind == "SecretList"
+}
+
+// walk visits v and, unless visit returns false, all that is below it.
+func walk(v *expr.Value, visit func(*expr.Value) bool) {
+	if !visit(v) {
+		return
+	}
+	for _, field := range v.Fields {
+		walk(field, visit)
+	}
+	for _, item := range v.Items {
+		walk(item, visit)
+	}
+}

@@ -1,0 +1,62 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+)
+
+// CompositionFile returns the arguments that a file stands for, or nil after an
+// error. The file is YAML or JSON, and holds an RGD or a composition's arguments.
+func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
+	file := diag.Place{File: name}
+	documents, problems := document.Read(data, file)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	if slices.ContainsFunc(documents, func(v *expr.Value) bool { return v.Get("apiVersion") != nil && v.Get("resources") == nil }) {
+		// Composition reads the text again, and gives its warnings then.
+		text, _ := document.Text(data, file)
+		return expr.Object(map[string]*expr.Value{"source_yaml": expr.String(text).At(file)}).At(file), nil
+	}
+	if len(documents) != 1 || !documents[0].Is(expr.ObjectKind) {
+		return nil, append(problems, diag.Errorf(diag.InvalidArgument, "the file does not hold one composition").At(file).
+			Fix("Give a %s, or one object with the arguments of typekro_composition.", rgdKind))
+	}
+	return documents[0], problems
+}
+
+// TypeMeta is the type that an instance's manifest claims.
+type TypeMeta struct {
+	APIVersion, Kind string
+	Place            diag.Place
+}
+
+// InstanceFile returns the arguments that an instance's manifest stands for,
+// or nil after an error. The caller compares its type with the composition's.
+func InstanceFile(name string, data []byte) (*expr.Value, TypeMeta, diag.List) {
+	file := diag.Place{File: name}
+	objects, problems := document.ReadObjects(data, file)
+	if !problems.HasErrors() && len(objects) != 1 {
+		problems.Add(diag.Errorf(diag.InvalidArgument, "the file holds %d objects, and must hold one instance", len(objects)).
+			At(file).Fix("Give each instance a file of its own."))
+	}
+	if problems.HasErrors() {
+		return nil, TypeMeta{}, problems
+	}
+	d := decoder{problems: problems}
+	manifest := d.argument("the instance", objects[0])
+	manifest.hasKeys([]string{"apiVersion", "kind", "metadata", "spec"})
+	manifest.require("apiVersion", "kind", "metadata")
+	metadata := manifest.get("metadata")
+	if metadata.hasKeys([]string{"name", "namespace", "labels", "annotations"}) {
+		metadata.require("name")
+	}
+	claimed := TypeMeta{APIVersion: manifest.get("apiVersion").word(), Kind: manifest.get("kind").word(), Place: manifest.get("kind").place}
+	if d.problems.HasErrors() {
+		return nil, claimed, d.problems
+	}
+	return metadata.value.With("spec", manifest.value.Get("spec")).At(manifest.place), claimed, d.problems
+}

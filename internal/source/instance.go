@@ -1,0 +1,67 @@
+package source
+
+import (
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Instance reads the arguments of an instance. Its values are never searched
+// for expressions. The attributes of a typekro_instance that do not shape its
+// plan, secrets_wo among them, are ignored.
+func Instance(arguments *expr.Value) (plan.Instance, diag.List) {
+	if arguments.IsUnknown() {
+		return plan.Instance{
+			Name: arguments, Namespace: arguments, Labels: arguments, Annotations: arguments,
+			Spec: arguments, SecretVersions: arguments, Artifacts: arguments, ApplyUnknown: true,
+		}, nil
+	}
+	var d decoder
+	a := d.argument("the instance", arguments)
+	if a.hasKeys(instanceKeys.Names(), instanceExtras...) || !a.given() {
+		a.require("name")
+	}
+	instance := plan.Instance{
+		Name:           a.get("name").data(),
+		Namespace:      a.get("namespace").data(),
+		Labels:         a.get("labels").objectOrUnknown(),
+		Annotations:    a.get("annotations").objectOrUnknown(),
+		Spec:           a.get("spec").objectOrUnknown(),
+		SecretVersions: a.get("secret_versions").objectOrUnknown(),
+		Artifacts:      a.get("artifacts").objectOrUnknown(),
+		Apply:          applyPolicy(a.get("apply"), &policy.Apply{}),
+		ApplyUnknown:   a.value.Get("apply").HasUnknown() || a.value.Get("apply_overrides").HasUnknown(),
+	}
+	base := &instance.Apply
+	if a.value.Get("apply").HasUnknown() {
+		base = nil
+	}
+	for _, override := range a.get("apply_overrides").fields() {
+		if instance.ApplyOverrides == nil {
+			instance.ApplyOverrides = map[string]policy.Apply{}
+		}
+		instance.ApplyOverrides[override.name] = applyPolicy(override, base)
+	}
+	return instance, d.problems
+}
+
+// applyPolicy reads a policy that is laid over base, which is nil if it is not known.
+func applyPolicy(a argument, base *policy.Apply) policy.Apply {
+	var decoded policy.Apply
+	whole := a.whole(func() {
+		a.hasKeys(applyKeys.Names())
+		decoded = policy.Apply{
+			Strategy:             enum[policy.ApplyStrategy](a.get("strategy")),
+			PatchType:            enum[policy.PatchType](a.get("patch_type")),
+			ExistingResource:     enum[policy.ExistingResource](a.get("existing_resource")),
+			ImmutableFieldPolicy: enum[policy.ImmutableFieldPolicy](a.get("immutable_field_policy")),
+			FieldManager:         a.get("field_manager").word(),
+			FieldConflictPolicy:  enum[policy.FieldConflictPolicy](a.get("field_conflict_policy")),
+		}
+	})
+	if whole && base != nil {
+		a.report(decoded.Check(*base, a.place)...)
+	}
+	return decoded
+}

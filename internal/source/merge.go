@@ -1,0 +1,101 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// A rule merges the field of a starting point with that of the arguments over
+// it. Both are given.
+type rule func(key string, base, over *expr.Value) *expr.Value
+
+func mergeArguments(base, over *expr.Value) *expr.Value {
+	if base == nil {
+		return over
+	}
+	return byKey(base, over, mergeArgument).At(over.Place)
+}
+
+func mergeArgument(key string, base, over *expr.Value) *expr.Value {
+	switch key {
+	case "schema", "types", "status":
+		return mergeDeeply(key, base, over)
+	case "status_modes", "inputs", "apply":
+		return byKey(base, over, overWins)
+	case "aspects", "prerequisites":
+		return appendLists(base, over)
+	case "resources":
+		return byKey(base, over, mergeEntry)
+	default:
+		return over
+	}
+}
+
+func mergeEntry(_ string, base, over *expr.Value) *expr.Value {
+	if base.Is(expr.ObjectKind) && slices.ContainsFunc(bodyKeys, func(key string) bool { return !over.Get(key).IsNull() }) {
+		// A new body takes the place of the old one, with all that belongs to that.
+		for _, key := range slices.Concat(bodyKeys, nestingKeys) {
+			base = base.With(key, nil)
+		}
+	}
+	return byKey(base, over, mergeOption)
+}
+
+func mergeOption(key string, base, over *expr.Value) *expr.Value {
+	switch key {
+	case "include_when", "ready_when", "ignore_fields", "after", "after_ready", "delete_after":
+		return appendLists(base, over)
+	case "for_each":
+		return appendLists(dimensions(base), dimensions(over))
+	case "lifecycle":
+		return byKey(base, over, overWins)
+	case "spec":
+		return mergeDeeply(key, base, over)
+	default:
+		return over
+	}
+}
+
+func overWins(_ string, _, over *expr.Value) *expr.Value { return over }
+
+func mergeDeeply(_ string, base, over *expr.Value) *expr.Value {
+	if !over.Is(expr.ObjectKind) || !base.Is(expr.ObjectKind) && !base.IsUnknown() {
+		return over
+	}
+	return byKey(base, over, mergeDeeply)
+}
+
+// byKey merges two objects. If either is something else, the result is that
+// one: it is unknown, or the decoder has its type to report.
+func byKey(base, over *expr.Value, merge rule) *expr.Value {
+	if odd := notOfKind(expr.ObjectKind, over, base); odd != nil {
+		return odd
+	}
+	fields := expr.Object(base.Fields).Fields
+	for key, field := range over.Fields {
+		if fields[key].IsNull() {
+			fields[key] = field
+		} else if !field.IsNull() {
+			fields[key] = merge(key, fields[key], field)
+		}
+	}
+	return expr.Object(fields).At(base.Place)
+}
+
+// appendLists is to lists as byKey is to objects.
+func appendLists(base, over *expr.Value) *expr.Value {
+	if odd := notOfKind(expr.ListKind, over, base); odd != nil {
+		return odd
+	}
+	return expr.List(slices.Concat(base.Items, over.Items)...).At(over.Place)
+}
+
+func notOfKind(kind expr.Kind, values ...*expr.Value) *expr.Value {
+	for _, value := range values {
+		if !value.Is(kind) {
+			return value
+		}
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+)
+
+// startingPoints are the arguments that give a whole composition to start from.
+var startingPoints = []string{"source_yaml", "extends"}
+
+// layer is a tree of arguments that has no starting point, and whose
+// expressions are parsed.
+type layer struct {
+	arguments *expr.Value
+	// metadata and presentation are the parts of an RGD that have no argument.
+	metadata, presentation *expr.Value
+	// incomplete means that a starting point is unknown or could not be read,
+	// so that whatever seems to be missing may be there.
+	incomplete bool
+}
+
+// expand merges a composition's own arguments over its starting point.
+// extensions is how many compositions extend this one.
+func (d *decoder) expand(a argument, extensions int) layer {
+	if !a.isObject() {
+		return layer{incomplete: true}
+	}
+	own := a.value.At(a.place)
+	for _, key := range slices.Concat(compositionExtras, startingPoints) {
+		own = own.With(key, nil)
+	}
+	for _, key := range []string{"schema", "types", "status"} {
+		own = change(own, key, withoutNullFields)
+	}
+	var base layer
+	switch given := a.among(startingPoints...); len(given) {
+	case 0:
+	case 1:
+		base = d.start(a.get(given[0]), extensions)
+	default:
+		d.report(a.errorf("has more than one starting point: %s", diag.Quoted(given)).At(a.get(given[1]).place).
+			Fix("Keep one, and nest the other as an entry of resources."))
+		base.incomplete = true
+	}
+	base.arguments = mergeArguments(base.arguments, d.scanArguments(own))
+	return base
+}
+
+// start reads a starting point.
+func (d *decoder) start(a argument, extensions int) layer {
+	switch {
+	case a.name == "source_yaml":
+		return d.graphDefinition(a)
+	case extensions == plan.MaxNesting:
+		d.report(nestedTooDeeply(a))
+		return layer{incomplete: true}
+	default:
+		return d.expand(a, extensions+1)
+	}
+}
+
+// scanArguments parses the expressions in those arguments that may hold any. A
+// part with the wrong shape is passed on as it is, for the decoder to report.
+func (d *decoder) scanArguments(arguments *expr.Value) *expr.Value {
+	arguments = change(arguments, "status", d.scan)
+	arguments = change(arguments, "resources", eachField(d.scanEntry))
+	return change(arguments, "aspects", eachItem(d.scanAspect))
+}
+
+func (d *decoder) scanEntry(entry *expr.Value) *expr.Value {
+	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "for_each"} {
+		entry = change(entry, key, d.scan)
+	}
+	return entry
+}
+
+func (d *decoder) scanAspect(aspect *expr.Value) *expr.Value {
+	for _, key := range []string{"labels", "annotations", "override"} {
+		aspect = change(aspect, key, d.scan)
+	}
+	return aspect
+}
+
+// edit gives the value that takes another's place.
+type edit func(*expr.Value) *expr.Value
+
+// change edits one field of v, if v has it.
+func change(v *expr.Value, key string, e edit) *expr.Value {
+	if v.Get(key) == nil {
+		return v
+	}
+	return v.With(key, e(v.Get(key)))
+}
+
+func eachField(e edit) edit {
+	return func(v *expr.Value) *expr.Value {
+		if !v.Is(expr.ObjectKind) {
+			return v
+		}
+		fields := make(map[string]*expr.Value, len(v.Fields))
+		for _, key := range v.Keys() {
+			fields[key] = e(v.Fields[key])
+		}
+		return expr.Object(fields).At(v.Place)
+	}
+}
+
+func eachItem(e edit) edit {
+	return func(v *expr.Value) *expr.Value {
+		if !v.Is(expr.ListKind) {
+			return v
+		}
+		items := make([]*expr.Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = e(item)
+		}
+		return expr.List(items...).At(v.Place)
+	}
+}
+
+func withoutNullFields(v *expr.Value) *expr.Value {
+	if v.IsNull() {
+		return nil
+	}
+	return eachField(withoutNullFields)(v)
+}
