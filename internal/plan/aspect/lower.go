@@ -1,0 +1,141 @@
+package aspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// This file writes an operation as CEL, for a field or an operand that is an
+// expression. Both targets then evaluate the same text. Everything is wrapped
+// in dyn(), as a typed object has no merge, and a list literal has no one type.
+
+// lower returns the expression for a verb other than Replace.
+func lower(verb Verb, current, operand *expr.Value) (*expr.Value, *refusal) {
+	if current.HasUnknown() || operand.HasUnknown() {
+		return expr.UnknownValue().At(operand.Place), nil
+	}
+	if refused := cmp.Or(checkLowerable(current), checkLowerable(operand)); refused != nil {
+		return nil, refused
+	}
+	var term *expr.Term
+	switch verb {
+	case Merge:
+		term = mergeTerm(orEmpty(current, expr.MapOf()), orEmpty(operand, expr.MapOf()), hasNullField(operand))
+	case Append:
+		term = expr.Call(operators.Add, plainList(current), orEmpty(operand, expr.ListOf()))
+	default:
+		term = mergeByNameTerm(current, operand)
+	}
+	return dyn(term).Value().At(operand.Place), nil
+}
+
+// checkLowerable refuses an expression that may give omit(), which is no value that CEL can work on.
+func checkLowerable(v *expr.Value) *refusal {
+	if !v.Is(expr.ExpressionKind) || !mayOmit(v.Expression.Term()) {
+		return nil
+	}
+	return &refusal{
+		fmt.Sprintf("%s may give omit() or null, which an aspect cannot add to", expr.Abbreviate(v.Interpolation())),
+		"Let the expression give {} or [] in that case, or use replace.",
+	}
+}
+
+// mayOmit reports whether omit() or null is among the results of t itself.
+func mayOmit(t *expr.Term) bool {
+	switch {
+	case t.Op == expr.CallOp && t.Name == operators.Conditional:
+		return mayOmit(t.Args[1]) || mayOmit(t.Args[2])
+	case t.Op == expr.CallOp && t.Name == "dyn", t.Op == expr.MethodOp && t.Name == "orValue":
+		return len(t.Args) > 0 && mayOmit(t.Args[len(t.Args)-1])
+	default:
+		return t.Op == expr.CallOp && t.Name == "omit" || t.Op == expr.ConstOp && t.Const == nil
+	}
+}
+
+// isOptional reports whether t gives an optional, as x.?a.b does.
+func isOptional(t *expr.Term) bool {
+	switch {
+	case t.Optional, t.Op == expr.CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
+		return true
+	case t.Op == expr.SelectOp, t.Op == expr.CallOp && t.Name == operators.Index:
+		return isOptional(t.Args[0])
+	case t.Op == expr.CallOp && t.Name == operators.Conditional:
+		return isOptional(t.Args[1]) || isOptional(t.Args[2])
+	default:
+		return t.Op == expr.MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
+	}
+}
+
+// orEmpty returns v as a term of type dyn. An optional without a value is an absent field, and gives empty.
+func orEmpty(v *expr.Value, empty *expr.Term) *expr.Term {
+	term, _ := v.Term()
+	if isOptional(term) {
+		term = term.Method("orValue", dyn(empty))
+	}
+	return dyn(term)
+}
+
+// plainList copies a list that an expression gives: on a field of list type
+// set or map, + would be a union.
+func plainList(v *expr.Value) *expr.Term {
+	list := orEmpty(v, expr.ListOf())
+	if !v.IsComputed() {
+		return list
+	}
+	return list.Method("map", variable("item"), variable("item"))
+}
+
+func dyn(t *expr.Term) *expr.Term {
+	if t.Op == expr.CallOp && t.Name == "dyn" {
+		return t
+	}
+	return expr.Call("dyn", t)
+}
+
+// variable returns a variable that hides no id or iterator, as those have no underscore.
+func variable(name string) *expr.Term { return expr.Ident(name + "_") }
+
+func bind(name, value, body *expr.Term) *expr.Term { return expr.Call("cel.bind", name, value, body) }
+
+func optionalField(object *expr.Term, key string) *expr.Term {
+	return expr.Call(operators.OptIndex, object, expr.Const(key))
+}
+
+func hasNullField(object *expr.Value) bool {
+	return slices.ContainsFunc(object.Keys(), func(key string) bool { return object.Get(key).IsNull() })
+}
+
+func mergeTerm(object, operand *expr.Term, dropNulls bool) *expr.Term {
+	merged := object.Method("merge", operand)
+	if !dropNulls {
+		return merged
+	}
+	key, value := variable("key"), variable("value")
+	return merged.Method("transformMap", key, value, expr.Call(operators.NotEquals, value, expr.Const(nil)), value)
+}
+
+// lowerField returns the object that an expression gives, with one field set,
+// or removed if it is nil. The field may read the object as parent.
+func lowerField(object *expr.Value, parent *expr.Term, key string, field *expr.Value) *expr.Value {
+	value, _ := cmp.Or(field, expr.Null()).Term()
+	changed := mergeTerm(parent, dyn(expr.MapOf(expr.Const(key), value)), field == nil)
+	return dyn(bind(parent, orEmpty(object, expr.MapOf()), changed)).Value()
+}
+
+func mergeByNameTerm(list, operand *expr.Value) *expr.Term {
+	items, entries, item, entry := variable("items"), variable("entries"), variable("item"), variable("entry")
+	same := expr.Call(operators.LogicalAnd, expr.Call("has", item.Select(nameKey)), expr.Call(operators.Equals, item.Select(nameKey), entry.Select(nameKey)))
+	dropNulls := slices.ContainsFunc(operand.Items, hasNullField)
+	partner := expr.Call(operators.Index, entries.Method("filter", entry, same), expr.Const(int64(0)))
+	merged := items.Method("map", item, expr.Call(operators.Conditional, entries.Method("exists", entry, same), dyn(mergeTerm(item, partner, dropNulls)), item))
+	added := entries.Method("filter", entry, expr.Call(operators.LogicalNot, items.Method("exists", item, same)))
+	if dropNulls {
+		added = added.Method("map", entry, dyn(mergeTerm(dyn(expr.MapOf()), entry, true)))
+	}
+	return bind(items, orEmpty(list, expr.ListOf()), bind(entries, orEmpty(operand, expr.ListOf()), expr.Call(operators.Add, merged, added)))
+}

@@ -1,0 +1,153 @@
+package aspect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// verdict is the result of a test. That of several tests is the least of theirs.
+type verdict int
+
+const (
+	no verdict = iota
+	// undecided means that the answer differs by instance. Aspects are applied
+	// once for all instances, so it counts as no, with a warning.
+	undecided
+	// unknown means that the answer will be known at apply.
+	unknown
+	yes
+)
+
+func verdictOf(passed bool) verdict {
+	if passed {
+		return yes
+	}
+	return no
+}
+
+// judge tests a subject. If the verdict is undecided, the reason says why.
+func (s Selector) judge(subject Subject) (result verdict, reason string) {
+	result = min(verdictOf(s.ID == "" || s.ID == subject.ID), verdictOf(s.Slot == "" || s.Slot == subject.Slot), s.judgeKind(subject.Object))
+	test := func(what, want string, keys ...string) {
+		field := lookUp(subject.Object, keys...)
+		outcome := equalsText(field, want)
+		if outcome == undecided {
+			reason = fmt.Sprintf("%s comes from %s", what, expr.Abbreviate(field.Interpolation()))
+		}
+		result = min(result, outcome)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
+		test(fmt.Sprintf("label %q", key), s.Labels[key], "metadata", "labels", key)
+	}
+	if s.Name != "" {
+		test("name", s.Name, "metadata", "name")
+	}
+	if s.Namespace != "" && inheritsNamespace(subject.Object) {
+		return min(result, undecided), "namespace is the instance's"
+	}
+	if s.Namespace != "" {
+		test("namespace", s.Namespace, "metadata", "namespace")
+	}
+	return result, reason
+}
+
+func (s Selector) judgeKind(object *expr.Value) verdict {
+	gk, known := groupKind(object)
+	switch {
+	case len(s.Kinds) == 0:
+		return yes
+	case !known:
+		return unknown
+	}
+	_, _, hasPods := kinds.PodTemplatePaths(gk)
+	return verdictOf(slices.ContainsFunc(s.Kinds, func(kind string) bool {
+		return strings.EqualFold(kind, gk.Kind) || strings.EqualFold(kind, gk.String()) || hasPods && strings.EqualFold(kind, Workloads)
+	}))
+}
+
+// groupKind is false while the object's type is unknown.
+func groupKind(object *expr.Value) (schema.GroupKind, bool) {
+	apiVersion, kind := lookUp(object, "apiVersion"), lookUp(object, "kind")
+	apiVersionText, _ := apiVersion.Text()
+	kindText, _ := kind.Text()
+	return schema.FromAPIVersionAndKind(apiVersionText, kindText).GroupKind(), !apiVersion.IsUnknown() && !kind.IsUnknown()
+}
+
+func inheritsNamespace(object *expr.Value) bool {
+	gk, _ := groupKind(object)
+	scope, _ := kinds.Scope(gk)
+	namespace := lookUp(object, "metadata", "namespace")
+	return scope != policy.Cluster && (namespace.IsNull() || namespace.Literal == "")
+}
+
+// lookUp follows keys, and stops at an expression or an unknown value on the way.
+func lookUp(v *expr.Value, keys ...string) *expr.Value {
+	for _, key := range keys {
+		if v.IsUnknown() || v.IsComputed() {
+			break
+		}
+		v = v.Get(key)
+	}
+	return v
+}
+
+// equalsText compares a field with a text. A number or a boolean equals its spelling.
+func equalsText(field *expr.Value, want string) verdict {
+	switch {
+	case field.IsUnknown():
+		return unknown
+	case field.IsComputed():
+		return min(undecided, verdictOf(couldSpell(field, want)))
+	default:
+		return verdictOf(!field.IsNull() && field.Is(expr.LiteralKind) && fmt.Sprint(field.Literal) == want)
+	}
+}
+
+// couldSpell reports whether an expression or a template might give the text:
+// a template's own texts must be found in it, in order.
+func couldSpell(computed *expr.Value, text string) bool {
+	for i, part := range computed.Items {
+		fixed, isText := part.Text()
+		found := true
+		switch {
+		case !isText:
+		case i == 0:
+			text, found = strings.CutPrefix(text, fixed)
+		case i == len(computed.Items)-1:
+			found = strings.HasSuffix(text, fixed)
+		default:
+			_, text, found = strings.Cut(text, fixed)
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}
+
+// nearest returns an id, slot or kind of the subjects that the selector seems to misspell.
+func (s Selector) nearest(subjects []Subject) (string, bool) {
+	var ids, slots []string
+	kindNames := []string{Workloads}
+	for _, subject := range subjects {
+		gk, _ := groupKind(subject.Object)
+		ids, slots, kindNames = append(ids, subject.ID), append(slots, subject.Slot), append(kindNames, gk.Kind)
+	}
+	for _, test := range []struct{ given, present []string }{{[]string{s.ID}, ids}, {[]string{s.Slot}, slots}, {s.Kinds, kindNames}} {
+		for _, given := range test.given {
+			if nearest, ok := diag.Nearest(given, test.present); ok && given != "" && nearest != given {
+				return nearest, true
+			}
+		}
+	}
+	return "", false
+}

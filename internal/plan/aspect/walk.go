@@ -1,0 +1,165 @@
+package aspect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// refusal says why an edit cannot be made, and what to do about it.
+type refusal struct{ message, remedy string }
+
+// walk takes one edit along its path through one object.
+type walk struct {
+	*edit
+	id string
+	// path is that of the edit, with podSpec and podMetadata spelled out.
+	path     expr.Path
+	problems diag.List
+}
+
+func (w *walk) refuse(at expr.Path, r *refusal) {
+	w.reached = true
+	w.problems.Add(diag.Errorf(diag.AspectOperation, "%s", r.message).On(w.id, at.String()).At(w.place).Fix("%s", r.remedy))
+}
+
+// below returns v, which stands at a path, with the rest of the walk's path
+// edited. It returns v itself if nothing changes, and nil if v is removed.
+func (w *walk) below(v *expr.Value, at expr.Path) *expr.Value {
+	if len(at) == len(w.path) {
+		return w.operate(v, at)
+	}
+	step := w.path[len(at)]
+	switch {
+	case v.IsUnknown():
+		w.reached = true
+		return v
+	case v.Is(expr.ExpressionKind):
+		return w.belowExpression(v, at)
+	case v.IsNull() && step.Kind != expr.KeyStep:
+		return v
+	case step.Kind == expr.KeyStep && (v.IsNull() || v.Is(expr.ObjectKind)):
+		return w.belowFields(v, at, step.Key)
+	case step.Kind == expr.EachStep && v.Is(expr.ObjectKind):
+		return w.belowFields(v, at, v.Keys()...)
+	case step.Kind != expr.KeyStep && v.Is(expr.ListKind):
+		return w.belowItems(v, at, step)
+	}
+	remedy := "Check the path, or narrow where to the resources that it fits."
+	if v.Is(expr.ListKind) {
+		remedy = "Pick its items with [*], [0] or [name=NAME]."
+	}
+	w.refuse(at, &refusal{fmt.Sprintf("the path goes on with %s, but this is %s", expr.Path{step}, typeName(v)), remedy})
+	return v
+}
+
+func (w *walk) belowFields(object *expr.Value, at expr.Path, keys ...string) *expr.Value {
+	changes := map[string]*expr.Value{}
+	for _, key := range keys {
+		if changed := w.below(object.Get(key), at.Key(key)); changed != object.Get(key) {
+			changes[key] = changed
+		}
+	}
+	if len(changes) == 0 {
+		return object
+	}
+	return withFields(object, changes).At(object.Where().Or(w.place))
+}
+
+func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.Value {
+	items := slices.Clone(list.Items)
+	for i, item := range list.Items {
+		switch picks(step, i, item) {
+		case yes:
+			items[i] = w.below(item, at.Index(i))
+		case unknown:
+			// The edit is tried on a copy, as its errors count only if the item is picked.
+			trial := *w
+			trial.problems = nil
+			changed := trial.below(item, at.Index(i))
+			w.reached = true
+			if changed == nil || item.IsUnknown() && len(at)+1 == len(w.path) && w.removes() {
+				return expr.UnknownValue().At(list.Place)
+			}
+			items[i] = blur(item, changed)
+		case undecided:
+			w.problems.Add(diag.Warningf(diag.AspectUndecided, "the aspect leaves this item alone: its %s comes from %s, which may or may not be %q",
+				step.Key, expr.Abbreviate(lookUp(item, step.Key).Interpolation()), step.Match).
+				On(w.id, at.Index(i).String()).At(w.place).Fix("Pick the item by its index, or give this one a literal %s.", step.Key))
+		case no:
+		}
+	}
+	if slices.Equal(items, list.Items) {
+		return list
+	}
+	return expr.List(slices.DeleteFunc(items, func(item *expr.Value) bool { return item == nil })...).At(list.Place)
+}
+
+func picks(step expr.Step, index int, item *expr.Value) verdict {
+	if step.Kind == expr.MatchStep {
+		return equalsText(lookUp(item, step.Key), step.Match)
+	}
+	return verdictOf(step.Kind == expr.EachStep || step.Index == index)
+}
+
+// belowExpression goes on through keys. Whether there is an item to pick is
+// not known until the expression is evaluated, so a step into a list is refused.
+func (w *walk) belowExpression(v *expr.Value, at expr.Path) *expr.Value {
+	rest := w.path[len(at):]
+	if slices.ContainsFunc(rest, func(step expr.Step) bool { return step.Kind != expr.KeyStep }) {
+		w.refuse(at, &refusal{
+			fmt.Sprintf("the path goes on with %s, but the items of %s are not known until there is an instance", rest, expr.Abbreviate(v.Interpolation())),
+			"Edit the list as a whole, with append, merge_by_name or replace. If an earlier aspect made this expression, put this aspect before it.",
+		})
+		return v
+	}
+	if refused := checkLowerable(v); refused != nil {
+		w.refuse(at, refused)
+		return v
+	}
+	// Each level has a variable of its own, so that the expression is written once.
+	key, parent := rest[0].Key, variable(fmt.Sprint("level", len(rest)))
+	field := optionalField(parent, key).Value()
+	changed := w.below(field, at.Key(key))
+	if changed == field {
+		return v
+	}
+	if changed.HasUnknown() {
+		return expr.UnknownValue().At(v.Place)
+	}
+	return lowerField(v, parent, key, changed).At(w.place)
+}
+
+func (w *walk) operate(current *expr.Value, at expr.Path) *expr.Value {
+	if w.removes() && current.IsNull() {
+		return current
+	}
+	w.reached = true
+	result, refused := w.applyTo(current)
+	if refused != nil {
+		w.refuse(at, refused)
+		return current
+	}
+	return result
+}
+
+// withFields returns an object with fields set, or removed where they are nil.
+func withFields(object *expr.Value, changes map[string]*expr.Value) *expr.Value {
+	fields := map[string]*expr.Value{}
+	if object != nil {
+		maps.Copy(fields, object.Fields)
+	}
+	maps.Copy(fields, changes)
+	return expr.Object(fields)
+}
+
+// typeName says what a value is, and for a template what it gives.
+func typeName(v *expr.Value) string {
+	if v.Is(expr.TemplateKind) {
+		return "a string"
+	}
+	return v.TypeName()
+}
