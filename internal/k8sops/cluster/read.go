@@ -105,10 +105,7 @@ func (c *Client) list(ctx context.Context, s Selection, accept string) ([]Object
 	return objects, err
 }
 
-const (
-	pageSize        = 500
-	maxListRestarts = 3
-)
+const maxListRestarts = 3
 
 // listItems gives a consistent list, and its resourceVersion.
 func (c *Client) listItems(ctx context.Context, key feedKey, accept string) ([]*item, string, error) {
@@ -117,7 +114,7 @@ func (c *Client) listItems(ctx context.Context, key feedKey, accept string) ([]*
 	}
 	r := c.newSelectingRequest(key, "list")
 	r.accept = accept
-	r.query.Set("limit", fmt.Sprint(pageSize))
+	r.query.Set("limit", fmt.Sprint(c.pace.pageSize))
 	var items []*item
 	for restarts := 0; ; {
 		var page struct {

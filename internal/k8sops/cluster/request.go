@@ -16,15 +16,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// pace holds the client's time limits.
+// pace holds the client's limits.
 type pace struct {
 	attempts              int
 	firstPause, lastPause time.Duration
 	// firstTimeout bounds an attempt, and doubles after each that hangs.
 	firstTimeout time.Duration
+	pageSize     int
 }
 
-var defaultPace = pace{attempts: 7, firstPause: 100 * time.Millisecond, lastPause: 2 * time.Second, firstTimeout: 15 * time.Second}
+var defaultPace = pace{
+	attempts: 7, firstPause: 100 * time.Millisecond, lastPause: 2 * time.Second,
+	firstTimeout: 15 * time.Second, pageSize: 500,
+}
 
 const (
 	maxHangs      = 3

@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 func text(object cluster.Object, path ...string) string {
@@ -67,7 +68,7 @@ func (r *run) requireNoInstances(ctx context.Context, t *task) error {
 // instanceKind gives the kind that an RGD defines.
 func instanceKind(rgd cluster.Object) schema.GroupVersionKind {
 	return schema.GroupVersionKind{
-		Group:   cmp.Or(text(rgd, "spec", "schema", "group"), rgdKind.Group),
+		Group:   cmp.Or(text(rgd, "spec", "schema", "group"), kinds.RGD.Group),
 		Version: cmp.Or(text(rgd, "spec", "schema", "apiVersion"), "v1alpha1"),
 		Kind:    text(rgd, "spec", "schema", "kind"),
 	}

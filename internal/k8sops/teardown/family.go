@@ -10,36 +10,27 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-)
-
-var (
-	podKind         = schema.GroupKind{Kind: "Pod"}
-	replicaSetKind  = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
-	deploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-	daemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
-	cronJobKind     = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // workloadLineage gives, owners first, the kinds that descend from each workload.
 var workloadLineage = map[schema.GroupKind][]schema.GroupKind{
-	deploymentKind:                  {replicaSetKind, podKind},
-	cronJobKind:                     {jobKind, podKind},
-	replicaSetKind:                  {podKind},
-	statefulSetKind:                 {podKind},
-	daemonSetKind:                   {podKind},
-	jobKind:                         {podKind},
-	{Kind: "ReplicationController"}: {podKind},
+	kinds.Deployment:                {kinds.ReplicaSet, kinds.Pod},
+	kinds.CronJob:                   {kinds.Job, kinds.Pod},
+	kinds.ReplicaSet:                {kinds.Pod},
+	kinds.StatefulSet:               {kinds.Pod},
+	kinds.DaemonSet:                 {kinds.Pod},
+	kinds.Job:                       {kinds.Pod},
+	{Kind: "ReplicationController"}: {kinds.Pod},
 }
 
 // customLineage is where we look for what an operator made of a custom resource.
-var customLineage = []schema.GroupKind{deploymentKind, statefulSetKind, daemonSetKind, cronJobKind, jobKind, replicaSetKind, podKind}
+var customLineage = []schema.GroupKind{kinds.Deployment, kinds.StatefulSet, kinds.DaemonSet, kinds.CronJob, kinds.Job, kinds.ReplicaSet, kinds.Pod}
 
 // family is the descendants of an object that is being deleted.
 type family struct {
 	namespace string
-	kinds     []schema.GroupKind
+	lineage   []schema.GroupKind
 	workload  bool
 	// uids holds the object's and every descendant's that was ever seen, since
 	// the generation between may go before its own children do.
@@ -54,8 +45,8 @@ func familyOf(object cluster.Object) *family {
 	f := &family{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
 	group := ref.GroupKind().Group
 	custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
-	if f.kinds, f.workload = workloadLineage[ref.GroupKind()]; custom && ref.Namespace != "" {
-		f.kinds = customLineage
+	if f.lineage, f.workload = workloadLineage[ref.GroupKind()]; custom && ref.Namespace != "" {
+		f.lineage = customLineage
 	}
 	return f
 }
@@ -64,7 +55,7 @@ func familyOf(object cluster.Object) *family {
 // workload then stays until they are gone, so that a retry still waits for them.
 // It costs the garbage collector several requests, and so is not the rule.
 func (f *family) propagation() metav1.DeletionPropagation {
-	hasPods := slices.ContainsFunc(f.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == podKind })
+	hasPods := slices.ContainsFunc(f.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == kinds.Pod })
 	if f.workload && (hasPods || f.hidden) {
 		return metav1.DeletePropagationForeground
 	}
@@ -74,7 +65,7 @@ func (f *family) propagation() metav1.DeletionPropagation {
 // refresh finds the descendants that exist now.
 func (f *family) refresh(ctx context.Context, r *run) error {
 	var members []cluster.Object
-	for _, kind := range f.kinds {
+	for _, kind := range f.lineage {
 		selection := cluster.Selection{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: f.namespace, OwnedBy: f.uids}
 		owned, err := r.current(ctx, selection)
 		if cluster.Is(err, cluster.Forbidden) {

@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -64,7 +65,7 @@ func (r *run) awaitChild(ctx context.Context, t *task) error {
 			return err
 		}
 	}
-	if t.GroupKind() == jobKind {
+	if t.GroupKind() == kinds.Job {
 		if err := r.removeOrphanedPods(ctx, t); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (r *run) removeOrphanedPods(ctx context.Context, t *task) error {
 	if traced {
 		selector = labels.Set{jobUIDLabel: t.family.uids[0]}
 	}
-	pods, err := r.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: podKind.Kind, Namespace: t.Namespace, Labels: selector.String()})
+	pods, err := r.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: t.Namespace, Labels: selector.String()})
 	if cluster.Is(err, cluster.Forbidden) && !traced {
 		return nil
 	} else if err != nil {
@@ -120,7 +121,7 @@ func (r *run) settleGeneratedCRD(ctx context.Context, t *task) error {
 		t.kept = &retention{artifact.RetainedGeneratedCRD, `KRO made it, and generated_crd is not "delete-when-unused"`}
 		return nil
 	}
-	graph := r.byKey[artifact.Key{Group: rgdKind.Group, Kind: rgdKind.Kind, Name: cluster.Meta(t.live).GetLabels()[kroGraphLabel]}]
+	graph := r.byKey[artifact.Key{Group: kinds.RGD.Group, Kind: kinds.RGD.Kind, Name: cluster.Meta(t.live).GetLabels()[kroGraphLabel]}]
 	switch {
 	case graph == nil:
 		t.kept = &retention{artifact.RetainedNotOurs, "KRO did not make it for a definition that is being deleted"}

@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // viewGroups serve views of other objects, which a Namespace does not hold.
@@ -89,11 +89,11 @@ func unlistable(ref artifact.Ref, cause error) error {
 
 // listNamespace gives what it could list, and an error for the rest.
 func (r *run) listNamespace(ctx context.Context, namespace string) ([]cluster.Object, error) {
-	kinds, unlisted := r.client.NamespacedKinds(ctx, viewGroups...)
-	kinds = slices.DeleteFunc(kinds, func(kind cluster.Resource) bool { return kind.String() == "events" })
+	served, unlisted := r.client.NamespacedKinds(ctx, viewGroups...)
+	served = slices.DeleteFunc(served, func(kind cluster.Resource) bool { return kind.String() == "events" })
 	var mu sync.Mutex
 	var objects []cluster.Object
-	each(kinds, func(kind cluster.Resource) {
+	each(served, func(kind cluster.Resource) {
 		found, err := r.client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: namespace})
 		mu.Lock()
 		defer mu.Unlock()
@@ -117,7 +117,7 @@ func (r *run) judgeAll(ctx context.Context, objects []cluster.Object) map[standi
 	c := census{run: r, byUID: map[string]cluster.Object{}, services: map[string]bool{}, verdicts: map[string]occupant{}}
 	for _, object := range objects {
 		c.byUID[cluster.UID(object)] = object
-		if ref := artifact.RefOf(object); ref.GroupKind() == (schema.GroupKind{Kind: "Service"}) {
+		if ref := artifact.RefOf(object); ref.GroupKind() == kinds.Service {
 			c.services[ref.Name] = true
 		}
 	}
@@ -156,7 +156,7 @@ func (c census) standingOf(ctx context.Context, object cluster.Object) (standing
 		return incidental, ""
 	case len(meta.GetOwnerReferences()) > 0:
 		return c.standingByOwners(ctx, object)
-	case core && ref.Kind == "PersistentVolumeClaim":
+	case ref.GroupKind() == kinds.Claim:
 		return staying, "a claim, which may hold data"
 	case core && ref.Kind == "Endpoints" && c.servedDeletedService(object):
 		return leaving, "its Service is gone"
@@ -177,7 +177,7 @@ func isDefault(ref artifact.Ref) bool {
 // servedDeletedService recognises Endpoints, which have no owner reference and go with their Service.
 func (c census) servedDeletedService(endpoints cluster.Object) bool {
 	ref := artifact.RefOf(endpoints)
-	ref.Kind = "Service"
+	ref.Kind = kinds.Service.Kind
 	return !c.services[ref.Name] && c.byKey[ref.Key()] != nil
 }
 
@@ -189,7 +189,7 @@ func (c census) standingByOwners(ctx context.Context, object cluster.Object) (st
 			result, why = next, reason
 		}
 	}
-	if result == incidental && artifact.RefOf(object).Kind == "PersistentVolumeClaim" {
+	if result == incidental && artifact.RefOf(object).GroupKind() == kinds.Claim {
 		return staying, "a claim, which may hold data"
 	}
 	return result, why

@@ -7,12 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-)
-
-var (
-	namespaceKind = schema.GroupKind{Kind: "Namespace"}
-	crdKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-	rgdKind       = schema.GroupKind{Group: "kro.run", Kind: "ResourceGraphDefinition"}
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // stage is the objects of one node, which are deleted together.
@@ -58,7 +53,7 @@ func (r *run) group() []*stage {
 	byKey := map[stageKey]*stage{}
 	for _, t := range r.tasks {
 		key := stageKey{node: t.Node, kind: t.GroupKind(), role: t.Role}
-		key.home = key.kind == namespaceKind && t.Name == r.Owner.HomeNamespace() && t.Role != artifact.RoleGraphChild
+		key.home = key.kind == kinds.Namespace && t.Name == r.Owner.HomeNamespace() && t.Role != artifact.RoleGraphChild
 		if byKey[key] == nil {
 			byKey[key] = &stage{stageKey: key, over: make(chan struct{})}
 			stages = append(stages, byKey[key])
@@ -110,18 +105,18 @@ func (x stageIndex) mustPrecede(s *stage) []*stage {
 	case s.home:
 		// It takes the inventory with it, which a retry needs until the very end.
 		earlier = slices.Clone(x.all)
-	case s.kind == namespaceKind:
+	case s.kind == kinds.Namespace:
 		earlier = kro
 		for _, t := range s.tasks {
 			earlier = append(earlier, x.byNamespace[t.Name]...)
 		}
-	case s.kind == crdKind:
-		earlier = slices.Clone(x.byGroup[rgdKind.Group])
+	case s.kind == kinds.CRD:
+		earlier = slices.Clone(x.byGroup[kinds.RGD.Group])
 		for _, t := range s.tasks {
 			_, group, _ := strings.Cut(t.Name, ".")
 			earlier = append(earlier, x.byGroup[group]...)
 		}
-	case s.kind == rgdKind:
+	case s.kind == kinds.RGD:
 		earlier = kro
 		for _, t := range s.tasks {
 			earlier = append(earlier, x.byGroup[instanceKind(t.live).Group]...)
@@ -139,10 +134,10 @@ func (s *stage) rank() int {
 	return slices.Index([]bool{
 		s.role == artifact.RoleInstance,
 		s.role == artifact.RoleGraphChild,
-		s.role != artifact.RolePinnedSecrets && s.kind != rgdKind && s.kind != crdKind && s.kind != namespaceKind,
+		s.role != artifact.RolePinnedSecrets && s.kind != kinds.RGD && s.kind != kinds.CRD && s.kind != kinds.Namespace,
 		s.role == artifact.RolePinnedSecrets,
-		s.kind == rgdKind,
-		s.kind == crdKind,
+		s.kind == kinds.RGD,
+		s.kind == kinds.CRD,
 		!s.home,
 		s.home,
 	}, true)

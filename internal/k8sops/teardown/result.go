@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // waiting is a wait for other objects than the task's own, which was cut short.
@@ -78,7 +79,7 @@ func remnantOf(object cluster.Object) artifact.Remnant {
 	remnant := artifact.Remnant{Ref: artifact.RefOf(object), UID: cluster.UID(object), Finalizers: meta.GetFinalizers()}
 	if since := meta.GetDeletionTimestamp(); since != nil {
 		remnant.DeletionTimestamp = since.UTC().Format(time.RFC3339)
-		if remnant.GroupKind() == namespaceKind {
+		if remnant.GroupKind() == kinds.Namespace {
 			inSpec, _, _ := unstructured.NestedStringSlice(object, "spec", "finalizers")
 			remnant.Finalizers = append(remnant.Finalizers, inSpec...)
 		}
@@ -129,7 +130,7 @@ func (t *task) progress(own artifact.Remnant, others []artifact.Remnant) string 
 	if len(others) > 0 {
 		message += "; waiting for " + artifact.Enumerate(others)
 	}
-	if t.GroupKind() == namespaceKind {
+	if t.GroupKind() == kinds.Namespace {
 		for _, condition := range trueConditions(t.live) {
 			message += "; " + text(condition, "message")
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -54,11 +55,11 @@ func (r *run) reasonToKeep(ctx context.Context, t *task, claim claim) (*retentio
 		return nil, unproven(t.Ref, "its deletion contract %q is not known", t.Lifecycle.Deletion)
 	}
 	switch t.GroupKind() {
-	case namespaceKind:
+	case kinds.Namespace:
 		return r.reasonToKeepNamespace(ctx, t)
-	case crdKind:
+	case kinds.CRD:
 		return r.reasonToKeepCRD(ctx, t)
-	case rgdKind:
+	case kinds.RGD:
 		return nil, r.requireNoInstances(ctx, t)
 	}
 	return nil, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -140,7 +141,7 @@ func (t *task) mayOutliveOwner() bool {
 		return false
 	}
 	return t.Lifecycle.Deletion != policy.Delete || t.Lifecycle.Sharing == policy.Shareable ||
-		t.GroupKind() == namespaceKind || t.GroupKind() == crdKind
+		t.GroupKind() == kinds.Namespace || t.GroupKind() == kinds.CRD
 }
 
 func (t *task) writtenByKRO() bool {
@@ -252,7 +253,7 @@ func allSettled(tasks []*task) bool {
 
 func (r *run) deleteInventory(ctx context.Context) {
 	// The inventory went with its Namespace, and so may have our rights there.
-	if home := r.byKey[artifact.Key{Kind: namespaceKind.Kind, Name: r.Owner.HomeNamespace()}]; home != nil && home.gone {
+	if home := r.byKey[artifact.Key{Kind: kinds.Namespace.Kind, Name: r.Owner.HomeNamespace()}]; home != nil && home.gone {
 		return
 	}
 	gone, err := ledger.New(r.client).Delete(ctx, r.Owner, r.Token)

@@ -1,0 +1,133 @@
+package teardown
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+)
+
+func TestARetainedObjectIsReleasedFromMarksAndOwners(t *testing.T) {
+	for name, ownerGoesToo := range map[string]bool{"with its owner": true, "ahead of its owner": false} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.ownConfigMap("parent")
+			if !ownerGoesToo {
+				f.Entries = nil
+			}
+			f.ownConfigMap("data", f.ownedBy("ConfigMap", "parent"), "labels: {app: shop}").Lifecycle.Deletion = policy.Retain
+
+			f.mustKeep(diag.SeverityInfo, "data", "retain")
+			data := f.mustStand("ConfigMap", "data").MustHave(".metadata.ownerReferences", "").MustHave(".metadata.labels", `{"app":"shop"}`)
+			if diff := cmp.Diff(map[string]string{artifact.RetainedAnnotation: f.Owner.ID()}, data.GetAnnotations()); diff != "" {
+				t.Error(diff)
+			}
+			f.mustKeep(diag.SeverityInfo, "data", "released")
+		})
+	}
+}
+
+func TestAnOwnerStaysIfItsRetainedChildCannotBeFreed(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("parent")
+	f.ownConfigMap("data", f.ownedBy("ConfigMap", "parent")).Lifecycle.Deletion = policy.Retain
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("patch"), Fault: faultproxy.Forbidden})
+	f.mustBlock(diag.CleanupError, "patch configmaps")
+	f.mustStand("ConfigMap", "parent")
+}
+
+func TestCooperativeAndAdoptedObjectsObeyTheirContract(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("cooperative").Lifecycle.Management = policy.Cooperative
+	f.ownConfigMap("adopted").Adopted = true
+	f.ownConfigMap("twice")
+	f.ownConfigMap("twice").Lifecycle.Deletion = policy.Retain
+	f.mustKeep(diag.SeverityInfo, "twice")
+	f.MustBeGone("ConfigMap", "cooperative")
+	f.MustBeGone("ConfigMap", "adopted")
+}
+
+func consumedBy(consumers artifact.Consumers) string {
+	return fmt.Sprintf("annotations: {%s: %q}", artifact.ConsumersAnnotation, consumers)
+}
+
+func TestASharedObjectGoesWithItsLastConsumer(t *testing.T) {
+	f := newFixture(t)
+	consumers, requests := artifact.Consumers{}, []Request{}
+	for i := range 4 {
+		request := f.Request
+		request.Owner.Name, request.Token = fmt.Sprint("user-", i), fmt.Sprint("token-", i)
+		consumers[request.Owner.ID()], requests = request.Token, append(requests, request)
+	}
+	f.Request = requests[0]
+	f.ownConfigMap("shared", consumedBy(consumers)).Lifecycle = policy.Singleton("key")
+
+	f.mustKeep(diag.SeverityInfo, "still used by", "user-3")
+	f.mustStand("ConfigMap", "shared").MustHave(`.metadata.annotations.typekro\.io/token`, "token-1")
+	f.mustKeep(diag.SeverityInfo, "others use it")
+
+	each(requests[1:], func(request Request) {
+		request.Entries = f.Entries
+		if result := Run(t.Context(), f.admin, request); result.Status != artifact.DeletionComplete {
+			t.Error(result.Diagnostics())
+		}
+	})
+	f.MustBeGone("ConfigMap", "shared")
+}
+
+func TestAConsumerWhoArrivesAtTheLastMomentKeepsTheObject(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("shared", consumedBy(artifact.Consumers{f.Owner.ID(): f.Token})).Lifecycle = policy.Singleton("key")
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("delete"), Fault: faultproxy.Before(func() {
+		f.Patch("ConfigMap", "shared", "metadata: {"+consumedBy(artifact.Consumers{f.Owner.ID(): f.Token, "late": "x"})+"}")
+	})})
+	f.mustKeep(diag.SeverityInfo, "still used by late")
+	f.mustStand("ConfigMap", "shared")
+}
+
+func TestWithoutEvidenceNothingIsDeleted(t *testing.T) {
+	noSource := policy.Singleton("key")
+	noSource.UnusedEvidence = ""
+	for name, test := range map[string]struct {
+		annotations string
+		lifecycle   policy.Lifecycle
+		want        string
+	}{
+		"no record":        {"", policy.Singleton("key"), "is missing"},
+		"damaged record":   {"typekro.io/consumers: 'null'", policy.Singleton("key"), "not a JSON object"},
+		"no source":        {"", noSource, "no source of evidence"},
+		"unknown contract": {"", policy.Lifecycle{}, "is not known"},
+		"newer marks":      {"typekro.io/marks: '2'", policy.Owned(), "Upgrade"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.ownConfigMap("shared", "annotations: {"+test.annotations+"}").Lifecycle = test.lifecycle
+			f.mustBlock(diag.OwnershipUnproven, test.want)
+			f.mustStand("ConfigMap", "shared")
+		})
+	}
+}
+
+func TestOwnerReferencesAsEvidence(t *testing.T) {
+	f := newFixture(t)
+	lifecycle := policy.Owned()
+	lifecycle.Deletion, lifecycle.UnusedEvidence = policy.DeleteWhenUnused, policy.OwnerReferences
+	f.Apply(configMap("stranger"))
+	f.ownConfigMap("parent").DeleteAfter = []string{"unused"}
+	f.ownConfigMap("unused", f.ownedBy("ConfigMap", "parent")).Lifecycle = lifecycle
+	f.ownConfigMap("used", f.ownedBy("ConfigMap", "stranger")).Lifecycle = lifecycle
+	f.mustKeep(diag.SeverityInfo, "used", "stranger exists")
+	f.MustBeGone("ConfigMap", "unused")
+	f.mustStand("ConfigMap", "used").MustHave(".metadata.ownerReferences[0].name", "stranger")
+
+	f.ownConfigMap("doubtful", ownedByUnservedKind).Lifecycle = lifecycle
+	f.mustBlock(diag.OwnershipUnproven, "doubtful", "Ghost")
+	f.Delete("ConfigMap", "doubtful")
+}
+
+const ownedByUnservedKind = "ownerReferences: [{apiVersion: unserved.example.test/v1, kind: Ghost, name: g, uid: unknown}]"
