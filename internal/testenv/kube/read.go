@@ -18,19 +18,31 @@ type Object struct {
 	t testing.TB
 }
 
-// Field returns what kubectl's JSONPath, such as ".spec.ports[0].port", prints. An absent field is empty.
+// Field returns what kubectl's JSONPath, such as ".spec.ports[0].port", prints. An absent or null field is empty.
 func (o *Object) Field(path string) string {
 	o.t.Helper()
 	query := jsonpath.New(path).AllowMissingKeys(true)
 	var text strings.Builder
 	err := query.Parse("{" + path + "}")
 	if err == nil {
-		err = query.Execute(&text, o.Object)
+		err = query.Execute(&text, withoutNulls(o.DeepCopy().Object))
 	}
 	if err != nil {
 		o.t.Fatalf("read %s of %s %s: %v", path, o.GetKind(), o.GetName(), err)
 	}
 	return text.String()
+}
+
+// withoutNulls drops null fields, such as a new CRD's conditions, which JSONPath refuses to filter.
+func withoutNulls(object map[string]any) map[string]any {
+	for key, value := range object {
+		if nested, ok := value.(map[string]any); ok {
+			withoutNulls(nested)
+		} else if value == nil {
+			delete(object, key)
+		}
+	}
+	return object
 }
 
 // MustHave requires the field at path to read as want.
