@@ -123,50 +123,6 @@ func (r *run) patchMetadata(ctx context.Context, t *task, metadata map[string]an
 	return err
 }
 
-// detach removes the references to owners of ours, through which the garbage
-// collector would take an object that is meant to stay.
-func (r *run) detach(ctx context.Context, t *task) error {
-	references := cluster.Meta(t.live).GetOwnerReferences()
-	if len(references) == 0 {
-		return nil
-	}
-	if claim, err := r.claimOn(t.live); err != nil || !claim.ours {
-		return err
-	}
-	var remaining []metav1.OwnerReference
-	for _, reference := range references {
-		drop, err := r.endangers(ctx, t, reference)
-		if err != nil {
-			return err
-		}
-		if !drop {
-			remaining = append(remaining, reference)
-		}
-	}
-	if len(remaining) == len(references) {
-		return nil
-	}
-	return r.patchMetadata(ctx, t, map[string]any{"ownerReferences": remaining})
-}
-
-// endangers reports whether the owner is ours, and would take the object against its contract.
-func (r *run) endangers(ctx context.Context, t *task, reference metav1.OwnerReference) (bool, error) {
-	ref := ownerRef(t.live, reference)
-	clusterScoped := ref
-	clusterScoped.Namespace = ""
-	if r.byKey[ref.Key()] != nil || r.byKey[clusterScoped.Key()] != nil {
-		return true, nil
-	}
-	if t.Lifecycle.UnusedEvidence == policy.OwnerReferences {
-		return false, nil // it is meant to go with its last owner
-	}
-	owner, err := r.client.Get(ctx, ref)
-	if cluster.Is(err, cluster.Forbidden) {
-		return false, nil // we may read what we wrote
-	}
-	return r.Token != "" && cluster.Meta(owner).GetAnnotations()[artifact.TokenAnnotation] == r.Token, err
-}
-
 func ownerRef(object cluster.Object, reference metav1.OwnerReference) artifact.Ref {
 	return artifact.Ref{APIVersion: reference.APIVersion, Kind: reference.Kind, Namespace: cluster.Meta(object).GetNamespace(), Name: reference.Name}
 }

@@ -131,3 +131,21 @@ func TestOwnerReferencesAsEvidence(t *testing.T) {
 }
 
 const ownedByUnservedKind = "ownerReferences: [{apiVersion: unserved.example.test/v1, kind: Ghost, name: g, uid: unknown}]"
+
+func TestWhatStaysDoesNotGoWithItsOwner(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("parent")
+	f.ownConfigMap("bystander")
+	f.ownConfigMap("child", f.ownedBy("ConfigMap", "parent"))
+	f.ownConfigMap("cousin", f.ownedBy("ConfigMap", "bystander"))
+	f.Entries, f.Staying = f.Entries[:1], f.Entries[1:]
+
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("patch"), Times: 1, Fault: faultproxy.Forbidden})
+	f.mustBlock(diag.CleanupError, "child")
+	f.mustStand("ConfigMap", "parent")
+
+	f.mustEnd(artifact.DeletionComplete)
+	f.MustBeGone("ConfigMap", "parent")
+	f.mustStand("ConfigMap", "child").MustHave(".metadata.ownerReferences", "").MustHave(`.metadata.annotations.typekro\.io/token`, f.Token)
+	f.mustStand("ConfigMap", "cousin").MustHave(".metadata.ownerReferences[0].name", "bystander")
+}

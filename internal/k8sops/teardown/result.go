@@ -32,7 +32,9 @@ func (r *run) result() artifact.DeletionResult {
 	}
 	for _, t := range r.tasks {
 		switch {
-		case t.gone, t.failure == nil && t.live == nil && t.Role != artifact.RoleGraphChild && t.kept == nil:
+		case t.staying:
+			result.Blockers = append(result.Blockers, t.blocker(artifact.Remnant{Ref: t.Ref}, nil))
+		case t.gone, t.neverThere():
 			result.Deleted = append(result.Deleted, t.Ref)
 		case t.kept != nil:
 			result.Retained = append(result.Retained, artifact.Retention{Resource: t.Ref, Node: t.Node, Policy: t.kept.policy, Reason: t.kept.reason})
@@ -46,13 +48,19 @@ func (r *run) result() artifact.DeletionResult {
 			}
 		}
 	}
-	if len(result.Remaining) > 0 {
+	if len(result.Remaining)+len(result.Blockers) > 0 {
 		result.Status = artifact.DeletionProgressing
 	}
 	if slices.ContainsFunc(result.Blockers, needsAction) {
 		result.Status = artifact.DeletionBlocked
 	}
 	return result
+}
+
+// neverThere reports whether a task that did not get its turn had nothing to do.
+// A child that we may not read is not known to be gone until its instance is.
+func (t *task) neverThere() bool {
+	return !t.settled() && t.failure == nil && t.live == nil && t.Role != artifact.RoleGraphChild
 }
 
 func needsAction(blocker artifact.Blocker) bool {
@@ -122,6 +130,8 @@ func (t *task) blocker(own artifact.Remnant, others []artifact.Remnant) artifact
 func (t *task) progress(own artifact.Remnant, others []artifact.Remnant) string {
 	message := own.String() + " is not deleted yet"
 	switch {
+	case t.staying:
+		message = own.String() + " is not freed yet from owners that are to be deleted"
 	case own.DeletionTimestamp != "":
 		message = own.String() + " is still being deleted"
 	case t.live == nil && len(others) > 0:

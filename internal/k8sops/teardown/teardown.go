@@ -27,6 +27,10 @@ type Request struct {
 	// whatever its contract, as a recreate does, give it policy.Owned(). Nodes in
 	// DeleteAfter that are not among the entries are not waited for.
 	Entries []artifact.Entry
+	// Staying are the owner's other entries, in a prune or a recreate. They lose
+	// their references to owners among Entries, so that the garbage collector
+	// spares them, and are not touched otherwise.
+	Staying []artifact.Entry
 	// DeleteInventory says that the owner itself is going. Its inventory is then
 	// deleted last, if all else is complete and it bears the token, and does not
 	// keep a Namespace that the owner made. Otherwise the inventory is not touched.
@@ -40,7 +44,7 @@ type Request struct {
 // two more seconds to find out what remains.
 func Run(ctx context.Context, client *cluster.Client, request Request) artifact.DeletionResult {
 	r := newRun(client, request)
-	if r.survey(ctx) {
+	if r.survey(ctx) && r.spareStaying(ctx) {
 		r.deleteInOrder(ctx)
 	}
 	r.lookAgain(ctx)
@@ -66,6 +70,8 @@ type task struct {
 	// live is the object as last seen, or nil.
 	live   cluster.Object
 	family *family
+	// staying is set for an entry that is not to be deleted.
+	staying bool
 
 	// When the task is over, at most one of these is set; none if it never began.
 	gone    bool
@@ -114,54 +120,6 @@ func concernsUs(entry artifact.Entry) bool {
 	default:
 		return entry.Lifecycle.Management != policy.ReferenceOnly
 	}
-}
-
-// survey reads every object, and frees those that may stay from owners that
-// will go. It reports whether it is safe to delete anything.
-func (r *run) survey(ctx context.Context) bool {
-	each(r.tasks, func(t *task) {
-		switch t.failure = r.read(ctx, t); {
-		case t.failure != nil:
-		case t.Role == artifact.RoleGraphChild:
-			t.failure = r.traceChild(ctx, t)
-		case t.mayOutliveOwner():
-			t.failure = r.untilCurrent(ctx, t, r.detach)
-		}
-	})
-	for _, t := range r.tasks {
-		if t.failure != nil && t.mayOutliveOwner() {
-			return false
-		}
-	}
-	return true
-}
-
-func (t *task) mayOutliveOwner() bool {
-	if t.writtenByKRO() {
-		return false
-	}
-	return t.Lifecycle.Deletion != policy.Delete || t.Lifecycle.Sharing == policy.Shareable ||
-		t.GroupKind() == kinds.Namespace || t.GroupKind() == kinds.CRD
-}
-
-func (t *task) writtenByKRO() bool {
-	return t.Role == artifact.RoleGraphChild || t.Role == artifact.RoleGeneratedCRD
-}
-
-func (r *run) read(ctx context.Context, t *task) error {
-	get := r.client.GetManaged
-	if t.writtenByKRO() {
-		get = r.client.Get
-	}
-	live, err := get(ctx, t.Ref)
-	switch {
-	case err == nil:
-		t.live = live
-	case t.Role == artifact.RoleGraphChild && cluster.Is(err, cluster.Forbidden):
-		// Who may not see a child has the word of KRO's finalizer that it is gone.
-		return nil
-	}
-	return err
 }
 
 func (r *run) deleteInOrder(ctx context.Context) {
