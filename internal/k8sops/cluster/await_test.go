@@ -218,11 +218,11 @@ func TestAListIsPagedAndStartsOverWhenItExpires(t *testing.T) {
 		f.put(fmt.Sprint("config-", i), fmt.Sprint(i))
 	}
 	expiry := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("list"), Skip: 1, Times: 1, Fault: faultproxy.Expired})
-	got := ""
+	var got []string
 	for _, object := range must(f.List(t.Context(), f.configMaps()))(t) {
-		got += valueOf(object)
+		got = append(got, valueOf(object))
 	}
-	if got != "01234" || expiry.Hits() != 1 {
+	if fmt.Sprint(got) != "[0 1 2 3 4]" || expiry.Hits() != 1 {
 		t.Errorf("listed %q, with %d expiries", got, expiry.Hits())
 	}
 	first := must(f.ListMetadata(t.Context(), f.configMaps()))(t)[0]

@@ -97,8 +97,3 @@ func (d *schemaDocument) nameOf(kind schema.GroupVersionKind) string {
 	}
 	return ""
 }
-
-// forgetSchemas drops the schemas, after a write that may have changed some.
-func (c *Client) forgetSchemas() {
-	c.schemas.byKey.Clear()
-}

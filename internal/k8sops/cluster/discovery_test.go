@@ -40,7 +40,7 @@ func TestAKindComesChangesItsVersionAndGoes(t *testing.T) {
 		return err
 	})
 
-	version := widget.CRD[strings.Index(widget.CRD, "    - name: v1"):]
+	_, version, _ := strings.Cut(widget.CRD, "versions:\n")
 	f.kube.Apply(strings.Replace(widget.CRD, "served: true", "served: false", 1) +
 		strings.NewReplacer("name: v1", "name: v2", "storage: true", "storage: false").Replace(version))
 	awaitServed(widget.APIVersion, false)

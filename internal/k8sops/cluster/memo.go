@@ -58,12 +58,25 @@ func (m *memo[T]) get(ctx context.Context, since moment, fetch func() (T, error)
 }
 
 // memos is a memo for each key.
-type memos[T any] struct{ byKey sync.Map }
+type memos[T any] struct {
+	mu    sync.Mutex
+	byKey map[string]*memo[T]
+}
 
 func (m *memos[T]) of(key string) *memo[T] {
-	found, ok := m.byKey.Load(key)
-	if !ok {
-		found, _ = m.byKey.LoadOrStore(key, &memo[T]{})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.byKey == nil {
+		m.byKey = map[string]*memo[T]{}
 	}
-	return found.(*memo[T])
+	if m.byKey[key] == nil {
+		m.byKey[key] = &memo[T]{}
+	}
+	return m.byKey[key]
+}
+
+func (m *memos[T]) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.byKey = nil
 }

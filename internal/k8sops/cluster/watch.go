@@ -58,9 +58,12 @@ func (c *Client) listAndWatch(ctx context.Context, f *feed) error {
 	defer func() { _ = stream.Close() }()
 
 	f.reset(feedLive, items, version)
-	for events := json.NewDecoder(stream); recordNext(events, f); {
+	events := json.NewDecoder(stream)
+	for {
+		if !recordNext(events, f) {
+			return nil
+		}
 	}
-	return nil
 }
 
 // recordNext passes one event to the feed, and reports whether the watch goes on.

@@ -112,7 +112,7 @@ func (c *Client) write(ctx context.Context, ref artifact.Ref, body []byte, optio
 // sendWrite sends a write, and sees to it that no later read is older than it.
 func (c *Client) sendWrite(ctx context.Context, p place, r *request) (Result, error) {
 	if group := p.resource.Group(); r.changes && (group == "apiextensions.k8s.io" || group == "kro.run") {
-		defer c.forgetSchemas()
+		defer c.schemas.forget() // a CRD or RGD changes what is published
 	}
 	answer, err := c.send(ctx, r)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -215,7 +216,8 @@ func (r *run) deleteInventory(ctx context.Context) {
 		return
 	}
 	gone, err := ledger.New(r.client).Delete(ctx, r.Owner, r.Token)
-	if err != nil {
+	// If its name is someone else's, the owner never had an inventory.
+	if err != nil && !diag.From(err, diag.CleanupError).Has(diag.InventoryTaken) {
 		r.tasks = append(r.tasks, &task{Entry: artifact.Entry{Ref: r.Owner.InventoryRef()}, failure: err})
 	}
 	for _, t := range r.tasks {

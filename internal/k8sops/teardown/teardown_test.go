@@ -3,10 +3,12 @@ package teardown
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -63,6 +65,14 @@ func TestLeavesTheInventoryOfANewerCreate(t *testing.T) {
 	f := newFixture(t)
 	f.storeInventory()
 	f.Token = "older"
+	f.mustEnd(artifact.DeletionComplete)
+	f.mustStand("ConfigMap", f.inventoryName())
+}
+
+func TestAStrangersConfigMapInTheInventorysPlaceBlocksNothing(t *testing.T) {
+	f := newFixture(t)
+	f.DeleteInventory = true
+	f.Apply(configMap(f.inventoryName()))
 	f.mustEnd(artifact.DeletionComplete)
 	f.mustStand("ConfigMap", f.inventoryName())
 }
@@ -138,6 +148,38 @@ func TestWaitsForDescendants(t *testing.T) {
 	f.mustEnd(artifact.DeletionComplete)
 	if left := append(f.List("Pod"), f.List("ReplicaSet")...); len(left) > 0 {
 		t.Errorf("%s %s is left", left[0].GetKind(), left[0].GetName())
+	}
+}
+
+func TestWaitsForWhatAnOperatorMadeOfACustomResource(t *testing.T) {
+	f := newFixture(t)
+	widget := f.InstallWidget()
+	f.own("{apiVersion: %s, kind: %s, metadata: {name: w1}}", widget.APIVersion, widget.Kind)
+	f.Apply(strings.Replace(deployment("made", 0, ""), "{name: made}", "{name: made, "+hold+", "+f.ownedBy(widget.Kind, "w1")+"}", 1))
+	f.OnGone = func(artifact.Entry) {
+		if f.Find("Deployment", "made") != nil {
+			t.Error("the owner counts as gone while its Deployment is there")
+		}
+	}
+	done := make(chan artifact.DeletionResult)
+	go func() { done <- f.run(t.Context()) }()
+
+	// The garbage collector is slow to learn of a new kind, so the test plays its part.
+	f.AwaitGone(widget.Kind, "w1")
+	f.Delete("Deployment", "made")
+	f.Patch("Deployment", "made", "metadata: {finalizers: null}")
+	f.mustBe(<-done, artifact.DeletionComplete)
+}
+
+func TestWaitsForAWebhookToComeBack(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("data").Lifecycle.Deletion = policy.Retain
+	webhook := f.Webhook("configmaps", func(*unstructured.Unstructured) error { return nil })
+	webhook.SetDown(true)
+	recovery := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Skip: 1, Fault: faultproxy.Before(func() { webhook.SetDown(false) })})
+	f.mustKeep(diag.SeverityInfo, "data")
+	if recovery.Hits() == 0 {
+		t.Error("the webhook refused nothing")
 	}
 }
 
