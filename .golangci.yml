@@ -74,15 +74,15 @@ linters:
           deny: &layers
             - pkg: github.com/typekro/terraform-provider-typekro/internal/
               desc: this layer may not import that one
-        policy:
-          files: ["**/internal/policy/**", "!$test"]
-          list-mode: lax
-          allow: [&policy github.com/typekro/terraform-provider-typekro/internal/policy, *diag]
-          deny: *layers
         expr:
           files: ["**/internal/expr/**", "!$test"]
           list-mode: lax
-          allow: [&expr github.com/typekro/terraform-provider-typekro/internal/expr, *policy, *diag]
+          allow: [&expr github.com/typekro/terraform-provider-typekro/internal/expr, *diag]
+          deny: *layers
+        policy:
+          files: ["**/internal/policy/**", "!$test"]
+          list-mode: lax
+          allow: [&policy github.com/typekro/terraform-provider-typekro/internal/policy, *expr, *diag]
           deny: *layers
         kinds:
           files: ["**/internal/kinds/**", "!$test"]
@@ -112,7 +112,7 @@ linters:
         bootstrap:
           files: ["**/internal/bootstrap/**", "!$test"]
           list-mode: lax
-          allow: [&bootstrap github.com/typekro/terraform-provider-typekro/internal/bootstrap, *source, *plan, *policy, *diag]
+          allow: [&bootstrap github.com/typekro/terraform-provider-typekro/internal/bootstrap, *source, *plan, *expr, *policy, *diag]
           deny: *layers
         k8sops:
           files: ["**/internal/k8sops/**", "!$test"]

@@ -4,9 +4,7 @@
 package artifact
 
 import (
-	"fmt"
-
-	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -27,6 +25,9 @@ type Plan struct {
 	// GraphAnnotation, and an instance that runs the graph at GraphStatusPath.
 	GraphDigest string   `json:"graphDigest,omitempty"`
 	Bindings    Bindings `json:"bindings"`
+	// ImmutableSpec, on direct, has a digest for each spec field that is marked
+	// immutable and is set. On kro the API server keeps such fields.
+	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`
 	// Resources are in an order in which they can be written.
 	Resources []Resource    `json:"resources"`
 	Edges     []policy.Edge `json:"edges"`
@@ -48,63 +49,6 @@ type Digests struct {
 	SemanticContent  string `json:"semanticContentDigest"`
 	PlanIdentity     string `json:"planIdentityDigest"`
 	CompiledArtifact string `json:"compiledArtifactDigest"`
-}
-
-// Bindings are what a plan's expressions read besides live objects.
-type Bindings struct {
-	// Instance is the variable schema: apiVersion, kind, metadata and the
-	// defaulted spec. It lacks what only a stored instance has, such as its uid.
-	Instance   *expr.Value            `json:"instance,omitempty"`
-	SpecSchema *extv1.JSONSchemaProps `json:"specSchema,omitempty"`
-	// Artifacts holds the outputs of the artifact inputs, by input and output.
-	Artifacts *expr.Value `json:"artifacts,omitempty"`
-	// Secrets names the sensitive inputs. Their values are never in a plan.
-	Secrets []SecretBinding `json:"secrets,omitempty"`
-}
-
-// SecretBinding is a sensitive input.
-type SecretBinding struct {
-	Name    string `json:"binding"`
-	Version string `json:"version,omitempty"`
-}
-
-// Scope returns the variables schema and inputs. The metadata are added to the
-// instance's own, and a sensitive input that secrets lacks is expr.Masked.
-func (b Bindings) Scope(metadata map[string]any, secrets map[string]string) (expr.Scope, error) {
-	inputs, _ := b.Artifacts.JSON().(map[string]any)
-	for _, binding := range b.Secrets {
-		var value any = expr.Masked{}
-		if secret, ok := secrets[binding.Name]; ok {
-			value = secret
-		}
-		inputs = expr.Keys(binding.Name).Set(inputs, value)
-	}
-	scope := expr.Scope{expr.InputsRoot: {Data: inputs}}
-	instance, ok := b.Instance.JSON().(map[string]any)
-	if !ok {
-		return scope, nil
-	}
-	for key, value := range metadata {
-		instance = expr.Keys("metadata", key).Set(instance, value)
-	}
-	schema, err := expr.InstanceSchema(b.SpecSchema, true)
-	if err != nil {
-		return nil, fmt.Errorf("reading the spec's schema: %w", err)
-	}
-	scope[expr.InstanceRoot] = expr.Variable{Data: instance, Schema: schema}
-	return scope, nil
-}
-
-// Only returns just the bindings that the references read.
-func (b Bindings) Only(references []expr.Reference) Bindings {
-	prune := func(value *expr.Value, root string) *expr.Value {
-		tree, _ := value.JSON().(map[string]any)
-		return expr.FromJSON(expr.Prune(tree, root, references))
-	}
-	return Bindings{
-		Instance: prune(b.Instance, expr.InstanceRoot), SpecSchema: b.SpecSchema,
-		Artifacts: prune(b.Artifacts, expr.InputsRoot), Secrets: b.Secrets,
-	}
 }
 
 // Projection says where one field of the status comes from.
@@ -131,3 +75,21 @@ func (p *Plan) Resource(id string) (*Resource, bool) {
 
 // Known reports whether the plan holds no unknown value, and so can be run.
 func (p *Plan) Known() bool { return p.CompiledArtifact != "" }
+
+// Needs lists the capabilities that the plan requires, those of its singletons too.
+func (p *Plan) Needs() []policy.Capability {
+	needs := slices.Clone(p.RequiredCapabilities)
+	for _, resource := range p.Resources {
+		if resource.Singleton == nil {
+			continue
+		}
+		for _, need := range resource.Singleton.Needs() {
+			need.Node = SingletonKey(resource.ID, need.Node)
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}
+
+// SingletonKey names a resource of a singleton, as its consumer sees it.
+func SingletonKey(singleton, id string) string { return singleton + "/" + id }

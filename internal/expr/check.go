@@ -83,7 +83,7 @@ var undefinedField = regexp.MustCompile(`^undefined field '(.*)'$`)
 // TypeOf returns the static type of e. A variable that types lacks is dyn. A
 // fault in e is a *TypeError.
 func (c *Checker) TypeOf(e *Expression, types Types) (*cel.Type, error) {
-	env, err := c.environment(rootsOf(e.references), types)
+	env, err := c.environment(append(rootsOf(e.references), unknownRoot), types)
 	if err != nil {
 		return nil, err
 	}

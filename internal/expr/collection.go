@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -93,7 +92,7 @@ func Expand(iterators []Iterator, scope Scope, limit int) (Expansion, error) {
 // scope first keeps Expand cheap.
 func (s Scope) Only(values ...*Value) Scope {
 	narrowed := Scope{}
-	for _, root := range List(slices.DeleteFunc(slices.Clone(values), (*Value).IsNull)...).Roots() {
+	for _, root := range List(values...).Roots() {
 		if variable, ok := s[root]; ok {
 			narrowed[root] = variable
 		}

@@ -167,6 +167,9 @@ func (v *Value) evalTemplate(scope Scope) (any, *Error) {
 }
 
 func (v *Value) evalExpression(scope Scope) (any, *Error) {
+	if v.Expression.unknown {
+		return Unknown{}, nil
+	}
 	var blocked placeholder
 	partial := false
 	for _, reference := range v.Expression.references {
@@ -179,7 +182,8 @@ func (v *Value) evalExpression(scope Scope) (any, *Error) {
 		if err == nil {
 			return tree, nil
 		}
-		if failed := failure(v, err); !failed.Pending || !partial {
+		// What fails on a part of an object may not fail on the whole.
+		if failed := failure(v, err); !partial || errors.Is(failed, errTooCostly) {
 			return nil, failed
 		}
 	}

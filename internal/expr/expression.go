@@ -21,12 +21,21 @@ type Expression struct {
 	term       *Term
 	source     string
 	references []Reference
-	program    func() (cel.Program, error)
+	// unknown means that an unknown value was substituted into the term.
+	unknown bool
+	program func() (cel.Program, error)
 }
 
 // NewExpression returns the expression of a term.
 func NewExpression(term *Term) *Expression {
-	e := &Expression{term: term, source: term.String(), references: referencesOf(term)}
+	e := &Expression{term: term, source: term.String()}
+	for _, reference := range referencesOf(term) {
+		if reference.Root == unknownRoot {
+			e.unknown = true
+		} else {
+			e.references = append(e.references, reference)
+		}
+	}
 	e.program = sync.OnceValues(func() (cel.Program, error) { return compile(e) })
 	return e
 }
@@ -64,7 +73,11 @@ func Parse(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewExpression(term), nil
+	e := NewExpression(term)
+	if e.unknown {
+		return nil, diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", unknownRoot)
+	}
+	return e, nil
 }
 
 func syntaxError(source string, problem *common.Error) diag.Diagnostic {

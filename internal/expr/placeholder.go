@@ -31,6 +31,18 @@ func (s Symbolic) MarshalText() ([]byte, error) { return []byte(s.Text), nil }
 // MarshalText fails with ErrUnknown.
 func (Unknown) MarshalText() ([]byte, error) { return nil, ErrUnknown }
 
+// StoredMetadata returns a Symbolic for each field of schema.metadata that an
+// instance gets only once it is stored.
+func StoredMetadata() map[string]any {
+	metadata := map[string]any{}
+	for _, field := range []string{
+		"uid", "generation", "resourceVersion", "creationTimestamp", "deletionTimestamp", "finalizers", "ownerReferences", "managedFields",
+	} {
+		metadata[field] = Symbolic{Text: "${" + InstanceRoot + ".metadata." + field + "}"}
+	}
+	return metadata
+}
+
 // stronger returns the placeholder that a value computed from both would be.
 func stronger(a, b placeholder) placeholder {
 	if a == nil || b != nil && b.rank() > a.rank() {
@@ -72,10 +84,6 @@ func HasUnknown(tree any) bool { return strongestIn(tree) == Unknown{} }
 // from being read. In a partial tree, a field that is not there may yet be.
 func obstacle(tree any, path Path, depth Depth, partial bool) placeholder {
 	if p, ok := tree.(placeholder); ok {
-		// An unknown may turn out to be null, and so not to be set.
-		if len(path) == 0 && depth == Presence && p != (Unknown{}) {
-			return nil
-		}
 		return p
 	}
 	if len(path) == 0 {

@@ -82,7 +82,7 @@ func rootsOf(references []Reference) []string {
 
 // AsReference returns the field that v stands for, if v is nothing but a plain path.
 func (v *Value) AsReference() (Reference, bool) {
-	if !v.Is(ExpressionKind) {
+	if !v.Is(ExpressionKind) || v.Expression.unknown {
 		return Reference{}, false
 	}
 	for t := v.Expression.term; t.Op != IdentOp; t = t.Args[0] {

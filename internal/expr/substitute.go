@@ -12,8 +12,7 @@ type Substitution map[string]*Value
 
 // Substitute returns v with variables replaced. Selections into a replacement
 // are resolved on the spot, so that ${schema.spec.size} becomes that one field,
-// and has() of it a constant. An expression that comes to hold an unknown value
-// is unknown.
+// and has() of it a constant.
 func (v *Value) Substitute(with Substitution) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		if !slices.ContainsFunc(leaf.Roots(), func(root string) bool { return with[root] != nil }) {
@@ -46,22 +45,20 @@ func (r rewritten) asValue() *Value {
 	if r.value != nil {
 		return r.value
 	}
-	term, _ := r.asTerm()
-	return term.Value()
+	return r.asTerm().Value()
 }
 
-func (r rewritten) asTerm() (*Term, bool) {
+func (r rewritten) asTerm() *Term {
 	switch {
 	case r.term != nil:
-		return r.term, true
+		return r.term
 	case r.value == nil:
-		return Call("optional.none"), true
+		return Call("optional.none")
+	case r.optional:
+		return Call("optional.of", r.value.term())
+	default:
+		return r.value.term()
 	}
-	term, known := r.value.Term()
-	if r.optional {
-		term = Call("optional.of", term)
-	}
-	return term, known
 }
 
 func (s Substitution) rewrite(t *Term) rewritten {
@@ -87,7 +84,7 @@ func (s Substitution) rewrite(t *Term) rewritten {
 			args[0] = rewritten{term: Call("dyn", MapOf())}
 		}
 	}
-	if t.Op == MethodOp && t.Name == "orValue" && len(args) == 2 && args[0].optional {
+	if t.Op == MethodOp && t.Name == "orValue" && len(args) == 2 && args[0].optional && !args[0].value.IsUnknown() {
 		if args[0].value == nil {
 			return args[1]
 		}
@@ -101,7 +98,9 @@ func (r rewritten) take(step Step, optional bool) (rewritten, bool) {
 	optional = optional || r.optional
 	var child *Value
 	switch {
-	case r.optional && r.value == nil, r.value.IsUnknown():
+	case r.value.IsUnknown():
+		return rewritten{value: r.value}, true
+	case r.optional && r.value == nil:
 		return r, true
 	case r.value.Is(ObjectKind) && step.Kind == KeyStep:
 		child = r.value.Get(step.Key)
@@ -127,6 +126,9 @@ func passedThrough(v *Value) (*Term, bool) {
 
 func (s Substitution) rewriteHas(selection *Term) rewritten {
 	operand := s.rewrite(selection.Args[0])
+	if operand.value.IsUnknown() {
+		return operand
+	}
 	if !operand.value.Is(ObjectKind) {
 		tested := rebuild(selection, []rewritten{operand})
 		return rebuild(Call("has"), []rewritten{tested})
@@ -177,10 +179,7 @@ func rebuild(t *Term, args []rewritten) rewritten {
 	rebuilt := *t
 	rebuilt.Args = make([]*Term, len(args))
 	for i, arg := range args {
-		var known bool
-		if rebuilt.Args[i], known = arg.asTerm(); !known {
-			return rewritten{value: UnknownValue()}
-		}
+		rebuilt.Args[i] = arg.asTerm()
 	}
 	return rewritten{term: &rebuilt}
 }

@@ -115,13 +115,12 @@ func (t *Term) constant() (*Value, bool) {
 	}
 }
 
-// Term returns v as one term, or false if anything in v is unknown.
-func (v *Value) Term() (*Term, bool) {
-	if v.HasUnknown() {
-		return nil, false
-	}
-	return v.term(), true
-}
+// unknownRoot is the variable that an unknown value is within a term. The
+// expression around it keeps its other references, and so its edges.
+const unknownRoot = "_unknown"
+
+// Term returns v as one term, and whether all of v is known.
+func (v *Value) Term() (*Term, bool) { return v.term(), !v.HasUnknown() }
 
 func (v *Value) term() *Term {
 	var args []*Term
@@ -144,6 +143,8 @@ func (v *Value) term() *Term {
 		return sum
 	case ExpressionKind:
 		return v.Expression.term
+	case UnknownKind:
+		return Ident(unknownRoot)
 	default:
 		return Const(v.Literal)
 	}

@@ -4,10 +4,7 @@ package expr
 
 import (
 	"fmt"
-	"iter"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
@@ -87,6 +84,9 @@ func Computed(e *Expression) *Value {
 	if constant, ok := e.term.constant(); ok {
 		return constant
 	}
+	if e.source == unknownRoot {
+		return UnknownValue()
+	}
 	return &Value{Kind: ExpressionKind, Expression: e}
 }
 
@@ -96,9 +96,6 @@ func Computed(e *Expression) *Value {
 func Template(parts ...*Value) *Value {
 	var merged []*Value
 	for _, part := range flattenParts(parts) {
-		if part.IsUnknown() {
-			return part
-		}
 		text, isText := part.Text()
 		if isText && text == "" {
 			continue
@@ -262,123 +259,4 @@ func TypeName(tree any) string {
 	default:
 		return "a string"
 	}
-}
-
-// Keys returns an object's keys in order.
-func (v *Value) Keys() []string {
-	if v == nil {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(v.Fields))
-}
-
-// Get follows keys through objects. It returns nil if there is no such field.
-func (v *Value) Get(keys ...string) *Value {
-	for _, key := range keys {
-		if v == nil {
-			return nil
-		}
-		v = v.Fields[key]
-	}
-	return v
-}
-
-// With returns the object v with a field set, or removed if field is nil. An
-// absent or null v counts as an empty object.
-func (v *Value) With(key string, field *Value) *Value {
-	fields := map[string]*Value{}
-	if v != nil {
-		maps.Copy(fields, v.Fields)
-	}
-	fields[key] = field
-	return Object(fields).At(v.Where())
-}
-
-// WithPath is With for a field below several keys, making absent parents.
-func (v *Value) WithPath(field *Value, keys ...string) *Value {
-	if len(keys) == 0 {
-		return field
-	}
-	return v.With(keys[0], v.Get(keys[0]).WithPath(field, keys[1:]...))
-}
-
-// Leaves yields, in a fixed order, each value below v that is not an object or a list.
-func (v *Value) Leaves() iter.Seq2[Path, *Value] {
-	return func(yield func(Path, *Value) bool) { v.leaves(nil, yield) }
-}
-
-func (v *Value) leaves(path Path, yield func(Path, *Value) bool) bool {
-	switch {
-	case v == nil:
-	case v.Kind == ObjectKind:
-		for _, key := range v.Keys() {
-			if !v.Fields[key].leaves(path.Key(key), yield) {
-				return false
-			}
-		}
-	case v.Kind == ListKind:
-		for i, item := range v.Items {
-			if !item.leaves(path.Index(i), yield) {
-				return false
-			}
-		}
-	default:
-		return yield(path, v)
-	}
-	return true
-}
-
-// Map returns v with each leaf put through change, which removes it by returning nil.
-func (v *Value) Map(change func(leaf *Value) *Value) *Value {
-	switch {
-	case v == nil:
-		return nil
-	case v.Kind == ObjectKind:
-		fields := make(map[string]*Value, len(v.Fields))
-		for _, key := range v.Keys() {
-			fields[key] = v.Fields[key].Map(change)
-		}
-		return Object(fields).At(v.Place)
-	case v.Kind == ListKind:
-		var items []*Value
-		for _, item := range v.Items {
-			if changed := item.Map(change); changed != nil {
-				items = append(items, changed)
-			}
-		}
-		return List(items...).At(v.Place)
-	default:
-		return change(v)
-	}
-}
-
-// Contains reports whether any leaf of v passes the test.
-func (v *Value) Contains(test func(leaf *Value) bool) bool {
-	if v == nil {
-		return false
-	}
-	if v.Kind != ObjectKind && v.Kind != ListKind {
-		return test(v)
-	}
-	for _, field := range v.Fields {
-		if field.Contains(test) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(v.Items, func(item *Value) bool { return item.Contains(test) })
-}
-
-// HasUnknown reports whether anything in v is unknown.
-func (v *Value) HasUnknown() bool { return v.Contains((*Value).IsUnknown) }
-
-// HasComputed reports whether v holds any expression.
-func (v *Value) HasComputed() bool { return v.Contains((*Value).IsComputed) }
-
-// Equal reports whether the two values mean the same, wherever they were written.
-func (v *Value) Equal(other *Value) bool {
-	if v == nil || other == nil {
-		return v == other
-	}
-	return v.Kind == other.Kind && v.Literal == other.Literal && v.Expression.Equal(other.Expression) &&
-		maps.EqualFunc(v.Fields, other.Fields, (*Value).Equal) && slices.EqualFunc(v.Items, other.Items, (*Value).Equal)
 }

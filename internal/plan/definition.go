@@ -133,7 +133,9 @@ const (
 )
 
 // Values lists the kinds of input.
-func (InputKind) Values() []InputKind { return []InputKind{OrdinaryInput, SensitiveInput, ArtifactInput} }
+func (InputKind) Values() []InputKind {
+	return []InputKind{OrdinaryInput, SensitiveInput, ArtifactInput}
+}
 
 // Input is a declared input.
 type Input struct {

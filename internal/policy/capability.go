@@ -16,7 +16,6 @@ const (
 	FeatureSensitiveInput  Feature = "typekro.sensitive-input"
 	FeatureArtifactInput   Feature = "typekro.artifact-input"
 	FeatureStatusRelay     Feature = "typekro.status-relay"
-	FeatureNativeStatus    Feature = "typekro.native-status"
 	FeatureStoredInstance  Feature = "kro.stored-instance"
 )
 

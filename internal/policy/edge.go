@@ -37,6 +37,9 @@ type Edge struct {
 // OrdersCreation reports whether To waits for From when they are written.
 func (e Edge) OrdersCreation() bool { return e.Kind != DeleteAfterEdge }
 
+// SpreadsInactivity reports whether To is inactive whenever From is.
+func (e Edge) SpreadsInactivity() bool { return e.Kind == OutputEdge || e.Kind == OwnershipEdge }
+
 // SortedEdges returns edges in canonical order, without repeats.
 func SortedEdges(edges []Edge) []Edge {
 	sorted := append([]Edge{}, edges...)

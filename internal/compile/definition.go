@@ -1,0 +1,93 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/rgd"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// singletonDefinitions is the scope in which compositions share the definition side of their singletons.
+const singletonDefinitions = "singleton-definitions"
+
+// addDefinition adds what the composition writes, each after the one before:
+// its prerequisites, the definition side of its singletons, and on kro its RGD.
+func (b *builder) addDefinition() {
+	last := b.addPrerequisites(artifact.Write)
+	for _, inputs := range b.Requirements(b.Target, plan.SingletonRequirement) {
+		id, _ := inputs.Get("node").Text()
+		node, _ := b.Node(id)
+		last = b.addSingletonDefinition(*node, last)
+	}
+	if b.Target != policy.KRO {
+		return
+	}
+	b.addGraph(artifact.Write, last)
+	name := expr.String(rgd.CRDName(b.identity.GroupVersionKind()))
+	crd := intentOf(policy.Identity{APIVersion: "apiextensions.k8s.io/v1", Kind: kinds.CRD.Kind, Name: name}.Outline(), policy.Cluster)
+	crd.Lifecycle.Deletion = b.KRO.GeneratedCRD
+	b.add(artifact.Resource{ID: artifact.GeneratedCRDID, Role: artifact.RoleGeneratedCRD, Operation: artifact.Observe, Intent: crd})
+	b.join(policy.ReadyEdge, artifact.GraphID, artifact.GeneratedCRDID)
+}
+
+// addAfter adds a resource of the definition side, to follow another unless previous is empty.
+func (b *builder) addAfter(previous string, resource artifact.Resource) string {
+	if resource.Operation == artifact.Write && resource.Apply == nil {
+		resource.Apply = new(b.Apply.Effective())
+	}
+	b.add(resource)
+	if previous != "" {
+		b.join(policy.ReadyEdge, previous, resource.ID)
+	}
+	return resource.ID
+}
+
+// addPrerequisites returns the id of the last one, or nothing if there are none.
+func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
+	for _, inputs := range b.Requirements(b.Target, plan.PrerequisiteRequirement) {
+		id, _ := inputs.Get("id").Text()
+		intent := intentOf(inputs.Get("object"), "")
+		intent.Identity.Scope, _ = kinds.Scope(intent.Identity.GroupKind())
+		if kinds.IsSecret(intent.Identity.GroupKind()) {
+			intent.SensitivePaths = plan.SecretData
+		}
+		last = b.addAfter(last, artifact.Resource{ID: "@prerequisite/" + id, Role: artifact.RolePrerequisite, Operation: operation, Intent: intent})
+	}
+	return last
+}
+
+func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
+	s := subjectOf(node.Singleton, node.Singleton.RequiredCapabilities)
+	s.Target = b.Target
+	inner := newBuilder(s)
+	inner.negotiate(s.needs)
+	inner.addDefinition()
+	b.problems.Add(within(node.ID, inner.problems)...)
+	for _, resource := range inner.out.Resources {
+		// Two singletons of one composition have one definition.
+		repeated := slices.ContainsFunc(b.out.Resources, func(other artifact.Resource) bool { return other.Desired.Equal(resource.Desired) })
+		if resource.Operation != artifact.Write || repeated {
+			continue
+		}
+		resource.ID, resource.Lifecycle = "@"+artifact.SingletonKey(node.ID, resource.ID[1:]), policy.Singleton(singletonDefinitions)
+		last = b.addAfter(last, resource)
+	}
+	return last
+}
+
+func (b *builder) addGraph(operation artifact.Operation, after string) {
+	graph, problems := rgd.Build(rgd.Source{
+		Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
+		AllowBreakingChanges: b.KRO.AllowBreakingChanges,
+	})
+	b.problems.Add(problems...)
+	b.out.GraphDigest = graph.Digest
+	intent := intentOf(graph.Object, policy.Cluster)
+	intent.Readiness.Strategy, intent.SensitivePaths = readiness.RGD, graph.SensitivePaths
+	b.addAfter(after, artifact.Resource{ID: artifact.GraphID, Role: artifact.RoleGraph, Operation: operation, Intent: intent})
+}

@@ -1,0 +1,181 @@
+// Package render writes artifact plans as YAML, and compositions as diagrams.
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/capability"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Side says which part of a deployment is rendered.
+type Side string
+
+// The sides.
+const (
+	// Bundle is the definition side, and then the instance side.
+	Bundle Side = "bundle"
+	// DefinitionSide is what all instances share: prerequisites and RGDs.
+	DefinitionSide Side = "definition"
+	InstanceSide   Side = "instance"
+)
+
+// Values lists the sides.
+func (Side) Values() []Side { return []Side{Bundle, DefinitionSide, InstanceSide} }
+
+// Options say what YAML renders.
+type Options struct {
+	// Side is Bundle if it is empty.
+	Side Side
+	// Secrets holds the sensitive inputs. It is read only with AllowPlaintextSecrets.
+	Secrets               map[string]string
+	AllowPlaintextSecrets bool
+}
+
+// YAML writes the objects that applying the plans would write, in order, and
+// without ownership marks. The plans hold no unknown value. Instance may be nil
+// for the definition side.
+func YAML(definition, instance *artifact.Plan, options Options) (string, diag.List) {
+	r := renderer{options: options}
+	if options.Side != InstanceSide {
+		r.add(definition)
+	}
+	if options.Side != DefinitionSide {
+		r.checkInstance(instance)
+		r.add(instance)
+	}
+	if r.problems.HasErrors() {
+		return "", r.problems.Distinct()
+	}
+	documents := make([]string, len(r.objects))
+	for i, object := range r.objects {
+		var err error
+		if documents[i], err = Document(object); err != nil {
+			return "", diag.From(err, diag.InvalidTemplate)
+		}
+	}
+	return strings.Join(documents, "---\n"), r.problems
+}
+
+type renderer struct {
+	options  Options
+	objects  []map[string]any
+	problems diag.List
+}
+
+func formOf(p *artifact.Plan) capability.Adapter {
+	if p.Compiler.Target == policy.KRO {
+		return capability.KROYAML
+	}
+	return capability.DirectYAML
+}
+
+func (r *renderer) checkInstance(p *artifact.Plan) {
+	// Which live references remain is only known once the objects are computed.
+	needs := slices.DeleteFunc(p.Needs(), func(need policy.Capability) bool { return need.ID == policy.FeatureLiveReference })
+	r.problems.Add(formOf(p).Negotiate(needs)...)
+	for _, need := range needs {
+		if need.ID == policy.FeatureLifecycle || need.ID == policy.FeatureIgnoreFields || need.ID == policy.FeatureDeletionOrder {
+			r.problems.Add(diag.Warningf(diag.Unsupported, "YAML holds the object, but not its contract (%s)", need.ID).On(need.Node, "").
+				Fix("Tell the tool that applies the YAML what to keep and what to ignore."))
+		}
+	}
+	var names, unbound []string
+	for _, binding := range p.Bindings.Secrets {
+		names = append(names, binding.Name)
+		if _, given := r.options.Secrets[binding.Name]; !given {
+			unbound = append(unbound, binding.Name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+	case !r.options.AllowPlaintextSecrets && p.Compiler.Target == policy.Direct:
+		r.problems.Add(diag.Errorf(diag.UnboundInput, "YAML for the direct target would hold these sensitive inputs in plain text: %s", diag.Quoted(names)).
+			Fix(`Set allow_plaintext_secrets, or render for target = "kro", which reads them from a Secret that another tool can supply.`))
+	case !r.options.AllowPlaintextSecrets:
+	case len(unbound) > 0:
+		r.problems.Add(diag.Errorf(diag.UnboundInput, "these sensitive inputs have no value: %s", diag.Quoted(unbound)).Fix("Give each with the instance."))
+	default:
+		r.problems.Add(diag.Warningf(diag.PlaintextSecret, "the YAML holds the values of %s", diag.Quoted(names)).Fix("Do not commit it, or store it, unencrypted."))
+	}
+}
+
+func (r *renderer) add(p *artifact.Plan) {
+	var secrets map[string]string
+	if r.options.AllowPlaintextSecrets {
+		secrets = r.options.Secrets
+	}
+	foreseen, problems := preview.Revealing(p, secrets)
+	if r.problems.Add(problems...); foreseen == nil {
+		return
+	}
+	for _, key := range foreseen.Order {
+		entry := foreseen.Objects[key]
+		pinsForKRO := r.options.AllowPlaintextSecrets && p.Compiler.Target == policy.KRO
+		if entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RolePinnedSecrets && !pinsForKRO {
+			continue
+		}
+		live := []string{entry.Undecided}
+		for _, object := range entry.Objects {
+			live = append(live, liveReferences(object)...)
+			r.addObject(object, entry.Namespace)
+		}
+		for _, reference := range live {
+			if reference != "" {
+				r.problems.Add(capability.DirectYAML.Negotiate([]policy.Capability{{ID: policy.FeatureLiveReference, Version: 1, Node: key, Detail: reference}})...)
+			}
+		}
+	}
+}
+
+func (r *renderer) addObject(object map[string]any, fallbackNamespace string) {
+	ref := artifact.RefOf(object)
+	if _, known := kinds.Scope(ref.GroupKind()); !known && ref.Namespace == "" && fallbackNamespace != "" && !r.isClusterScoped(ref) {
+		// Otherwise kubectl would choose. It ignores the namespace if the kind is cluster-scoped.
+		ref.Namespace = fallbackNamespace
+		object = expr.Keys("metadata", "namespace").Set(object, fallbackNamespace)
+	}
+	// An executor makes these two Namespaces on demand.
+	if ref.Namespace == policy.SingletonNamespace || ref.Namespace == artifact.SystemNamespace {
+		namespace := artifact.Ref{APIVersion: "v1", Kind: kinds.Namespace.Kind, Name: ref.Namespace}
+		if !slices.ContainsFunc(r.objects, func(other map[string]any) bool { return artifact.RefOf(other) == namespace }) {
+			r.objects = append(r.objects, map[string]any{"apiVersion": "v1", "kind": namespace.Kind, "metadata": map[string]any{"name": namespace.Name}})
+		}
+	}
+	r.objects = append(r.objects, object)
+}
+
+// isClusterScoped reports whether a CRD rendered so far says so of the object's kind.
+func (r *renderer) isClusterScoped(ref artifact.Ref) bool {
+	return slices.ContainsFunc(r.objects, func(crd map[string]any) bool {
+		field := func(keys ...string) any {
+			value, _ := expr.Keys(keys...).Get(crd["spec"])
+			return value
+		}
+		return field("scope") == "Cluster" && field("names", "kind") == ref.Kind && field("group") == ref.GroupKind().Group
+	})
+}
+
+func liveReferences(tree any) []string {
+	var found []string
+	switch tree := tree.(type) {
+	case expr.Symbolic:
+		found = []string{tree.Text}
+	case []any:
+		for _, item := range tree {
+			found = append(found, liveReferences(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			found = append(found, liveReferences(tree[key])...)
+		}
+	}
+	return found
+}

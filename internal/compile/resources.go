@@ -1,0 +1,135 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// intentOf returns the intent of an object with the default lifecycle and readiness.
+func intentOf(desired *expr.Value, scope policy.Scope) policy.Intent {
+	identity := policy.IdentityOf(desired, scope)
+	return policy.Intent{
+		Identity: identity, Desired: desired, Lifecycle: policy.Owned(),
+		Readiness: policy.Readiness{Strategy: readiness.Default(identity.GroupKind())},
+	}
+}
+
+// withOwnerReferences returns the nodes with each ownership edge written into its child.
+func withOwnerReferences(graph *plan.Graph) []plan.Node {
+	nodes := slices.Clone(graph.Nodes)
+	for _, edge := range graph.Edges {
+		if edge.Kind != policy.OwnershipEdge {
+			continue
+		}
+		owner, _ := graph.Node(edge.From)
+		metadata := expr.Ident(owner.ID).Select("metadata")
+		reference := expr.Object(map[string]*expr.Value{
+			"apiVersion": expr.String(owner.Identity.APIVersion), "kind": expr.String(owner.Identity.Kind),
+			"name": metadata.Select("name").Value(), "uid": metadata.Select("uid").Value(),
+		})
+		child := &nodes[slices.IndexFunc(nodes, func(node plan.Node) bool { return node.ID == edge.To })]
+		references := expr.List(reference)
+		if given := child.Desired.Get("metadata", "ownerReferences"); given.Is(expr.ListKind) {
+			references = expr.List(append(slices.Clone(given.Items), reference)...)
+		} else if given != nil {
+			own, _ := given.Term()
+			added, _ := references.Term()
+			references = expr.Call(operators.Add, expr.Call("dyn", own), added).Value()
+		}
+		child.Desired = child.Desired.WithPath(references, "metadata", "ownerReferences")
+	}
+	return nodes
+}
+
+// addNodes adds a resource for each node, as the direct target has it, and the
+// graph's edges and status. Whatever the instance alone determines is computed.
+func (b *builder) addNodes() {
+	for _, node := range b.nodes {
+		resource := artifact.Resource{ID: node.ID, Hook: node.Hook}
+		resource.Intent = node.Rewrite(func(value *expr.Value) *expr.Value { return value.Fold(b.scope) })
+		switch {
+		case node.Kind == plan.HookNode:
+			resource.Role, resource.Operation = artifact.RoleHook, artifact.Run
+		case node.Kind == plan.SingletonNode:
+			resource.Role, resource.Operation, resource.Singleton = artifact.RoleSingletonOwner, artifact.Share, b.singleton(node)
+		case node.Lifecycle.Management == policy.ReferenceOnly:
+			resource.Role, resource.Operation = artifact.RoleExternal, artifact.Read
+			if node.Kind == plan.ResourceNode {
+				resource.Desired = resource.Identity.Outline()
+			}
+		case b.Target == policy.Direct:
+			resource.Role, resource.Operation, resource.Apply = artifact.RoleApplication, artifact.Write, b.policyOf(node.ID)
+		case b.outside[node.ID]:
+			resource.Role, resource.Operation, resource.Apply = artifact.RoleHoistedNamespace, artifact.Write, b.policyOf(node.ID)
+		default:
+			resource.Role, resource.Operation = artifact.RoleGraphChild, artifact.Observe
+		}
+		b.add(resource)
+	}
+	for _, edge := range b.Edges {
+		b.out.Edges = append(b.out.Edges, edge)
+		if edge.Kind == policy.OwnershipEdge {
+			b.out.Edges = append(b.out.Edges, policy.Edge{Kind: policy.OutputEdge, From: edge.From, To: edge.To, Output: "metadata.uid"})
+		}
+	}
+	for _, projection := range b.Status.Projections {
+		value := projection.Value.Fold(b.scope)
+		// What the instance alone determines is known at plan time, and must come out the same whoever computes it.
+		live := slices.ContainsFunc(value.Roots(), func(root string) bool { return root != expr.InstanceRoot && root != expr.InputsRoot })
+		b.out.Status = append(b.out.Status, artifact.Projection{
+			Path: projection.Path, Value: value, Persisted: b.Target == policy.KRO && projection.PersistedPath != nil && live,
+		})
+	}
+}
+
+// singleton compiles the one instance of a singleton, for the target of its consumer.
+func (b *builder) singleton(node plan.Node) *artifact.Plan {
+	shared := *node.Singleton
+	shared.Options.Target = b.Target
+	compiled, problems := instance(&shared, shared.RequiredCapabilities, plan.Instance{Apply: shared.Options.Apply})
+	b.problems.Add(within(node.ID, problems)...)
+	return compiled
+}
+
+func within(singleton string, problems diag.List) diag.List {
+	for i, problem := range problems {
+		problems[i].Node = artifact.SingletonKey(singleton, problem.Node)
+	}
+	return problems
+}
+
+func (b *builder) policyOf(id string) *policy.Apply {
+	return new(b.in.ApplyOverrides[id].Over(b.in.Apply).Effective())
+}
+
+// checkOverrides refuses an apply policy that would reach nothing.
+func (b *builder) checkOverrides() {
+	b.problems.Add(b.in.Apply.Check(policy.Apply{}, diag.Argument("apply"))...)
+	var written []string
+	for _, resource := range b.out.Resources {
+		if resource.Operation == artifact.Write {
+			written = append(written, resource.ID)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.in.ApplyOverrides)) {
+		place := diag.Argument("apply_overrides", id)
+		switch resource, found := b.out.Resource(id); {
+		case found && resource.Operation == artifact.Write:
+			b.problems.Add(b.in.ApplyOverrides[id].Check(b.in.Apply, place)...)
+		case found && resource.Role == artifact.RoleGraphChild:
+			b.problems.Add(diag.Errorf(diag.Unsupported, "the kro target cannot take apply_overrides for a child, which KRO applies in its own way").
+				On(id, "").At(place).Fix(`Remove the override, or use target = "direct".`))
+		default:
+			b.problems.Add(diag.Errorf(diag.UnknownReference, "the instance writes no resource with the id %q", id).At(place).Suggest(id, written))
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package rgd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// reservedStatus are the top-level status keys that KRO owns, and ours.
+var reservedStatus = []string{"conditions", "state", "observedGeneration", artifact.ReservedField}
+
+const orDirect = `, or use target = "direct".`
+
+func refusal(node plan.Node, what, remedy string) diag.Diagnostic {
+	return diag.Errorf(diag.Unsupported, "the kro target cannot %s", what).On(node.ID, "").At(node.Place).Fix("%s", remedy+orDirect)
+}
+
+// refusals lists what an RGD could not express, or KRO would misread.
+func (s Source) refusals() diag.List {
+	var problems diag.List
+	for _, key := range reservedStatus {
+		if field := s.Outputs[key]; field != nil {
+			problems.Add(diag.Errorf(diag.StatusReserved, "on the kro target, the status key %q is not the author's to set", key).
+				On("", "status."+key).At(field.Place).Fix("Rename it%s", orDirect))
+		}
+	}
+	if field := s.Schemas.Spec.SimpleSchema.Get(artifact.ReservedField); field != nil {
+		problems.Add(diag.Errorf(diag.Unsupported, "the kro target keeps the spec field %q for artifact outputs", artifact.ReservedField).
+			At(field.Place).Fix("Rename it%s", orDirect))
+	}
+	read := s.readNodes()
+	for _, node := range s.Nodes {
+		switch {
+		case !s.Outside[node.ID]:
+			problems.Add(s.childRefusals(node)...)
+			problems.Add(s.readRefusals(node, node.References())...)
+		case read[node.ID] && node.IsCollection():
+			problems.Add(refusal(node, "read a collection of hoisted Namespaces from the graph", "Compute their names from the spec again, set hoist_namespaces = false"))
+		}
+	}
+	for _, projection := range s.Status.Projections {
+		if projection.PersistedPath != nil {
+			problems.Add(s.readRefusals(plan.Node{Place: projection.Value.Place}, projection.Value.References())...)
+		}
+	}
+	return problems
+}
+
+func (s Source) childRefusals(node plan.Node) diag.List {
+	var problems diag.List
+	if node.ID == secretsID || len(node.ID) > plan.MaxIDLength {
+		problems.Add(refusal(node, "take this id: it is reserved, or too long for a label", "Choose an id of at most 63 characters"))
+	}
+	if node.Selector() != nil && len(node.Readiness.ReadyWhen) > 0 {
+		problems.Add(refusal(node, "evaluate ready_when on a selection", "Remove it"))
+	}
+	awaited := slices.ContainsFunc(s.Edges, func(edge policy.Edge) bool { return edge.From == node.ID && edge.Kind == policy.ReadyEdge })
+	if awaited {
+		if _, ok := predicate(node, node.ID); !ok {
+			problems.Add(refusal(node, "wait for the readiness strategy "+node.Readiness.Strategy.ID, `Set readiness = "exists" and state the condition in ready_when`))
+		}
+	}
+	isCRD := kinds.IsCRD(node.Identity.GroupKind())
+	for path, leaf := range node.Desired.Leaves() {
+		if text, _ := leaf.Text(); !leaf.IsComputed() && !strings.Contains(text, "${") {
+			continue
+		}
+		if isCRD && path[0].Key != "metadata" {
+			problems.Add(refusal(node, "hold a CRD with ${ in it, as at "+path.String(), "Move the CRD to prerequisites"))
+			break
+		}
+		if slices.ContainsFunc(path, func(step expr.Step) bool { return strings.Contains(step.Key, "[") }) {
+			problems.Add(refusal(node, "compute a field under a key with a bracket in it, as at "+path.String(), "Write the whole map as one expression"))
+		}
+	}
+	if defined, _, ok := plan.DefinedKind(node.Desired); ok {
+		if slices.ContainsFunc(s.Nodes, func(user plan.Node) bool { return user.Identity.GroupKind() == defined }) {
+			problems.Add(refusal(node, "install a CRD and use it in one graph, as every kind must exist when KRO compiles it", "Move the CRD to prerequisites"))
+		}
+	}
+	return problems
+}
+
+// readRefusals lists the references that would read something else in KRO than on the direct target.
+func (s Source) readRefusals(reader plan.Node, references []expr.Reference) diag.List {
+	var problems diag.List
+	hasArtifacts := len(plan.InputNames(s.Inputs, plan.ArtifactInput)) > 0
+	for _, reference := range references {
+		if hasArtifacts && reference.Root == expr.InstanceRoot && expr.Keys("spec").HasPrefix(reference.Path) && reference.Depth != expr.Presence {
+			problems.Add(refusal(reader, "read the whole spec, in which it carries the artifact outputs", "Read the fields one by one"))
+		}
+		if !s.Outside[reference.Root] {
+			continue
+		}
+		producer, _ := s.Node(reference.Root)
+		if producer.Singleton == nil {
+			continue
+		}
+		for _, projection := range producer.Singleton.Status.Projections {
+			if field := expr.Keys("status").Join(projection.Path...); projection.PersistedPath == nil && reference.Path.Overlaps(field) {
+				problems.Add(refusal(reader, "read "+producer.ID+"."+field.String()+", which KRO does not store",
+					"Compute that status field from the singleton's spec or objects"))
+			}
+		}
+	}
+	return problems
+}

@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Capture checks all that can be checked of a definition without an instance,
+// and reports every problem that it finds. It gives no Composition if there
+// are errors, or if the definition is Partial. Unknown leaves stay unknown.
+func Capture(d *Definition) (*Composition, diag.List) {
+	return capture(d, 0).finish()
+}
+
+// capturing is a composition on its way through the passes.
+type capturing struct {
+	*Composition
+	definition *Definition
+	depth      int
+	problems   diag.List
+	// open means that parts are missing, so that an unknown name proves nothing.
+	open bool
+
+	// groups maps the id of each entry to the ids of its nodes.
+	groups map[string][]string
+	// nestedStatus maps the id of each flattened entry to its status.
+	nestedStatus map[string]*expr.Value
+	// flattened marks the nodes that come from a nested composition.
+	flattened map[string]bool
+	// inlineAllowed marks the nodes whose own composition allows inline secrets.
+	inlineAllowed map[string]bool
+	declaredEdges []policy.Edge
+	prerequisites []*expr.Value
+	status        *expr.Value
+}
+
+func newCapturing(d *Definition, depth int) *capturing {
+	return &capturing{
+		Composition: &Composition{Identity: identityOf(d), CompilerOptions: CompilerOptions{d.Target, d.KRO, d.Apply}, Places: d.Places},
+		definition:  d, depth: depth, open: d.Partial, status: d.Status.WithoutNulls(),
+		groups: map[string][]string{}, nestedStatus: map[string]*expr.Value{},
+		flattened: map[string]bool{}, inlineAllowed: map[string]bool{},
+	}
+}
+
+// declare finds out what the composition has: its schema, inputs and nodes.
+func (c *capturing) declare() {
+	c.checkIdentity()
+	c.readSchema()
+	c.declareInputs(c.definition.Inputs)
+	c.addPrerequisites(c.definition.Prerequisites)
+	c.addEntries()
+}
+
+// capture runs the passes in the order that gives the clearest errors. Each
+// goes on after the errors of those before it, with what is left.
+func capture(d *Definition, depth int) *capturing {
+	c := newCapturing(d, depth)
+	c.open = c.open || c.status.IsUnknown()
+	c.declare()
+	if len(c.Nodes) > MaxNodes {
+		c.report(diag.Errorf(diag.LimitExceeded, "the composition has %d nodes, and the limit is %d", len(c.Nodes), MaxNodes).
+			At(d.Places["resources"]).Fix("Split it into several compositions."))
+		c.Nodes, c.open = nil, true
+		return c
+	}
+	c.declareEdges()
+	c.applyAspects(c.inline())
+	c.normalize()
+	statusTypes := c.checkTypes()
+	c.connect()
+	c.traceSecrets()
+	c.projectStatus(statusTypes)
+	return c
+}
+
+func (c *capturing) report(problems ...diag.Diagnostic) { c.problems.Add(problems...) }
+
+func (c *capturing) readSchema() {
+	var problems diag.List
+	c.schema, problems = specschema.Parse(c.definition.Schema, c.definition.Types)
+	c.report(problems...)
+	c.open = c.open || c.definition.Schema.HasUnknown() || c.definition.Types.HasUnknown()
+}
+
+// normalize gives each object its final form, and checks that form.
+func (c *capturing) normalize() {
+	scopes := c.declaredScopes()
+	c.checkPrerequisites()
+	for i := range c.Nodes {
+		node := &c.Nodes[i]
+		if node.Desired == nil {
+			continue
+		}
+		node.Desired = c.canonical(node.Desired)
+		node.describe()
+		c.settleScope(node, scopes)
+		c.checkObject(node)
+	}
+}
+
+func (c *capturing) canonical(object *expr.Value) *expr.Value {
+	object = object.WithoutNulls()
+	canonicalizer, ok := kinds.DesiredCanonicalizer(typeOf(object))
+	if !ok || object.Get("spec") == nil {
+		return object
+	}
+	applied := Canonicalizer{canonicalizer.ID, canonicalizer.Revision, "desired"}
+	if !slices.Contains(c.Provenance.Canonicalizers, applied) {
+		c.Provenance.Canonicalizers = append(c.Provenance.Canonicalizers, applied)
+	}
+	return canonicalizer.Apply(object)
+}
+
+func (c *capturing) finish() (*Composition, diag.List) {
+	c.problems = c.problems.Distinct()
+	if c.problems.HasErrors() || c.open {
+		return nil, c.problems
+	}
+	c.Outputs = map[string]*expr.Value{}
+	if c.status != nil {
+		maps.Copy(c.Outputs, c.status.Fields)
+	}
+	// Documents hold lists that are empty, never null.
+	c.Nodes, c.Inputs, c.Aspects = orEmpty(c.Nodes), orEmpty(c.Inputs), orEmpty(c.Aspects)
+	c.Provenance.Canonicalizers = orEmpty(c.Provenance.Canonicalizers)
+	c.RepresentationRequirements = c.requirements()
+	c.Capabilities = c.capabilities()
+	c.notes = placeless(c.problems)
+	if err := c.seal(); err != nil {
+		return nil, append(c.problems, diag.From(err, diag.InvalidArgument)...)
+	}
+	return c.Composition, c.problems
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// placeless returns diagnostics as a document holds them: the same whatever
+// the front end, and so without their places.
+func placeless(problems diag.List) diag.List {
+	kept := diag.List{}
+	for _, problem := range problems {
+		kept.Add(problem.At(diag.Place{}))
+	}
+	return kept
+}

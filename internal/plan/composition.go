@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Composition is a Definition that has been checked, flattened and ordered.
+// It is never modified, and is safe for concurrent use.
+type Composition struct {
+	Identity CompositionIdentity
+	Graph
+	// Inputs are in the order of their names, those of nested compositions too.
+	Inputs []Input
+	// Capabilities are those that any instance may need.
+	Capabilities []policy.Capability
+	// Digest covers the graph and the inputs. It is empty while a leaf is unknown.
+	Digest string
+
+	CompilerOptions
+	// Places says where each top-level argument was written.
+	Places map[string]diag.Place
+
+	schema *specschema.Schema
+	// nestedSpecs are checked for each instance, as no API server will see them.
+	nestedSpecs []nestedSpec
+	notes       diag.List
+}
+
+// CompilerOptions are the settings that only a compiler reads. They are no part
+// of a plan's JSON or of its digests.
+type CompilerOptions struct {
+	Target policy.Target
+	KRO    KROOptions
+	// Apply is the policy for the definition side.
+	Apply policy.Apply
+}
+
+// Graph is the part of a plan that every instance of a composition shares.
+type Graph struct {
+	Schemas Schemas        `json:"schemas"`
+	Status  StatusContract `json:"status"`
+	// Nodes are in an order in which they can be written.
+	Nodes []Node        `json:"nodes"`
+	Edges []policy.Edge `json:"edges"`
+	// Outputs holds the status, by its top-level keys.
+	Outputs                    map[string]*expr.Value      `json:"outputs"`
+	Aspects                    []aspect.ManifestEntry      `json:"aspects"`
+	RepresentationRequirements []RepresentationRequirement `json:"representationRequirements"`
+	Provenance                 Provenance                  `json:"provenance"`
+}
+
+// Provenance names what, besides the author, has shaped the nodes.
+type Provenance struct {
+	Canonicalizers []Canonicalizer `json:"canonicalizers"`
+}
+
+// Canonicalizer identifies a desired canonicalizer that was applied.
+type Canonicalizer struct {
+	ID       string `json:"id"`
+	Revision string `json:"revision"`
+	Stage    string `json:"stage"`
+}
+
+// Stability says whether a composition's identity can be relied on.
+type Stability string
+
+// The stabilities.
+const (
+	Stable          Stability = "stable"
+	PreviewUnstable Stability = "preview-unstable"
+)
+
+// Values lists the stabilities.
+func (Stability) Values() []Stability { return []Stability{Stable, PreviewUnstable} }
+
+// CompositionIdentity says who declared a plan.
+type CompositionIdentity struct {
+	Name       string       `json:"name"`
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Scope      policy.Scope `json:"scope"`
+	Stability  Stability    `json:"stability"`
+	// Revision is that of a stable composition.
+	Revision Revision `json:"revision,omitzero"`
+	// DiagnosticSourceDigest tells unstable compositions apart. It is never a revision.
+	DiagnosticSourceDigest string `json:"diagnosticSourceDigest,omitempty"`
+}
+
+// Revision is the author's label for a composition.
+type Revision struct {
+	Kind  string `json:"kind"`
+	Value string `json:"value"`
+}
+
+// GroupVersionKind returns the type of the composition's instances.
+func (i CompositionIdentity) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(i.APIVersion, i.Kind)
+}
+
+// RequireRevision refuses a composition that is only fit for a preview.
+func (c *Composition) RequireRevision() diag.List {
+	if c.Identity.Stability == Stable {
+		return nil
+	}
+	return diag.List{diag.Errorf(diag.UnstableIdentity, "the composition %q has no revision, so it can be previewed but not deployed", c.Identity.Name).
+		At(c.Places["name"]).Fix(`Give it one, such as revision = "1". It is a label for provenance: edits take effect without a new one.`)}
+}
+
+// Node returns the node with the id.
+func (g *Graph) Node(id string) (*Node, bool) {
+	for i := range g.Nodes {
+		if g.Nodes[i].ID == id {
+			return &g.Nodes[i], true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
+)
+
+// Digests tell plans apart, and say why they differ.
+type Digests struct {
+	Input  string `json:"inputDigest"`
+	Aspect string `json:"aspectDigest"`
+	// SemanticContent covers what is declared: the graph, the inputs and the instance.
+	SemanticContent string `json:"semanticContentDigest"`
+	// PlanIdentity covers that, and who declared it.
+	PlanIdentity string `json:"planIdentityDigest"`
+}
+
+// digester takes several digests, and keeps the first error.
+type digester struct{ err error }
+
+func (d *digester) of(domain string, payload any) string {
+	digest, err := canon.Digest(domain, payload)
+	if d.err == nil {
+		d.err = err
+	}
+	return digest
+}
+
+// seal gives the composition its digests, unless it holds an unknown value.
+func (c *capturing) seal() error {
+	spec := SchemaIR{Version: SchemaIRVersion, OpenAPI: c.schema.OpenAPI, SimpleSchema: orEmptyObject(c.definition.Schema)}
+	if len(c.definition.Types.Keys()) > 0 {
+		spec.Types = c.definition.Types
+	}
+	var d digester
+	c.Schemas = schemasOf(&d, spec, c.Status)
+	digest := definitionDigest(&d, c.Graph, c.Inputs)
+	if errors.Is(d.err, expr.ErrUnknown) {
+		return nil
+	}
+	if c.Digest = digest; c.Identity.Stability == PreviewUnstable {
+		c.Identity.DiagnosticSourceDigest = digest
+	}
+	return d.err
+}
+
+func schemasOf(d *digester, spec SchemaIR, status StatusContract) Schemas {
+	return Schemas{expr.IRVersion, spec, d.of("schema", spec), d.of("schema", status.PersistedSchema), d.of("schema", status.HydratedSchema)}
+}
+
+// definitionDigest covers the part of the semantic content that all instances
+// share. It is taken once, so that each instance digests only what is its own.
+func definitionDigest(d *digester, graph Graph, inputs []Input) string {
+	declared := slices.Clone(inputs)
+	for i := range declared {
+		declared[i].Binding, declared[i].Version = "", ""
+	}
+	// A singleton counts by its digest, which leaves its diagnostics out.
+	singletons := map[string]string{}
+	graph.Nodes = slices.Clone(graph.Nodes)
+	for i, node := range graph.Nodes {
+		if node.Singleton == nil {
+			continue
+		}
+		if !node.Singleton.Known() && d.err == nil {
+			d.err = expr.ErrUnknown
+		}
+		singletons[node.ID], graph.Nodes[i].Singleton = node.Singleton.SemanticContent, nil
+	}
+	return d.of("definition", struct {
+		Graph
+		Inputs     []Input           `json:"inputs"`
+		Singletons map[string]string `json:"singletons"`
+	}{graph, declared, singletons})
+}
+
+func (p *Plan) digests(definition string) (Digests, error) {
+	var d digester
+	digests := Digests{Input: d.of("inputs", p.Inputs), Aspect: d.of("aspects", p.Aspects)}
+	digests.SemanticContent = d.of("semantic-content", struct {
+		Definition string           `json:"definitionDigest"`
+		Input      string           `json:"inputDigest"`
+		Instance   InstanceIdentity `json:"instance"`
+		Spec       *expr.Value      `json:"spec"`
+	}{definition, digests.Input, p.Instance, p.Spec})
+	digests.PlanIdentity = d.of("plan-identity", struct {
+		Composition     CompositionIdentity `json:"composition"`
+		SemanticContent string              `json:"semanticContentDigest"`
+	}{p.Composition, digests.SemanticContent})
+	return digests, d.err
+}
+
+// verify takes every digest of a decoded plan again.
+func (p *Plan) verify() error {
+	var d digester
+	schemas := schemasOf(&d, p.Schemas.Spec, p.Status)
+	digests, err := p.digests(definitionDigest(&d, p.Graph, p.Inputs))
+	if err = errors.Join(d.err, err); err != nil {
+		return err
+	}
+	if digests != p.Digests || schemas != p.Schemas {
+		return diag.Errorf(diag.InvalidDocument, "the plan does not match its digests").Fix("It was changed after it was made. Plan again.")
+	}
+	return nil
+}

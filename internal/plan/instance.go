@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// DefaultNamespace is that of an instance that names none.
+const DefaultNamespace = "default"
+
+// suspendAnnotation is the one key of KRO's that its users set themselves.
+const suspendAnnotation = "kro.run/reconcile"
+
+// Plan binds an instance to the composition, defaulting and validating its
+// spec. It gives no Plan if there are errors. While any value is unknown the
+// plan has no digests.
+func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
+	identity, problems := c.identify(in)
+	spec, faults := c.schema.Admit(in.Spec)
+	problems.Add(faults...)
+	inputs, versionsKnown, faults := c.versionInputs(in.SecretVersions)
+	problems.Add(faults...)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	p := &Plan{
+		Version: PlanVersion, Composition: c.Identity, Instance: identity, Spec: spec, Graph: c.Graph,
+		Inputs: inputs, Durability: c.durability(), Diagnostics: c.notes, Options: c.CompilerOptions,
+	}
+	scope, err := p.scope()
+	problems.Add(diag.From(err, diag.InvalidSchema)...)
+	p.RequiredCapabilities = c.realized(scope)
+	for _, nested := range c.nestedSpecs {
+		if !isFalse(nested.activation, scope) {
+			problems.Add(nested.admit(nested.spec.Fold(scope))...)
+		}
+	}
+	if c.Digest != "" && versionsKnown && !p.Object().HasUnknown() {
+		p.Digests, err = p.digests(c.Digest)
+		problems.Add(diag.From(err, diag.InvalidSpec)...)
+	}
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	return p, problems
+}
+
+func (c *Composition) durability() Durability {
+	reasons := placeless(c.RequireRevision())
+	for i := range reasons {
+		reasons[i].Severity = diag.SeverityWarning
+	}
+	return Durability{CacheEligible: len(reasons) == 0, ProvenanceEligible: len(reasons) == 0, Reasons: reasons}
+}
+
+func (c *Composition) identify(in Instance) (InstanceIdentity, diag.List) {
+	var problems diag.List
+	check := func(value *expr.Value, argument, what string, validate func(string) []string) {
+		text, isText := value.Text()
+		faults := validate(text)
+		if !isText {
+			faults = []string{"it must be a string, and is " + value.TypeName()}
+		}
+		if len(faults) > 0 && !value.IsUnknown() {
+			problems.Add(diag.Errorf(diag.InvalidInstance, "%s is not valid: %s", what, strings.Join(faults, "; ")).At(value.Where().Or(diag.Argument(argument))))
+		}
+	}
+	identity := InstanceIdentity{Name: in.Name, Namespace: in.Namespace, Labels: orEmptyObject(in.Labels), Annotations: orEmptyObject(in.Annotations)}
+	check(in.Name, "name", "the instance's name", validInstanceName)
+	switch {
+	case c.Identity.Scope == policy.Cluster:
+		identity.Namespace = nil
+		if text, given := in.Namespace.Text(); given && text != DefaultNamespace {
+			problems.Add(diag.Errorf(diag.InvalidInstance, "a %s is cluster-scoped, and has no namespace", c.Identity.Kind).At(in.Namespace.Place).Fix("Remove namespace."))
+		}
+	case in.Namespace.IsNull():
+		identity.Namespace = expr.String(DefaultNamespace)
+	default:
+		check(in.Namespace, "namespace", "the namespace", validation.IsDNS1123Label)
+	}
+	for _, field := range []struct {
+		name     string
+		entries  *expr.Value
+		validate func(string) []string
+	}{
+		{"labels", identity.Labels, validation.IsValidLabelValue},
+		{"annotations", identity.Annotations, func(string) []string { return nil }},
+	} {
+		for _, key := range field.entries.Keys() {
+			value := field.entries.Get(key)
+			check(expr.String(key).At(value.Place), field.name, "the key "+key, validation.IsQualifiedName)
+			check(value, field.name, "the value of "+key, field.validate)
+			if isReservedKey(key) && key != suspendAnnotation {
+				problems.Add(reservedKey(diag.InvalidInstance, key).At(value.Place))
+			}
+		}
+	}
+	return identity, problems
+}
+
+// validInstanceName also keeps the name short enough for a label, where KRO puts it.
+func validInstanceName(name string) []string {
+	if len(name) > MaxIDLength {
+		return []string{validation.MaxLenError(MaxIDLength)}
+	}
+	return validation.IsDNS1123Subdomain(name)
+}
+
+func orEmptyObject(value *expr.Value) *expr.Value {
+	if value.IsNull() {
+		return expr.Object(nil)
+	}
+	return value.WithoutNulls()
+}
+
+// InputNames lists the inputs of one kind.
+func InputNames(inputs []Input, kind InputKind) []string {
+	var names []string
+	for _, input := range inputs {
+		if input.Kind == kind {
+			names = append(names, input.Name)
+		}
+	}
+	return names
+}
+
+func (c *Composition) versionInputs(versions *expr.Value) (inputs []Input, known bool, problems diag.List) {
+	sensitive := InputNames(c.Inputs, SensitiveInput)
+	for _, name := range versions.Keys() {
+		if !slices.Contains(sensitive, name) {
+			problems.Add(diag.Errorf(diag.UnknownReference, "the composition has no sensitive input %q", name).
+				At(versions.Get(name).Place).Fix("Remove the version, or declare the input.").Suggest(name, sensitive))
+		}
+	}
+	inputs = slices.Clone(c.Inputs)
+	for i, input := range inputs {
+		if input.Kind != SensitiveInput {
+			continue
+		}
+		inputs[i].Binding = input.Name
+		if version := versions.Get(input.Name); !version.IsNull() && !version.HasUnknown() {
+			var isText bool
+			if inputs[i].Version, isText = version.Text(); !isText {
+				term, _ := version.Term()
+				inputs[i].Version = term.String()
+			}
+		}
+	}
+	return inputs, !versions.HasUnknown(), problems
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// MaxIDLength is the longest id that fits in a label, where KRO puts it.
+const MaxIDLength = 63
+
+var (
+	idPattern      = regexp.MustCompile(`^[a-z][a-zA-Z0-9]*$`)
+	kindPattern    = regexp.MustCompile(`^[A-Z][a-zA-Z0-9]{0,62}$`)
+	versionPattern = regexp.MustCompile(`^v[0-9]+((alpha|beta)[0-9]+)?$`)
+	wordPattern    = regexp.MustCompile(`[A-Za-z0-9]+`)
+	humpPattern    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
+	celKeywords = strings.Fields(`true false null in as break const continue else for function if import let loop
+		package namespace return var void while`)
+	kroKeywords = strings.Fields(`apiVersion context dependency dependencies each externalRef externalReference
+		externalRefs externalReferences graph instance item items kind kro metadata object resource
+		resourcegraphdefinition resourceGraphDefinition resources root runtime schema self serviceAccountName
+		spec status this variables vars version`)
+)
+
+func identityOf(d *Definition) CompositionIdentity {
+	identity := CompositionIdentity{Name: d.Name, APIVersion: d.APIVersion, Kind: d.Kind, Scope: d.Scope, Stability: PreviewUnstable}
+	if d.Revision != "" {
+		identity.Stability, identity.Revision = Stable, Revision{Kind: "version", Value: d.Revision}
+	}
+	return identity
+}
+
+// checkIdentity passes over an empty name or kind: that is the front end's to report, or unknown.
+func (c *capturing) checkIdentity() {
+	d := c.definition
+	invalid := func(argument, value, remedy string) {
+		c.report(diag.Errorf(diag.InvalidArgument, "%q is not a valid %s", value, argument).At(d.Places[argument]).Fix("%s", remedy))
+	}
+	if d.Name != "" && (len(d.Name) > MaxIDLength || len(validation.IsDNS1123Subdomain(d.Name)) > 0) {
+		invalid("name", d.Name, "Use at most 63 lower-case letters, digits, dashes and dots.")
+	}
+	if d.Kind != "" && !kindPattern.MatchString(d.Kind) {
+		invalid("kind", d.Kind, "Use at most 63 letters and digits, starting with a capital, such as WebApp.")
+	}
+	group, version, _ := strings.Cut(d.APIVersion, "/")
+	if d.APIVersion != "" && (!strings.Contains(group, ".") || len(validation.IsDNS1123Subdomain(group)) > 0 || !versionPattern.MatchString(version)) {
+		invalid("api_version", d.APIVersion, "Write a group with a dot in it and a version, such as example.com/v1alpha1.")
+	}
+}
+
+// checkID reports whether id may name a variable. What is "resource id" or "iterator".
+func (c *capturing) checkID(id, what string, place diag.Place) bool {
+	switch {
+	case !idPattern.MatchString(id):
+		c.report(diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
+			Fix("Use letters and digits, starting with a lower-case letter, such as %q.", lowerCamel(id)))
+	case slices.Contains(celKeywords, id), slices.Contains(kroKeywords, id), id == expr.InputsRoot && len(c.Inputs) > 0:
+		c.report(diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
+			Fix("Choose another, such as %q.", joinID("app", id)))
+	default:
+		return true
+	}
+	return false
+}
+
+// joinID returns the id of inner within outer.
+func joinID(outer, inner string) string {
+	if inner == "" {
+		return outer
+	}
+	return outer + strings.ToUpper(inner[:1]) + inner[1:]
+}
+
+func lowerCamel(text string) string {
+	id := ""
+	for _, word := range wordPattern.FindAllString(text, -1) {
+		id = joinID(id, word)
+	}
+	if id == "" {
+		return id
+	}
+	return strings.ToLower(id[:1]) + id[1:]
+}
+
+func kebab(text string) string {
+	return strings.ToLower(strings.Join(wordPattern.FindAllString(humpPattern.ReplaceAllString(text, "$1-$2"), -1), "-"))
+}
+
+// objectIDs derives an id for each literal object from its kind, namespace and
+// name. One that is too long, or that two different objects would share, ends in a hash.
+func objectIDs(objects []*expr.Value) []string {
+	const hashLength = 8
+	ids, keys := make([]string, len(objects)), make([]string, len(objects))
+	claims := map[string]map[string]bool{}
+	for i, object := range objects {
+		identity := policy.IdentityOf(object, "")
+		namespace, _ := identity.Namespace.Text()
+		name, _ := identity.Name.Text()
+		ids[i] = lowerCamel(identity.Kind + " " + namespace + " " + name)
+		keys[i] = identity.GroupKind().String() + "/" + namespace + "/" + name
+		if claims[ids[i]] == nil {
+			claims[ids[i]] = map[string]bool{}
+		}
+		claims[ids[i]][keys[i]] = true
+	}
+	for i, id := range ids {
+		if len(id) > MaxIDLength || len(claims[id]) > 1 {
+			ids[i] = id[:min(len(id), MaxIDLength-hashLength)] + fmt.Sprintf("%x", sha256.Sum256([]byte(keys[i])))[:hashLength]
+		}
+	}
+	return ids
+}

@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// SecretData are the fields of a Secret that hold its values.
+var SecretData = []expr.Path{expr.Keys("data").Each(), expr.Keys("stringData").Each()}
+
+// lastApplied is where kubectl leaves a copy of a Secret that it applied.
+var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+
+// taint is a field that holds a secret, with the chain by which it got there.
+type taint struct {
+	path  expr.Path
+	chain []string
+}
+
+// taints holds the tainted fields of each variable.
+type taints map[string][]taint
+
+// chain returns the way from a secret into value, or nil if there is none.
+func (t taints) chain(value *expr.Value) []string {
+	for _, reference := range value.References() {
+		for _, field := range t[reference.Root] {
+			if reveals(reference, field.path) {
+				return field.chain
+			}
+		}
+	}
+	return nil
+}
+
+// reveals reports whether a reference tells anything of the value at path.
+// That a key is set, or how many there are, tells nothing.
+func reveals(reference expr.Reference, path expr.Path) bool {
+	switch {
+	case !reference.Path.Overlaps(path):
+		return false
+	case reference.Depth == expr.Presence:
+		return len(reference.Path) > len(path)
+	case reference.Depth == expr.Shape:
+		return len(reference.Path) >= len(path)
+	default:
+		return true
+	}
+}
+
+// traceSecrets follows secrets through the nodes, which are in order, marks
+// the fields that they reach, and refuses them where they would be disclosed.
+func (c *capturing) traceSecrets() {
+	tainted := taints{}
+	for _, input := range c.Inputs {
+		if input.Kind == SensitiveInput {
+			source := fmt.Sprintf("the sensitive input %q", input.Name)
+			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), []string{source}})
+		}
+	}
+	for i := range c.Nodes {
+		node := &c.Nodes[i]
+		fields := taintedFields(node, tainted)
+		node.SensitivePaths = nil
+		for _, field := range fields {
+			node.SensitivePaths = append(node.SensitivePaths, field.path)
+			tainted[node.ID] = append(tainted[node.ID], field.asRead(node.IsCollection()))
+		}
+		c.refuseDisclosures(node, tainted, fields)
+		if !c.definition.AllowInlineSecrets && !c.inlineAllowed[node.ID] {
+			c.refuseInlineSecret(node.ID, node.Intent)
+		}
+	}
+	for path, field := range statusFields(c.status) {
+		c.refuseTaint(tainted, "", expr.Keys("status").Join(path...).String(), field, "status, which is stored in state")
+	}
+}
+
+func taintedFields(node *Node, tainted taints) []taint {
+	var fields []taint
+	for path, leaf := range node.Desired.Leaves() {
+		if chain := tainted.chain(leaf); chain != nil {
+			fields = append(fields, taint{robustPath(node.Desired, path), append(slices.Clip(chain), expr.Reference{Root: node.ID, Path: path}.String())})
+		}
+	}
+	if !kinds.IsSecret(node.Identity.GroupKind()) {
+		return fields
+	}
+	paths := SecretData
+	if node.Lifecycle.Creation != policy.Create {
+		paths = append(slices.Clip(paths), lastApplied)
+	}
+	for _, path := range paths {
+		fields = append(fields, taint{path, []string{fmt.Sprintf("the data of the Secret %q", node.ID)}})
+	}
+	return fields
+}
+
+// robustPath widens each index of path to [*] if an item before it may be
+// omitted, so that the path still covers its field once the object is computed.
+func robustPath(value *expr.Value, path expr.Path) expr.Path {
+	path = slices.Clone(path)
+	for i, step := range path {
+		if step.Kind == expr.KeyStep {
+			value = value.Get(step.Key)
+			continue
+		}
+		if slices.ContainsFunc(value.Items[:step.Index+1], func(item *expr.Value) bool {
+			return item.IsUnknown() || item.Is(expr.ExpressionKind) && item.Expression.Term().Calls("omit")
+		}) {
+			path[i] = expr.Step{Kind: expr.EachStep}
+		}
+		value = value.Items[step.Index]
+	}
+	return path
+}
+
+// asRead returns the taint as references meet it. Items can be omitted, added
+// or reordered on their way to the cluster, so any index may be the one.
+func (t taint) asRead(collection bool) taint {
+	var path expr.Path
+	if collection {
+		path = path.Each()
+	}
+	for _, step := range t.path {
+		if step.Kind == expr.IndexStep {
+			step = expr.Step{Kind: expr.EachStep}
+		}
+		path = path.Join(step)
+	}
+	return taint{path, t.chain}
+}
+
+func (c *capturing) refuseDisclosures(node *Node, tainted taints, own []taint) {
+	for _, key := range []string{"name", "namespace", "selector"} {
+		c.refuseTaint(tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity, which plans and inventories show")
+	}
+	for _, condition := range node.Activation {
+		c.refuseTaint(tainted, node.ID, "include_when", condition, "a condition, whose outcome is plain to see")
+	}
+	for _, iterator := range node.Iteration {
+		c.refuseTaint(tainted, node.ID, "for_each", iterator.List, "an iteration, which names objects")
+	}
+	itself := taints{}
+	for _, field := range own {
+		for _, root := range []string{node.ID, expr.EachRoot} {
+			itself[root] = append(itself[root], field.asRead(false))
+		}
+	}
+	for _, condition := range node.Readiness.ReadyWhen {
+		c.refuseTaint(itself, node.ID, "ready_when", condition, "a condition, whose outcome is plain to see")
+	}
+}
+
+func (c *capturing) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {
+	if chain := tainted.chain(value); chain != nil {
+		c.report(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, strings.Join(chain, " -> "), path).On(node, path).
+			At(value.Place).Fix("Read only fields that hold no secret, such as the Secret's name. To test that a key is set, use has()."))
+	}
+}
+
+// refuseInlineSecret reports a Secret whose data comes only from the configuration.
+func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
+	if !kinds.IsSecret(intent.Identity.GroupKind()) {
+		return
+	}
+	data := expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData"))
+	written := data.Contains(func(leaf *expr.Value) bool { return !leaf.IsUnknown() && !leaf.Equal(expr.String("")) })
+	elsewhere := slices.ContainsFunc(data.References(), func(reference expr.Reference) bool {
+		if reference.Root == expr.InstanceRoot {
+			return reference.Path.HasPrefix(expr.Keys("metadata", "uid"))
+		}
+		return !intent.IsIterator(reference.Root)
+	})
+	if written && !elsewhere && !data.HasUnknown() {
+		// The source line is left out: it would show the very secret.
+		place := intent.Desired.Get("kind").Where()
+		place.Source = ""
+		c.report(diag.Errorf(diag.InlineSecret, "the Secret's data is all literal or from spec, so it would be stored in state and in plan files").On(id, "").At(place).
+			Fix(`Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here, and give the value in secrets_wo. If the data is no secret, set allow_inline_secrets = true.`))
+	}
+}

@@ -1,0 +1,206 @@
+package typecheck
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// Type checks a value as one expression, and returns its type, or nil after an error.
+func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
+	if value.Is(expr.TemplateKind) {
+		return s.templateType(site, value)
+	}
+	term, _ := value.Term()
+	e := value.Expression
+	if e == nil {
+		e = expr.NewExpression(term)
+	}
+	if !site.MayOmit && term.Calls("omit") {
+		s.report(site, value, diag.Errorf(diag.ExpressionType, "omit() cannot be used here").
+			Fix("It leaves out a field of a template, other than the object's name."))
+		return nil
+	}
+	before := len(s.Problems)
+	for _, reference := range e.References() {
+		s.checkReference(site, value, reference)
+	}
+	if s.Problems[before:].HasErrors() {
+		return nil
+	}
+	warned := len(s.Problems) > before
+	result, err := s.Checker.TypeOf(e, s.typesAt(site, e, warned))
+	if fault, ok := errors.AsType[*expr.TypeError](err); ok && fault.UndefinedField != "" {
+		// The field is read in a way that references do not follow. If it is a built-in kind's, the cluster may have it.
+		if result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true)); err == nil {
+			s.report(site, value, diag.Warningf(diag.UnknownField, "${%s} reads the unknown field %q", expr.Abbreviate(e.String()), fault.UndefinedField).Fix(newerCluster))
+		}
+	}
+	if err != nil {
+		s.report(site, value, s.typeProblem(e, err))
+		return nil
+	}
+	return result
+}
+
+const newerCluster = "Check the spelling. If your cluster is newer and has the field, nothing is wrong."
+
+var undeclared = regexp.MustCompile(`^undeclared reference to '(.*)'$`)
+
+func (s *Scope) typeProblem(e *expr.Expression, err error) diag.Diagnostic {
+	source := expr.Abbreviate(e.String())
+	if match := undeclared.FindStringSubmatch(err.Error()); match != nil {
+		return diag.Errorf(diag.ExpressionType, "${%s} calls the unknown function %q", source, match[1]).Suggest(match[1], s.Checker.Functions())
+	}
+	problem := diag.Errorf(diag.ExpressionType, "${%s}: %s", source, err)
+	if strings.Contains(err.Error(), "no matching overload") {
+		return problem.Fix("CEL converts nothing by itself: use string(), int() or double(), and orValue() on an optional.")
+	}
+	return problem
+}
+
+func (s *Scope) templateType(site Site, template *expr.Value) *cel.Type {
+	site.MayOmit = false
+	for _, part := range template.Items {
+		if !part.Is(expr.ExpressionKind) {
+			if _, isText := part.Text(); isText || part.IsUnknown() {
+				continue
+			}
+		}
+		partType := s.Type(site, part.At(template.Place))
+		if partType == nil || partType.Kind() == cel.StringKind || partType.Kind() == cel.DynKind {
+			continue
+		}
+		term, _ := part.Term()
+		remedy := expr.Call("string", term)
+		if isOptional(partType) {
+			remedy = term.Method("orValue", expr.Const(""))
+		}
+		s.report(site, template, diag.Errorf(diag.ExpressionType, "%s gives %s, and text joins only strings", part.Interpolation(), expr.DescribeType(partType)).
+			Fix("Write ${%s}.", remedy))
+	}
+	return cel.StringType
+}
+
+func isOptional(t *cel.Type) bool {
+	return t.Kind() == cel.OpaqueKind && t.TypeName() == "optional_type"
+}
+
+func (s *Scope) checkReference(site Site, value *expr.Value, reference expr.Reference) {
+	root := reference.Root
+	shape, declared := s.variables[root]
+	_, local := site.Locals[root]
+	switch {
+	case site.Only != "" && root != site.Only:
+		s.report(site, value, diag.Errorf(diag.UnknownReference, "ready_when may read only %q, not %q", site.Only, root).
+			Fix("Compare fields of the object with each other, such as its status with its spec."))
+	case local:
+	case declared:
+		s.checkPath(site, value, shape, reference)
+	case !s.open:
+		names := slices.Concat(sortedKeys(s.variables), sortedKeys(site.Locals))
+		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", root).Suggest(root, names)
+		if _, near := diag.Nearest(root, names); !near && root == strings.ToUpper(root) {
+			problem = problem.Fix(`If ${%s} is meant for a shell, keep it as text with the function literal(), or write ${"${%[1]s}"}.`, root)
+		}
+		s.report(site, value, problem)
+	}
+}
+
+func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference expr.Reference) {
+	schema := shape.Schema
+	if shape.List && schema != nil {
+		schema = spec.ArrayProperty(schema)
+	}
+	for i, step := range reference.Path {
+		child, missing := below(schema, step)
+		if !missing {
+			schema = child
+			continue
+		}
+		parent := expr.Reference{Root: reference.Root, Path: reference.Path[:i]}
+		problem := diag.Errorf(diag.UnknownReference, "%s has no field %q", parent, step.Key)
+		if shape.Builtin {
+			problem = diag.Warningf(diag.UnknownField, "%s, of a %s, has no field %q", parent, shape.Name, step.Key).Fix(newerCluster)
+		}
+		s.report(site, value, problem.Suggest(step.Key, sortedKeys(schema.Properties)))
+		return
+	}
+}
+
+// below returns the schema one step down, which is nil where anything may
+// stand, and whether the step is to a field that a closed object lacks.
+func below(schema *spec.Schema, step expr.Step) (child *spec.Schema, missing bool) {
+	if schema == nil {
+		return nil, false
+	}
+	if property, declared := schema.Properties[step.Key]; declared && step.Kind == expr.KeyStep {
+		return &property, false
+	}
+	switch freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields"); {
+	case schema.Items != nil:
+		return schema.Items.Schema, false
+	case schema.AdditionalProperties != nil:
+		return schema.AdditionalProperties.Schema, false
+	default:
+		return nil, !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
+	}
+}
+
+// Condition checks an entry of include_when or ready_when.
+func (s *Scope) Condition(site Site, condition *expr.Value) {
+	result := s.Type(site, condition)
+	if result == nil {
+		return
+	}
+	if isOptional(result) {
+		result = result.Parameters()[0]
+	}
+	if result.Kind() != cel.BoolKind && !s.undecided(site, condition, result) {
+		s.report(site, condition, diag.Errorf(diag.ExpressionType, "a condition is one expression of type bool, and %s gives %s",
+			expr.Abbreviate(condition.Interpolation()), expr.DescribeType(result)).Fix("Compare it, as in ${... == true}, with nothing around the ${...}."))
+	}
+}
+
+// List checks a dimension of for_each, and returns the type of its items.
+func (s *Scope) List(site Site, list *expr.Value) *cel.Type {
+	result := s.Type(site, list)
+	if result != nil && result.Kind() == cel.ListKind {
+		return result.Parameters()[0]
+	}
+	if result != nil && !s.undecided(site, list, result) {
+		s.report(site, list, diag.Errorf(diag.ExpressionType, "for_each takes one expression of a list type, and %s gives %s",
+			expr.Abbreviate(list.Interpolation()), expr.DescribeType(result)).Fix("For the keys of a map, write ${MAP.map(key, key).sort()}."))
+	}
+	return cel.DynType
+}
+
+// undecided reports whether a type is dyn only for lack of knowledge that a cluster has.
+func (s *Scope) undecided(site Site, value *expr.Value, result *cel.Type) bool {
+	return result.Kind() == cel.DynKind && (value.HasUnknown() || slices.ContainsFunc(value.Roots(), func(root string) bool {
+		if local, ok := site.Locals[root]; ok {
+			return local.Kind() == cel.DynKind
+		}
+		shape := s.variables[root]
+		return shape.Schema == nil || shape.Builtin || shape.Loose
+	}))
+}
+
+// IsDynamic reports whether value's static type is dyn. It reports no problem.
+func (s *Scope) IsDynamic(site Site, value *expr.Value) bool {
+	if !value.Is(expr.ExpressionKind) {
+		return false
+	}
+	result, err := s.Checker.TypeOf(value.Expression, s.typesAt(site, value.Expression, false))
+	return err == nil && result.Kind() == cel.DynKind
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,119 @@
+package typecheck
+
+import (
+	"github.com/google/cel-go/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+)
+
+// Value checks each expression in value, and that it fits its field of the
+// shape. In a built-in kind it checks the literals and the keys too.
+func (s *Scope) Value(site Site, value *expr.Value, shape Shape) {
+	shape.List = false
+	var schema *spec.Schema
+	if shape.Builtin {
+		schema = shape.Schema
+	}
+	s.walk(site, value, shape.Name, schema, s.typeOf(shape))
+}
+
+func (s *Scope) walk(site Site, value *expr.Value, kind string, schema *spec.Schema, want *cel.Type) {
+	switch {
+	case value.IsNull(), value.IsUnknown():
+		return
+	case value.IsComputed():
+		s.fit(site, value, want)
+		return
+	case schema != nil && !literalFits(value, schema):
+		s.report(site, value, diag.Errorf(diag.FieldType, "a %s takes %s here, not %s", kind, describe(schema), value.TypeName()).
+			Fix("%s", literalRemedy(value, schema)))
+		schema = nil
+	}
+	for _, key := range value.Keys() {
+		step := expr.Step{Key: key}
+		child, missing := below(schema, step)
+		if missing {
+			s.report(site.below(step), value.Get(key), diag.Warningf(diag.UnknownField, "a %s has no field %q here", kind, key).
+				Fix(newerCluster).Suggest(key, sortedKeys(schema.Properties)))
+		}
+		s.walk(site.below(step), value.Get(key), kind, child, s.Checker.Field(want, step))
+	}
+	for i, item := range value.Items {
+		step := expr.Step{Kind: expr.IndexStep, Index: i}
+		child, _ := below(schema, step)
+		s.walk(site.below(step), item, kind, child, s.Checker.Field(want, step))
+	}
+}
+
+func (s *Scope) fit(site Site, value *expr.Value, want *cel.Type) {
+	if site.Path.HasPrefix(expr.Keys("metadata", "name")) {
+		site.MayOmit = false
+	}
+	got := s.Type(site, value)
+	if got == nil {
+		return
+	}
+	err := s.Checker.Fit(got, want)
+	if err == nil {
+		return
+	}
+	problem := diag.Errorf(diag.ExpressionType, "%s does not fit: %s", expr.Abbreviate(value.Interpolation()), err)
+	switch want.Kind() {
+	case cel.BytesKind:
+		problem = problem.Fix("In a Secret, write the value under stringData. Elsewhere, write ${dyn(base64.encode(bytes(...)))}.")
+	case cel.StringKind, cel.IntKind, cel.DoubleKind:
+		problem = problem.Fix("Convert it with %s().", want)
+	default:
+	}
+	s.report(site, value, problem)
+}
+
+func isIntOrString(schema *spec.Schema) bool {
+	marked, _ := schema.Extensions.GetBool("x-kubernetes-int-or-string")
+	return marked || schema.Format == "int-or-string"
+}
+
+func literalFits(value *expr.Value, schema *spec.Schema) bool {
+	takes := schema.Type.Contains
+	if len(schema.Type) == 0 && !isIntOrString(schema) {
+		return true
+	}
+	switch value.Literal.(type) {
+	case bool:
+		return takes("boolean")
+	case int64:
+		return takes("integer") || takes("number") || isIntOrString(schema)
+	case float64:
+		return takes("number") || kinds.IsQuantity(schema)
+	case string:
+		return takes("string") || isIntOrString(schema)
+	default:
+		return takes(string(value.Kind))
+	}
+}
+
+func describe(schema *spec.Schema) string {
+	if isIntOrString(schema) {
+		return "an integer or a string"
+	}
+	return map[string]string{
+		"boolean": "a boolean", "integer": "an integer", "number": "a number",
+		"string": "a string", "array": "a list", "object": "an object",
+	}[schema.Type[0]]
+}
+
+func literalRemedy(value *expr.Value, schema *spec.Schema) string {
+	_, isText := value.Text()
+	scalar := !schema.Type.Contains("array") && !schema.Type.Contains("object")
+	switch {
+	case value.Is(expr.LiteralKind) && schema.Type.Contains("string"):
+		return "Put the value in quotes."
+	case isText && scalar:
+		return "Write the value without quotes."
+	default:
+		return "Write " + describe(schema) + "."
+	}
+}
