@@ -19,8 +19,9 @@ func lower(verb Verb, current, operand *expr.Value) (*expr.Value, *refusal) {
 	if current.HasUnknown() || operand.HasUnknown() {
 		return expr.UnknownValue().At(operand.Place), nil
 	}
-	if refused := cmp.Or(checkLowerable(current), checkLowerable(operand)); refused != nil {
-		return nil, refused
+	items := slices.Concat(current.Items, operand.Items)
+	if i := slices.IndexFunc(items, mayBeLeftOut); i >= 0 && verb == MergeByName {
+		return nil, refuseLeftOut(items[i])
 	}
 	var term *expr.Term
 	switch verb {
@@ -34,26 +35,35 @@ func lower(verb Verb, current, operand *expr.Value) (*expr.Value, *refusal) {
 	return dyn(term).Value().At(operand.Place), nil
 }
 
-// checkLowerable refuses an expression that may give omit(), which is no value that CEL can work on.
-func checkLowerable(v *expr.Value) *refusal {
-	if !v.Is(expr.ExpressionKind) || !mayOmit(v.Expression.Term()) {
-		return nil
-	}
+// mayBeLeftOut reports whether v is an expression that may give omit() or null.
+func mayBeLeftOut(v *expr.Value) bool {
+	return v.Is(expr.ExpressionKind) && absentAs(v.Expression.Term(), expr.MapOf()).String() != v.Expression.String()
+}
+
+func refuseLeftOut(item *expr.Value) *refusal {
 	return &refusal{
-		fmt.Sprintf("%s may give omit() or null, which an aspect cannot add to", expr.Abbreviate(v.Interpolation())),
-		"Let the expression give {} or [] in that case, or use replace.",
+		fmt.Sprintf("the item %s may be left out, so an aspect cannot tell what the list holds", expr.Abbreviate(item.Interpolation())),
+		"Write the whole list as one expression, or use append or replace on the list.",
 	}
 }
 
-// mayOmit reports whether omit() or null is among the results of t itself.
-func mayOmit(t *expr.Term) bool {
+func calls(t *expr.Term, function string) bool { return t.Op == expr.CallOp && t.Name == function }
+
+func isAbsent(t *expr.Term) bool { return calls(t, "omit") || t.Op == expr.ConstOp && t.Const == nil }
+
+// absentAs returns t with empty in place of each omit() or null that is a result of t itself.
+func absentAs(t, empty *expr.Term) *expr.Term {
 	switch {
-	case t.Op == expr.CallOp && t.Name == operators.Conditional:
-		return mayOmit(t.Args[1]) || mayOmit(t.Args[2])
-	case t.Op == expr.CallOp && t.Name == "dyn", t.Op == expr.MethodOp && t.Name == "orValue":
-		return len(t.Args) > 0 && mayOmit(t.Args[len(t.Args)-1])
+	case isAbsent(t):
+		return dyn(empty)
+	case calls(t, operators.Conditional):
+		return expr.Call(t.Name, t.Args[0], absentAs(t.Args[1], empty), absentAs(t.Args[2], empty))
+	case calls(t, "dyn") && len(t.Args) == 1:
+		return expr.Call(t.Name, absentAs(t.Args[0], empty))
+	case t.Op == expr.MethodOp && t.Name == "orValue" && len(t.Args) == 2:
+		return t.Args[0].Method(t.Name, absentAs(t.Args[1], empty))
 	default:
-		return t.Op == expr.CallOp && t.Name == "omit" || t.Op == expr.ConstOp && t.Const == nil
+		return t
 	}
 }
 
@@ -62,22 +72,22 @@ func isOptional(t *expr.Term) bool {
 	switch {
 	case t.Optional, t.Op == expr.CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
 		return true
-	case t.Op == expr.SelectOp, t.Op == expr.CallOp && t.Name == operators.Index:
+	case t.Op == expr.SelectOp, calls(t, operators.Index):
 		return isOptional(t.Args[0])
-	case t.Op == expr.CallOp && t.Name == operators.Conditional:
+	case calls(t, operators.Conditional):
 		return isOptional(t.Args[1]) || isOptional(t.Args[2])
 	default:
 		return t.Op == expr.MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
 	}
 }
 
-// orEmpty returns v as a term of type dyn. An optional without a value is an absent field, and gives empty.
+// orEmpty returns v as a term of type dyn. Where v would leave its field absent, the term gives empty.
 func orEmpty(v *expr.Value, empty *expr.Term) *expr.Term {
 	term, _ := v.Term()
 	if isOptional(term) {
 		term = term.Method("orValue", dyn(empty))
 	}
-	return dyn(term)
+	return dyn(absentAs(term, empty))
 }
 
 // plainList copies a list that an expression gives: on a field of list type
@@ -91,7 +101,7 @@ func plainList(v *expr.Value) *expr.Term {
 }
 
 func dyn(t *expr.Term) *expr.Term {
-	if t.Op == expr.CallOp && t.Name == "dyn" {
+	if calls(t, "dyn") {
 		return t
 	}
 	return expr.Call("dyn", t)

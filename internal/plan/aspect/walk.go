@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/google/cel-go/common/operators"
+
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
@@ -74,12 +76,12 @@ func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.
 	for i, item := range list.Items {
 		switch picks(step, i, item) {
 		case yes:
-			items[i] = w.below(item, at.Index(i))
+			items[i] = w.belowItem(item, at.Index(i))
 		case unknown:
-			// The edit is tried on a copy, as its errors count only if the item is picked.
+			// Its errors would count only if the item were picked.
 			trial := *w
 			trial.problems = nil
-			changed := trial.below(item, at.Index(i))
+			changed := trial.belowItem(item, at.Index(i))
 			w.reached = true
 			if changed == nil || item.IsUnknown() && len(at)+1 == len(w.path) && w.removes() {
 				return expr.UnknownValue().At(list.Place)
@@ -98,6 +100,31 @@ func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.
 	return expr.List(slices.DeleteFunc(items, func(item *expr.Value) bool { return item == nil })...).At(list.Place)
 }
 
+// belowItem is below for the item of a list. An absent field is created, but
+// an item that a condition leaves out stays out.
+func (w *walk) belowItem(item *expr.Value, at expr.Path) *expr.Value {
+	if !mayBeLeftOut(item) || len(at) == len(w.path) && w.removes() {
+		return w.below(item, at)
+	}
+	term := item.Expression.Term()
+	if !calls(term, operators.Conditional) {
+		w.refuse(at, refuseLeftOut(item))
+		return item
+	}
+	args := slices.Clone(term.Args)
+	for i := 1; i < len(args); i++ {
+		if isAbsent(args[i]) {
+			continue
+		}
+		branch, known := w.belowItem(args[i].Value(), at).Term()
+		if !known {
+			return expr.UnknownValue().At(item.Place)
+		}
+		args[i] = dyn(branch)
+	}
+	return expr.Call(term.Name, args...).Value().At(w.place)
+}
+
 func picks(step expr.Step, index int, item *expr.Value) verdict {
 	if step.Kind == expr.MatchStep {
 		return equalsText(lookUp(item, step.Key), step.Match)
@@ -114,10 +141,6 @@ func (w *walk) belowExpression(v *expr.Value, at expr.Path) *expr.Value {
 			fmt.Sprintf("the path goes on with %s, but the items of %s are not known until there is an instance", rest, expr.Abbreviate(v.Interpolation())),
 			"Edit the list as a whole, with append, merge_by_name or replace. If an earlier aspect made this expression, put this aspect before it.",
 		})
-		return v
-	}
-	if refused := checkLowerable(v); refused != nil {
-		w.refuse(at, refused)
 		return v
 	}
 	// Each level has a variable of its own, so that the expression is written once.
