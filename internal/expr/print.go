@@ -128,7 +128,8 @@ func printConstant(constant any) string {
 	}
 }
 
-var opening = regexp.MustCompile(`\$\{[^}\n]*\}?`)
+// opening takes in only a short ${...}, as CEL limits the size of an expression.
+var opening = regexp.MustCompile(`\$\{[^}\n]{0,200}\}?`)
 
 // Escape returns text in the form in which KRO reads it as itself: each ${...}
 // is wrapped in a CEL string.

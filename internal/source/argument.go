@@ -61,6 +61,11 @@ func (a argument) among(keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !a.get(key).given() })
 }
 
+// surely is among, without the keys whose values are unknown: those may yet be null.
+func (a argument) surely(keys ...string) []string {
+	return slices.DeleteFunc(a.among(keys...), func(key string) bool { return a.value.Get(key).IsUnknown() })
+}
+
 // errorf returns an error at a, whose message starts with a's name.
 func (a argument) errorf(format string, args ...any) diag.Diagnostic {
 	return diag.Errorf(diag.InvalidArgument, "%s %s", a.name, fmt.Sprintf(format, args...)).At(a.place)

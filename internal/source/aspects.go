@@ -82,11 +82,11 @@ func operation(a argument, verbs []string) *aspect.Operation {
 	if !a.given() {
 		return nil
 	}
-	if a.value.IsUnknown() {
+	given := a.among(verbs...)
+	if a.value.IsUnknown() || len(given) > 1 && len(a.surely(verbs...)) <= 1 {
 		a.gaps++
 		return nil
 	}
-	given := a.among(verbs...)
 	if removal := a.value.Get(string(aspect.Replace)); len(given) == 0 && removal != nil {
 		a.hasKeys(verbs)
 		return &aspect.Operation{Verb: aspect.Replace, Operand: removal}

@@ -237,6 +237,8 @@ func TestOnlyUnknownStructureMakesADefinitionPartial(t *testing.T) {
 		named + "prerequisites: [{data: UNKNOWN}]\nid: UNKNOWN\ntimeouts: UNKNOWN":       false,
 		"UNKNOWN": true,
 		"source_yaml: UNKNOWN\nresources: {web: {slot: a}}":              true,
+		"extends: {}\nsource_yaml: UNKNOWN":                              true,
+		named + "inputs: {a: {sensitive: true, value: UNKNOWN}}":         true,
 		"extends: {extends: UNKNOWN}":                                    true,
 		entry("template: UNKNOWN"):                                       true,
 		entry("template: {}, hook: UNKNOWN"):                             true,

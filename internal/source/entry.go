@@ -1,8 +1,6 @@
 package source
 
 import (
-	"slices"
-
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -52,9 +50,7 @@ func isBareObject(a argument) bool {
 func readBody(a argument, entry *plan.Entry, startMissing bool) bool {
 	given := a.among(bodyKeys...)
 	if len(given) != 1 {
-		// Of several bodies, the unknown ones may yet turn out null.
-		known := slices.DeleteFunc(slices.Clone(given), func(key string) bool { return a.value.Get(key).IsUnknown() })
-		if len(known) > 1 {
+		if known := a.surely(bodyKeys...); len(known) > 1 {
 			a.report(a.errorf("has more than one of %s", diag.Quoted(known)).Fix("Give each an entry of its own."))
 		} else if len(given) == 0 && !startMissing {
 			a.report(a.errorf("has none of %s", diag.Quoted(bodyKeys)).
@@ -68,7 +64,7 @@ func readBody(a argument, entry *plan.Entry, startMissing bool) bool {
 		entry.Nested = nestedComposition(a)
 		return entry.Nested != nil
 	}
-	for _, key := range a.among(nestingKeys...) {
+	for _, key := range a.surely(nestingKeys...) {
 		a.report(a.get(key).errorf("goes with composition, not with %s", body.name).Fix("Remove it, or check its nesting."))
 	}
 	return a.whole(func() {

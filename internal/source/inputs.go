@@ -30,6 +30,9 @@ func readInput(a argument, input *plan.Input) {
 	}
 	value, artifact := a.get("value"), a.get("artifact")
 	switch {
+	case artifact.value.IsUnknown(), value.value.IsUnknown() && (sensitive || artifact.given()):
+		// What is unknown may yet be null.
+		a.gaps++
 	case sensitive && value.given():
 		a.report(a.errorf("is sensitive, and so cannot have a value here").At(a.get("sensitive").place).
 			Fix("Give the value in each instance's secrets_wo, which keeps it out of plans and state."))

@@ -41,8 +41,11 @@ func (d *decoder) expand(a argument, extensions int) layer {
 	case 1:
 		base = d.start(a.get(given[0]), extensions)
 	default:
-		d.report(a.errorf("has more than one starting point: %s", diag.Quoted(given)).At(a.get(given[1]).place).
-			Fix("Keep one, and nest the other as an entry of resources."))
+		if known := a.surely(given...); len(known) > 1 {
+			d.report(a.errorf("has more than one starting point: %s", diag.Quoted(known)).At(a.get(known[1]).place).
+				Fix("Keep one, and nest the other as an entry of resources."))
+		}
+		d.gaps++
 		base.incomplete = true
 	}
 	base.arguments = mergeArguments(base.arguments, d.scanArguments(own))
