@@ -253,6 +253,21 @@ func TestOnlyUnknownStructureMakesADefinitionPartial(t *testing.T) {
 	}
 }
 
+// Validation sees a reference to a resource as an object whose attributes are all unknown.
+func TestAResourceWithUnknownAttributesIsAccepted(t *testing.T) {
+	var resource *expr.Value
+	for _, key := range append(compositionKeys.Names(), compositionExtras...) {
+		resource = resource.With(key, expr.UnknownValue())
+	}
+	for _, arguments := range []*expr.Value{
+		resource, given(t, "{}").With("extends", resource), given(t, named).WithPath(resource, "resources", "inner", "composition"),
+	} {
+		if definition, problems := Composition(arguments); !definition.Partial || len(problems) > 0 {
+			t.Errorf("partial: %t, problems: %v", definition.Partial, problems)
+		}
+	}
+}
+
 // hide returns v with some of its parts unknown.
 func hide(t *rapid.T, v *expr.Value) *expr.Value {
 	if rapid.IntRange(0, 30).Draw(t, "hide") == 17 {

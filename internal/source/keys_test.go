@@ -16,12 +16,13 @@ func TestTheReferenceHasEveryTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, table := range Tables() {
-		want := fmt.Sprintf("\n| Key of `%s` | Meaning |\n|---|---|\n", table.Path)
+		var want strings.Builder
+		fmt.Fprintf(&want, "\n| Key of `%s` | Meaning |\n|---|---|\n", table.Path)
 		for _, key := range table.Keys {
-			want += fmt.Sprintf("| `%s` | %s |\n", key.Name, key.Description)
+			fmt.Fprintf(&want, "| `%s` | %s |\n", key.Name, key.Description)
 		}
-		if !strings.Contains(string(reference)+"\n", want+"\n") {
-			t.Errorf("docs/guides/reference.md lacks this table:\n%s", want)
+		if !strings.Contains(string(reference)+"\n", want.String()+"\n") {
+			t.Errorf("docs/guides/reference.md lacks this table:\n%s", &want)
 		}
 	}
 }

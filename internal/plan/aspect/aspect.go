@@ -9,7 +9,7 @@ import (
 // Revision is the revision of what aspects mean. It is part of their digest.
 const Revision = "1"
 
-// Workloads, among a selector's kinds, stands for every kind that has Pods.
+// Workloads stands, among a selector's kinds, for every kind that has Pods.
 const Workloads = "workloads"
 
 // Aspect is an edit made to every resource that a selector matches.

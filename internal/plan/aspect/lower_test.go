@@ -9,7 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
+	"github.com/typekro/terraform-provider-typekro/internal/source"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
@@ -63,10 +65,11 @@ func TestAnOperationMeansTheSameOnExpressions(t *testing.T) {
 	})
 }
 
-// The fixture of TestKROEvaluatesLoweredOperationsAsWeDo.
+// A composition in which every operation meets an expression.
 const (
 	loweredSchema = `{name: string, sidecar: boolean, labels: "map[string]string", notes: "map[string]string", security: {runAsUser: integer},
 		args: "[]string | uniqueItems=true", env: "[]Variable", values: object}`
+	loweredTypes    = `{Variable: {name: string, value: string}}`
 	loweredSpec     = `{name: proxy, sidecar: false, labels: {a: a, gone: a}, security: {runAsUser: 1}, args: [a], env: [{name: A, value: a}], values: {image: {name: a}}}`
 	loweredTemplate = `{apiVersion: v1, kind: PodTemplate,
 		metadata: {name: web, labels: "${schema.spec.labels}", annotations: "${schema.spec.?notes}"},
@@ -98,6 +101,15 @@ const (
 			initContainers: [{name: proxy, image: b, stdin: true}]}}}`
 )
 
+func TestLoweredOperationsTypeCheck(t *testing.T) {
+	arguments, _ := source.CompositionFile("app.yaml", fmt.Appendf(nil,
+		"{name: a, kind: A, schema: %s, types: %s, aspects: [%s], resources: {web: {template: %s}}}", loweredSchema, loweredTypes, loweredAspects, loweredTemplate))
+	definition, problems := source.Composition(arguments)
+	if composition, faults := plan.Capture(definition); composition == nil || len(problems) > 0 {
+		t.Errorf("%v %v", problems, faults)
+	}
+}
+
 func TestKROEvaluatesLoweredOperationsAsWeDo(t *testing.T) {
 	template, problems := edited(t, loweredAspects, loweredTemplate)
 	want, spec := object(t, loweredResult), object(t, loweredSpec).JSON()
@@ -119,8 +131,8 @@ apiVersion: kro.run/v1alpha1
 kind: ResourceGraphDefinition
 metadata: {name: %s}
 spec:
-  schema: {apiVersion: v1, kind: %s, spec: %s, types: {Variable: {name: string, value: string}}}
-  resources: [{id: web, template: %s}]`, name, kind, shown(object(t, loweredSchema).JSON()), shown(interpolated.JSON())))
+  schema: {apiVersion: v1, kind: %s, spec: %s, types: %s}
+  resources: [{id: web, template: %s}]`, name, kind, shown(object(t, loweredSchema).JSON()), loweredTypes, shown(interpolated.JSON())))
 	k.AwaitCondition("ResourceGraphDefinition", name, "Ready")
 	k.Apply(fmt.Sprintf("apiVersion: kro.run/v1\nkind: %s\nmetadata: {name: web}\nspec: %s", kind, shown(spec)))
 

@@ -96,7 +96,7 @@ func readsAsKubectlDoes(t interface{ Errorf(string, ...any) }, text string) {
 
 func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
 	for word := range strings.FieldsSeq(`yes No ON off y N oN true TRUE tRUE ~ null Null 0755 0o755 089 0x1F 0b101 -0b101 1_000 +1 -0 1e3 1.0 .5 1.10
-		1:30 2030-01-01 2030-01-01T10:00:00Z 9007199254740993 -9223372036854775808 .inf .nan 1e999 0x = "yes" '010' "1e3" "null" 1.2.3 10Gi`) {
+		1:30 2030-01-01 2030-01-01T10:00:00Z 9007199254740993 -9223372036854775808 .inf .nan 1e999 1e19 0x = "yes" '010' "1e3" "null" 1.2.3 10Gi`) {
 		readsAsKubectlDoes(t, "key: "+word)
 		if !strings.HasPrefix(word, ".") {
 			readsAsKubectlDoes(t, word+": value")
@@ -119,11 +119,12 @@ func TestIntegersKeepEveryDigit(t *testing.T) {
 }
 
 func aliasBomb() string {
-	text := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	var text strings.Builder
+	text.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := 1; i < 12; i++ {
-		text += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+		fmt.Fprintf(&text, "a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
-	return text
+	return text.String()
 }
 
 func nestedLists(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }

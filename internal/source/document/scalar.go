@@ -59,18 +59,19 @@ var (
 
 func number(node *yaml.Node) (*expr.Value, error) {
 	digits := strings.ReplaceAll(node.Value, "_", "")
+	f, err := strconv.ParseFloat(digits, 64)
 	if wholeNumber.MatchString(digits) {
-		n, err := strconv.ParseInt(digits, 0, 64)
-		if errors.Is(err, strconv.ErrSyntax) {
-			// 089 is not octal, and kubectl reads it as decimal.
-			n, err = strconv.ParseInt(digits, 10, 64)
+		// 089 is not octal, and kubectl then reads it as decimal.
+		for _, base := range []int{0, 10} {
+			if n, err := strconv.ParseInt(digits, base, 64); err == nil {
+				return expr.Int(n), nil
+			}
 		}
-		if err != nil {
+		// JSON writes a number such as 1e19 in full, and that loses nothing.
+		if strconv.FormatFloat(f, 'f', -1, 64) != digits {
 			return nil, errTooLarge
 		}
-		return expr.Int(n), nil
 	}
-	f, err := strconv.ParseFloat(digits, 64)
 	if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
 		return nil, errors.New("the value is not a finite number, so JSON cannot hold it")
 	}
