@@ -14,9 +14,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
-// CostLimit bounds the work of one expression, in CEL's units.
-const CostLimit = 10_000_000
-
 // Variable is what a name stands for during evaluation.
 type Variable struct {
 	// Data is a JSON tree, in which placeholders may stand.
@@ -73,8 +70,6 @@ func IsPending(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Pending
 }
-
-var errTooCostly = fmt.Errorf("the expression costs more than the limit of %d", CostLimit)
 
 // missingData holds the messages by which KRO tells waiting from failing.
 var missingData = []string{"no such key", "no such field", "no such attribute", "index out of bounds"}
@@ -204,7 +199,8 @@ func (e *Expression) run(scope Scope) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	activation := map[string]any{}
+	spent := &meter{}
+	activation := map[string]any{meterVariable: spent}
 	for _, root := range rootsOf(e.references) {
 		if variable, bound := scope[root]; bound {
 			activation[root] = variable.view()
@@ -213,6 +209,9 @@ func (e *Expression) run(scope Scope) (any, error) {
 	result, _, err := program.Eval(activation)
 	if err != nil {
 		return nil, err
+	}
+	if !spent.spend(sizeOf(result, CostLimit)) {
+		return nil, errTooCostly
 	}
 	tree, err := jsonOf(result)
 	if err != nil {
@@ -279,11 +278,11 @@ func compile(e *Expression) (cel.Program, error) {
 	if env, err = env.Extend(variables...); err != nil {
 		return nil, err
 	}
-	checked, issues := env.Compile(e.source)
+	checked, issues := env.Compile(metered(e.term).String())
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
-	return env.Program(checked, cel.CostLimit(CostLimit))
+	return env.Program(checked)
 }
 
 // Fold returns v with each expression that scope fully determines replaced by

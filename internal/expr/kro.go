@@ -21,7 +21,9 @@ const typeNamePrefix = krocel.TypeNamePrefix
 
 type typeProvider = krocel.DeclTypeProvider
 
-var baseEnvironment = sync.OnceValues(func() (*cel.Env, error) { return krocel.DefaultEnvironment() })
+var baseEnvironment = sync.OnceValues(func() (*cel.Env, error) {
+	return krocel.DefaultEnvironment(krocel.WithCustomDeclarations(meterDeclarations()))
+})
 
 // isQualifiedFunction tells base64.encode(x) from a method of a variable called base64.
 func isQualifiedFunction(name string) bool {

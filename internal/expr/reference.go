@@ -146,6 +146,9 @@ func (f *referenceFinder) record(field *Reference, depth Depth) {
 func (f *referenceFinder) follow(t *Term, scope aliases) *Reference {
 	if step, ok := stepOf(t); ok {
 		f.readAll(t.Args[1:], scope)
+		if reorders(t.Args[0]) {
+			step = Step{Kind: EachStep}
+		}
 		return f.follow(t.Args[0], scope).below(step)
 	}
 	if variables, body := t.bound(); variables != nil {
@@ -185,6 +188,10 @@ func (f *referenceFinder) followMacro(t *Term, variables []*Term, body int, scop
 	var source *Reference
 	switch t.Name {
 	case "cel.bind":
+		if reorders(t.Args[1]) {
+			f.read(t.Args[1], scope, Whole)
+			break
+		}
 		inner[last] = f.follow(t.Args[1], scope)
 		f.record(inner[last], Presence)
 	case "optMap", "optFlatMap":
@@ -196,10 +203,18 @@ func (f *referenceFinder) followMacro(t *Term, variables []*Term, body int, scop
 		inner[last] = source.below(Step{Kind: EachStep})
 	}
 	f.readAll(t.Args[body:], inner)
-	if t.Name == "filter" || t.Name == "sortBy" {
+	if reorders(t) {
 		return source
 	}
 	return nil
+}
+
+// reorders reports whether t gives some of its receiver's items, at other indices.
+func reorders(t *Term) bool {
+	if t.isCall("dyn") && len(t.Args) == 1 {
+		return reorders(t.Args[0])
+	}
+	return t.Op == MethodOp && (t.Name == "filter" || t.Name == "sortBy")
 }
 
 func (r *Reference) below(step Step) *Reference {
