@@ -33,6 +33,7 @@ func (t Types) With(name string, variableType *cel.Type) Types {
 type Checker struct {
 	env      *cel.Env
 	provider *typeProvider
+	schemas  map[string]*spec.Schema
 	// envs holds an environment for each set of variables that was asked for.
 	envs map[string]*cel.Env
 }
@@ -41,7 +42,7 @@ type Checker struct {
 // names appear in messages; they start with a capital, as no variable does.
 func NewChecker(schemas map[string]*spec.Schema) (*Checker, error) {
 	env, provider, err := typedEnvironment(schemas)
-	return &Checker{env: env, provider: provider, envs: map[string]*cel.Env{}}, err
+	return &Checker{env: env, provider: provider, schemas: schemas, envs: map[string]*cel.Env{}}, err
 }
 
 // Named returns the type of one of the checker's schemas, or dyn if it has none of that name.
@@ -50,6 +51,11 @@ func (c *Checker) Named(name string) *cel.Type {
 		return declared.CelType()
 	}
 	return cel.DynType
+}
+
+// Declared is the reverse of Named. It returns nil for any other type.
+func (c *Checker) Declared(t *cel.Type) *spec.Schema {
+	return c.schemas[strings.TrimPrefix(t.TypeName(), typeNamePrefix)]
 }
 
 // Field returns the type of a field, list item or map value of parent, or

@@ -78,6 +78,9 @@ func failure(v *Value, cause error) *Error {
 	if cancelled, ok := errors.AsType[interpreter.EvalCancelledError](cause); ok && cancelled.Cause == interpreter.CostLimitExceeded {
 		cause = errTooCostly
 	}
+	if message, ok := failureMessage(cause); ok {
+		cause = errors.New(message)
+	}
 	pending := slices.ContainsFunc(missingData, func(text string) bool { return strings.Contains(cause.Error(), text) })
 	return &Error{Value: v, Pending: pending, Cause: cause}
 }
@@ -278,11 +281,31 @@ func compile(e *Expression) (cel.Program, error) {
 	if env, err = env.Extend(variables...); err != nil {
 		return nil, err
 	}
-	checked, issues := env.Compile(metered(e.term).String())
+	checked, issues := env.Compile(metered(unguessed(e.term)).String())
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
 	return env.Program(checked)
+}
+
+// generic lists the functions whose result takes its type from a collection.
+var generic = []string{
+	"distinct", "first", "flatten", "last", "merge", "reverse", "slice", "sortBy", "unwrapOpt", "optional.unwrap",
+	"lists.insertAtIndex", "lists.removeAtIndex", "lists.setAtIndex",
+}
+
+// unguessed returns t with the result of each generic call marked as dyn. Given
+// an untyped collection, the checker would guess that type from its first use.
+func unguessed(t *Term) *Term {
+	rebuilt := *t
+	rebuilt.Args = make([]*Term, len(t.Args))
+	for i, arg := range t.Args {
+		rebuilt.Args[i] = unguessed(arg)
+	}
+	if (t.Op == CallOp || t.Op == MethodOp) && slices.Contains(generic, t.Name) {
+		return Call("dyn", &rebuilt)
+	}
+	return &rebuilt
 }
 
 // Fold returns v with each expression that scope fully determines replaced by
