@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+	"github.com/typekro/terraform-provider-typekro/internal/source/hclexpr"
 )
 
 // decoder collects what goes wrong while one composition or instance is read.
@@ -18,6 +19,9 @@ type decoder struct {
 	gaps int
 	// nesting is how many compositions hold this one.
 	nesting int
+	// hclScope types the expressions of source_hcl. While drafting, no type is known yet.
+	hclScope hclexpr.Scope
+	drafting bool
 }
 
 // report adds diagnostics. An error leaves a gap.

@@ -29,12 +29,13 @@ func (d *decoder) composition(a argument) *plan.Definition {
 	if !a.given() {
 		d.report(a.errorf("is null").Fix("Give a typekro_composition, or an object with its arguments."))
 	}
+	d.draftTypes(a)
 	return d.definition(d.expand(a, 0))
 }
 
 // nested reads a composition within this one. Its gaps are this one's too, but not the reverse.
 func (d *decoder) nested(a argument) *plan.Definition {
-	inner := &decoder{nesting: d.nesting + 1}
+	inner := &decoder{nesting: d.nesting + 1, drafting: d.drafting}
 	if inner.nesting > plan.MaxNesting {
 		d.report(nestedTooDeeply(a))
 		return nil

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -9,9 +11,13 @@ import (
 )
 
 // CompositionFile returns the arguments that a file stands for, or nil after an
-// error. The file is YAML or JSON, and holds an RGD or a composition's arguments.
+// error. The file is YAML or JSON, and holds an RGD or a composition's arguments,
+// unless its name ends in .hcl.
 func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 	file := diag.Place{File: name}
+	if strings.EqualFold(path.Ext(name), ".hcl") {
+		return hclArguments(data, file)
+	}
 	documents, problems := document.Read(data, file)
 	if problems.HasErrors() {
 		return nil, problems

@@ -43,6 +43,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"aspects", "A list of edits to the resources, made in order."},
 	{"prerequisites", "A list of literal objects or manifest texts, applied in order before all else."},
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
+	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
 	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so lies in state. The default is `false`."},
 	{"hoist_namespaces", "On `kro`, apply the composition's Namespaces outside the graph. The default is `true`."},

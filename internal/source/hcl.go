@@ -1,0 +1,87 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/google/cel-go/cel"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+	"github.com/typekro/terraform-provider-typekro/internal/source/hclexpr"
+	"github.com/typekro/terraform-provider-typekro/internal/source/hclfile"
+)
+
+// draftTypes finds the types that HCL is lowered with. They depend on the schema,
+// inputs and kinds of the whole composition, so that is first read without them.
+func (d *decoder) draftTypes(a argument) {
+	d.hclScope = hclexpr.Scope{Open: true}
+	if d.drafting || !startsFromHCL(a.value) {
+		return
+	}
+	a.decoder = &decoder{nesting: d.nesting, drafting: true}
+	a.hclScope = d.hclScope
+	merged := a.expand(a, 0)
+	// Capture reports whatever is wrong with the schema.
+	types, _ := plan.NewTypeScope(a.definition(merged))
+	if types == nil {
+		return
+	}
+	// An entry or inputs with a gap has no type, but its name is no mistake.
+	resources, inputs := merged.arguments.Get("resources"), merged.arguments.Get("inputs")
+	names := resources.Keys()
+	if !inputs.IsNull() {
+		names = append(names, expr.InputsRoot)
+	}
+	for _, name := range names {
+		types.Types[name] = cmp.Or(types.Types[name], cel.DynType)
+	}
+	d.hclScope = hclexpr.Scope{Checker: types.Checker, Types: types.Types, Open: merged.incomplete || hidesIDs(resources)}
+}
+
+// hidesIDs reports whether resources may have ids that are not known yet.
+func hidesIDs(resources *expr.Value) bool {
+	return resources.IsUnknown() || slices.ContainsFunc(resources.Keys(), func(id string) bool {
+		return resources.Get(id).IsUnknown() || resources.Get(id, "manifests").HasUnknown()
+	})
+}
+
+func startsFromHCL(arguments *expr.Value) bool {
+	return arguments != nil && (!arguments.Get("source_hcl").IsNull() || startsFromHCL(arguments.Get("extends")))
+}
+
+// hclFile reads source_hcl, whose composition block may name a starting point of its own.
+func (d *decoder) hclFile(a argument, extensions int) layer {
+	raw, ok := a.text()
+	if !ok {
+		return layer{incomplete: true}
+	}
+	text, problems := document.Text([]byte(raw), a.place)
+	var own *expr.Value
+	if !problems.HasErrors() {
+		own, problems = hclfile.Read(text, a.place, d.hclScope)
+	}
+	if d.report(problems...); own == nil {
+		return layer{incomplete: true}
+	}
+	start := expr.Object(nil).At(a.place)
+	for _, key := range startingPoints {
+		start, own = start.With(key, own.Get(key)), own.With(key, nil)
+	}
+	for _, key := range []string{"schema", "types"} {
+		own = change(own, key, withoutNullFields)
+	}
+	base := d.expand(d.argument("the composition", start), extensions+1)
+	base.arguments = mergeArguments(base.arguments, own)
+	return base
+}
+
+func hclArguments(data []byte, file diag.Place) (*expr.Value, diag.List) {
+	text, problems := document.Text(data, file)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	return expr.Object(map[string]*expr.Value{"source_hcl": expr.String(text).At(file)}).At(file), nil
+}

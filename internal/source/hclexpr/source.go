@@ -1,0 +1,45 @@
+package hclexpr
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// Source turns positions in the text of a file into places.
+type Source struct {
+	origin diag.Place
+	lines  []string
+	size   int
+}
+
+// NewSource returns the source of a text that lies at origin: in an argument, or in a file.
+func NewSource(text string, origin diag.Place) Source {
+	return Source{origin: origin, lines: strings.Split(text, "\n"), size: len(text)}
+}
+
+// Place returns the place at which a range starts.
+func (s Source) Place(at hcl.Range) diag.Place {
+	place := s.origin
+	place.Line, place.Column, place.Source = at.Start.Line, at.Start.Column, ""
+	if place.Line > 0 && place.Line <= len(s.lines) {
+		place.Source = s.lines[place.Line-1]
+	}
+	return place
+}
+
+// Diagnostics returns HCL's errors as ours.
+func (s Source) Diagnostics(code diag.Code, problems hcl.Diagnostics) diag.List {
+	var list diag.List
+	for _, problem := range problems {
+		message := strings.TrimSuffix(problem.Summary+": "+problem.Detail, ".")
+		d := diag.Errorf(code, "%s", message).At(s.origin)
+		if problem.Subject != nil {
+			d = d.At(s.Place(*problem.Subject))
+		}
+		list.Add(d)
+	}
+	return list
+}

@@ -1,0 +1,24 @@
+package hclfunc
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+func TestResultsAreBounded(t *testing.T) {
+	const long = `format("%9999s", "")`
+	for _, source := range []string{
+		`replace(` + long + `, " ", ` + long + `)`,
+		`replace(` + long + `, "/ /", ` + long + `)`,
+		`join(` + long + `, split("", ` + long + `))`,
+		`format("%.100000f", 1)`,
+	} {
+		e, _ := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
+		if _, problems := e.Value(&hcl.EvalContext{Functions: Functions}); !strings.Contains(problems.Error(), "limit") {
+			t.Errorf("%s gives %v, want an error that names the limit", source, problems)
+		}
+	}
+}
