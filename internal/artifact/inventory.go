@@ -7,6 +7,19 @@ import (
 // InventoryVersion is the format version of an inventory.
 const InventoryVersion = 1
 
+// Phase says how far the last apply got.
+type Phase string
+
+// The phases.
+const (
+	// PhaseReady means that everything was written, and became ready.
+	PhaseReady Phase = "ready"
+	// PhaseApplied means that everything was written, and nobody waited for it.
+	PhaseApplied Phase = "applied"
+	// PhaseIncomplete means that an apply is running, or failed, or was killed.
+	PhaseIncomplete Phase = "incomplete"
+)
+
 // Inventory is what an owner has in the cluster. It is written ahead of the
 // objects, so that nothing is ever made that it does not name. It keeps no
 // history and nothing tainted.
@@ -17,13 +30,20 @@ type Inventory struct {
 	// Host is the one that manages the owner.
 	Host  policy.Host `json:"host"`
 	Token string      `json:"token"`
+	// Supersedes holds the tokens of earlier creates, while objects may still bear them.
+	Supersedes []string `json:"supersedes,omitempty"`
 	// UID is schema.metadata.uid on the direct target.
 	UID     string  `json:"uid,omitempty"`
+	Phase   Phase   `json:"phase"`
 	Digests Digests `json:"digests"`
-	Entries []Entry `json:"entries"`
-	// Status and Bindings are enough to compute the status without the composition.
+	// ImmutableSpec is that of the plan.
+	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`
+	Entries       []Entry           `json:"entries"`
+	// Status, Bindings and Sources are enough to compute the status without the composition.
 	Status   []Projection `json:"status,omitempty"`
 	Bindings Bindings     `json:"bindings,omitzero"`
+	// Sources is keyed by id. It lacks the resources that are inactive.
+	Sources map[string]Source `json:"sources,omitempty"`
 }
 
 // Entry is one object of an inventory.
@@ -37,4 +57,33 @@ type Entry struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// DeleteAfter names the nodes whose objects must be gone before this one is deleted.
 	DeleteAfter []string `json:"deleteAfter,omitempty"`
+	// Written is zero until the object has been written.
+	Written Written `json:"written,omitzero"`
+}
+
+// Written describes the last write of an object.
+type Written struct {
+	UID      string               `json:"uid"`
+	Strategy policy.ApplyStrategy `json:"strategy"`
+	Manager  string               `json:"manager"`
+	// Fields is the tree of the fields that were set, with short digests of what
+	// was sent and what the server made of it. A sensitive field has neither.
+	Fields string `json:"fields"`
+	// Secrets lists other people's Secrets from which sensitive fields were computed.
+	Secrets []Revision `json:"secrets,omitempty"`
+}
+
+// Revision is an object at one time.
+type Revision struct {
+	Ref
+	ResourceVersion string `json:"resourceVersion"`
+}
+
+// Source says which objects an id stands for in the status.
+type Source struct {
+	Collection bool  `json:"collection,omitempty"`
+	Refs       []Ref `json:"refs,omitempty"`
+	// Selector, if set, selects the objects by label. Refs then holds one Ref
+	// without a name, for their kind and namespace.
+	Selector *string `json:"selector,omitempty"`
 }

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -31,6 +32,11 @@ const (
 	// ConsumersAnnotation is a JSON object from the ID of each Owner that uses
 	// a shareable object to that owner's token.
 	ConsumersAnnotation = MarkPrefix + "consumers"
+	// AdoptedAnnotation is "true" on an object that was there before its owner.
+	AdoptedAnnotation = MarkPrefix + "adopted"
+	// SecretVersionsAnnotation, on a pinned Secret, is a JSON object from each
+	// sensitive input to the version at which its value was pinned.
+	SecretVersionsAnnotation = MarkPrefix + "secret-versions"
 )
 
 // MarksVersion is the format version of the marks.
@@ -56,3 +62,17 @@ var (
 
 // IsMark reports whether a label or annotation is one of ours.
 func IsMark(key string) bool { return strings.HasPrefix(key, MarkPrefix) }
+
+// WithoutMarks returns an object without our labels and annotations. It shares
+// the rest with the object, which is not modified.
+func WithoutMarks(object map[string]any) map[string]any {
+	for _, field := range []string{"labels", "annotations"} {
+		object, _ = expr.Keys("metadata", field).Replace(object, func(value any) (any, bool) {
+			entries, _ := value.(map[string]any)
+			entries = maps.Clone(entries)
+			maps.DeleteFunc(entries, func(key string, _ any) bool { return IsMark(key) })
+			return entries, len(entries) > 0
+		}).(map[string]any)
+	}
+	return object
+}

@@ -43,7 +43,8 @@ type occupant struct {
 func (o occupant) String() string { return fmt.Sprintf("%s (%s)", artifact.RefOf(o.object), o.why) }
 
 func (r *run) reasonToKeepNamespace(ctx context.Context, t *task) (*retention, error) {
-	if t.Adopted {
+	// A run that was killed has marked what it adopted, but not recorded it.
+	if t.Adopted || cluster.Meta(t.live).GetAnnotations()[artifact.AdoptedAnnotation] == "true" {
 		return &retention{artifact.RetainedAdopted, "it was there before " + r.Owner.String() + " took it over"}, nil
 	}
 	for {

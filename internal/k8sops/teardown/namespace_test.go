@@ -34,6 +34,9 @@ func TestAnOwnedNamespaceGoesLastWithTheInventory(t *testing.T) {
 func TestANamespaceIsKeptWithAWarning(t *testing.T) {
 	for want, arrange := range map[string]func(*fixture){
 		"was there before": func(f *fixture) { f.Entries[0].Adopted = true },
+		"took it over": func(f *fixture) {
+			f.Patch("Namespace", f.Namespace, "metadata: {annotations: {"+artifact.AdoptedAnnotation+`: "true"}}`)
+		},
 		"may hold data": func(f *fixture) {
 			f.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
 		},

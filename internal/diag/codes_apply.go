@@ -1,0 +1,37 @@
+package diag
+
+// Problems in running a plan against a cluster.
+var (
+	RequestFailed    = define("REQUEST_FAILED", "Request failed", "The cluster could not be reached, or did not answer a request.")
+	RightMissing     = define("FORBIDDEN", "Missing right", "The user may not use a verb on a resource.")
+	WriteRefused     = define("WRITE_REFUSED", "Object was refused", "The API server or an admission controller refused an object.")
+	ServerWarning    = define("SERVER_WARNING", "Warning from the cluster", "The API server accepted an object with a warning.")
+	NamespaceMissing = define("NAMESPACE_MISSING", "Namespace is not there", "A namespace does not exist or is being deleted, and the composition does not make it.")
+	KindMissing      = define("KIND_MISSING", "Kind is not served", "The cluster does not serve a kind that the composition uses.")
+	ObjectMissing    = define("OBJECT_MISSING", "Object is not there", "An object that has to exist already does not.")
+	ObjectExists     = define("OBJECT_EXISTS", "Object is not ours", "An object exists, and belongs to someone else.")
+	ObjectAdopted    = define("OBJECT_ADOPTED", "Object is taken over", "An existing object is taken over, and from then on follows the deletion contract.")
+	NotUpdated       = define("NOT_UPDATED", "Object was not updated", "An object differs from its definition, and the strategy `create-only` leaves it so.")
+	ImmutableField   = define("IMMUTABLE_FIELD", "Field cannot be changed", "A change needs the object to be deleted and made again.")
+	FieldConflict    = define("FIELD_CONFLICT", "Field has another manager", "Server-side apply met a field that another manager owns.")
+	ObjectFailed     = define("OBJECT_FAILED", "Object has failed", "An object has failed for good, so that waiting longer is of no use.")
+	TimedOut         = define("TIMED_OUT", "Time ran out", "The time limit passed before an object was there or ready, or before a reference had its data.")
+	Interrupted      = define("INTERRUPTED", "Interrupted", "The run was cancelled. What it had done is kept and recorded.")
+	HookFailed       = define("HOOK_FAILED", "Hook failed", "A hook's command failed, or this host may not run it.")
+	RolledBack       = define("ROLLED_BACK", "Rolled back", "The objects that a failed run had created were deleted.")
+	Resumed          = define("RESUMED", "Earlier objects were resumed", "A run found objects of an earlier create of the same instance, and went on with them.")
+	DuplicateCreate  = define("DUPLICATE_INSTANCE", "Created twice", "Two resources of one run create the same instance or composition.")
+	ManagedElsewhere = define("MANAGED_ELSEWHERE", "Managed by another host", "An instance is managed by Terraform and the standalone command is asked to change it, or the other way round.")
+	TargetChanged    = define("TARGET_CHANGED", "Instance runs on the other target", "An instance cannot move between `direct` and `kro` while it exists.")
+	InventoryLost    = define("INVENTORY_LOST", "Inventory is missing", "An inventory is gone although its objects are there. They were found by their marks.")
+	NothingToImport  = define("NOTHING_TO_IMPORT", "Nothing to import", "The cluster has no inventory of the instance or composition.")
+	PinnedSecret     = define("PINNED_SECRET", "Pinned Secret was changed", "The Secret that pins the sensitive inputs has lost a value or its record of versions.")
+)
+
+// Problems of the kro target that only a cluster shows.
+var (
+	KROMissing    = define("KRO_MISSING", "KRO is not installed", "The cluster does not serve ResourceGraphDefinitions.")
+	GraphMismatch = define("KRO_GRAPH_MISMATCH", "Another definition is live", "The cluster's ResourceGraphDefinition is not the one that the instance was planned with.")
+	OmitDisabled  = define("KRO_OMIT_DISABLED", "KRO's omit() is switched off", "The graph uses `omit()`, and the controller runs without the feature gate CELOmitFunction.")
+	SpecPruned    = define("KRO_INSTANCE_SPEC_PRUNED", "Spec fields were dropped", "The API server dropped fields of an instance's spec, as the generated CRD does not have them.")
+)

@@ -1,0 +1,99 @@
+package k8sops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+func kindSchema(n *node) *spec.Schema { return kinds.Schema(n.Identity.GroupVersionKind()) }
+
+// mayHeal reports whether a dry run was refused only for lack of something that
+// the apply may make or change first. The write is then rehearsed without the server.
+func (h *rehearsal) mayHeal(n *node, err error) bool {
+	if err == nil || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating) {
+		return err != nil
+	}
+	// Admission looks up service accounts, roles and classes, which are often made in the same apply.
+	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.Unavailable) {
+		return strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), " was found")
+	}
+	changesSchema := func(other *node) bool {
+		isCRD := kinds.IsCRD(other.Identity.GroupVersionKind().GroupKind())
+		return isCRD && (h.checked[other.ID] || other.Operation == artifact.Require)
+	}
+	return cluster.Is(err, cluster.Invalid) && kindSchema(n) == nil && slices.ContainsFunc(h.graph.order, changesSchema)
+}
+
+// changes gives what a rehearsal of the whole plan found.
+func (h *rehearsal) changes(ctx context.Context) ([]Change, error) {
+	var changes []Change
+	for _, n := range h.graph.order {
+		for _, s := range h.steps[n] {
+			live, planned := s.Outcome.Before, s.After
+			if !n.isListed() || n.Role == artifact.RoleGeneratedCRD || planned == nil || s.Effect == write.Unchanged || s.Effect == write.Skipped {
+				continue
+			}
+			if s.Effect == write.Created {
+				planned = s.Declared.Object()
+			}
+			last := s.Request.Entry.Written
+			changes = append(changes, Change{
+				Node: n.ID, Ref: s.Request.Entry.Ref, Action: Action(s.Effect),
+				Live: h.shown(live, s.Declared, last), Planned: h.shown(planned, s.Declared, last),
+			})
+		}
+	}
+	pruned, err := h.pruned(ctx)
+	return append(changes, pruned...), err
+}
+
+func (h *rehearsal) pruned(ctx context.Context) ([]Change, error) {
+	var changes []Change
+	_, stale := h.book.partition()
+	read := h.readKeys()
+	for _, entry := range stale {
+		if h.undecided[entry.Node] {
+			continue
+		}
+		live, err := h.client.Get(ctx, entry.Ref)
+		if err != nil {
+			return nil, err
+		}
+		action := Deleted
+		if entry.Lifecycle.Deletion == policy.Retain || read[entry.Key()] {
+			action = Released
+		}
+		if h.saw(live); live != nil {
+			changes = append(changes, Change{Node: entry.Node, Ref: entry.Ref, Action: action, Live: h.shown(live, fields.Declared{}, entry.Written)})
+		}
+	}
+	return changes, nil
+}
+
+// lastApplied is kubectl's copy of an object, secrets and all.
+var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+
+// shown gives an object as a diff shows it.
+func (h *rehearsal) shown(object cluster.Object, declared fields.Declared, last artifact.Written) map[string]any {
+	if object == nil {
+		return nil
+	}
+	var tree any = declared.Mask(object, last)
+	if kinds.IsSecret(artifact.RefOf(object).GroupKind()) {
+		tree = expr.Keys("data").Each().Replace(tree, func(any) (any, bool) { return expr.Masked{}, true })
+	}
+	masked, _ := lastApplied.Remove(expr.Keys("status").Remove(tree)).(map[string]any)
+	redacted, _ := h.value(artifact.WithoutMarks(fields.WithoutBookkeeping(masked))).(map[string]any)
+	return redacted
+}

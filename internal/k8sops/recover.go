@@ -1,0 +1,96 @@
+package k8sops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// recover makes up for an inventory that someone deleted, from the marks of the
+// objects that bear the caller's token or, if it has none, any of the owner's.
+// Their edges and field records are lost.
+func (e *Executor) recover(ctx context.Context, owner artifact.Owner, caller Caller, report *reporter) (artifact.Inventory, error) {
+	objects, err := e.markedObjects(ctx, owner, caller.Known)
+	if err != nil {
+		return artifact.Inventory{}, err
+	}
+	inventory := artifact.Inventory{Owner: owner, Target: policy.Direct, Host: caller.Host, Token: caller.Token, Phase: artifact.PhaseIncomplete}
+	found := entries{}
+	for _, object := range objects {
+		entry, token := entryFromMarks(object), write.TokenOf(object, owner)
+		if token == "" || (caller.Token != "" && token != caller.Token) || entry.Key() == owner.InventoryRef().Key() {
+			continue
+		}
+		found[entry.Key()], inventory.Token = entry, cmp.Or(inventory.Token, token)
+		if token != inventory.Token && !slices.Contains(inventory.Supersedes, token) {
+			inventory.Supersedes = append(inventory.Supersedes, token)
+		}
+		if entry.Role == artifact.RoleInstance || entry.Role == artifact.RoleGraph {
+			inventory.Target = policy.KRO
+		}
+	}
+	if inventory.Entries = found.sorted(); len(found) > 0 {
+		report.add(diag.Warningf(diag.InventoryLost, "%s, the inventory of %s, was deleted, so its objects were found by their marks", owner.InventoryRef(), owner).
+			Fix("An apply writes it again."))
+	}
+	return inventory, nil
+}
+
+// markedObjects reads the known objects, and those with our label in the owner's namespace.
+func (e *Executor) markedObjects(ctx context.Context, owner artifact.Owner, known []artifact.Ref) ([]cluster.Object, error) {
+	// A dead aggregated API must not hold this up: of its kinds, we have the known objects.
+	served, err := e.client.NamespacedKinds(ctx)
+	if len(served) == 0 {
+		return nil, err
+	}
+	listed := make([][]cluster.Object, len(served))
+	err = forEach(ctx, served, func(ctx context.Context, i int, kind cluster.Resource) (err error) {
+		listed[i], err = e.client.ListMetadata(ctx, cluster.Selection{
+			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: owner.HomeNamespace(), Labels: artifact.ManagedLabel + "=true",
+		})
+		if cluster.Is(err, cluster.Forbidden, cluster.Unsupported, cluster.WebhookNotReady) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	read := make([]cluster.Object, len(known))
+	err = forEach(ctx, known, func(ctx context.Context, i int, ref artifact.Ref) (err error) {
+		if ref.Namespace == "" {
+			ref.Namespace = owner.Namespace // a cluster-scoped kind drops it
+		}
+		if read[i], err = e.client.Get(ctx, ref); cluster.Is(err, cluster.Invalid, cluster.Forbidden) {
+			return nil // its name is an expression, or it is one of KRO's children
+		}
+		return err
+	})
+	return append(slices.Concat(listed...), read...), err
+}
+
+var rolesByID = map[string]artifact.Role{
+	artifact.InstanceID: artifact.RoleInstance, artifact.GraphID: artifact.RoleGraph, artifact.SecretsID: artifact.RolePinnedSecrets,
+}
+
+func entryFromMarks(object cluster.Object) artifact.Entry {
+	marks := cluster.Meta(object).GetAnnotations()
+	entry := artifact.Entry{
+		Ref: artifact.RefOf(object), Node: marks[artifact.NodeAnnotation], Role: artifact.RoleApplication,
+		Lifecycle: policy.Owned(), Adopted: marks[artifact.AdoptedAnnotation] == "true",
+	}
+	entry.Lifecycle.Deletion = policy.Deletion(marks[artifact.DeletionAnnotation])
+	if role, ok := rolesByID[entry.Node]; ok {
+		entry.Role = role
+	}
+	if _, recorded := marks[artifact.ConsumersAnnotation]; recorded {
+		entry.Lifecycle.Sharing, entry.Lifecycle.UnusedEvidence = policy.Shareable, policy.Consumers
+	}
+	return entry
+}

@@ -1,0 +1,140 @@
+package k8sops
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// isComputedHere reports whether we evaluate a projection. One that needs no
+// live object is, even if KRO has it too: a plan has promised its value.
+func isComputedHere(projection artifact.Projection) bool {
+	namesNode := func(root string) bool { return root != expr.InstanceRoot && root != expr.InputsRoot }
+	return !projection.Persisted || (projection.Value != nil && !slices.ContainsFunc(projection.Value.Roots(), namesNode))
+}
+
+func referencesOfStatus(status []artifact.Projection) []expr.Reference {
+	var references []expr.Reference
+	for _, projection := range status {
+		if isComputedHere(projection) {
+			references = append(references, projection.Value.References()...)
+		}
+	}
+	return references
+}
+
+// bindingsOfStatus keeps no more of the spec in the inventory than the status reads.
+func bindingsOfStatus(plan *artifact.Plan) artifact.Bindings {
+	if len(plan.Status) == 0 || plan.Bindings.Instance == nil {
+		return artifact.Bindings{}
+	}
+	bindings := plan.Bindings.Only(referencesOfStatus(plan.Status))
+	bindings.Secrets, bindings.SpecSchema = nil, &extv1.JSONSchemaProps{Type: "object", Properties: map[string]extv1.JSONSchemaProps{}}
+	for _, key := range bindings.Instance.Get("spec").Keys() {
+		if property, declared := plan.Bindings.SpecSchema.Properties[key]; declared {
+			bindings.SpecSchema.Properties[key] = property
+		}
+	}
+	return bindings
+}
+
+// sourcesOfStatus gives those of an inventory's sources that its status reads.
+func sourcesOfStatus(inventory artifact.Inventory) map[string]artifact.Source {
+	read := map[string]bool{artifact.InstanceID: inventory.Target == policy.KRO && len(inventory.Status) > 0}
+	for _, reference := range referencesOfStatus(inventory.Status) {
+		read[reference.Root] = true
+	}
+	sources := maps.Clone(inventory.Sources)
+	maps.DeleteFunc(sources, func(id string, _ artifact.Source) bool { return !read[id] })
+	return sources
+}
+
+type getter func(context.Context, artifact.Ref) (cluster.Object, error)
+
+// hydrate computes the status from an inventory. A field whose data is missing is nil.
+func (e *Executor) hydrate(ctx context.Context, inventory *artifact.Inventory, report *reporter, get getter) (map[string]any, error) {
+	status := map[string]any{}
+	if len(inventory.Status) == 0 {
+		return status, nil
+	}
+	scope, instance, err := e.statusScope(ctx, inventory, report, get)
+	if err != nil {
+		return nil, err
+	}
+	for _, projection := range inventory.Status {
+		value, _ := projection.Path.Get(instance["status"])
+		if isComputedHere(projection) {
+			value = evaluateStatus(projection, scope, report)
+		}
+		status = projection.Path.Set(status, value)
+	}
+	return status, nil
+}
+
+func evaluateStatus(projection artifact.Projection, scope expr.Scope, report *reporter) any {
+	for _, root := range projection.Value.Roots() {
+		if _, active := scope[root]; !active {
+			return nil
+		}
+	}
+	value, err := projection.Value.Eval(scope)
+	if failure, ok := errors.AsType[*expr.Error](err); ok && !failure.Pending {
+		report.add(diag.Warningf(diag.ExpressionFailed, "the field is null, as its expression failed: %s", failure).
+			On("", expr.Keys("status").Join(projection.Path...).String()))
+	}
+	if !expr.IsConcrete(value) {
+		return nil
+	}
+	return value
+}
+
+func (e *Executor) statusScope(ctx context.Context, inventory *artifact.Inventory, report *reporter, get getter) (expr.Scope, cluster.Object, error) {
+	nodes := expr.Scope{}
+	var instance cluster.Object
+	for id, source := range inventory.Sources {
+		objects, complete, err := e.readSource(ctx, source, get)
+		for _, object := range objects {
+			report.saw(object)
+		}
+		switch {
+		case err != nil || !complete:
+		case id == artifact.InstanceID:
+			instance = objects[0]
+		default:
+			nodes[id], err = e.liveVariable(ctx, objects, source.Collection)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	scope, err := inventory.Bindings.Scope(instanceMetadata(instance, inventory.UID), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.Copy(scope, nodes)
+	return scope, instance, nil
+}
+
+func (e *Executor) readSource(ctx context.Context, source artifact.Source, get getter) (objects []cluster.Object, complete bool, err error) {
+	if source.Selector != nil && len(source.Refs) == 1 {
+		ref := source.Refs[0]
+		objects, err = e.client.List(ctx, cluster.Selection{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Labels: *source.Selector})
+		return objects, true, err
+	}
+	objects = make([]cluster.Object, len(source.Refs))
+	err = forEach(ctx, source.Refs, func(ctx context.Context, i int, ref artifact.Ref) (err error) {
+		objects[i], err = get(ctx, ref)
+		return err
+	})
+	missing := slices.ContainsFunc(objects, func(object cluster.Object) bool { return object == nil })
+	return objects, !missing && (source.Collection || len(objects) == 1), err
+}

@@ -1,0 +1,86 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// refusedAsImmutable gives the fields for which the server refused an update, if it had no other reason.
+func refusedAsImmutable(err error) []string {
+	refusal, ok := errors.AsType[*cluster.Error](err)
+	if !ok || refusal.Reason != cluster.Invalid {
+		return nil
+	}
+	return kinds.ImmutableFields(metav1.Status{
+		Reason: metav1.StatusReasonInvalid, Message: refusal.Message, Details: &metav1.StatusDetails{Causes: refusal.Causes},
+	})
+}
+
+// immutableFields goes by the server's answer, if it was asked. Our own rules
+// then only name the fields more closely than the server does.
+func (w *writer) immutableFields(live, merged cluster.Object, answer error) []string {
+	refused := refusedAsImmutable(answer)
+	if (len(refused) == 0 && w.Mode != ReadOnly) || !expr.IsConcrete(merged) {
+		return refused
+	}
+	var known []string
+	for _, path := range kinds.ImmutableChanges(w.Entry.GroupKind(), live, merged) {
+		known = append(known, path.String())
+	}
+	if len(known) == 0 {
+		return refused
+	}
+	return known
+}
+
+func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []string, standing standing) error {
+	ref, names := w.Entry.Ref, strings.Join(immutable, ", ")
+	if remedy := w.whyNotRecreate(live, standing); remedy != "" {
+		return diag.Errorf(diag.ImmutableField, "%s of %s cannot be changed in place", names, ref).Fix("%s", remedy)
+	}
+	if w.Mode != Real {
+		w.out.Warnings.Add(diag.Warningf(diag.ImmutableField, "%s will be deleted and made again, as %s cannot be changed in place", ref, names))
+		w.out.Effect, w.out.After = Recreated, w.Declared.Object()
+		return nil
+	}
+	if err := w.Before(); err != nil {
+		return err
+	}
+	if err := w.Remove(); err != nil {
+		return err
+	}
+	return w.create(ctx, Recreated)
+}
+
+// whyNotRecreate gives the remedy for an object that may not be made anew, or "" if it may.
+func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
+	const undo = "Undo the change, or give the object a new name. "
+	kind, lifecycle := w.Entry.GroupKind(), w.Entry.Lifecycle
+	switch {
+	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
+		return undo + "It is never made anew, as other objects would go with it."
+	case kinds.IsClaim(kind), kind == kinds.Volume:
+		return undo + "It is never made anew, as its data would be lost."
+	case lifecycle.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
+		return undo + "Its lifecycle does not allow making it anew."
+	case len(w.otherConsumers(live)) > 0:
+		return undo + "It is not made anew while others use it."
+	case standing == takenOver:
+		return "Adopt the object with the values that it has, and change them in a second apply."
+	case w.Policy.ImmutableFieldPolicy != policy.ImmutableRecreate:
+		return undo + `To have it deleted and made again, with the loss of what it holds, set immutable_field_policy = "recreate" for it in apply_overrides.`
+	case w.Unannounced:
+		return "The plan did not say that the object would be made anew, so it was left as it is. Plan again."
+	}
+	return ""
+}

@@ -1,0 +1,206 @@
+// Package write brings one object to its definition, under its lifecycle and
+// apply policy. Each change has the object's resourceVersion as a precondition,
+// so that it lands only on the object whose ownership was checked.
+package write
+
+import (
+	"context"
+	"errors"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Mode says how much a write really does.
+type Mode int
+
+// The modes.
+const (
+	// Real changes the cluster.
+	Real Mode = iota
+	// DryRun has the server check the write, and store nothing.
+	DryRun
+	// ReadOnly only reads.
+	ReadOnly
+)
+
+// Request is one object to write.
+type Request struct {
+	Owner artifact.Owner
+	Token string
+	// Entry is the object's place in the inventory, with its last write.
+	Entry artifact.Entry
+	// Listed says that an earlier run had the object in its inventory.
+	Listed   bool
+	Declared fields.Declared
+	Policy   policy.Apply
+	// Unannounced forbids making the object anew, as the plan did not say so.
+	Unannounced bool
+	Mode        Mode
+	// AssumeLive is that of fields.Basis.
+	AssumeLive bool
+	// Before is called ahead of each real write, and stops it by failing.
+	Before func() error
+	// Remove deletes the object and waits until it is gone, so that it can be made anew.
+	Remove func() error
+}
+
+// Effect is what a write did, or would do.
+type Effect string
+
+// The effects.
+const (
+	Created   Effect = "created"
+	Updated   Effect = "updated"
+	Unchanged Effect = "unchanged"
+	Adopted   Effect = "adopted"
+	Recreated Effect = "recreated"
+	// Skipped means that the object is someone else's, and is used as it is.
+	Skipped Effect = "skipped"
+)
+
+// Outcome is the result of a write.
+type Outcome struct {
+	Effect Effect
+	// Before is nil if there was no object.
+	Before, After cluster.Object
+	// Entry is the request's, brought up to date.
+	Entry artifact.Entry
+	// Resumed means that an earlier create of the same owner had made the object.
+	Resumed bool
+	// MayHaveCreated is set beside an error, if a create got no clear answer.
+	MayHaveCreated bool
+	Warnings       diag.List
+}
+
+// ErrTerminating means that the object's name is not free yet.
+var ErrTerminating = errors.New("an earlier object of that name is still being deleted")
+
+// maxConflicts bounds the attempts at an object that others keep changing.
+const maxConflicts = 30
+
+type writer struct {
+	Request
+	client *cluster.Client
+	out    Outcome
+}
+
+// Object writes one object. Its error is a diag.Diagnostic, ErrTerminating or the cluster's.
+func Object(ctx context.Context, client *cluster.Client, request Request) (Outcome, error) {
+	w := &writer{Request: request, client: client, out: Outcome{Entry: request.Entry}}
+	err := w.run(ctx)
+	return w.out, err
+}
+
+func (w *writer) run(ctx context.Context) error {
+	live, done, err := w.first(ctx)
+	for conflicts := 0; err == nil && !done; conflicts++ {
+		err = w.attempt(ctx, live)
+		if !cluster.Is(err, cluster.Conflict, cluster.AlreadyExists, cluster.NotFound) || conflicts == maxConflicts {
+			break
+		}
+		live, err = w.client.Get(ctx, w.Entry.Ref)
+	}
+	return err
+}
+
+// first reads the object, unless it is probably new: creating it then saves a request.
+func (w *writer) first(ctx context.Context) (live cluster.Object, done bool, err error) {
+	probablyNew := !w.Listed && w.Entry.Lifecycle.Creation == policy.Create && w.Entry.Lifecycle.Sharing != policy.Shareable
+	if !probablyNew || w.Policy.Strategy == policy.ServerSideApply || !w.sends(w.Declared.Object()) {
+		live, err = w.client.GetManaged(ctx, w.Entry.Ref)
+		return live, false, err
+	}
+	// Validation and quotas come first, so their refusal does not prove that the name is free.
+	refusal := w.create(ctx, Created)
+	if !cluster.Is(refusal, cluster.AlreadyExists, cluster.Invalid, cluster.AdmissionRefused, cluster.Forbidden, cluster.NamespaceTerminating) {
+		return nil, true, refusal
+	}
+	if live, err = w.client.Get(ctx, w.Entry.Ref); live == nil && !cluster.Is(refusal, cluster.AlreadyExists) {
+		return nil, true, refusal
+	}
+	return live, false, err
+}
+
+// sends reports whether an object goes to the server at all.
+func (w *writer) sends(object cluster.Object) bool {
+	return w.Mode != ReadOnly && expr.IsConcrete(object)
+}
+
+func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
+	w.out.Before, w.out.Warnings = live, nil
+	switch {
+	case live == nil && w.Entry.Lifecycle.Creation == policy.RequireExisting:
+		return diag.Errorf(diag.ObjectMissing, `%s does not exist, and its creation is "require-existing"`, w.Entry.Ref).
+			Fix(`Create it first, or use creation = "adopt".`)
+	case live == nil:
+		return w.create(ctx, Created)
+	case cluster.Meta(live).GetDeletionTimestamp() != nil:
+		return ErrTerminating
+	case w.out.MayHaveCreated && Bears(live, w.Owner, w.Token):
+		w.out.Before = nil
+		w.finish(Created, live)
+		return nil
+	}
+	standing, err := w.claim(ctx, live)
+	switch {
+	case err != nil:
+		return err
+	case standing == leftAlone:
+		w.out.Effect, w.out.After = Skipped, live
+		return nil
+	}
+	return w.update(ctx, live, standing)
+}
+
+func (w *writer) create(ctx context.Context, effect Effect) error {
+	w.out.Entry.Adopted = false
+	object := w.stamp(w.Declared.Object(), nil)
+	send := w.client.Create
+	if w.Policy.Strategy == policy.ServerSideApply {
+		send = w.client.Apply
+	}
+	created, err := w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) { return send(ctx, object, options) })
+	if err != nil {
+		w.out.MayHaveCreated = w.out.MayHaveCreated || cluster.MayHaveApplied(err)
+		w.out.Entry.Adopted = w.Entry.Adopted
+		return err
+	}
+	w.finish(effect, created)
+	return nil
+}
+
+// send makes one request, if the mode has any. Otherwise it gives the expected object.
+func (w *writer) send(expected cluster.Object, request func(cluster.WriteOptions) (cluster.Result, error)) (cluster.Object, error) {
+	if !w.sends(expected) {
+		return expected, nil
+	}
+	if w.Mode == Real {
+		if err := w.Before(); err != nil {
+			return nil, err
+		}
+	}
+	// An instance's unknown fields get a message of their own.
+	strict := w.Entry.Role != artifact.RoleInstance
+	result, err := request(cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: w.Mode == DryRun, Strict: strict})
+	if strict {
+		for _, warning := range result.Warnings {
+			w.out.Warnings.Add(diag.Warningf(diag.ServerWarning, "%s: %s", w.Entry.Ref, warning))
+		}
+	}
+	return result.Object, err
+}
+
+func (w *writer) finish(effect Effect, object cluster.Object) {
+	w.out.Effect, w.out.After, w.out.MayHaveCreated = effect, object, false
+	if w.Mode == Real {
+		w.out.Entry.Written = artifact.Written{
+			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager,
+			Fields: w.Declared.Record(object, w.Policy.FieldManager),
+		}
+	}
+}
