@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/source"
+)
+
+// Deployment is an instance, or the definition side of a composition, as a host
+// is to run it. It can be applied once its plan is Known.
+type Deployment struct {
+	Plan    *artifact.Plan
+	Preview *preview.Preview
+}
+
+// Definition prepares a composition's definition side. If its plan has no
+// resources, it needs no cluster. A nil composition gives nil.
+func Definition(c *Composition, host policy.Host) (*Deployment, diag.List) {
+	if c == nil {
+		return nil, nil
+	}
+	compiled, problems := compile.Definition(c.Composition)
+	return prepare(c, compiled, host, problems)
+}
+
+// Instance prepares an instance from its arguments. With a nil composition it
+// checks just those, and gives nil.
+func Instance(c *Composition, arguments *expr.Value, host policy.Host) (*Deployment, diag.List) {
+	compiled, problems := compileInstance(c, arguments)
+	if c == nil {
+		return nil, problems
+	}
+	return prepare(c, compiled, host, problems)
+}
+
+func compileInstance(c *Composition, arguments *expr.Value) (*artifact.Plan, diag.List) {
+	instance, problems := source.Instance(arguments)
+	if c == nil || problems.HasErrors() {
+		return nil, problems
+	}
+	compiled, found := compile.Instance(c.Composition, instance)
+	return compiled, append(problems, found...)
+}
+
+func prepare(c *Composition, compiled *artifact.Plan, host policy.Host, problems diag.List) (*Deployment, diag.List) {
+	problems.Add(c.RequireRevision()...)
+	if compiled == nil {
+		return nil, problems
+	}
+	problems.Add(compile.CheckHost(compiled, host)...)
+	previewed, found := preview.Of(compiled)
+	problems.Add(found...)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	return &Deployment{Plan: compiled, Preview: previewed}, problems
+}
+
+// CheckSecrets reports the sensitive inputs that are not among the names, and
+// the names that are not sensitive inputs.
+func (d *Deployment) CheckSecrets(names []string) diag.List {
+	return compile.CheckSecrets(d.Plan, names)
+}
