@@ -1,0 +1,3 @@
+output "diagram" {
+  value = provider::typekro::graph(typekro_composition.web)
+}

@@ -1,0 +1,3 @@
+output "inspection" {
+  value = jsondecode(provider::typekro::inspect(typekro_composition.web))
+}

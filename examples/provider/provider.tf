@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    typekro = { source = "typekro/typekro" }
+  }
+}
+
+provider "typekro" {
+  config_path = "~/.kube/config"
+}

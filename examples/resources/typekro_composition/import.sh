@@ -1,0 +1,2 @@
+# A composition's id is its name.
+tofu import typekro_composition.web web

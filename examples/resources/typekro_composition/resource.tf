@@ -1,0 +1,42 @@
+resource "typekro_composition" "web" {
+  name     = "web"
+  kind     = "Web"
+  revision = "1"
+  target   = "direct" # or "kro"
+
+  schema = {
+    image    = "string | required=true"
+    replicas = "integer | default=2 minimum=0"
+    expose   = "boolean | default=true"
+  }
+  resources = {
+    deployment = {
+      template = {
+        apiVersion = "apps/v1"
+        kind       = "Deployment"
+        metadata   = { name = "$${schema.metadata.name}" }
+        spec = {
+          replicas = "$${schema.spec.replicas}"
+          selector = { matchLabels = { app = "$${schema.metadata.name}" } }
+          template = {
+            metadata = { labels = { app = "$${schema.metadata.name}" } }
+            spec     = { containers = [{ name = "web", image = "$${schema.spec.image}" }] }
+          }
+        }
+      }
+    }
+    service = {
+      include_when = ["$${schema.spec.expose}"]
+      template = {
+        apiVersion = "v1"
+        kind       = "Service"
+        metadata   = { name = "$${deployment.metadata.name}" }
+        spec       = { selector = "$${deployment.spec.selector.matchLabels}", ports = [{ port = 80 }] }
+      }
+    }
+  }
+  status = {
+    available = "$${deployment.status.availableReplicas}"
+    address   = "$${service.spec.clusterIP}"
+  }
+}

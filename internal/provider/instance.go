@@ -1,0 +1,118 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// The values of on_failure.
+const (
+	keep     = "keep"
+	rollback = "rollback"
+)
+
+// instance is the subject of typekro_instance.
+type instance struct{ shelf *shelf }
+
+func (instance) name() string { return "instance" }
+
+func (i instance) describe(config tfvalue.Attributes) (description, diag.List) {
+	composition := i.shelf.get(config)
+	loaded, problems := composition.loaded, composition.problems
+	arguments, found := instanceArguments(config.Object())
+	problems.Add(found...)
+	deployment, found := engine.Instance(loaded, arguments, policy.Terraform)
+	problems.Add(found...)
+
+	var digests artifact.Digests
+	if deployment != nil {
+		digests = deployment.Plan.Digests
+		if config[tfvalue.SecretsArgument].IsKnown() {
+			problems.Add(deployment.CheckSecrets(slices.Sorted(maps.Keys(secretsOf(config))))...)
+		}
+	}
+	identity := instanceIdentity(composition.form, config)
+	described := description{identity: identity, deployment: deployment, derived: digestAttributes(digests, tfvalue.TextOrUnknown)}
+	described.derived["target"] = tfvalue.TextOrUnknown(string(identity.Target))
+	described.derived["namespace"] = config["namespace"]
+	if config["namespace"].IsNull() && identity.Scope != policy.Cluster {
+		described.derived["namespace"] = tfvalue.TextOrUnknown(identity.Namespace)
+	}
+	if loaded != nil {
+		described.composition = loaded.Identity.Name
+	}
+	return described, problems
+}
+
+// instanceArguments returns an instance's arguments without its composition,
+// which is loaded apart, and its secrets, which the planner never sees.
+func instanceArguments(value tftypes.Value) (*expr.Value, diag.List) {
+	return tfvalue.ToExpr(tfvalue.Without(value, "composition", tfvalue.SecretsArgument), diag.Place{})
+}
+
+// secretsOf returns the sensitive inputs that are given. One that is unknown is empty.
+func secretsOf(instance tfvalue.Attributes) map[string]string {
+	given, secrets := instance.Nested(tfvalue.SecretsArgument), map[string]string{}
+	for name, value := range given {
+		if !value.IsNull() {
+			secrets[name] = given.Text(name)
+		}
+	}
+	return secrets
+}
+
+func instanceIdentity(form lifecycle.Form, config tfvalue.Attributes) lifecycle.Identity {
+	identity := lifecycle.Identity{Form: form, Name: config.Text("name"), Namespace: config.Text("namespace")}
+	if form.Scope == policy.Namespaced && config["namespace"].IsKnown() {
+		identity.Namespace = cmp.Or(identity.Namespace, "default")
+	}
+	if identity.Name != "" && (form.Scope == policy.Cluster || form.Scope == policy.Namespaced && identity.Namespace != "") {
+		identity.ID = artifact.Owner{APIVersion: form.Group + "/", Kind: form.Kind, Namespace: identity.Namespace, Name: identity.Name}.ID()
+	}
+	return identity
+}
+
+func digestAttributes(digests artifact.Digests, text func(string) tftypes.Value) tfvalue.Attributes {
+	return tfvalue.Attributes{
+		"semantic_content_digest":  text(digests.SemanticContent),
+		"plan_identity_digest":     text(digests.PlanIdentity),
+		"compiled_artifact_digest": text(digests.CompiledArtifact),
+	}
+}
+
+func (instance) live(status tftypes.Value) tfvalue.Attributes {
+	return tfvalue.Attributes{"status": status}
+}
+
+func (instance) importable(id string) (artifact.Owner, diag.List) {
+	owner, err := artifact.ParseOwner(id)
+	if err != nil || owner.IsDefinition() {
+		return owner, diag.List{diag.Errorf(diag.ImportMismatch, "%q is not the id of an instance", id).
+			Fix("Write GROUP/KIND/NAMESPACE/NAME, as in kro.run/Web/default/shop, or GROUP/KIND/NAME for cluster scope.")}
+	}
+	return owner, nil
+}
+
+func (instance) imported(found engine.State) tfvalue.Attributes {
+	return identityAttributes(found).With(tfvalue.Attributes{"wait": tfvalue.FromJSON(true), "on_failure": tfvalue.FromJSON(keep)})
+}
+
+// identityAttributes tell which instance one in the cluster is, and what was deployed as it.
+func identityAttributes(found engine.State) tfvalue.Attributes {
+	return digestAttributes(found.Digests, tfvalue.TextOrNull).With(tfvalue.Attributes{
+		"name":      tfvalue.TextOrNull(found.Owner.Name),
+		"namespace": tfvalue.TextOrNull(found.Owner.Namespace),
+		"target":    tfvalue.TextOrNull(string(found.Target)),
+	})
+}

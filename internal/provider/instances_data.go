@@ -1,0 +1,79 @@
+package provider
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// instances is the data source typekro_instances.
+type instances struct{ provider *typekro }
+
+func (*instances) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_instances"
+}
+
+func (*instances) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The instances in the cluster, on either target, whichever state or command line made them.",
+		Attributes: map[string]schema.Attribute{
+			"kind":      schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances of this kind."},
+			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances in this namespace. Without it, all namespaces are searched."},
+			"name":      schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances of this name."},
+			"instances": schema.DynamicAttribute{
+				Computed: true,
+				MarkdownDescription: "A list, in the order of `id`. Each instance has `id`, `composition`, `api_version`, `kind`, `namespace`, `name`, " +
+					"`target`, `phase`, `status` and the three digests of `typekro_instance`, and `objects`: " +
+					"a list of `{ node, role, api_version, kind, namespace, name }`.",
+			},
+		},
+	}
+}
+
+func (d *instances) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+
+	cluster, problems := d.provider.session.Load().connected("list instances")
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	config := tfvalue.AttributesOf(req.Config.Raw)
+	found, problems := cluster.List(ctx, engine.Filter{Kind: config.Text("kind"), Namespace: config.Text("namespace"), Name: config.Text("name")})
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	slices.SortFunc(found, func(a, b engine.State) int { return strings.Compare(a.Owner.ID(), b.Owner.ID()) })
+	config["instances"] = tfvalue.Tuple(found, listedInstance)
+	resp.State.Raw = config.As(req.Config.Raw.Type())
+}
+
+func listedInstance(found engine.State) tftypes.Value {
+	return identityAttributes(found).With(tfvalue.Attributes{
+		"id":          tfvalue.TextOrNull(found.Owner.ID()),
+		"composition": tfvalue.TextOrNull(found.Owner.Composition),
+		"api_version": tfvalue.TextOrNull(found.Owner.APIVersion),
+		"kind":        tfvalue.TextOrNull(found.Owner.Kind),
+		"phase":       tfvalue.TextOrNull(string(found.Phase)),
+		"status":      tfvalue.FromJSON(found.Status),
+		"objects":     tfvalue.Tuple(found.Objects, listedObject),
+	}).Object()
+}
+
+func listedObject(object engine.Object) tftypes.Value {
+	return tfvalue.Attributes{
+		"node":        tfvalue.TextOrNull(object.Node),
+		"role":        tfvalue.TextOrNull(string(object.Role)),
+		"api_version": tfvalue.TextOrNull(object.APIVersion),
+		"kind":        tfvalue.TextOrNull(object.Kind),
+		"namespace":   tfvalue.TextOrNull(object.Namespace),
+		"name":        tfvalue.TextOrNull(object.Name),
+	}.Object()
+}

@@ -1,0 +1,69 @@
+package lifecycle
+
+import (
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// Outcome is how an apply ended.
+type Outcome struct {
+	// Phase is incomplete if it failed.
+	Phase artifact.Phase
+	// Cluster and Token say where the resource now has something, and under
+	// which mark. Token is empty if the apply left nothing.
+	Cluster, Token string
+	// Done lists the nodes that were written.
+	Done []string
+}
+
+// Created returns the state after a create, or nil if there is nothing to
+// remember. left is the state of a predecessor that Leaves its objects, or nil.
+//
+// Terraform taints a failed create that has state, and retries it as a
+// replacement. The state is saved all the same, so that a destroy cleans up,
+// and Resumable tells the replacement to keep the objects.
+func Created(left *State, wanted Wanted, outcome Outcome) *State {
+	if left == nil && outcome.Phase == artifact.PhaseIncomplete && outcome.Token == "" {
+		return nil
+	}
+	if left == nil {
+		left = &State{}
+	}
+	created := Updated(left, wanted, outcome)
+	created.Record.Resumable = outcome.Phase == artifact.PhaseIncomplete
+	return created
+}
+
+// Updated returns the state after an update. A failed one saves only what it has done.
+func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
+	record := Record{Version: RecordVersion, Token: outcome.Token, Cluster: outcome.Cluster, Form: wanted.Identity.Form}
+	if outcome.Phase != artifact.PhaseIncomplete {
+		return &State{ID: wanted.Identity.ID, Phase: outcome.Phase, Objects: wanted.Objects, Record: record, Private: Private{Digest: wanted.Digest}}
+	}
+	failed := *prior
+	failed.Phase, failed.Private.Successor = artifact.PhaseIncomplete, nil
+	if outcome.Token == "" {
+		return &failed
+	}
+	if outcome.Cluster != prior.Record.Cluster {
+		failed.Objects = nil
+	}
+	record.Resumable = prior.Record.Resumable
+	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, failed.Objects.after(outcome.Done, wanted.Objects)
+	return &failed
+}
+
+// Leaves reports whether a delete keeps the objects for the create that
+// follows it. That holds for the retry of a failed create, and for any
+// replacement of a composition, as its instances are not replaced with it.
+func (s *State) Leaves() (bool, diag.List) {
+	successor := s.Private.Successor
+	if successor == nil || successor.Differs(s.Identity()) || !s.Record.Resumable && !s.Owner().IsDefinition() {
+		return false, nil
+	}
+	if successor.ID != "" {
+		return true, nil
+	}
+	return true, diag.List{diag.Warningf(diag.IdentityUnknown, "the objects of %s are kept for its replacement, whose identity the plan did not know", s.Owner()).
+		Fix("If the replacement is not %s too, they stay in the cluster. Import that id and destroy it to remove them.", s.ID)}
+}

@@ -1,0 +1,60 @@
+package lifecycle
+
+import (
+	"maps"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// Observation is what the cluster has of a resource.
+type Observation struct {
+	Found bool
+	// Token and Digest are those of the last apply that began, whoever ran it.
+	Token, Digest string
+	// Finished means that this apply came to its end.
+	Finished bool
+	Drift    []artifact.Drift
+}
+
+// Refreshed returns the state after a read, or nil if the resource is gone. A
+// read never makes a resource complete, or ends its being resumable.
+func Refreshed(prior *State, seen Observation) (*State, diag.List) {
+	switch {
+	case !seen.Found:
+		return nil, nil
+	case differ(seen.Token, prior.Record.Token):
+		return nil, diag.List{diag.Warningf(diag.Superseded, "%s has been created again since this resource made it", prior.Owner()).
+			Fix("This resource counts as gone, and deletes nothing. If it is still in the configuration, an apply takes the objects back.")}
+	}
+	refreshed := *prior
+	objects, shown := prior.Objects.drifted(seen.Drift)
+	refreshed.Objects = objects
+	// A killed update saves no state, so only the cluster can tell of it.
+	if !shown || !seen.Finished || differ(seen.Digest, prior.Private.Digest) {
+		refreshed.Phase = artifact.PhaseIncomplete
+	}
+	return &refreshed, nil
+}
+
+// drifted writes the drift into the preview, and reports whether all of it found a place there.
+func (o Objects) drifted(drift []artifact.Drift) (Objects, bool) {
+	byNode := map[string][]artifact.Drift{}
+	for _, d := range drift {
+		byNode[d.Node] = append(byNode[d.Node], d)
+	}
+	objects, shown := maps.Clone(o), true
+	for node, drift := range byNode {
+		stored, ok := o[node]
+		if !ok {
+			shown = false
+		} else if stored.JSON != "" {
+			objects[node] = Object{}
+			if text, exists := preview.Drifted(stored.JSON, drift); exists {
+				objects[node] = Object{JSON: text}
+			}
+		}
+	}
+	return objects, shown
+}

@@ -1,0 +1,83 @@
+// Package provider is the host for OpenTofu and Terraform: schemas, values,
+// state and diagnostics. The work itself is the engine's.
+package provider
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+)
+
+const providerName = "typekro"
+
+// typekro is the provider. Its resources, data sources and functions all share it.
+type typekro struct {
+	version string
+	engine  engine.Engine
+	shelf   shelf
+	session atomic.Pointer[session]
+}
+
+var _ provider.ProviderWithFunctions = (*typekro)(nil)
+
+// NewServer returns the provider, as it speaks protocol 6.
+func NewServer(version string) tfprotov6.ProviderServer {
+	p := &typekro{version: version}
+	p.shelf.engine = &p.engine
+	p.session.Store(&session{})
+	return shelvingServer{providerserver.NewProtocol6(p)(), &p.shelf}
+}
+
+func (p *typekro) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = providerName, p.version
+}
+
+func (p *typekro) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = providerSchema()
+}
+
+// Configure starts a session, and dials nothing. While an argument is unknown
+// the session has no cluster: falling back to a default could reach the wrong one.
+func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	next := &session{configured: true}
+	if req.Config.Raw.IsFullyKnown() {
+		var block providerBlock
+		if resp.Diagnostics.Append(req.Config.Get(ctx, &block)...); resp.Diagnostics.HasError() {
+			return
+		}
+		next.cluster = engine.Connect(block.settings(p.version))
+		next.dryRun = block.DryRun == nil || *block.DryRun
+	}
+	if previous := p.session.Swap(next); previous.cluster != nil {
+		previous.cluster.Close()
+	}
+}
+
+func (p *typekro) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return &managed{p, composition{&p.engine}} },
+		func() resource.Resource { return &managed{p, instance{&p.shelf}} },
+	}
+}
+
+func (p *typekro) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return &instances{p} },
+	}
+}
+
+func (p *typekro) Functions(context.Context) []func() function.Function {
+	constructors := []func() function.Function{func() function.Function { return literal{} }}
+	for _, f := range documentFunctions(&p.engine) {
+		constructors = append(constructors, func() function.Function { return f })
+	}
+	return constructors
+}

@@ -1,0 +1,121 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// managed is every resource of the provider: it carries out what package
+// lifecycle decides. What sets the resources apart is their subject.
+type managed struct {
+	provider *typekro
+	subject  subject
+}
+
+var (
+	_ resource.ResourceWithValidateConfig = (*managed)(nil)
+	_ resource.ResourceWithModifyPlan     = (*managed)(nil)
+	_ resource.ResourceWithImportState    = (*managed)(nil)
+)
+
+// subject is what one type of resource manages.
+type subject interface {
+	// name is the type's name without the provider's.
+	name() string
+	// schema has the shared attributes, and may have wait, on_failure and secrets_wo.
+	schema(ctx context.Context) schema.Schema
+	// describe works out what a configuration asks for, as far as that is known.
+	describe(config tfvalue.Attributes) (description, diag.List)
+	// live gives the attributes that show a status, which may be unknown in whole or in part.
+	live(status tftypes.Value) tfvalue.Attributes
+	// importable reads an import id.
+	importable(id string) (artifact.Owner, diag.List)
+	// imported gives the attributes, beyond the shared ones, that the cluster can tell.
+	imported(found engine.State) tfvalue.Attributes
+}
+
+// description is what a configuration asks for.
+type description struct {
+	identity lifecycle.Identity
+	// composition is the name of the composition, if that is known.
+	composition string
+	// deployment is nil while too little is known.
+	deployment *engine.Deployment
+	// noCluster means that there is known to be nothing to write.
+	noCluster bool
+	// derived holds the subject's computed attributes that follow from the configuration.
+	derived tfvalue.Attributes
+}
+
+func (d description) wanted() lifecycle.Wanted {
+	wanted := lifecycle.Wanted{Identity: d.identity, NoCluster: d.noCluster}
+	if d.deployment == nil {
+		return wanted
+	}
+	wanted.Digest, wanted.Objects = d.deployment.Plan.CompiledArtifact, lifecycle.Objects{}
+	for node, entry := range d.deployment.Preview.Objects {
+		switch {
+		case entry.Unknown:
+			wanted.Objects[node] = lifecycle.Object{Unknown: true}
+		case entry.Inactive:
+			wanted.Objects[node] = lifecycle.Object{}
+		default:
+			// Terraform normalizes every string, so state would never equal any other form.
+			wanted.Objects[node] = lifecycle.Object{JSON: norm.NFC.String(entry.JSON())}
+		}
+	}
+	return wanted
+}
+
+func (r *managed) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_" + r.subject.name()
+}
+
+func (r *managed) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = r.subject.schema(ctx)
+}
+
+func (r *managed) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	s := r.provider.session.Load()
+	if s.configured {
+		return // a plan of the same configuration follows, and checks all this
+	}
+	_, problems := r.describe(s, tfvalue.AttributesOf(req.Config.Raw))
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+}
+
+func (r *managed) describe(s *session, config tfvalue.Attributes) (description, diag.List) {
+	described, problems := r.subject.describe(config)
+	return described, s.warnOnce(described.composition, problems)
+}
+
+const defaultTimeout = 10 * time.Minute
+
+// limit applies the time limit that the timeouts block has for an operation.
+func limit(ctx context.Context, attributes tfvalue.Attributes, operation string) (context.Context, context.CancelFunc) {
+	timeout, err := time.ParseDuration(attributes.Nested("timeouts").Text(operation))
+	if err != nil { // the schema admits nothing malformed, so it is not set
+		timeout = defaultTimeout
+	}
+	return context.WithTimeout(ctx, timeout)
+}
+
+// caller speaks for the resource that has the state or, if that is nil, for a new one.
+func caller(state *lifecycle.State) engine.Caller {
+	if state == nil {
+		return engine.Caller{Host: policy.Terraform}
+	}
+	return engine.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs()}
+}

@@ -1,0 +1,170 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	s := r.provider.session.Load()
+	config, planned := tfvalue.AttributesOf(req.Config.Raw), tfvalue.AttributesOf(req.Plan.Raw)
+	ctx, cancel := limit(ctx, config, "create")
+	defer cancel()
+
+	described, problems := r.describe(s, config)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	left := s.take(described.identity.ID)
+	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: left, creates: true})
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+	if state := lifecycle.Created(left, described.wanted(), outcome); state != nil {
+		resp.State.Raw = r.withStatus(planned, status).With(stateAttributes(state)).As(req.Plan.Raw.Type())
+		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+	}
+}
+
+func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	s := r.provider.session.Load()
+	config, before := tfvalue.AttributesOf(req.Config.Raw), tfvalue.AttributesOf(req.State.Raw)
+	ctx, cancel := limit(ctx, config, "update")
+	defer cancel()
+
+	described, problems := r.describe(s, config)
+	prior, found := loadState(ctx, before, req.Private)
+	problems.Add(found...)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: prior})
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+
+	// A failed update keeps the old arguments, so that the next plan shows the edit again.
+	attributes := before.With(r.statusAttributes(status))
+	if !problems.HasErrors() {
+		attributes = r.withStatus(tfvalue.AttributesOf(req.Plan.Raw), status)
+	}
+	state := lifecycle.Updated(prior, described.wanted(), outcome)
+	resp.State.Raw = attributes.With(stateAttributes(state)).As(req.Plan.Raw.Type())
+	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+}
+
+// withStatus fills in what a plan has left unknown of the status.
+func (r *managed) withStatus(planned tfvalue.Attributes, status map[string]any) tfvalue.Attributes {
+	filled := planned.With()
+	for name, actual := range r.subject.live(tfvalue.FromJSON(status)) {
+		filled[name] = tfvalue.Resolve(planned[name], actual)
+	}
+	return filled
+}
+
+// assignment is one create or update.
+type assignment struct {
+	description
+	config tfvalue.Attributes
+	// prior is the resource's state or, for a create, what its predecessor left, if anything.
+	prior   *lifecycle.State
+	creates bool
+}
+
+// write carries out an assignment, and returns how it ended and the live status.
+func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, map[string]any, diag.List) {
+	s.applying.Store(true)
+	failed := lifecycle.Outcome{Phase: artifact.PhaseIncomplete}
+	if a.noCluster {
+		problems := s.remove(ctx, a.prior)
+		if problems.HasErrors() {
+			return failed, nil, problems
+		}
+		return lifecycle.Outcome{Phase: artifact.PhaseReady}, nil, problems
+	}
+
+	clusterID, who, problems := s.destination(ctx, a)
+	if problems.HasErrors() {
+		return failed, nil, problems
+	}
+	var changing []string
+	if who.Token != "" && a.prior.Phase != artifact.PhaseIncomplete {
+		changing = a.wanted().Objects.Changed(a.prior.Objects)
+	}
+	result, problems := s.cluster.Apply(ctx, a.deployment, engine.ApplyOptions{
+		Caller:   who,
+		Changing: changing,
+		Secrets:  secretsOf(a.config),
+		Wait:     a.config["wait"].IsNull() || a.config.Bool("wait"),
+		Rollback: a.config.Text("on_failure") == rollback,
+	})
+	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Done: result.Done}
+	if problems.HasErrors() {
+		outcome.Phase = artifact.PhaseIncomplete
+	}
+	return outcome, result.Status, problems
+}
+
+// destination says on which cluster an assignment is carried out, and in whose
+// name. On another cluster than before, an update creates afresh.
+func (s *session) destination(ctx context.Context, a assignment) (string, engine.Caller, diag.List) {
+	cluster, problems := s.connected("apply " + a.identity.ID)
+	if problems.HasErrors() {
+		return "", engine.Caller{}, problems
+	}
+	connection, problems := s.compare(ctx, a.prior)
+	if problems.Add(a.prior.Meet(connection)...); problems.HasErrors() {
+		return "", engine.Caller{}, problems
+	}
+	if connection != lifecycle.Same || !a.prior.InCluster() {
+		location, problems := cluster.Locate(ctx)
+		return location.ID(), caller(nil), problems
+	}
+	who := caller(a.prior)
+	if a.creates {
+		who.Token = ""
+	}
+	return a.prior.Record.Cluster, who, nil
+}
+
+func (r *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	s := r.provider.session.Load()
+	s.applying.Store(true)
+	before := tfvalue.AttributesOf(req.State.Raw)
+	ctx, cancel := limit(ctx, before, "delete")
+	defer cancel()
+
+	state, problems := loadState(ctx, before, req.Private)
+	if !problems.HasErrors() && state.InCluster() {
+		var leaves bool
+		if leaves, problems = state.Leaves(); leaves {
+			s.leave(state)
+		} else {
+			problems = s.remove(ctx, state)
+		}
+	}
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+}
+
+// remove deletes what a resource has in the cluster, if it is connected to that cluster.
+func (s *session) remove(ctx context.Context, state *lifecycle.State) diag.List {
+	if !state.InCluster() {
+		return nil
+	}
+	cluster, problems := s.connected("delete " + state.ID)
+	if problems.HasErrors() {
+		return problems
+	}
+	connection, problems := s.compare(ctx, state)
+	if problems.HasErrors() {
+		return problems
+	}
+	if connection != lifecycle.Same {
+		return state.Meet(connection)
+	}
+	_, problems = cluster.Delete(ctx, state.Owner(), engine.DeleteOptions{Caller: caller(state)})
+	return problems
+}

@@ -1,0 +1,132 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// ModifyPlan runs once for a plan, a second time with no prior state if that
+// is a replacement, and once more just before the apply.
+func (r *managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	private, problems := loadPrivate(ctx, req.Private)
+	// Only the first pass of a replacement can have named a successor.
+	secondPass := req.State.Raw.IsNull() && private.Successor != nil
+	private.Successor = nil
+	if !req.Plan.Raw.IsNull() && !problems.HasErrors() {
+		private.Successor, problems = r.plan(ctx, req, resp, secondPass)
+	}
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); !problems.HasErrors() {
+		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, private)...)
+	}
+}
+
+// plan fills in the planned state, and returns the identity that it is for.
+func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, secondPass bool) (*lifecycle.Identity, diag.List) {
+	s := r.provider.session.Load()
+	config, before := tfvalue.AttributesOf(req.Config.Raw), tfvalue.AttributesOf(req.State.Raw)
+	ctx, cancel := limit(ctx, config, "read")
+	defer cancel()
+
+	described, problems := r.describe(s, config)
+	var prior *lifecycle.State
+	if !req.State.Raw.IsNull() {
+		var found diag.List
+		prior, found = loadState(ctx, before, req.Private)
+		problems.Add(found...)
+	}
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	connection, found := s.compare(ctx, prior)
+	if problems.Add(found...); problems.HasErrors() {
+		return nil, problems
+	}
+
+	wanted := described.wanted()
+	planned := tfvalue.AttributesOf(req.Plan.Raw).With(described.derived)
+	pending := r.pendingAttributes(described, wanted)
+	change, found := lifecycle.Plan(prior, wanted, edited(before, planned, pending), connection)
+	problems.Add(s.warnOnce("", found)...)
+	if wanted.Identity.ID != "" && wanted.Objects != nil && !wanted.NoCluster && !secondPass {
+		problems.Add(s.claim(wanted.Identity.ID)...)
+	}
+	if change.Action == lifecycle.Keep {
+		resp.Plan.Raw = req.State.Raw
+		return &wanted.Identity, problems
+	}
+
+	planned = planned.With(pending)
+	if change.KeepsRecord {
+		planned["record"] = before["record"]
+	}
+	resp.Plan.Raw = planned.As(req.Plan.Raw.Type())
+	if change.Action == lifecycle.Replace {
+		resp.RequiresReplace = path.Paths{causeOfReplacement(before, planned)}
+	} else if !secondPass && !problems.HasErrors() {
+		// A replacement is not tried, as its predecessor's objects are still in the way.
+		if connection != lifecycle.Same {
+			prior = nil
+		}
+		problems.Add(s.tryOut(ctx, described.deployment, prior, wanted)...)
+	}
+	return &wanted.Identity, problems
+}
+
+// edited reports whether any attribute but the pending ones is to change.
+func edited(before, planned, pending tfvalue.Attributes) bool {
+	for name, value := range planned {
+		if _, isPending := pending[name]; !isPending && !value.Equal(before[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+// pendingAttributes are those that an apply decides, as a plan that is not empty shows them.
+func (r *managed) pendingAttributes(described description, wanted lifecycle.Wanted) tfvalue.Attributes {
+	status := tfvalue.Unknown(tftypes.DynamicPseudoType)
+	if described.deployment != nil {
+		status = tfvalue.FromJSON(described.deployment.Preview.Status)
+	}
+	return r.subject.live(status).With(tfvalue.Attributes{
+		"id":      tfvalue.TextOrUnknown(wanted.Identity.ID),
+		"objects": objectsValue(wanted.Objects),
+		"phase":   tfvalue.Unknown(tftypes.String),
+		"record":  tfvalue.Unknown(recordValue(lifecycle.Record{}).Type()),
+	})
+}
+
+// causeOfReplacement names an attribute that changes, as Terraform heeds no other.
+func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
+	for _, name := range []string{"id", "target"} {
+		if text := planned.Text(name); text != "" && text != before.Text(name) {
+			return path.Root(name)
+		}
+	}
+	return path.Root("record")
+}
+
+// tryOut asks the cluster about the objects that are to change. With dry_run
+// off an update still reads them, so that none is made anew unannounced.
+func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted) diag.List {
+	var written lifecycle.Objects
+	if prior != nil {
+		written = prior.Objects
+	}
+	changing := wanted.Objects.Changed(written)
+	if len(changing) == 0 || s.cluster == nil || s.applying.Load() || !s.dryRun && !prior.InCluster() {
+		return nil
+	}
+	if reachable, warnings := s.reachable(ctx); !reachable {
+		return warnings
+	}
+	return s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun})
+}

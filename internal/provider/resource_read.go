@@ -1,0 +1,109 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	before := tfvalue.AttributesOf(req.State.Raw)
+	ctx, cancel := limit(ctx, before, "read")
+	defer cancel()
+
+	prior, problems := loadState(ctx, before, req.Private)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	state, status, problems := r.provider.session.Load().refresh(ctx, prior)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	if state == nil {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	resp.State.Raw = before.With(stateAttributes(state), r.statusAttributes(status)).As(req.State.Raw.Type())
+}
+
+// refresh returns the state, which is nil if the resource is gone, and the live status, if there is one.
+func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecycle.State, map[string]any, diag.List) {
+	connection, problems := s.compare(ctx, prior)
+	switch {
+	case problems.HasErrors() || !prior.InCluster() || connection == lifecycle.Offline:
+		return prior, nil, problems
+	case connection != lifecycle.Same:
+		return nil, nil, prior.Meet(connection)
+	}
+	live, problems := s.cluster.Refresh(ctx, prior.Owner(), caller(prior))
+	if problems.HasErrors() {
+		return prior, nil, problems
+	}
+	state, found := lifecycle.Refreshed(prior, lifecycle.Observation{
+		Found: live.Found, Token: live.Token, Digest: live.CompiledArtifact,
+		Finished: live.Phase != artifact.PhaseIncomplete, Drift: live.Drift,
+	})
+	return state, live.Status, append(problems, found...)
+}
+
+// ImportState writes nothing, as it runs during a plan. The update that
+// follows every import takes the objects over.
+func (r *managed) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+
+	owner, problems := r.subject.importable(req.ID)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	live, clusterID, problems := r.provider.session.Load().find(ctx, owner)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	state := &lifecycle.State{
+		ID: live.Owner.ID(), Phase: live.Phase,
+		Record:  lifecycle.Record{Version: lifecycle.RecordVersion, Token: live.Token, Cluster: clusterID, Form: importedForm(live)},
+		Private: lifecycle.Private{Imported: true},
+	}
+	resp.State.Raw = stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status)).As(resp.State.Raw.Type())
+	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+}
+
+// find returns an owner to be imported, and the ID of the cluster that it has objects in.
+func (s *session) find(ctx context.Context, owner artifact.Owner) (engine.State, string, diag.List) {
+	cluster, problems := s.connected("import " + owner.ID())
+	if problems.HasErrors() {
+		return engine.State{}, "", problems
+	}
+	location, problems := cluster.Locate(ctx)
+	if problems.HasErrors() {
+		return engine.State{}, "", problems
+	}
+	live, problems := cluster.Import(ctx, owner)
+	if owner.IsDefinition() && problems.Has(diag.NothingToImport) {
+		return engine.State{Owner: owner, Phase: artifact.PhaseIncomplete}, "", diag.List{
+			diag.Warningf(diag.NothingToImport, "the cluster has nothing of %s", owner).
+				Fix("That is to be expected of a composition with the target direct and no prerequisites. The next apply writes whatever it needs."),
+		}
+	}
+	return live, location.ID(), problems
+}
+
+func importedForm(live engine.State) lifecycle.Form {
+	form := lifecycle.Form{Group: live.Owner.Ref().GroupKind().Group, Kind: live.Owner.Kind, Target: live.Target}
+	switch {
+	case live.Owner.IsDefinition():
+	case live.Owner.Namespace == "":
+		form.Scope = policy.Cluster
+	default:
+		form.Scope = policy.Namespaced
+	}
+	return form
+}

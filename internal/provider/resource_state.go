@@ -1,0 +1,110 @@
+package provider
+
+import (
+	"context"
+
+	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// privateKey is our one key in private state.
+const privateKey = "typekro"
+
+// privateState is the framework's private state, whose own type is internal.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, tfdiag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) tfdiag.Diagnostics
+}
+
+func loadPrivate(ctx context.Context, stored privateState) (lifecycle.Private, diag.List) {
+	data, _ := stored.GetKey(ctx, privateKey) // only a reserved key is refused
+	return lifecycle.DecodePrivate(data)
+}
+
+func storePrivate(ctx context.Context, stored privateState, private lifecycle.Private) tfdiag.Diagnostics {
+	data, err := private.Encode()
+	if err != nil {
+		return tfvalue.Diagnostics(diag.From(err, diag.InvalidDocument))
+	}
+	return stored.SetKey(ctx, privateKey, data)
+}
+
+// loadState reads the shared attributes of a resource that exists.
+func loadState(ctx context.Context, attributes tfvalue.Attributes, stored privateState) (*lifecycle.State, diag.List) {
+	private, problems := loadPrivate(ctx, stored)
+	record := attributes.Nested("record")
+	state := &lifecycle.State{
+		ID:      attributes.Text("id"),
+		Phase:   artifact.Phase(attributes.Text("phase")),
+		Objects: lifecycle.Objects{},
+		Private: private,
+		Record: lifecycle.Record{
+			Version: record.Int("version"), Token: record.Text("token"), Cluster: record.Text("cluster"), Resumable: record.Bool("resumable"),
+			Form: lifecycle.Form{
+				Group: record.Text("group"), Kind: record.Text("kind"),
+				Scope: policy.Scope(record.Text("scope")), Target: policy.Target(record.Text("target")),
+			},
+		},
+	}
+	objects := attributes.Nested("objects")
+	for node := range objects {
+		state.Objects[node] = lifecycle.Object{JSON: objects.Text(node)}
+	}
+	return state, append(problems, state.Check()...)
+}
+
+// stateAttributes is the inverse of loadState.
+func stateAttributes(state *lifecycle.State) tfvalue.Attributes {
+	objects := state.Objects
+	if objects == nil {
+		objects = lifecycle.Objects{}
+	}
+	return tfvalue.Attributes{
+		"id":      tfvalue.TextOrNull(state.ID),
+		"phase":   tfvalue.TextOrNull(string(state.Phase)),
+		"objects": objectsValue(objects),
+		"record":  recordValue(state.Record),
+	}
+}
+
+func recordValue(record lifecycle.Record) tftypes.Value {
+	return tfvalue.Attributes{
+		"version":   tfvalue.FromJSON(int64(record.Version)),
+		"token":     tfvalue.TextOrNull(record.Token),
+		"cluster":   tfvalue.TextOrNull(record.Cluster),
+		"group":     tfvalue.TextOrNull(record.Group),
+		"kind":      tfvalue.TextOrNull(record.Kind),
+		"scope":     tfvalue.TextOrNull(string(record.Scope)),
+		"target":    tfvalue.TextOrNull(string(record.Target)),
+		"resumable": tfvalue.FromJSON(record.Resumable),
+	}.Object()
+}
+
+func objectsValue(objects lifecycle.Objects) tftypes.Value {
+	mapOfStrings := tftypes.Map{ElementType: tftypes.String}
+	if objects == nil {
+		return tfvalue.Unknown(mapOfStrings)
+	}
+	entries := make(map[string]tftypes.Value, len(objects))
+	for node, object := range objects {
+		entries[node] = tfvalue.TextOrNull(object.JSON)
+		if object.Unknown {
+			entries[node] = tfvalue.Unknown(tftypes.String)
+		}
+	}
+	return tftypes.NewValue(mapOfStrings, entries)
+}
+
+// statusAttributes holds what a resource shows of a live status, or nothing if that is nil.
+func (r *managed) statusAttributes(status map[string]any) tfvalue.Attributes {
+	if status == nil {
+		return nil
+	}
+	return r.subject.live(tfvalue.FromJSON(status))
+}

@@ -1,0 +1,71 @@
+package tfvalue
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// SecretsArgument holds the values of the sensitive inputs. Nothing points at
+// it, since the CLI quotes the lines that a diagnostic points at.
+const SecretsArgument = "secrets_wo"
+
+// Diagnostics returns the errors and warnings, each tied to its argument.
+func Diagnostics(problems diag.List) tfdiag.Diagnostics {
+	var converted tfdiag.Diagnostics
+	for _, problem := range problems.Distinct() {
+		var d tfdiag.Diagnostic
+		switch problem.Severity {
+		case diag.SeverityError:
+			d = tfdiag.NewErrorDiagnostic(summary(problem), problem.Detail())
+		case diag.SeverityWarning:
+			d = tfdiag.NewWarningDiagnostic(summary(problem), problem.Detail())
+		default:
+			continue
+		}
+		if steps := problem.Place.Argument; len(steps) > 0 && steps[0] != SecretsArgument {
+			d = tfdiag.WithPath(attributePath(steps), d)
+		}
+		converted = append(converted, d)
+	}
+	return converted
+}
+
+func summary(problem diag.Diagnostic) string {
+	return fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)
+}
+
+// attributePath keeps an argument and one key or index. The CLI finds no
+// deeper place in the source, and would point at the whole block or at a
+// top-level argument that is named like the last step. The detail has the rest.
+func attributePath(steps []string) path.Path {
+	argument := path.Root(steps[0])
+	if len(steps) == 1 {
+		return argument
+	}
+	if index, err := strconv.Atoi(steps[1]); err == nil && index >= 0 {
+		return argument.AtListIndex(index)
+	}
+	return argument.AtMapKey(steps[1])
+}
+
+// FunctionError joins the errors, or is nil if there are none. A function cannot warn.
+func FunctionError(problems diag.List) *function.FuncError {
+	var texts []string
+	for _, problem := range problems.Distinct() {
+		if problem.Severity == diag.SeverityError {
+			texts = append(texts, problem.Error())
+		}
+	}
+	if texts == nil {
+		return nil
+	}
+	// The CLI adds a full stop.
+	return function.NewFuncError(strings.TrimSuffix(strings.Join(texts, "\n\n"), "."))
+}
