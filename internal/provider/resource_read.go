@@ -40,7 +40,7 @@ func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecyc
 	case problems.HasErrors() || !prior.InCluster() || connection == lifecycle.Offline:
 		return prior, nil, problems
 	case connection != lifecycle.Same:
-		return nil, nil, prior.Meet(connection)
+		return prior.Elsewhere(), nil, s.warnOnce("", prior.Meet(connection))
 	}
 	live, problems := s.cluster.Refresh(ctx, prior.Owner(), caller(prior))
 	if problems.HasErrors() {

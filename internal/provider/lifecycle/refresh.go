@@ -38,6 +38,15 @@ func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 	return &refreshed, nil
 }
 
+// Elsewhere returns the state after a read on another cluster, which has none
+// of the objects. The resource is kept, so that a plan shows them being made and
+// a delete can warn: Terraform drops what the read before a destroy says.
+func (s *State) Elsewhere() *State {
+	absent := *s
+	absent.Objects = Objects{}
+	return &absent
+}
+
 // drifted writes the drift into the preview, and reports whether all of it found a place there.
 func (o Objects) drifted(drift []artifact.Drift) (Objects, bool) {
 	byNode := map[string][]artifact.Drift{}
