@@ -55,6 +55,7 @@ func TestValuesThatCELCannotComputeFailLoudly(t *testing.T) {
 		{`substr(s.text, 0, 1)`, `"text": "\r\n"`, "characters that may combine"},
 		{`"n=${s.n / 3}"`, ``, "more than six decimals"},
 		{`s.ratio * 2`, `"ratio": 0.1234567`, "at most six decimals"},
+		{`s.ratio * s.ratio`, `"ratio": 123.456789`, "too many digits"},
 		{`s.n * s.n`, `"n": 4000000000`, "overflow"},
 		{`s.n / s.m > 1`, `"m": 0`, "division by zero"},
 		{`try(s.ratio % 2, 0)`, ``, "not whole"},

@@ -16,6 +16,7 @@ func (l *Lowerer) length(args []value) value {
 	case v.kind == stringKind:
 		return computed(naturalType, cel("size(A)", characters(v, "length")))
 	case v.kind == dynKind:
+		l.needs.untyped = true
 		return l.share(v.term, "sized", func(t *expr.Term) value {
 			return computed(naturalType, cel(`type(A) == type("") ? size(B) : size(A)`, t, characters(computed(stringType, t), "length")))
 		})
@@ -29,14 +30,14 @@ func (l *Lowerer) length(args []value) value {
 }
 
 func (l *Lowerer) contains(args []value) value {
-	list, sought := l.toList(args[0]), l.required(args[1])
+	list, sought := l.toList(args[0]), args[1]
 	if !l.areComparable(list.element(), sought.typ) {
 		return invalid
 	}
 	if list.element().kind != sought.kind && sought.isNumber() {
 		sought.term = dyn(sought.term)
 	}
-	return condition(cel("A in B", sought.term, list.term))
+	return condition(cel("A in B", sought.stored(), list.term))
 }
 
 func (l *Lowerer) concat(args []value) value {

@@ -36,6 +36,7 @@ func (l *Lowerer) toString(v value) value {
 	case v.kind == dynKind && v.rounded:
 		return l.refuseRounded()
 	case v.kind == dynKind:
+		l.needs.untyped = true
 		return computed(stringType, cel(`type(A) == type(0.0) ? "%s".format([A]) : string(A)`, v.term))
 	default:
 		return l.mismatch(v, "a string")
@@ -53,6 +54,7 @@ func (l *Lowerer) toBool(v value) value {
 	case v.constant != nil:
 		return l.convertConstant(v, cty.Bool)
 	case v.kind == dynKind:
+		l.needs.untyped = true
 		return computed(boolType, cel("bool(A)", v.term))
 	case v.kind == stringKind:
 		const isBool = `A in ["true", "false", "1", "0"]`
@@ -71,7 +73,7 @@ func (l *Lowerer) toNumber(v value) value {
 	case v.constant != nil:
 		return l.convertConstant(v, cty.Number)
 	case v.kind == dynKind:
-		l.needs.cannotTell("a conversion from a type that is not known")
+		l.needs.cannotTell(untypedConversion)
 		return computed(typ{kind: floatKind, rounded: v.rounded}, cel("double(A)", v.term))
 	case v.kind == stringKind:
 		l.needs.add(cel(`A.matches("^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eEpP][-+]?[0-9]+)?$")`, v.term))
@@ -110,6 +112,7 @@ func (l *Lowerer) toList(v value) value {
 	case listKind:
 		return v
 	case dynKind:
+		l.needs.untyped = true
 		// Left alone, the macros of lists would go through a map's keys.
 		return computed(listOf(v.element()), cel("dyn([] + A)", v.term))
 	default:
@@ -125,6 +128,7 @@ func (l *Lowerer) toMap(v value) value {
 	case mapKind, recordKind:
 		return v
 	case dynKind:
+		l.needs.untyped = true
 		return computed(mapOf(v.element()), v.term)
 	case objectKind:
 		for _, name := range slices.Sorted(maps.Keys(v.schema.Properties)) {
@@ -195,11 +199,7 @@ func (l *Lowerer) convertTo(v value, to cty.Type) value {
 		return tuple(items)
 	case v.kind == recordKind && (v.written || isShort(v.term)):
 		return unlessNull(v, func(record value) value {
-			entries := map[string]value{}
-			for _, name := range slices.Sorted(maps.Keys(record.fields)) {
-				entries[name] = l.convertTo(l.field(record, name, true), partOf(to, 0, name))
-			}
-			return object(entries)
+			return l.eachField(record, func(name string, field value) value { return l.convertTo(field, partOf(to, 0, name)) })
 		})
 	case v.kind == listKind:
 		return unlessNull(v, func(list value) value {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	celgo "github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/operators"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -168,7 +167,9 @@ func (l *Lowerer) fitted(v value, to target) *expr.Term {
 	var term *expr.Term
 	switch {
 	case to.Nulls == Omit:
-		term = omitting(v.stored())
+		if term = omitting(v.stored()); holdsNull(term) {
+			term = omitting(l.rebuilt(v).stored())
+		}
 	case to.Nulls == Keep && v.absence == computedNull:
 		term = v.stored()
 	default:
@@ -194,23 +195,4 @@ func fits(t, want typ) bool {
 	default:
 		return t.kind != stringKind || want.kind != bytesKind && want.kind != timeKind
 	}
-}
-
-// omitting returns t with omit() for each null that goes straight into its result.
-func omitting(t *expr.Term) *expr.Term {
-	if same(t, nullTerm) {
-		return expr.Call("omit")
-	}
-	var first int
-	switch {
-	case t.Op == expr.ListOp, t.Op == expr.MapOp, isCall(t, "dyn"), isCall(t, operators.Add):
-	case t.Op == expr.MethodOp && slices.Contains([]string{"merge", "flatten", "orValue"}, t.Name):
-	case isCall(t, operators.Conditional):
-		first = 1
-	case isCall(t, "cel.bind"), t.Op == expr.MethodOp && slices.Contains([]string{"map", "transformList", "transformMapEntry"}, t.Name):
-		first = len(t.Args) - 1
-	default:
-		return t
-	}
-	return withArgs(t, slices.Concat(t.Args[:first], each(t.Args[first:], omitting)))
 }

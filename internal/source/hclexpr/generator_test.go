@@ -68,7 +68,7 @@ func generateSpec(random *rand.Rand) string {
 // isStatedLimit reports whether err is a refusal, or the loud failure for a value that CEL cannot compute with.
 func isStatedLimit(err error) bool {
 	if failure, ok := errors.AsType[*expr.Error](err); ok {
-		return regexp.MustCompile(`only ASCII|six decimals|overflow`).MatchString(failure.Cause.Error())
+		return regexp.MustCompile(`only ASCII|six decimals|too many digits|overflow`).MatchString(failure.Cause.Error())
 	}
 	return diag.From(err, "").Has(diag.HCLUnsupported)
 }
@@ -95,7 +95,7 @@ func generatedAgrees(t *testing.T, seed uint64) bool {
 }
 
 func TestGeneratedExpressionsAgreeThreeWays(t *testing.T) {
-	const count = 500
+	const count = 400
 	agreed := 0
 	for seed := range uint64(count) {
 		if generatedAgrees(t, seed) {

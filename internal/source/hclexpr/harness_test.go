@@ -251,7 +251,13 @@ func byKRO(t failer, v *expr.Value, data map[string]any) outcome {
 		if errs = append(errs, err); err != nil {
 			return nil
 		}
-		return expr.FromJSON(without(result, sentinels.IsOmit))
+		computed := expr.FromJSON(without(result, sentinels.IsOmit))
+		for path, part := range computed.Leaves() {
+			if len(path) > 0 && path[len(path)-1].Kind == expr.KeyStep && part.IsNull() {
+				t.Fatalf("%s leaves a null at %s, which KRO would write", term, path)
+			}
+		}
+		return computed
 	})
 	return outcomeOf(tree.JSON(), errors.Join(errs...))
 }

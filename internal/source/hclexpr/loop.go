@@ -28,6 +28,7 @@ func (l *Lowerer) loop(e *hclsyntax.ForExpr) value {
 	case collection.kind == listKind:
 		return l.loopOverItems(e, collection)
 	case collection.kind == dynKind:
+		l.needs.untyped = true
 		return l.loopOverKeys(e, collection, dynType, "type(A) == type([]) ? dyn(lists.range(size(A))) : dyn(A.map(k, k).sort())")
 	default:
 		return l.loopOverKeys(e, l.toMap(collection), stringType, sortedKeys)

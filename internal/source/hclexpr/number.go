@@ -52,7 +52,12 @@ func (f fraction) value() value {
 		return expr.Call("double", t)
 	}
 	t := typ{kind: floatKind, rounded: !fixed || denominator == 0 || million%denominator != 0}
-	return value{typ: t, term: cel("A / B", asFloat(f.numerator), asFloat(f.denominator)), exact: &f}
+	numerator := f.numerator
+	if denominator >= million || denominator <= -million {
+		// Scaled up this far, an ordinary number can be past the 53 bits of a double.
+		numerator = cel("int(double(A)) == A ? A : B", numerator, failure(intType, "the result has too many digits to be exact"))
+	}
+	return value{typ: t, term: cel("A / B", asFloat(numerator), asFloat(f.denominator)), exact: &f}
 }
 
 func times(a, b *expr.Term) *expr.Term {
@@ -81,12 +86,22 @@ func (l *Lowerer) arithmetic(operator string, a, b value) value {
 		return fraction{times(x.numerator, y.numerator), times(x.denominator, y.denominator)}.value()
 	case operator == operators.Divide:
 		return fraction{times(x.numerator, y.denominator), times(x.denominator, l.divisor(y.numerator))}.value()
-	case same(x.denominator, y.denominator):
-		return fraction{expr.Call(operator, x.numerator, y.numerator), x.denominator}.value()
 	default:
-		sum := expr.Call(operator, times(x.numerator, y.denominator), times(y.numerator, x.denominator))
-		return fraction{sum, times(x.denominator, y.denominator)}.value()
+		xFactor, yFactor := cancelled(y.denominator, x.denominator)
+		sum := expr.Call(operator, times(x.numerator, xFactor), times(y.numerator, yFactor))
+		return fraction{sum, times(x.denominator, xFactor)}.value()
 	}
+}
+
+// cancelled returns a and b without the factors that they are known to share.
+func cancelled(a, b *expr.Term) (*expr.Term, *expr.Term) {
+	x, _ := a.Const.(int64)
+	y, _ := b.Const.(int64)
+	if x == 0 || y == 0 {
+		return a, b
+	}
+	shared := new(big.Int).GCD(nil, nil, big.NewInt(x), big.NewInt(y)).Int64()
+	return expr.Const(x / shared), expr.Const(y / shared)
 }
 
 func (l *Lowerer) divisor(t *expr.Term) *expr.Term {

@@ -65,6 +65,7 @@ func TestRefusalsSayWhyAndWhere(t *testing.T) {
 		{`s.n * (2 / 3)`, diag.HCLUnsupported, 1, "Divide last"},
 		{`jsonencode({ a = s.n / 3 })`, diag.HCLUnsupported, 1, "1/3"},
 		{`try(jsondecode(s.text), {})`, diag.HCLUnsupported, 5, "cannot catch"},
+		{`can(upper(s.free.map))`, diag.HCLUnsupported, 5, "type is not known"},
 		{`concat(s.names, s.sizes)`, diag.HCLUnsupported, 1, "tostring()"},
 		{`s.on ? s.limits : s.labels`, diag.HCLUnsupported, 1, "into strings"},
 		{`12345678901234567890123`, diag.HCLUnsupported, 1, "64 bits"},

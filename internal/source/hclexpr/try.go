@@ -16,7 +16,12 @@ type needs struct {
 	conditions []*expr.Term
 	// untestable names a part that may fail in a way that no condition foretells.
 	untestable string
+	// untyped means that a value of unknown type is converted. If its type is
+	// wrong, try fails loudly, but can would never notice.
+	untyped bool
 }
+
+const untypedConversion = "converting a value whose type is not known"
 
 func (n *needs) add(condition *expr.Term) {
 	if condition.Const != true {
@@ -29,6 +34,7 @@ func (n *needs) cannotTell(part string) { n.untestable = cmp.Or(n.untestable, pa
 // addAll adds the needs of a part, as wrap states them for the whole.
 func (n *needs) addAll(part needs, wrap func(*expr.Term) *expr.Term) {
 	n.cannotTell(part.untestable)
+	n.untyped = n.untyped || part.untyped
 	if len(part.conditions) > 0 {
 		n.add(wrap(part.all()))
 	}
@@ -67,10 +73,13 @@ func (l *Lowerer) attempt(e hclsyntax.Expression) (v value, found needs, ok bool
 
 // tried lowers an argument of try or can, and returns the condition under which
 // it succeeds. A reference to a field that is not set does not.
-func (l *Lowerer) tried(e hclsyntax.Expression) (value, *expr.Term) {
+func (l *Lowerer) tried(e hclsyntax.Expression, evaluated bool) (value, *expr.Term) {
 	v, found, ok := l.attempt(e)
 	if !ok {
 		return invalid, never
+	}
+	if found.untyped && !evaluated {
+		found.cannotTell(untypedConversion)
 	}
 	if found.untestable != "" {
 		defer l.moveTo(e.Range())()
@@ -92,7 +101,7 @@ func (l *Lowerer) can(args []hclsyntax.Expression) value {
 	if len(args) != 1 {
 		return l.wrongCount("can", 1, 1)
 	}
-	_, succeeds := l.tried(args[0])
+	_, succeeds := l.tried(args[0], false)
 	return condition(succeeds)
 }
 
@@ -103,7 +112,7 @@ func (l *Lowerer) try(args []hclsyntax.Expression) value {
 	case 1:
 		return l.lower(args[0])
 	}
-	v, succeeds := l.tried(args[0])
+	v, succeeds := l.tried(args[0], true)
 	if succeeds.Const == true {
 		return v
 	}

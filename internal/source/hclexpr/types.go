@@ -157,7 +157,7 @@ func (t typ) isPlain() bool {
 	if t.kind == listKind || t.kind == mapKind || t.kind == recordKind {
 		return t.element().isPlain()
 	}
-	return !t.nullable && (t.isScalar() || t.kind == noneKind || t.kind == objectKind)
+	return !t.nullable && (t.isScalar() || t.kind == objectKind)
 }
 
 // join returns the type of a value that has either type.

@@ -1,0 +1,68 @@
+package hclexpr
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// KRO writes a null into the object, so a null in a result must become omit().
+// Until then it stays null: omit() cannot be compared or encoded.
+
+// omitting returns t with omit() for each null that goes straight into its result.
+func omitting(t *expr.Term) *expr.Term {
+	if same(t, nullTerm) {
+		return expr.Call("omit")
+	}
+	var first int
+	switch {
+	case t.Op == expr.ListOp, t.Op == expr.MapOp, isCall(t, "dyn"), isCall(t, operators.Add):
+	case t.Op == expr.MethodOp && slices.Contains([]string{"merge", "flatten", "orValue"}, t.Name):
+	case isCall(t, operators.Conditional):
+		first = 1
+	case isCall(t, "cel.bind"), t.Op == expr.MethodOp && slices.Contains([]string{"map", "transformList", "transformMap", "transformMapEntry"}, t.Name):
+		first = len(t.Args) - 1
+	default:
+		return t
+	}
+	return withArgs(t, slices.Concat(t.Args[:first], each(t.Args[first:], omitting)))
+}
+
+func holdsNull(t *expr.Term) bool {
+	return same(t, nullTerm) || slices.ContainsFunc(t.Args, holdsNull)
+}
+
+// rebuilt returns v made anew from its parts, so that each null within it goes
+// straight into the result.
+func (l *Lowerer) rebuilt(v value) value {
+	if !v.has(func(t typ) bool { return t.nullable }) {
+		return v
+	}
+	return unlessNull(v, func(v value) value {
+		switch v.kind {
+		case listKind:
+			return l.mapped(v, l.rebuilt)
+		case recordKind:
+			return l.share(v.term, "object", func(t *expr.Term) value {
+				return l.eachField(computed(v.typ, t), func(_ string, field value) value { return l.rebuilt(field) })
+			})
+		default:
+			key, release := l.variable("k")
+			defer release()
+			item, _ := l.variable("v")
+			return computed(v.typ, v.term.Method("transformMap", key, item, l.rebuilt(load(v.element(), item)).stored()))
+		}
+	})
+}
+
+// eachField returns the record with each field put through change.
+func (l *Lowerer) eachField(record value, change func(name string, field value) value) value {
+	entries := map[string]value{}
+	for _, name := range slices.Sorted(maps.Keys(record.fields)) {
+		entries[name] = change(name, l.field(record, name, true))
+	}
+	return object(entries)
+}
