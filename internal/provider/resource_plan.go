@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -128,5 +130,18 @@ func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, pri
 	if reachable, warnings := s.reachable(ctx); !reachable {
 		return warnings
 	}
-	return s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun})
+	problems := s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun})
+	return withWayToDestroy(problems)
+}
+
+// withWayToDestroy adds a remedy to the last error of a dry run. A destroy
+// begins with an ordinary plan, which a provider cannot tell from any other.
+func withWayToDestroy(problems diag.List) diag.List {
+	for i, problem := range slices.Backward(problems) {
+		if problem.Severity == diag.SeverityError {
+			problems[i].Remedy = strings.TrimSpace(problem.Remedy + "\n\nIf this stops a destroy, run that with -refresh=false.")
+			break
+		}
+	}
+	return problems
 }

@@ -137,13 +137,18 @@ func TestAKilledCreateIsResumed(t *testing.T) {
 	g.k.MustBeGone("ConfigMap", "first")
 }
 
-func TestADeleteAfterACreateOfTheSameInstanceRemovesNothing(t *testing.T) {
+func TestADeleteBesideACreateOfTheSameInstanceLeavesItsObjects(t *testing.T) {
 	eachGated(t, func(_ *testing.T, g gated) {
 		g.edit("# more", "lifecycle { create_before_destroy = true }")
 		g.Apply()
 		uid := g.k.UID("ConfigMap", "first")
 		g.Apply("-replace=" + shop)
 		g.k.Get("ConfigMap", "first").MustHave(".metadata.uid", uid)
+
+		// Without moved, the delete and the create run side by side, in either order.
+		g.edit(`"typekro_instance" "shop"`, `"typekro_instance" "store"`)
+		g.Apply().MustSay("1 added, 0 changed, 1 destroyed")
+		g.k.Get("ConfigMap", "second")
 		g.MustBeQuiet()
 	})
 }
@@ -171,6 +176,31 @@ func TestAnUnknownNameIsAnUpdateAndANewOneAReplacement(t *testing.T) {
 		if g.k.UID("ConfigMap", "first") == uid {
 			t.Error("the new instance has the old one's object")
 		}
+	})
+}
+
+func TestARefusedDryRunSaysHowToDestroyAllTheSame(t *testing.T) {
+	eachGated(t, func(_ *testing.T, g gated) {
+		g.Apply()
+		g.edit(`name = "second"`, `name = "Not a name"`)
+		g.PlanFails("WRITE_REFUSED", "-refresh=false")
+		g.Destroy("-refresh=false")
+		g.k.MustBeGone("ConfigMap", "second")
+	})
+}
+
+func TestOddValuesComeThroughUnchangedAndQuiet(t *testing.T) {
+	eachGated(t, func(_ *testing.T, g gated) {
+		g.edit(
+			`mode = "string" }`, `mode = "string", big = "integer", part = "float | default=0.1" }`+"\ntypes = true ? null : { a = 1 }",
+			`mode = "a"`, `mode = sensitive("a"), big = 9007199254740993`,
+			`data = { mode =`, `data = { big = "$${string(schema.spec.big)}", decomposed = "$${'e\\u0301'}", mode =`,
+			`status = {`, `status = { big = "$${schema.spec.big}", part = "$${schema.spec.part}",`,
+			"# more", "labels = {}",
+		)
+		g.Apply().MustSay("big = 9007199254740993", "part = 0.1")
+		g.k.Get("ConfigMap", "second").MustHave(".data.big", "9007199254740993").MustHave(".data.decomposed", "e\u0301")
+		g.MustBeQuiet()
 	})
 }
 
