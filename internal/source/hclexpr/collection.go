@@ -160,7 +160,7 @@ func (l *Lowerer) lookup(args []value) value {
 	found := load(m.element(), cel("A[B]", m.term, key.term))
 	if m.kind == mapKind && found.isScalar() && fallback.isScalar() && found.terraform() != fallback.terraform() {
 		if m.schema == nil || found.kind != stringKind {
-			return l.mismatch(fallback, found.typ.String()+", like the values of the map,")
+			return l.mismatch(fallback, found.String()+", like the values of the map,")
 		}
 		fallback = unlessNull(fallback, l.toString)
 	}

@@ -24,10 +24,10 @@ func (l *Lowerer) loop(e *hclsyntax.ForExpr) value {
 			return v
 		}
 	}
-	switch {
-	case collection.kind == listKind:
+	switch collection.kind {
+	case listKind:
 		return l.loopOverItems(e, collection)
-	case collection.kind == dynKind:
+	case dynKind:
 		l.needs.untyped = true
 		return l.loopOverKeys(e, collection, dynType, "type(A) == type([]) ? dyn(lists.range(size(A))) : dyn(A.map(k, k).sort())")
 	default:

@@ -81,10 +81,10 @@ func (l *Lowerer) arithmetic(operator string, a, b value) value {
 		return computed(typ{kind: intKind, natural: natural}, expr.Call(operator, a.term, b.term))
 	}
 	x, y := l.fractionOf(a), l.fractionOf(b)
-	switch {
-	case operator == operators.Multiply:
+	switch operator {
+	case operators.Multiply:
 		return fraction{times(x.numerator, y.numerator), times(x.denominator, y.denominator)}.value()
-	case operator == operators.Divide:
+	case operators.Divide:
 		return fraction{times(x.numerator, y.denominator), times(x.denominator, l.divisor(y.numerator))}.value()
 	default:
 		xFactor, yFactor := cancelled(y.denominator, x.denominator)

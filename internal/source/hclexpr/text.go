@@ -213,7 +213,7 @@ func (l *Lowerer) formatted(flags, letter string, arg value) value {
 		return computed(asciiType, cel(`(A < 0 ? "-" : "") + B.substring([size(string(A)), size(B)].min()) + string(A).replace("-", "")`,
 			l.toInt(arg).term, expr.Const(strings.Repeat("0", width))))
 	default:
-		return l.refuse("format() cannot write "+arg.typ.String()+" that is only known at run time with %"+whole,
+		return l.refuse("format() cannot write "+arg.String()+" that is only known at run time with %"+whole,
 			"Use %s, %q, %t, %d or a padded %03d, or jsonencode() for a collection.")
 	}
 }

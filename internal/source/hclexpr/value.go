@@ -53,8 +53,6 @@ func computed(t typ, term *expr.Term) value { return value{typ: t, term: term} }
 // that one mistake is reported once.
 var invalid = computed(dynType, expr.Call("dyn", expr.Const(nil)))
 
-var null = constant(cty.NullVal(cty.DynamicPseudoType))
-
 func text(s string) value { return constant(cty.StringVal(s)) }
 
 func integer(n int64) value { return constant(cty.NumberIntVal(n)) }
