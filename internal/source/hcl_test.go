@@ -199,6 +199,14 @@ status { a = many[0].metadata.name }
 		"already used, at line 13", "for_each needs a name", `Did you mean "template"?|line 16`)
 }
 
+func TestHCLRefusesAComputedNullInANestedSpec(t *testing.T) {
+	_, problems := Composition(withHCL(t, hclHeader+`resource "inner" {
+  composition = { name = "inner", kind = "Inner", schema = { tag = "string" } }
+  spec        = { tag = schema.spec.n > 1 ? "x" : null }
+}`, `{}`))
+	wantProblems(t, problems, "may be null|line 8, column 25")
+}
+
 func TestHCLWaitsForWhatIsUnknown(t *testing.T) {
 	for _, arguments := range []*expr.Value{
 		given(t, `{source_hcl: UNKNOWN}`),

@@ -21,6 +21,9 @@ const (
 	// Keep is for the places where KRO has no omit(). A reference is left as it
 	// is, and so is unset if its field is. Any other null stays null.
 	Keep
+	// PassOn is Keep for the spec of a nested composition, to which null is not
+	// the same as a field that is not set. It refuses any other null.
+	PassOn
 	// Forbid makes it an error.
 	Forbid
 )
@@ -170,6 +173,9 @@ func (l *Lowerer) fitted(v value, to target) *expr.Term {
 		if term = omitting(v.stored()); holdsNull(term) {
 			term = omitting(l.rebuilt(v).stored())
 		}
+	case to.Nulls == PassOn && v.mayBeNull() && v.absence == computedNull:
+		return l.refuse("this may be null, and whether a field of a nested spec is set cannot be computed",
+			"Give a value in each case, or pass an optional field on as it is.").term
 	case to.Nulls == Keep && v.absence == computedNull:
 		term = v.stored()
 	default:

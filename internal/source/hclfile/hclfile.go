@@ -170,7 +170,7 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 		case "external_ref":
 			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Forbid})
 		case "spec":
-			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Keep})
+			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.PassOn})
 		case "ready_when":
 			r.lowerer.DeclareEach(id)
 			return r.lowerer.Conditions(attribute.Expr)
