@@ -50,7 +50,7 @@ func TestKROsWebAppExampleFromPlanToDestroy(t *testing.T) {
 		t.Fatal(err)
 	}
 	rgd := fileText(t, filepath.Join(kro, "examples", "kubernetes", "webapp", "rg.yaml"))
-	walkEverywhere(t, func(t *testing.T, w *tfcli.Workspace, e webExample) string {
+	walkEverywhere(t, func(_ *testing.T, w *tfcli.Workspace, e webExample) string {
 		w.Write("rg.yaml", rgd)
 		return fmt.Sprintf(`
 resource "typekro_composition" "web" {

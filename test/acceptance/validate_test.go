@@ -48,7 +48,7 @@ resource "typekro_composition" "faulty" {
   schema = {
     image    = "string"
     replicas = "integer"
-    port     = "integer | defualt=80"
+    port     = "integer | defalt=80"
   }
   resources = {
     config = {
@@ -98,7 +98,7 @@ spec:
     kind: Faulty
     spec:
       image: string
-      port: integer | defualt=80
+      port: integer | defalt=80
   resources:
   - id: config
     template:

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,11 +55,11 @@ func unknownName(w *Wanted) { w.Identity.Name, w.Identity.ID, w.Digest = "", "",
 func onKRO(w *Wanted)       { w.Identity.Target = policy.KRO }
 
 func codes(problems diag.List) string {
-	text := ""
+	var texts []string
 	for _, problem := range problems {
-		text += string(problem.Severity) + " " + string(problem.Code)
+		texts = append(texts, string(problem.Severity)+" "+string(problem.Code))
 	}
-	return text
+	return strings.Join(texts, ", ")
 }
 
 func TestPlan(t *testing.T) {
