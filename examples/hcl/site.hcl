@@ -78,6 +78,6 @@ resource "ingress" {
 }
 
 status {
-  url       = "http://${coalesce(schema.spec.host, service.spec.clusterIP)}"
+  url       = "http://${try(schema.spec.host, service.spec.clusterIP)}"
   available = server.status.availableReplicas
 }

@@ -27,11 +27,7 @@ resource "settings" {
     data = {
       threads = tostring(ceil(schema.spec.threads * queue.weight / 4))
       region  = upper(try(queue.region, "any"))
-      env     = <<-EOT
-        %{for name, value in local.env~}
-        export ${name}=${jsonencode(value)}
-        %{endfor~}
-      EOT
+      env     = join("\n", [for name, value in local.env : "export ${name}=${jsonencode(value)}"])
     }
   }
 }

@@ -124,6 +124,7 @@ resource "web" {
 status {
   since = "at ${web.metadata.creationTimestamp}"
   ready = coalesce(web.status.readyReplicas, 0)
+  count = coalesce(web.status.readyReplicas, web.status.replicas)
   tag   = schema.spec.tag
   big   = schema.spec.n > 9 ? web.metadata.name : null
 }`, `{}`))
@@ -132,13 +133,14 @@ status {
 	}
 	secret, web := definition.Entries[1], definition.Entries[2]
 	for want, got := range map[string]*expr.Value{
-		`${dyn(base64.encode(given.data.key))}`:                           secret.Template.Get("data", "copy"),
-		`${dyn(base64.encode(bytes("x" + string(given.data.key))))}`:      secret.Template.Get("data", "made"),
-		`${has(schema.spec.names) ? schema.spec.names : []}`:              secret.ForEach[0].List,
-		`${schema.spec.tag}`:                                              web.Template.Get("metadata", "name"),
-		`${dyn(double(schema.spec.n) / 2.0)}`:                             web.Template.Get("spec", "replicas"),
-		`${schema.spec.n > 9 ? web.metadata.name : dyn(null)}`:            definition.Status.Get("big"),
-		`${has(web.status.readyReplicas) ? web.status.readyReplicas : 0}`: definition.Status.Get("ready"),
+		`${dyn(base64.encode(given.data.key))}`:                                             secret.Template.Get("data", "copy"),
+		`${dyn(base64.encode(bytes("x" + string(given.data.key))))}`:                        secret.Template.Get("data", "made"),
+		`${has(schema.spec.names) ? schema.spec.names : []}`:                                secret.ForEach[0].List,
+		`${schema.spec.tag}`:                                                                web.Template.Get("metadata", "name"),
+		`${dyn(double(schema.spec.n) / 2.0)}`:                                               web.Template.Get("spec", "replicas"),
+		`${schema.spec.n > 9 ? web.metadata.name : dyn(null)}`:                              definition.Status.Get("big"),
+		`${has(web.status.readyReplicas) ? web.status.readyReplicas : 0}`:                   definition.Status.Get("ready"),
+		`${has(web.status.readyReplicas) ? web.status.readyReplicas : web.status.replicas}`: definition.Status.Get("count"),
 	} {
 		if got.Interpolation() != want {
 			t.Errorf("got %s, want %s", got.Interpolation(), want)

@@ -222,8 +222,12 @@ func (l *Lowerer) merge(args []value) value {
 
 func (l *Lowerer) coalesce(args []value) value {
 	var result value
-	anyUsable := never
+	anyUsable, awaited := never, always
 	for i, arg := range slices.Backward(l.unified(args...)) {
+		if i == len(args)-1 && arg.absence == lateField {
+			// With nothing else to fall back on, a live field is waited for.
+			awaited, arg = isNotNull(arg), arg.notNull()
+		}
 		usable := isNotNull(arg)
 		if literal, ok := arg.text(); ok {
 			usable = expr.Const(literal != "")
@@ -233,7 +237,8 @@ func (l *Lowerer) coalesce(args []value) value {
 		if i == len(args)-1 {
 			result = computed(arg.typ, failure(arg.typ, "every argument of coalesce() is null or empty"))
 		}
-		result, anyUsable = pick(usable, arg.notNull(), result), or(usable, anyUsable)
+		result = pick(usable, arg.notNull(), result)
+		anyUsable, awaited = or(and(awaited, usable), anyUsable), always
 	}
 	l.needs.add(anyUsable)
 	return result
