@@ -49,6 +49,10 @@ const (
 	// PassAnnotation, on a child that another is after_ready, changes with the
 	// graph, the spec and the secrets. It shows that KRO has updated the child.
 	PassAnnotation = MarkPrefix + "pass"
+	// HoistedAnnotation, on an RGD, lists the ids of the Namespaces that were taken out of its graph.
+	HoistedAnnotation = MarkPrefix + "hoisted"
+	// GatePrefix starts each includeWhen that stands for an edge, and so is never false.
+	GatePrefix = `{"ok": true}[`
 	// ReservedField is our key in an instance's spec and status.
 	ReservedField = "typekro"
 )

@@ -20,6 +20,9 @@ type Caller struct {
 	// only read, and only if the inventory is lost: their marks then decide.
 	// Objects in the owner's own namespace are found without it.
 	Known []artifact.Ref
+	// Imported says that the token is an import's, and no apply has succeeded since.
+	// The owner may then be an RGD or an instance that bears no marks yet.
+	Imported bool
 }
 
 // ApplyOptions tune Apply. Its time limit is that of the context.
@@ -102,6 +105,9 @@ type DryRunOptions struct {
 	// ReadOnly sends no dry-run writes. Objects that are not ours, and the
 	// immutable fields that package kinds knows, are still found.
 	ReadOnly bool
+	// Replaces says that the caller's token is that of a predecessor, which is deleted
+	// first. Its objects are still in the way, so only definitions are checked.
+	Replaces bool
 }
 
 // DiffOptions tune Diff.

@@ -66,6 +66,11 @@ func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, 
 		return stored.Inventory, nil
 	}
 	recovered, err := e.recover(ctx, owner, caller, report)
+	if err == nil && len(recovered.Entries) == 0 && caller.Imported {
+		if handmade, err := e.findHandmade(ctx, owner, caller.Token); err != nil || len(handmade.Entries) > 0 {
+			return handmade, cmp.Or(err, e.markHandmade(ctx, handmade))
+		}
+	}
 	if len(recovered.Entries) > 0 && caller.Token == "" && !caller.Override {
 		err = diag.Errorf(diag.ManagedElsewhere, "without its inventory, nothing shows that Terraform or OpenTofu does not manage %s", owner).
 			Fix("If neither does, use --force.")

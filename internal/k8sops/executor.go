@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/preflight"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -23,8 +24,9 @@ const parallelism = 16
 // Executor runs operations on one cluster. It is safe for concurrent use. A
 // process has one, so that two of its resources cannot create the same owner.
 type Executor struct {
-	client *cluster.Client
-	ledger ledger.Ledger
+	client    *cluster.Client
+	ledger    ledger.Ledger
+	preflight *preflight.Checker
 
 	mu     sync.Mutex
 	owners map[string]*turn
@@ -32,7 +34,7 @@ type Executor struct {
 
 // New returns the executor of a cluster.
 func New(client *cluster.Client) *Executor {
-	return &Executor{client: client, ledger: ledger.New(client), owners: map[string]*turn{}}
+	return &Executor{client: client, ledger: ledger.New(client), preflight: preflight.New(client), owners: map[string]*turn{}}
 }
 
 // turn lets one operation at a time change an owner, as a host may delete an

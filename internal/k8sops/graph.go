@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -36,6 +37,8 @@ type node struct {
 	// inactive and selection are set before it is published.
 	inactive  bool
 	selection *cluster.Selection
+	// vetted says, of an RGD, that this run has found no fault with it.
+	vetted atomic.Bool
 
 	mu      sync.Mutex
 	objects []cluster.Object

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -20,6 +21,10 @@ import (
 
 // kroManager is the field manager with which KRO applies the children.
 const kroManager = "kro.run/applyset"
+
+// refusalPatience is how long the server must find a child invalid before that ends
+// the wait. For a pass or two, KRO computes a child from the old state of the others.
+const refusalPatience = 8 * time.Second
 
 // requireKRO tells a cluster without KRO from a kind that is about to be served.
 func (r *run) requireKRO(ctx context.Context, n *node) error {
@@ -136,18 +141,27 @@ func (r *run) bindInstance(instance *node) (err error) {
 func (r *run) awaitInstance(ctx context.Context, instance *node) error {
 	objects, _ := instance.snapshot()
 	ref := artifact.RefOf(objects[0])
-	object, err := r.watch(ctx, instance, ref, objects[0], func(object cluster.Object) (string, error) {
-		if verdict := readiness.Check(readiness.KROInstance, object); verdict.State != readiness.Ready {
+	waiting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var refused *time.Timer
+	object, err := r.watch(waiting, instance, ref, objects[0], func(object cluster.Object) (string, error) {
+		lag, verdict := r.lagOf(object), readiness.Check(readiness.KROInstance, object)
+		switch invalid := lag == "" && verdict.State != readiness.Ready && strings.Contains(verdict.Reason, " is invalid: "); {
+		case invalid && refused == nil:
+			failed := &stall{node: instance.ID, what: fmt.Sprintf("KRO cannot apply a child of %s: %s", ref, verdict.Reason)}
+			refused = time.AfterFunc(refusalPatience, func() { giveUp(failed) })
+		case !invalid && refused != nil:
+			refused.Stop()
+			refused = nil
+		}
+		if verdict.State != readiness.Ready {
 			return cmp.Or(verdict.Reason, "KRO has not reported on it"), nil
 		}
-		if graph, _ := artifact.GraphStatusPath.Get(object); graph != r.plan.GraphDigest {
-			return "KRO has not yet run the current definition for it", nil
-		}
-		if !r.hasReadSecrets(object) {
-			return "KRO has not yet read its current secrets", nil
-		}
-		return "", nil
+		return lag, nil
 	})
+	if failed, ok := errors.AsType[*stall](context.Cause(waiting)); ok && err != nil {
+		err = failed
+	}
 	if object != nil {
 		instance.updateOne(0, object)
 	}
@@ -155,6 +169,17 @@ func (r *run) awaitInstance(ctx context.Context, instance *node) error {
 		r.emit(Event{Node: instance.ID, Ref: ref, Action: Ready})
 	}
 	return err
+}
+
+// lagOf says what an instance's status does not reflect yet, its generation apart.
+func (r *run) lagOf(instance cluster.Object) string {
+	if graph, _ := artifact.GraphStatusPath.Get(instance); graph != r.plan.GraphDigest {
+		return "KRO has not yet run the current definition for it"
+	}
+	if !r.hasReadSecrets(instance) {
+		return "KRO has not yet read its current secrets"
+	}
+	return ""
 }
 
 func (r *run) hasReadSecrets(instance cluster.Object) bool {

@@ -24,11 +24,12 @@ func (e *Executor) Refresh(ctx context.Context, owner artifact.Owner, caller Cal
 }
 
 // Import is Refresh for an owner that must be there. The next Apply with its
-// token takes it over from the standalone host.
+// token takes it over: from the standalone host or, if it is an RGD or an
+// instance of one and the caller says Imported, from whatever installed it.
 func (e *Executor) Import(ctx context.Context, owner artifact.Owner) (State, diag.List) {
-	state, problems := e.Refresh(ctx, owner, Caller{})
+	state, problems := e.Refresh(ctx, owner, Caller{Imported: true})
 	if !state.Found && !problems.HasErrors() {
-		problems.Add(diag.Errorf(diag.NothingToImport, "there is no inventory of %s: %s does not exist", owner.ID(), owner.InventoryRef()).
+		problems.Add(diag.Errorf(diag.NothingToImport, "there is no inventory of %s, as %s does not exist, and KRO has nothing of that name", owner.ID(), owner.InventoryRef()).
 			Fix("Check the id against the output of `typekro list`."))
 	}
 	return state, problems
@@ -85,6 +86,9 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 	}
 	if stored == nil {
 		recovered, err := e.recover(ctx, owner, caller, report)
+		if err == nil && len(recovered.Entries) == 0 && caller.Imported {
+			recovered, err = e.findHandmade(ctx, owner, cmp.Or(caller.Token, newToken()))
+		}
 		if err != nil || len(recovered.Entries) == 0 {
 			return State{}, err
 		}

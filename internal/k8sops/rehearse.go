@@ -27,7 +27,13 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 	if h.assumeLive = true; options.ReadOnly {
 		h.mode = write.ReadOnly
 	}
+	if h.fail(h.vetDefinitions(ctx, options.Replaces)); options.Replaces || h.diagnostics().HasErrors() {
+		return h.diagnostics()
+	}
 	err := h.perform(ctx)
+	if err == nil {
+		err = h.vetTransition(ctx)
+	}
 	if problem, ok := errors.AsType[diag.Diagnostic](err); ok && problem.Code == diag.TargetChanged {
 		return nil // the host replaces the instance, and deletes first
 	}
@@ -44,7 +50,7 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 	}
 	options.Override = true // looking changes nothing
 	h := e.newRehearsal(ctx, plan, ApplyOptions{Caller: options.Caller, Secrets: options.Secrets}, ids)
-	if err := h.perform(ctx); err != nil {
+	if err := errors.Join(h.vetDefinitions(ctx, false), h.perform(ctx)); err != nil {
 		h.fail(err)
 		return nil, h.diagnostics()
 	}
@@ -215,7 +221,9 @@ func (h *rehearsal) try(ctx context.Context, n *node, desired cluster.Object) (s
 	if !n.writes() {
 		return h.look(ctx, n, desired)
 	}
-	s.Request = h.request(n, desired)
+	if s.Request, err = h.withImport(ctx, h.request(n, desired)); err != nil {
+		return s, err
+	}
 	s.Mode, s.AssumeLive = h.mode, h.assumeLive
 	// The schema that the server has for these may be about to change, in this same apply.
 	if !h.checked[n.ID] || n.Role == artifact.RoleInstance {

@@ -45,11 +45,19 @@ func (r *run) request(n *node, desired cluster.Object) write.Request {
 }
 
 func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) (cluster.Object, error) {
-	request := r.request(n, desired)
-	request.Before = r.writeAhead
+	request, err := r.withImport(ctx, r.request(n, desired))
+	if err != nil {
+		return nil, err
+	}
+	request.Before = func() error {
+		if err := r.vet(ctx, n); err != nil {
+			return err
+		}
+		return r.writeAhead()
+	}
 	request.Remove = func() error { return r.removeForRecreate(request.Entry) }
 	var outcome write.Outcome
-	err := r.patiently(ctx, n, request.Entry.Ref, func() (err error) {
+	err = r.patiently(ctx, n, request.Entry.Ref, func() (err error) {
 		if err := r.requireKRO(ctx, n); err != nil {
 			return err
 		}

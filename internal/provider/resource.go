@@ -117,5 +117,5 @@ func caller(state *lifecycle.State) engine.Caller {
 	if state == nil {
 		return engine.Caller{Host: policy.Terraform}
 	}
-	return engine.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs()}
+	return engine.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs(), Imported: state.Private.Imported}
 }

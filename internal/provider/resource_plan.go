@@ -72,12 +72,12 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 	resp.Plan.Raw = planned.As(req.Plan.Raw.Type())
 	if change.Action == lifecycle.Replace {
 		resp.RequiresReplace = path.Paths{causeOfReplacement(before, planned)}
-	} else if !secondPass && !problems.HasErrors() {
-		// A replacement is not tried, as its predecessor's objects are still in the way.
+	}
+	if !secondPass && !problems.HasErrors() {
 		if connection != lifecycle.Same {
 			prior = nil
 		}
-		problems.Add(s.tryOut(ctx, described.deployment, prior, wanted)...)
+		problems.Add(s.tryOut(ctx, described.deployment, prior, wanted, change.Action == lifecycle.Replace)...)
 	}
 	return &wanted.Identity, problems
 }
@@ -118,7 +118,7 @@ func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 
 // tryOut asks the cluster about the objects that are to change. With dry_run
 // off an update still reads them, so that none is made anew unannounced.
-func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted) diag.List {
+func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
 	var written lifecycle.Objects
 	if prior != nil {
 		written = prior.Objects
@@ -130,7 +130,7 @@ func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, pri
 	if reachable, warnings := s.reachable(ctx); !reachable {
 		return warnings
 	}
-	problems := s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun})
+	problems := s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
 	return withWayToDestroy(problems)
 }
 

@@ -84,10 +84,12 @@ type writer struct {
 	bindings   expr.Substitution
 	hasSecrets bool
 	sensitive  []expr.Path
+	// stamps has a key for each child that carries the pass, and for each the children that it is computed from.
+	stamps map[string][]string
 }
 
 func newWriter(source Source, digest *expr.Value) *writer {
-	w := &writer{Source: source, digest: digest, bindings: expr.Substitution{}}
+	w := &writer{Source: source, digest: digest, bindings: expr.Substitution{}, stamps: source.stampedNodes()}
 	for _, input := range source.Inputs {
 		var bound *expr.Term
 		switch input.Kind {
@@ -133,6 +135,15 @@ func (w *writer) presentation(part string) *expr.Value {
 
 func (w *writer) metadata() *expr.Value {
 	metadata := w.presentation("metadata").With("name", expr.String(w.Identity.Name)).WithPath(w.digest, "annotations", artifact.GraphAnnotation)
+	var hoisted []string
+	for _, node := range w.Nodes {
+		if w.Outside[node.ID] && node.Kind == plan.ResourceNode {
+			hoisted = append(hoisted, node.ID)
+		}
+	}
+	if len(hoisted) > 0 {
+		metadata = metadata.WithPath(expr.String(strings.Join(hoisted, ",")), "annotations", artifact.HoistedAnnotation)
+	}
 	if w.AllowBreakingChanges {
 		metadata = metadata.WithPath(expr.String("true"), "annotations", v1alpha1.AllowBreakingChangesAnnotation)
 	}
@@ -173,10 +184,12 @@ func (w *writer) status() *expr.Value {
 	digest, _ := w.digest.Term()
 	named := expr.Call(operators.NotEquals, expr.Ident(expr.InstanceRoot).Select("metadata", "name"), expr.Const(""))
 	status = withPath(status, artifact.GraphStatusPath[1:], w.text(expr.Call(operators.Conditional, named, digest, expr.Const("")).Value()))
+	// The field is there even without secrets, as KRO takes its removal for a breaking change.
+	secrets := expr.Call(operators.Conditional, named, expr.Const("none"), expr.Const("")).Value()
 	if w.hasSecrets {
-		status = withPath(status, artifact.SecretsStatusPath[1:], w.text(secretsVersion()))
+		secrets = secretsVersion()
 	}
-	return status
+	return withPath(status, artifact.SecretsStatusPath[1:], w.text(secrets))
 }
 
 func secretsVersion() *expr.Value {

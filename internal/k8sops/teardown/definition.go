@@ -1,7 +1,6 @@
 package teardown
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 func text(object cluster.Object, path ...string) string {
@@ -53,7 +51,7 @@ func trueConditions(object cluster.Object) []cluster.Object {
 // requireNoInstances refuses to delete an RGD that has instances: KRO would stop
 // serving them, and their finalizers would stay for good.
 func (r *run) requireNoInstances(ctx context.Context, t *task) error {
-	kind := instanceKind(t.live)
+	kind := artifact.InstanceKind(t.live)
 	if kind.Kind == "" {
 		return nil
 	}
@@ -63,15 +61,6 @@ func (r *run) requireNoInstances(ctx context.Context, t *task) error {
 	}
 	return diag.Errorf(diag.InstancesRemain, "%s was not deleted, as it still has instances: %s", t.Ref, artifact.Enumerate(instances)).
 		Fix("Delete them first, while KRO can still remove their objects. Then try again.")
-}
-
-// instanceKind gives the kind that an RGD defines.
-func instanceKind(rgd cluster.Object) schema.GroupVersionKind {
-	return schema.GroupVersionKind{
-		Group:   cmp.Or(text(rgd, "spec", "schema", "group"), kinds.RGD.Group),
-		Version: cmp.Or(text(rgd, "spec", "schema", "apiVersion"), "v1alpha1"),
-		Kind:    text(rgd, "spec", "schema", "kind"),
-	}
 }
 
 // lastingObjects lists the objects of a kind that are not being deleted. If all

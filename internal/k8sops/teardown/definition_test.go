@@ -64,7 +64,7 @@ func (f *fixture) ownGraph() string {
 		schema: {apiVersion: v1alpha1, kind: %s, spec: {text: string}},
 		resources: [{id: config, template: %s}, {id: job, template: %s}]}}`, f.Namespace, f.Owner.Kind, configMap("settings"), job).Role = artifact.RoleGraph
 	f.AwaitCondition(kinds.RGD.Kind, f.Namespace, "Ready")
-	return f.List(kinds.CRD.Kind, kroGraphLabel+"="+f.Namespace)[0].GetName()
+	return f.List(kinds.CRD.Kind, artifact.KROGraphLabel+"="+f.Namespace)[0].GetName()
 }
 
 // ownInstance replaces the entries with those of a running instance.

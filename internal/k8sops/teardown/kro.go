@@ -13,14 +13,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// What KRO puts on its instances, their children and its CRDs.
-const (
-	kroFinalizer              = "kro.run/finalizer"
-	kroGraphLabel             = "kro.run/resource-graph-definition-name"
-	kroInstanceNameLabel      = "kro.run/instance-name"
-	kroInstanceNamespaceLabel = "kro.run/instance-namespace"
-	kroInstanceKindLabel      = "kro.run/instance-kind"
-)
+// kroFinalizer is what KRO puts on its instances.
+const kroFinalizer = "kro.run/finalizer"
 
 // What the Job controller puts on its Pods.
 const (
@@ -39,8 +33,8 @@ func (r *run) traceChild(ctx context.Context, t *task) error {
 
 func (r *run) isChild(object cluster.Object) bool {
 	marks := cluster.Meta(object).GetLabels()
-	return object != nil && marks[kroInstanceNameLabel] == r.Owner.Name &&
-		marks[kroInstanceNamespaceLabel] == r.Owner.Namespace && marks[kroInstanceKindLabel] == r.Owner.Kind
+	return object != nil && marks[artifact.KROInstanceNameLabel] == r.Owner.Name &&
+		marks[artifact.KROInstanceNamespaceLabel] == r.Owner.Namespace && marks[artifact.KROInstanceKindLabel] == r.Owner.Kind
 }
 
 // awaitChild waits for KRO to delete a child: with its instance or, if that is
@@ -121,7 +115,7 @@ func (r *run) settleGeneratedCRD(ctx context.Context, t *task) error {
 		t.kept = &retention{artifact.RetainedGeneratedCRD, `KRO made it, and generated_crd is not "delete-when-unused"`}
 		return nil
 	}
-	graph := r.byKey[artifact.Key{Group: kinds.RGD.Group, Kind: kinds.RGD.Kind, Name: cluster.Meta(t.live).GetLabels()[kroGraphLabel]}]
+	graph := r.byKey[artifact.Key{Group: kinds.RGD.Group, Kind: kinds.RGD.Kind, Name: cluster.Meta(t.live).GetLabels()[artifact.KROGraphLabel]}]
 	switch {
 	case graph == nil:
 		t.kept = &retention{artifact.RetainedNotOurs, "KRO did not make it for a definition that is being deleted"}

@@ -119,7 +119,7 @@ func (x stageIndex) mustPrecede(s *stage) []*stage {
 	case s.kind == kinds.RGD:
 		earlier = kro
 		for _, t := range s.tasks {
-			earlier = append(earlier, x.byGroup[instanceKind(t.live).Group]...)
+			earlier = append(earlier, x.byGroup[artifact.InstanceKind(t.live).Group]...)
 		}
 	case s.role == artifact.RolePinnedSecrets:
 		earlier = kro

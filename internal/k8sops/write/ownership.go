@@ -56,6 +56,9 @@ func (w *writer) claim(ctx context.Context, live cluster.Object) (standing, erro
 	if err := checkMarks(w.Entry.Ref, marks); err != nil {
 		return 0, err
 	}
+	if w.Entry.Role == artifact.RoleHoistedNamespace && cluster.Meta(live).GetLabels()[artifact.KROInstanceIDLabel] != "" {
+		return 0, artifact.HoistRefused(w.Entry.Ref)
+	}
 	w.out.Entry.Adopted = w.Entry.Adopted || marks[artifact.AdoptedAnnotation] == "true"
 	owner, lifecycle := marks[artifact.OwnerAnnotation], w.Entry.Lifecycle
 	scope, shared := marks[artifact.ScopeAnnotation]

@@ -1,0 +1,39 @@
+package artifact
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// KRO's own marks.
+const (
+	// KROGraphLabel, on an instance and on a generated CRD, is the name of the RGD.
+	KROGraphLabel = "kro.run/resource-graph-definition-name"
+
+	// These name the instance that an object is a child of.
+	KROInstanceIDLabel        = "kro.run/instance-id"
+	KROInstanceNameLabel      = "kro.run/instance-name"
+	KROInstanceNamespaceLabel = "kro.run/instance-namespace"
+	KROInstanceKindLabel      = "kro.run/instance-kind"
+	KROInstanceGroupLabel     = "kro.run/instance-group"
+)
+
+// InstanceKind gives the kind that an RGD defines.
+func InstanceKind(rgd map[string]any) schema.GroupVersionKind {
+	field := func(name string) string {
+		value, _ := expr.Keys("spec", "schema", name).Get(rgd)
+		text, _ := value.(string)
+		return text
+	}
+	return schema.GroupVersionKind{Group: cmp.Or(field("group"), "kro.run"), Version: cmp.Or(field("apiVersion"), "v1alpha1"), Kind: field("kind")}
+}
+
+// HoistRefused is the error for Namespaces that are to be hoisted, and are KRO's children now.
+func HoistRefused(namespaces ...Ref) diag.Diagnostic {
+	return diag.Errorf(diag.HoistConflict, "KRO owns %s, and deletes a Namespace that leaves its graph, with all that is in it", Enumerate(namespaces)).
+		Fix("Set hoist_namespaces = false on the composition, so that its Namespaces stay in the graph.")
+}

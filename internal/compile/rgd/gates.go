@@ -1,0 +1,138 @@
+package rgd
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// gates lowers the edges into a node. KRO has no edges but references, and a
+// false includeWhen would prune the node, so each gate is true or else reads a
+// key that is missing, which KRO takes for "not yet".
+func (w *writer) gates(node plan.Node) []*expr.Value {
+	var gates []*expr.Value
+	for _, edge := range w.Edges {
+		if edge.To != node.ID || w.Outside[edge.From] || edge.Kind != policy.ExistenceEdge && edge.Kind != policy.ReadyEdge {
+			continue
+		}
+		prerequisite, _ := w.Node(edge.From)
+		choice := expr.Call(operators.Conditional, w.passes(*prerequisite, edge.Kind), expr.Const("ok"), expr.Const("wait"))
+		gates = append(gates, expr.Call(operators.Index, expr.MapOf(expr.Const("ok"), expr.Const(true)), choice).Value())
+	}
+	return gates
+}
+
+// passes returns the test that a prerequisite exists or is ready.
+func (w *writer) passes(prerequisite plan.Node, edge policy.EdgeKind) *expr.Term {
+	return forAll(prerequisite, func(subject *expr.Term) *expr.Term {
+		test := expr.Call(operators.NotEquals, subject.Select("metadata", "name"), expr.Const(""))
+		if edge != policy.ReadyEdge {
+			return test
+		}
+		if prerequisite.Kind == plan.ResourceNode {
+			test = w.isCurrent(subject)
+		}
+		// refusals has reported a strategy that has no predicate.
+		if ready, ok := predicate(prerequisite, subject.Name); ok {
+			test = expr.Call(operators.LogicalAnd, test, ready)
+		}
+		return test
+	})
+}
+
+// forAll applies a test to a node's object, or to each of its collection.
+func forAll(node plan.Node, test func(subject *expr.Term) *expr.Term) *expr.Term {
+	if !node.IsCollection() {
+		return test(expr.Ident(node.ID))
+	}
+	member := expr.Ident("member_")
+	return expr.Ident(node.ID).Method("all", member, test(member))
+}
+
+// isCurrent returns the test that KRO has brought a child up to the present pass.
+func (w *writer) isCurrent(child *expr.Term) *expr.Term {
+	annotations := child.Select("metadata").SelectOptional("annotations")
+	current, _ := w.pass().Term()
+	return expr.Call(operators.Equals, expr.Call(operators.OptIndex, annotations, expr.Const(artifact.PassAnnotation)).Method("orValue", expr.Const("")), current)
+}
+
+func predicate(node plan.Node, subject string) (*expr.Term, bool) {
+	source, ok := readiness.Predicate(node.Readiness.Strategy, subject)
+	parsed, err := expr.Parse(source)
+	if !ok || err != nil {
+		return nil, false
+	}
+	return parsed.Term(), true
+}
+
+// pass is a text that changes with the graph, the spec and the secrets.
+func (w *writer) pass() *expr.Value {
+	digest := w.digest
+	if text, ok := digest.Text(); ok {
+		digest = expr.String(text[:min(len(text), 12)])
+	}
+	generation := expr.Call("string", expr.Ident(expr.InstanceRoot).Select("metadata", "generation")).Value()
+	if w.hasSecrets {
+		return expr.Template(digest, expr.String("/"), generation, expr.String("/"), secretsVersion())
+	}
+	return expr.Template(digest, expr.String("/"), generation)
+}
+
+// identityOutputs are the fields that no update changes.
+var identityOutputs = []string{"metadata.name", "metadata.namespace", "metadata.uid"}
+
+// stampedNodes finds the children that another is after_ready, and those that they are computed from.
+func (s Source) stampedNodes() map[string][]string {
+	isChild := func(id string) bool {
+		node, _ := s.Node(id)
+		return node.Kind == plan.ResourceNode && !s.Outside[id]
+	}
+	producers := map[string][]string{}
+	var open []string
+	for _, edge := range s.Edges {
+		switch {
+		case !isChild(edge.From) || s.Outside[edge.To]:
+		case edge.Kind == policy.ReadyEdge:
+			open = append(open, edge.From)
+		case edge.Kind == policy.OutputEdge && !slices.Contains(identityOutputs, edge.Output) && !slices.Contains(producers[edge.To], edge.From):
+			producers[edge.To] = append(producers[edge.To], edge.From)
+		}
+	}
+	stamps := map[string][]string{}
+	for ; len(open) > 0; open = open[1:] {
+		if _, seen := stamps[open[0]]; !seen {
+			stamps[open[0]] = producers[open[0]]
+			open = append(open, producers[open[0]]...)
+		}
+	}
+	return stamps
+}
+
+// stamped returns a node's template, with the pass on it if a gate needs that.
+// KRO renders each child against what it read before it wrote anything. So in an
+// update the old state of a prerequisite would pass for ready, and so would one
+// that was computed from the old state of another child.
+func (w *writer) stamped(node plan.Node) *expr.Value {
+	producers, needed := w.stamps[node.ID]
+	if !needed {
+		return node.Desired
+	}
+	stamp, _ := w.pass().Term()
+	for _, id := range producers {
+		producer, _ := w.Node(id)
+		stamp = expr.Call(operators.Conditional, forAll(*producer, w.isCurrent), stamp, expr.Const("pending"))
+	}
+	annotations := node.Desired.Get("metadata", "annotations")
+	if annotations == nil || annotations.Is(expr.ObjectKind) {
+		return node.Desired.WithPath(stamp.Value(), "metadata", "annotations", artifact.PassAnnotation)
+	}
+	own, _ := annotations.Term()
+	merged := expr.Call("dyn", own).Method("merge", expr.MapOf(expr.Const(artifact.PassAnnotation), stamp))
+	return node.Desired.WithPath(merged.Value(), "metadata", "annotations")
+}

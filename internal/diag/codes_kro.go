@@ -1,0 +1,12 @@
+package diag
+
+// What KRO would refuse, ignore or destroy, found before a definition is written.
+var (
+	GraphRefused     = define("KRO_GRAPH_REFUSED", "KRO would refuse the graph", "KRO's compiler, run with the cluster's schemas, does not accept the ResourceGraphDefinition.")
+	BreakingChange   = define("KRO_BREAKING_CHANGE", "Breaking change to the schema", "The schema or the status changes in a way that KRO refuses. With `allow_breaking_changes` it is a warning.")
+	ChangeIgnored    = define("KRO_CHANGE_IGNORED", "KRO ignores a change to the schema", "KRO does not notice the change, so the generated CRD stays as it is. It is a warning.")
+	InstancesRolled  = define("KRO_INSTANCES_ROLLED", "The edit reaches every instance", "KRO runs a changed definition for all its instances at once. It is a warning.")
+	KindTaken        = define("KRO_KIND_TAKEN", "Kind is defined otherwise", "The kind's CRD is not KRO's, or has another definition, scope or version.")
+	UnsafeTransition = define("KRO_UNSAFE_TRANSITION", "Change needs two applies", "The new graph with the old spec would prune an object that is there before and after.")
+	HoistConflict    = define("KRO_NAMESPACE_OWNED", "KRO owns the Namespace", "A Namespace that is a child of a KRO instance cannot be hoisted, as KRO would prune it.")
+)

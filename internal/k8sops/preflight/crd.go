@@ -1,0 +1,128 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+)
+
+// checkCRD compares a definition with the CRD that its kind has now, which may
+// be one that an earlier RGD left. next is nil if the graph was not compiled.
+func (c *Checker) checkCRD(ctx context.Context, rgd cluster.Object, next *compiled) (diag.List, error) {
+	if artifact.InstanceKind(rgd).Kind == "" {
+		return nil, nil
+	}
+	stored, err := c.client.Get(ctx, crdRef(rgd))
+	if stored == nil || cluster.Meta(stored).GetDeletionTimestamp() != nil {
+		return nil, err
+	}
+	var live extv1.CustomResourceDefinition
+	if err := convert(stored, &live); err != nil {
+		return nil, err
+	}
+	if problems := checkIdentity(rgd, &live); len(problems) > 0 || next == nil {
+		return problems, nil
+	}
+	change, err := compare(&live, next.crd())
+	switch {
+	case err != nil:
+		return nil, err
+	case !change.noticed:
+		return ignoredChanges(&live, next.crd())
+	case len(change.breaking) == 0:
+		return nil, nil
+	}
+	instances, err := c.instancesOf(ctx, rgd)
+	return breakingChanges(change.breaking, allowsBreakingChanges(rgd), live.Name, instances), err
+}
+
+// checkIdentity refuses what KRO can change of no CRD.
+func checkIdentity(rgd cluster.Object, live *extv1.CustomResourceDefinition) diag.List {
+	kind, maker := artifact.InstanceKind(rgd), live.Labels[artifact.KROGraphLabel]
+	refuse := func(argument, remedy, format string, args ...any) diag.List {
+		return diag.List{diag.Errorf(diag.KindTaken, format, args...).At(diag.Argument(argument)).
+			Fix("%s, or choose another kind. To start afresh, delete the instances, their definition and CustomResourceDefinition %s first.", remedy, live.Name)}
+	}
+	scope := text(rgd, "spec", "schema", "scope")
+	switch {
+	case maker == "":
+		return diag.List{diag.Errorf(diag.KindTaken, "CustomResourceDefinition %s exists, and KRO did not make it", live.Name).
+			At(diag.Argument("kind")).Fix("Choose another kind, or another group in api_version.")}
+	case maker != text(rgd, "metadata", "name"):
+		return refuse("name", fmt.Sprintf("Use the name %q", maker), "the kind %s belongs to the definition %q, and KRO gives it to none of another name", kind.Kind, maker)
+	case live.Spec.Names.Kind != kind.Kind:
+		return refuse("kind", "Keep the spelling", "the kind %s has the same plural as %s, which is installed", kind.Kind, live.Spec.Names.Kind)
+	case scope != string(live.Spec.Scope):
+		return refuse("scope", "Keep the scope", "the kind %s has the scope %s, which cannot be changed", kind.Kind, live.Spec.Scope)
+	case live.Spec.Versions[0].Name != kind.Version:
+		return refuse("api_version", "Keep the version", "the kind %s has the version %s, which KRO cannot change", kind.Kind, live.Spec.Versions[0].Name)
+	}
+	return nil
+}
+
+func breakingChanges(changes []breakingChange, allowed bool, crd string, instances []artifact.Ref) diag.List {
+	remedy := fmt.Sprintf("Undo the change, or set allow_breaking_changes = true. If the kind has no instances, deleting CustomResourceDefinition %s will also do.", crd)
+	if len(instances) > 0 {
+		remedy = fmt.Sprintf("Undo the change, or set allow_breaking_changes = true once you are sure that it suits %s.", artifact.Enumerate(instances))
+	}
+	var problems diag.List
+	for _, change := range changes {
+		problem := diag.Errorf(diag.BreakingChange, "KRO refuses a breaking change to the schema: %s", change.what).Fix("%s", remedy)
+		if allowed {
+			problem = diag.Warningf(diag.BreakingChange, "allow_breaking_changes lets a breaking change to the schema through: %s", change.what).
+				Fix("Instances lose the fields that the schema no longer has, and keep values that it no longer allows.")
+		}
+		problems.Add(problem.On("", fieldPath(change.path)))
+	}
+	slices.SortFunc(problems, func(a, b diag.Diagnostic) int { return strings.Compare(a.Error(), b.Error()) })
+	return problems
+}
+
+// fieldPath shortens a path through a schema to the path through its objects.
+func fieldPath(schemaPath string) string {
+	return strings.TrimPrefix(strings.ReplaceAll("."+strings.TrimPrefix(schemaPath, "."), ".properties.", "."), ".")
+}
+
+// ignoredChanges lists the differences of a CRD that KRO takes for up to date.
+func ignoredChanges(live, next *extv1.CustomResourceDefinition) (diag.List, error) {
+	var before, after cluster.Object
+	if err := convert(live.Spec.Versions[0].Schema.OpenAPIV3Schema, &before); err != nil {
+		return nil, err
+	}
+	if err := convert(next.Spec.Versions[0].Schema.OpenAPIV3Schema, &after); err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, path := range fields.Changes(before, after) {
+		// Another release of KRO may describe its own fields otherwise.
+		if !path.HasPrefix(expr.Keys("properties", "status", "properties", "conditions")) {
+			paths = append(paths, fieldPath(path.String()))
+		}
+	}
+	paths = slices.Concat(paths, unmet("labels", live.Labels, next.Labels), unmet("annotations", live.Annotations, next.Annotations))
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	slices.Sort(paths)
+	return diag.List{diag.Warningf(diag.ChangeIgnored, "KRO does not notice these changes, and leaves CustomResourceDefinition %s as it is: %s", live.Name, strings.Join(paths, ", ")).
+		Fix("They take effect with the next change that it does notice. Changing a field's description is enough.")}, nil
+}
+
+func unmet(field string, live, wanted map[string]string) []string {
+	var paths []string
+	for key, value := range wanted {
+		if live[key] != value {
+			paths = append(paths, expr.Keys("metadata", field, key).String())
+		}
+	}
+	return paths
+}

@@ -1,0 +1,194 @@
+// Package preflight foretells what KRO would make of a ResourceGraphDefinition,
+// with KRO's own compiler and the cluster's schemas. It only reads.
+//
+// Asking afterwards is too late: KRO stores any RGD, and runs a new graph for
+// every instance before it has checked the CRD that goes with it.
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+)
+
+// Checker checks definitions against one cluster. It is safe for concurrent use.
+type Checker struct {
+	client *cluster.Client
+	// graphs holds, by digest, what the instances of one definition share in Transition.
+	graphs sync.Map
+}
+
+// New returns the checker of a cluster.
+func New(client *cluster.Client) *Checker { return &Checker{client: client} }
+
+// Definition is an RGD that is about to be written.
+type Definition struct {
+	// RGD may hold unknown values. What depends on them is not checked.
+	RGD cluster.Object
+	// Prerequisites are written first, so their CRDs count for more than the cluster's.
+	Prerequisites []cluster.Object
+	// Fresh says that the cluster's RGD and CRD of these names will be deleted first.
+	Fresh bool
+}
+
+// Check reports what KRO would refuse or ignore of a definition, and what it
+// would destroy unasked. The error is that of a request.
+func (c *Checker) Check(ctx context.Context, d Definition) (diag.List, error) {
+	next, problems, err := c.compile(ctx, d)
+	if err != nil || d.Fresh {
+		return problems, err
+	}
+	found, err := c.checkCRD(ctx, d.RGD, next)
+	if problems.Add(found...); err != nil {
+		return problems, err
+	}
+	found, err = c.checkHoisting(ctx, d.RGD)
+	return append(problems, found...), err
+}
+
+// compile gives nil if there are problems, or if too much is unknown to tell.
+func (c *Checker) compile(ctx context.Context, d Definition) (*compiled, diag.List, error) {
+	known, missing, err := c.catalogOf(ctx, d)
+	rgd := withStandIns(d.RGD)
+	if err != nil || len(missing) > 0 || known.incomplete || !expr.IsConcrete(rgd) {
+		return nil, missing, err
+	}
+	graph, err := compile(rgd, known)
+	if !expr.IsConcrete(d.RGD) {
+		return graph, nil, nil //nolint:nilerr // a stand-in may be at fault; the apply checks the real value
+	}
+	return graph, diag.From(err, diag.GraphRefused), nil
+}
+
+// withStandIns replaces the unknown values of templates by an expression that
+// fits any field and never has its data. The CRD does not depend on those.
+func withStandIns(rgd cluster.Object) cluster.Object {
+	if expr.IsConcrete(rgd) {
+		return rgd
+	}
+	rgd = expr.Keys("spec", "schema").Join(artifact.GraphStatusPath...).Set(rgd, "${schema.metadata.name}")
+	resources := slices.Clone(resourcesOf(rgd))
+	for i, resource := range resources {
+		resources[i] = expr.Keys("template").Replace(resource, func(template any) (any, bool) {
+			return replaceUnknown(template, "${dyn(schema.metadata).unknown}"), true
+		})
+	}
+	if len(resources) > 0 {
+		rgd = expr.Keys("spec", "resources").Set(rgd, resources)
+	}
+	return expr.Keys("metadata").Set(rgd, cluster.Object{"name": text(rgd, "metadata", "name")})
+}
+
+// replaceUnknown returns a copy of a tree. A nil standIn removes the field, or the list that holds the item.
+func replaceUnknown(tree, standIn any) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		copied := make(map[string]any, len(tree))
+		for key, field := range tree {
+			if field = replaceUnknown(field, standIn); field != nil {
+				copied[key] = field
+			}
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(tree))
+		for i, item := range tree {
+			if copied[i] = replaceUnknown(item, standIn); copied[i] == nil && item != nil {
+				return nil
+			}
+		}
+		return copied
+	}
+	if expr.IsPlaceholder(tree) {
+		return standIn
+	}
+	return tree
+}
+
+// Reach warns of the instances that a change of an RGD's spec gets to.
+func (c *Checker) Reach(ctx context.Context, rgd cluster.Object) (diag.List, error) {
+	live, err := c.client.Get(ctx, artifact.RefOf(rgd))
+	if live == nil || len(fields.Changes(cluster.Object{"spec": live["spec"]}, cluster.Object{"spec": rgd["spec"]})) == 0 {
+		return nil, err
+	}
+	instances, err := c.instancesOf(ctx, rgd)
+	if len(instances) == 0 {
+		return nil, err
+	}
+	count := "its instance"
+	if len(instances) > 1 {
+		count = fmt.Sprintf("all its %d instances", len(instances))
+	}
+	return diag.List{diag.Warningf(diag.InstancesRolled, "KRO will run the changed definition at once for %s: %s", count, artifact.Enumerate(instances)).
+		Fix("That includes any that this configuration does not manage. To move instances one by one, make a second composition with another kind.")}, nil
+}
+
+// instancesOf gives none to a user who may not list them.
+func (c *Checker) instancesOf(ctx context.Context, rgd cluster.Object) ([]artifact.Ref, error) {
+	kind := artifact.InstanceKind(rgd)
+	if kind.Kind == "" {
+		return nil, nil
+	}
+	refs, err := c.list(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+	if cluster.Is(err, cluster.Forbidden) {
+		return nil, nil
+	}
+	return refs, err
+}
+
+// checkHoisting refuses to take a Namespace out of a running graph.
+func (c *Checker) checkHoisting(ctx context.Context, rgd cluster.Object) (diag.List, error) {
+	if text(rgd, "metadata", "annotations", artifact.HoistedAnnotation) == "" {
+		return nil, nil
+	}
+	live, err := c.client.Get(ctx, artifact.RefOf(rgd))
+	if !slices.ContainsFunc(resourcesOf(live), func(resource any) bool {
+		return kinds.IsNamespace(artifact.RefOf(object(resource, "template")).GroupKind())
+	}) {
+		return nil, err
+	}
+	kind := artifact.InstanceKind(rgd)
+	owned, err := c.list(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Namespace.Kind, Labels: labels.Set{
+		artifact.KROInstanceGroupLabel: kind.Group, artifact.KROInstanceKindLabel: kind.Kind,
+	}.String()})
+	if len(owned) == 0 {
+		return nil, err
+	}
+	return diag.List{artifact.HoistRefused(owned...)}, nil
+}
+
+func (c *Checker) list(ctx context.Context, selection cluster.Selection) ([]artifact.Ref, error) {
+	objects, err := c.client.ListMetadata(ctx, selection)
+	refs := make([]artifact.Ref, len(objects))
+	for i, listed := range objects {
+		refs[i] = artifact.RefOf(listed)
+	}
+	return refs, err
+}
+
+func resourcesOf(rgd cluster.Object) []any {
+	resources, _ := object(rgd, "spec")["resources"].([]any)
+	return resources
+}
+
+func object(tree any, path ...string) cluster.Object {
+	value, _ := expr.Keys(path...).Get(tree)
+	found, _ := value.(cluster.Object)
+	return found
+}
+
+func text(tree any, path ...string) string {
+	value, _ := expr.Keys(path...).Get(tree)
+	found, _ := value.(string)
+	return found
+}
