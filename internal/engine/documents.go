@@ -57,10 +57,13 @@ func Compile(c *Composition, arguments *expr.Value) (string, diag.List) {
 }
 
 // Render returns YAML, and whether that is known: it may be empty by rights.
-// The instance's arguments may be null for the definition side.
+// The instance's arguments may be null or empty for the definition side.
 func Render(c *Composition, arguments *expr.Value, options render.Options) (string, bool, diag.List) {
 	var instance *artifact.Plan
 	var problems diag.List
+	if options.Side == render.DefinitionSide && arguments.Equal(expr.Object(nil)) {
+		arguments = nil
+	}
 	if !arguments.IsNull() {
 		if instance, problems = compileInstance(c, arguments); !isKnown(instance) {
 			return "", false, problems

@@ -19,7 +19,8 @@ import (
 func renderFunction(e *engine.Engine) documentFunction {
 	instance := instanceParameter
 	instance.AllowNullValue = true
-	instance.MarkdownDescription += " It may be null for the side `definition`."
+	instance.MarkdownDescription += " For the side `definition` it may be `{}`. Null works in Terraform only: OpenTofu calls no provider function " +
+		"with a bare `null`, and leaves the result unknown."
 	return documentFunction{
 		engine: e, name: "render", summary: "Render a composition or an instance as YAML",
 		description: "Returns YAML for kubectl or GitOps. The target `direct` refuses what only a live cluster could resolve.",

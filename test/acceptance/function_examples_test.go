@@ -54,3 +54,13 @@ func TestRenderNamesEveryBadOption(t *testing.T) {
 		`side = "bundle"`, `side = "both", allow_plaintext_secrets = "yes", sides = 2`)
 	w.PlanFails("side must be one of", "allow_plaintext_secrets must be true or false", `there is no option "sides"`)
 }
+
+func TestTheDefinitionSideRendersWithAnEmptyInstance(t *testing.T) {
+	t.Parallel()
+	tfcli.Each(t, func(t *testing.T, w *tfcli.Workspace) {
+		w.Config(exampleFile(t, "resources/typekro_composition/resource.tf")+`
+output "yaml" { value = provider::typekro::render(typekro_composition.web, {}, { side = "definition" }) }`, `target   = "direct"`, `target = "kro"`)
+		w.Connect(faultproxy.Unreachable(t).Config(), "dry_run = false")
+		w.Plan().MustSay("kind: ResourceGraphDefinition")
+	})
+}
