@@ -55,6 +55,13 @@ func (k *Client) In(namespace string) *Client {
 	return &other
 }
 
+// For returns a client for the same namespace that fails a subtest, t.
+func (k *Client) For(t testing.TB) *Client {
+	other := *k
+	other.t = t
+	return &other
+}
+
 // Resource returns the dynamic client for a kind, which must be served or soon be.
 func (k *Client) Resource(kind string) dynamic.ResourceInterface {
 	k.t.Helper()

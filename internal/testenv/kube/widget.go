@@ -17,8 +17,14 @@ type Widget struct {
 
 // NewWidget makes up a kind without installing it.
 func NewWidget() Widget {
-	w := Widget{Group: "testenv.typekro.io", Kind: cluster.Unique("Widget")}
-	w.APIVersion, w.Plural = w.Group+"/v1", strings.ToLower(w.Kind)+"s"
+	kind := cluster.Unique("Widget")
+	return WidgetOf("testenv.typekro.io/v1", kind, strings.ToLower(kind)+"s")
+}
+
+// WidgetOf describes a stand-in for another project's kind, without installing it.
+func WidgetOf(apiVersion, kind, plural string) Widget {
+	group, version, _ := strings.Cut(apiVersion, "/")
+	w := Widget{Group: group, APIVersion: apiVersion, Kind: kind, Plural: plural}
 	w.CRDName = w.Plural + "." + w.Group
 	w.CRD = fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -28,7 +34,7 @@ spec:
   names: {kind: %s, plural: %s}
   scope: Namespaced
   versions:
-    - name: v1
+    - name: %s
       served: true
       storage: true
       subresources: {status: {}}
@@ -38,7 +44,7 @@ spec:
           properties:
             spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}
-`, w.CRDName, w.Group, w.Kind, w.Plural)
+`, w.CRDName, w.Group, w.Kind, w.Plural, version)
 	return w
 }
 
