@@ -25,6 +25,8 @@ type standing int
 const (
 	// incidental: every Namespace has it, or it is our own record.
 	incidental standing = iota
+	// leased: it is a Lease, which counts only while it is held.
+	leased
 	// leaving: it is on its way out, and is waited for.
 	leaving
 	// untraced: its owner can be neither found nor ruled out.
@@ -54,14 +56,16 @@ func (r *run) reasonToKeepNamespace(ctx context.Context, t *task) (*retention, e
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case len(occupants[staying]) > 0:
-			return &retention{artifact.RetainedOccupied, "it holds " + artifact.Enumerate(occupants[staying])}, nil
+			return occupiedBy(occupants[staying]), nil
 		case unlisted != nil:
 			return nil, unlistable(t.Ref, unlisted)
 		case len(occupants[untraced]) > 0:
 			return nil, diag.Errorf(diag.OwnershipUnproven, "%s was not deleted, as it holds objects of unknown origin: %s", t.Ref, artifact.Enumerate(occupants[untraced])).
 				Fix(`Delete them if nothing needs them, or apply with deletion = "retain" on the Namespace. Then try again.`)
 		case len(occupants[leaving]) == 0:
-			return nil, nil
+			// Not sooner: a Pod that is leaving may still renew its Lease.
+			held, err := r.heldLeases(ctx, occupants[leased])
+			return occupiedBy(held), err
 		}
 		var late []cluster.Object
 		for _, o := range occupants[leaving] {
@@ -71,6 +75,14 @@ func (r *run) reasonToKeepNamespace(ctx context.Context, t *task) (*retention, e
 			return nil, err
 		}
 	}
+}
+
+// occupiedBy is nil if there are no occupants.
+func occupiedBy(occupants []occupant) *retention {
+	if len(occupants) == 0 {
+		return nil
+	}
+	return &retention{artifact.RetainedOccupied, "it holds " + artifact.Enumerate(occupants)}
 }
 
 func unlistable(ref artifact.Ref, cause error) error {
@@ -159,6 +171,8 @@ func (c census) standingOf(ctx context.Context, object cluster.Object) (standing
 		return c.standingByOwners(ctx, object)
 	case ref.GroupKind() == kinds.Claim:
 		return staying, "a claim, which may hold data"
+	case ref.GroupKind() == leaseKind:
+		return leased, "somebody holds it"
 	case core && ref.Kind == "Endpoints" && c.servedDeletedService(object):
 		return leaving, "its Service is gone"
 	}
@@ -199,7 +213,11 @@ func (c census) standingByOwners(ctx context.Context, object cluster.Object) (st
 func (c census) standingByOwner(ctx context.Context, object cluster.Object, reference metav1.OwnerReference) (standing, string) {
 	ownedBy := fmt.Sprintf("owned by %s %s", reference.Kind, reference.Name)
 	if owner := c.byUID[string(reference.UID)]; owner != nil {
-		return c.judge(ctx, owner).standing, ownedBy
+		if verdict := c.judge(ctx, owner).standing; verdict != leased {
+			return verdict, ownedBy
+		}
+		// Only a Lease is of no worth without its holder.
+		return staying, ownedBy
 	}
 	if _, doomed := c.doomed.Load(string(reference.UID)); doomed {
 		return leaving, ownedBy
