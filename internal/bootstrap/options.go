@@ -30,9 +30,10 @@ const (
 
 // The defaults.
 const (
-	DefaultNamespace   = "flux-system"
-	DefaultFluxVersion = "v2.7.5"
-	DefaultKROVersion  = "0.9.4"
+	DefaultNamespace    = "flux-system"
+	DefaultFluxVersion  = "v2.7.5"
+	DefaultKROVersion   = "0.9.4"
+	DefaultInstallation = managed
 )
 
 // The values of rbac and flux_installation.
@@ -147,7 +148,7 @@ func withDefaults(given map[string]string) *Options {
 	o := &Options{
 		Namespace:    cmp.Or(given[NamespaceArgument], DefaultNamespace),
 		KROVersion:   strings.TrimPrefix(cmp.Or(given[KROVersionArgument], DefaultKROVersion), "v"),
-		Installation: cmp.Or(given[InstallationArgument], managed),
+		Installation: cmp.Or(given[InstallationArgument], DefaultInstallation),
 		RBAC:         given[RBACArgument],
 		ClusterRole:  given[ClusterRoleArgument],
 		Manifest:     given[ManifestArgument],

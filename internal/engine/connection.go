@@ -24,6 +24,7 @@ type (
 type Cluster struct {
 	client   *cluster.Client
 	executor *k8sops.Executor
+	guard    guardAnswer
 }
 
 // Connect returns the cluster that the settings and the environment name. It

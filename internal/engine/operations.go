@@ -30,12 +30,13 @@ type (
 
 // DryRun reports what the cluster would say to a deployment, which may hold unknown values.
 func (c *Cluster) DryRun(ctx context.Context, d *Deployment, options DryRunOptions) diag.List {
-	return c.executor.DryRun(ctx, d.Plan, options)
+	return withBootstrapRemedies(d.Plan.Owner, c.executor.DryRun(ctx, d.Plan, options))
 }
 
 // Apply creates, resumes or updates a deployment, whose plan must be known.
 func (c *Cluster) Apply(ctx context.Context, d *Deployment, options ApplyOptions) (Result, diag.List) {
-	return c.executor.Apply(ctx, d.Plan, options)
+	result, problems := c.executor.Apply(ctx, d.Plan, options)
+	return result, withBootstrapRemedies(d.Plan.Owner, problems)
 }
 
 // Refresh reads an owner's status and drift. It needs no composition.
@@ -45,6 +46,11 @@ func (c *Cluster) Refresh(ctx context.Context, owner artifact.Owner, caller Call
 
 // Delete removes an owner's objects. There are errors unless the deletion is complete.
 func (c *Cluster) Delete(ctx context.Context, owner artifact.Owner, options DeleteOptions) (artifact.DeletionResult, diag.List) {
+	if isBootstrap(owner) {
+		if problems := c.checkRuntimeUnused(ctx, options.Caller); problems != nil {
+			return artifact.DeletionResult{Status: artifact.DeletionBlocked}, problems
+		}
+	}
 	return c.executor.Delete(ctx, owner, options)
 }
 

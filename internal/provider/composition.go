@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"context"
+
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,7 +19,8 @@ type composition struct{ engine *engine.Engine }
 
 func (composition) name() string { return "composition" }
 
-func (c composition) describe(config tfvalue.Attributes) (description, diag.List) {
+func (c composition) describe(_ context.Context, at step) (description, diag.List) {
+	config := at.config
 	loaded, problems := loadComposition(c.engine, config.Object(), diag.Place{})
 	deployment, found := engine.Definition(loaded, policy.Terraform)
 	problems.Add(found...)

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -27,7 +28,8 @@ type instance struct{ shelf *shelf }
 
 func (instance) name() string { return "instance" }
 
-func (i instance) describe(config tfvalue.Attributes) (description, diag.List) {
+func (i instance) describe(_ context.Context, at step) (description, diag.List) {
+	config := at.config
 	composition := i.shelf.get(config)
 	loaded, problems := composition.loaded, composition.problems
 	arguments, found := instanceArguments(config.Object())

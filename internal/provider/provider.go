@@ -65,17 +65,22 @@ func (p *typekro) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &managed{p, composition{&p.engine}} },
 		func() resource.Resource { return &managed{p, instance{&p.shelf}} },
+		func() resource.Resource { return &managed{p, runtimeBootstrap{&p.engine}} },
 	}
 }
 
 func (p *typekro) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &instances{p} },
+		func() datasource.DataSource { return &clusterData{p} },
 	}
 }
 
 func (p *typekro) Functions(context.Context) []func() function.Function {
-	constructors := []func() function.Function{func() function.Function { return literal{} }}
+	constructors := []func() function.Function{
+		func() function.Function { return literal{} },
+		func() function.Function { return bootstrapFunction{} },
+	}
 	for _, f := range documentFunctions(&p.engine) {
 		constructors = append(constructors, func() function.Function { return f })
 	}

@@ -37,7 +37,7 @@ type subject interface {
 	// schema has the shared attributes, and may have wait, on_failure and secrets_wo.
 	schema(ctx context.Context) schema.Schema
 	// describe works out what a configuration asks for, as far as that is known.
-	describe(config tfvalue.Attributes) (description, diag.List)
+	describe(ctx context.Context, at step) (description, diag.List)
 	// live gives the attributes that show a status, which may be unknown in whole or in part.
 	live(status tftypes.Value) tfvalue.Attributes
 	// importable reads an import id.
@@ -45,6 +45,16 @@ type subject interface {
 	// imported gives the attributes, beyond the shared ones, that the cluster can tell.
 	imported(found engine.State) tfvalue.Attributes
 }
+
+// step is the point at which Terraform asks about a configuration.
+type step struct {
+	session *session
+	config  tfvalue.Attributes
+	// before is empty if the resource has no state, and planned unless this is the apply.
+	before, planned tfvalue.Attributes
+}
+
+func (s step) applying() bool { return len(s.planned) > 0 }
 
 // description is what a configuration asks for.
 type description struct {
@@ -57,6 +67,8 @@ type description struct {
 	noCluster bool
 	// derived holds the subject's computed attributes that follow from the configuration.
 	derived tfvalue.Attributes
+	// undecided lists the nodes on which the apply has the last word. Only an empty plan shows them.
+	undecided []string
 }
 
 func (d description) wanted() lifecycle.Wanted {
@@ -87,18 +99,18 @@ func (r *managed) Schema(ctx context.Context, _ resource.SchemaRequest, resp *re
 	resp.Schema = r.subject.schema(ctx)
 }
 
-func (r *managed) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *managed) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	s := r.provider.session.Load()
 	if s.configured {
 		return // a plan of the same configuration follows, and checks all this
 	}
-	_, problems := r.describe(s, tfvalue.AttributesOf(req.Config.Raw))
+	_, problems := r.describe(ctx, step{session: s, config: tfvalue.AttributesOf(req.Config.Raw)})
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 }
 
-func (r *managed) describe(s *session, config tfvalue.Attributes) (description, diag.List) {
-	described, problems := r.subject.describe(config)
-	return described, s.warnOnce(described.composition, problems)
+func (r *managed) describe(ctx context.Context, at step) (description, diag.List) {
+	described, problems := r.subject.describe(ctx, at)
+	return described, at.session.warnOnce(described.composition, problems)
 }
 
 const defaultTimeout = 10 * time.Minute

@@ -18,7 +18,7 @@ func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 	ctx, cancel := limit(ctx, config, "create")
 	defer cancel()
 
-	described, problems := r.describe(s, config)
+	described, problems := r.describe(ctx, step{session: s, config: config, planned: planned})
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
@@ -26,7 +26,7 @@ func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: left, creates: true})
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 	if state := lifecycle.Created(left, described.wanted(), outcome); state != nil {
-		resp.State.Raw = r.withStatus(planned, status).With(stateAttributes(state)).As(req.Plan.Raw.Type())
+		resp.State.Raw = r.withStatus(planned, status).With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
 		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 	}
 }
@@ -37,8 +37,8 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	ctx, cancel := limit(ctx, config, "update")
 	defer cancel()
 
-	described, problems := r.describe(s, config)
-	prior, found := loadState(ctx, before, req.Private)
+	described, problems := r.describe(ctx, step{session: s, config: config, before: before, planned: tfvalue.AttributesOf(req.Plan.Raw)})
+	prior, found := r.loadState(ctx, before, req.Private)
 	problems.Add(found...)
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
@@ -52,7 +52,7 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 		attributes = r.withStatus(tfvalue.AttributesOf(req.Plan.Raw), status)
 	}
 	state := lifecycle.Updated(prior, described.wanted(), outcome)
-	resp.State.Raw = attributes.With(stateAttributes(state)).As(req.Plan.Raw.Type())
+	resp.State.Raw = attributes.With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 
@@ -137,7 +137,7 @@ func (r *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 	ctx, cancel := limit(ctx, before, "delete")
 	defer cancel()
 
-	state, problems := loadState(ctx, before, req.Private)
+	state, problems := r.loadState(ctx, before, req.Private)
 	if !problems.HasErrors() && state.InCluster() {
 		var leaves bool
 		if leaves, problems = state.Leaves(); leaves {

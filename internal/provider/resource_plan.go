@@ -37,11 +37,11 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 	ctx, cancel := limit(ctx, config, "read")
 	defer cancel()
 
-	described, problems := r.describe(s, config)
+	described, problems := r.describe(ctx, step{session: s, config: config, before: before})
 	var prior *lifecycle.State
 	if !req.State.Raw.IsNull() {
 		var found diag.List
-		prior, found = loadState(ctx, before, req.Private)
+		prior, found = r.loadState(ctx, before, req.Private)
 		problems.Add(found...)
 	}
 	if problems.HasErrors() {
@@ -99,10 +99,10 @@ func (r *managed) pendingAttributes(described description, wanted lifecycle.Want
 		status = tfvalue.FromJSON(described.deployment.Preview.Status)
 	}
 	return r.subject.live(status).With(tfvalue.Attributes{
-		"id":      tfvalue.TextOrUnknown(wanted.Identity.ID),
-		"objects": objectsValue(wanted.Objects),
-		"phase":   tfvalue.Unknown(tftypes.String),
-		"record":  tfvalue.Unknown(recordValue(lifecycle.Record{}).Type()),
+		"id":               tfvalue.TextOrUnknown(wanted.Identity.ID),
+		"objects":          objectsValue(wanted.Objects.WithUnknown(described.undecided)),
+		r.phaseAttribute(): tfvalue.Unknown(tftypes.String),
+		"record":           tfvalue.Unknown(recordValue(lifecycle.Record{}).Type()),
 	})
 }
 

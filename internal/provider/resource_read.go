@@ -18,7 +18,7 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	ctx, cancel := limit(ctx, before, "read")
 	defer cancel()
 
-	prior, problems := loadState(ctx, before, req.Private)
+	prior, problems := r.loadState(ctx, before, req.Private)
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
@@ -30,7 +30,7 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	resp.State.Raw = before.With(stateAttributes(state), r.statusAttributes(status)).As(req.State.Raw.Type())
+	resp.State.Raw = before.With(r.stateAttributes(state), r.statusAttributes(status)).As(req.State.Raw.Type())
 }
 
 // refresh returns the state, which is nil if the resource is gone, and the live status, if there is one.
@@ -72,7 +72,7 @@ func (r *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 		Record:  lifecycle.Record{Version: lifecycle.RecordVersion, Token: live.Token, Cluster: clusterID, Form: importedForm(live)},
 		Private: lifecycle.Private{Imported: true},
 	}
-	resp.State.Raw = stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status)).As(resp.State.Raw.Type())
+	resp.State.Raw = r.stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status)).As(resp.State.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 

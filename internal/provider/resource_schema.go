@@ -15,7 +15,7 @@ const schemaVersion = 1
 // resourceSchema adds what every resource has to a subject's own attributes.
 func resourceSchema(ctx context.Context, description string, own map[string]schema.Attribute) schema.Schema {
 	attributes := map[string]schema.Attribute{
-		"phase": computedText("How the last apply ended: `ready`, `applied` if it did not wait, or `incomplete`, which always plans an update."),
+		"phase": applyPhase(),
 		"record": schema.SingleNestedAttribute{
 			Computed:            true,
 			MarkdownDescription: "What ties the resource to its objects. It holds no credential, and changes only with a create.",
@@ -44,6 +44,10 @@ func resourceSchema(ctx context.Context, description string, own map[string]sche
 			Read: true, ReadDescription: "Time to refresh, and for a plan's dry run." + unit,
 		})},
 	}
+}
+
+func applyPhase() schema.StringAttribute {
+	return computedText("How the last apply ended: `ready`, `applied` if it did not wait, or `incomplete`, which always plans an update.")
 }
 
 func computedText(description string) schema.StringAttribute {

@@ -36,13 +36,13 @@ func storePrivate(ctx context.Context, stored privateState, private lifecycle.Pr
 }
 
 // loadState reads the shared attributes of a resource that exists.
-func loadState(ctx context.Context, attributes tfvalue.Attributes, stored privateState) (*lifecycle.State, diag.List) {
+func (r *managed) loadState(ctx context.Context, attributes tfvalue.Attributes, stored privateState) (*lifecycle.State, diag.List) {
 	private, problems := loadPrivate(ctx, stored)
 	record := attributes.Nested("record")
 	state := &lifecycle.State{
 		ID:      attributes.Text("id"),
-		Phase:   artifact.Phase(attributes.Text("phase")),
-		Objects: lifecycle.Objects{},
+		Phase:   artifact.Phase(attributes.Text(r.phaseAttribute())),
+		Objects: objectsOf(attributes),
 		Private: private,
 		Record: lifecycle.Record{
 			Version: record.Int("version"), Token: record.Text("token"), Cluster: record.Text("cluster"), Resumable: record.Bool("resumable"),
@@ -52,24 +52,40 @@ func loadState(ctx context.Context, attributes tfvalue.Attributes, stored privat
 			},
 		},
 	}
-	objects := attributes.Nested("objects")
-	for node := range objects {
-		state.Objects[node] = lifecycle.Object{JSON: objects.Text(node)}
-	}
 	return state, append(problems, state.Check()...)
 }
 
+// objectsOf reads the preview. An entry that is unknown reads as null.
+func objectsOf(attributes tfvalue.Attributes) lifecycle.Objects {
+	entries, objects := attributes.Nested("objects"), lifecycle.Objects{}
+	for node := range entries {
+		objects[node] = lifecycle.Object{JSON: entries.Text(node)}
+	}
+	return objects
+}
+
+// applyPhaseAttribute says how the last apply ended, on a resource whose phase is part of its live status.
+const applyPhaseAttribute = "apply_phase"
+
+// phaseAttribute names the attribute that says how the last apply ended.
+func (r *managed) phaseAttribute() string {
+	if _, isLive := r.subject.live(tfvalue.Unknown(tftypes.DynamicPseudoType))["phase"]; isLive {
+		return applyPhaseAttribute
+	}
+	return "phase"
+}
+
 // stateAttributes is the inverse of loadState.
-func stateAttributes(state *lifecycle.State) tfvalue.Attributes {
+func (r *managed) stateAttributes(state *lifecycle.State) tfvalue.Attributes {
 	objects := state.Objects
 	if objects == nil {
 		objects = lifecycle.Objects{}
 	}
 	return tfvalue.Attributes{
-		"id":      tfvalue.TextOrNull(state.ID),
-		"phase":   tfvalue.TextOrNull(string(state.Phase)),
-		"objects": objectsValue(objects),
-		"record":  recordValue(state.Record),
+		"id":               tfvalue.TextOrNull(state.ID),
+		r.phaseAttribute(): tfvalue.TextOrNull(string(state.Phase)),
+		"objects":          objectsValue(objects),
+		"record":           recordValue(state.Record),
 	}
 }
 

@@ -90,7 +90,7 @@ func (s *session) claim(id string) diag.List {
 		return nil
 	}
 	return diag.List{diag.Errorf(diag.DuplicateCreate, "another resource of this configuration is %s too", id).
-		At(diag.Argument("name")).Fix("Give one of them another name.")}
+		At(diag.Argument("name")).Fix("Remove one of them, or give it another name.")}
 }
 
 // leave hands a state over to the create that takes it.

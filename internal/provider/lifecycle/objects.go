@@ -23,6 +23,15 @@ func (o Objects) Known() bool {
 	return o != nil && !slices.Contains(slices.Collect(maps.Values(o)), Object{Unknown: true})
 }
 
+// WithUnknown returns o with the nodes unknown.
+func (o Objects) WithUnknown(nodes []string) Objects {
+	objects := maps.Clone(o)
+	for _, node := range nodes {
+		objects[node] = Object{Unknown: true}
+	}
+	return objects
+}
+
 // Changed lists, in order, the nodes that are known to be written otherwise than in prior.
 func (o Objects) Changed(prior Objects) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(o)), func(node string) bool {

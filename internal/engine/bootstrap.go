@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// BootstrapOwner is the owner of a cluster's runtime. There is one for each cluster.
+func BootstrapOwner() artifact.Owner {
+	return artifact.Owner{
+		Composition: bootstrap.Name, APIVersion: bootstrap.APIVersion, Kind: bootstrap.Kind,
+		Namespace: bootstrap.KRONamespace, Name: bootstrap.InstanceName,
+	}
+}
+
+// BootstrapRequest says which runtime to prepare.
+type BootstrapRequest struct {
+	Options *bootstrap.Options
+	Host    policy.Host
+	// Guard is the guard's API version. It is empty for no guard, and may be unknown.
+	Guard *expr.Value
+	// LastChecksum is that of the manifest that was last applied, if the host
+	// knows. A cached copy that differs from it is downloaded again.
+	LastChecksum string
+}
+
+// Bootstrap is the runtime, prepared. It is applied, refreshed and deleted like any instance.
+type Bootstrap struct {
+	*Deployment
+	Composition *Composition
+	// Checksum is that of Flux's manifest. It is empty for an external Flux.
+	Checksum string
+}
+
+// Bootstrap prepares the runtime, and downloads Flux's manifest if it has to.
+// It gives nil if there are errors.
+func (e *Engine) Bootstrap(ctx context.Context, request BootstrapRequest) (*Bootstrap, diag.List) {
+	options := request.Options
+	manifest, problems := fluxManifest(ctx, options, request.LastChecksum)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	arguments, problems := bootstrap.Composition(options, manifest.content, request.Guard)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	composition, found := e.Load(arguments)
+	problems.Add(found...)
+	deployment, found := Instance(composition, bootstrap.Instance(options), request.Host)
+	if problems.Add(found...); deployment == nil {
+		return nil, problems
+	}
+	prepared := &Bootstrap{Deployment: deployment, Composition: composition}
+	if options.InstallsFlux() {
+		// Only now is it sure not to be a proxy's error page.
+		manifest.keep()
+		prepared.Checksum = bootstrap.Checksum(manifest.content)
+	}
+	return prepared, problems
+}
+
+func isBootstrap(owner artifact.Owner) bool { return owner.ID() == BootstrapOwner().ID() }
+
+// withBootstrapRemedies replaces the remedies that name options which the bootstrap lacks.
+func withBootstrapRemedies(owner artifact.Owner, problems diag.List) diag.List {
+	if !isBootstrap(owner) {
+		return problems
+	}
+	for i, problem := range problems {
+		if problem.Code == diag.ObjectExists {
+			problems[i] = problem.Fix(`If the cluster has Flux already, set %s = "external". If it has KRO already, it needs no bootstrap. `+
+				"The object was not changed.", bootstrap.InstallationArgument)
+		}
+	}
+	return problems
+}
+
+// rgds selects every ResourceGraphDefinition.
+var rgds = cluster.Selection{APIVersion: kinds.RGD.WithVersion("v1alpha1").GroupVersion().String(), Kind: kinds.RGD.Kind}
+
+// checkRuntimeUnused refuses to uninstall KRO while it has definitions to serve:
+// their finalizers, and those of their instances, would stay for good. It waits
+// for those that are being deleted.
+func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller Caller) diag.List {
+	release, err := c.client.Get(ctx, artifact.Ref{
+		APIVersion: bootstrap.ReleaseAPIVersion, Kind: bootstrap.ReleaseKind, Namespace: bootstrap.KRONamespace, Name: bootstrap.ReleaseName,
+	})
+	if err != nil {
+		return connectionFailed(err)
+	}
+	if token := write.TokenOf(release, BootstrapOwner()); token == "" || caller.Token != "" && caller.Token != token {
+		return nil // this deletion uninstalls nothing
+	}
+	var remaining []artifact.Ref
+	settled := func(definitions []cluster.Object) (bool, error) {
+		remaining = nil
+		lasting := false
+		for _, definition := range definitions {
+			remaining = append(remaining, artifact.RefOf(definition))
+			lasting = lasting || cluster.Meta(definition).GetDeletionTimestamp() == nil
+		}
+		return lasting || remaining == nil, nil
+	}
+	err = c.client.AwaitSelection(ctx, rgds, settled)
+	switch {
+	case remaining != nil:
+		return diag.List{diag.Errorf(diag.RuntimeInUse, "the runtime was not removed, as KRO still serves %s", artifact.Enumerate(remaining)).
+			Fix("Delete their instances and then them, while KRO can still clean up. " +
+				"In one configuration, give each composition a depends_on that names the bootstrap. Nothing was changed.")}
+	case err != nil:
+		return diag.List{diag.Errorf(diag.OccupantsUnknown, "the runtime was not removed, as it is not known whether KRO is in use: %s", err)}
+	default:
+		return nil
+	}
+}
+
+// Facts are what a cluster says of itself.
+type Facts struct {
+	ServerVersion string
+	// HasKRO means that it serves ResourceGraphDefinitions.
+	HasKRO bool
+}
+
+// Facts asks the cluster. It needs no right beyond discovery.
+func (c *Cluster) Facts(ctx context.Context) (Facts, diag.List) {
+	version, err := c.client.ServerVersion(ctx)
+	if err != nil {
+		return Facts{}, connectionFailed(err)
+	}
+	hasKRO, err := c.client.Serves(ctx, rgds.APIVersion, rgds.Kind)
+	if err != nil {
+		return Facts{}, connectionFailed(err)
+	}
+	return Facts{ServerVersion: version.Text, HasKRO: hasKRO}, nil
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// The bounds of a download. Flux's manifest is about half a megabyte.
+const (
+	downloadTimeout = time.Minute
+	largestManifest = 16 << 20
+	mostRedirects   = 10
+)
+
+// manifest is the text of Flux's manifest.
+type manifest struct {
+	content []byte
+	// downloadedFrom is empty unless the text has just come over the network.
+	downloadedFrom string
+}
+
+// fluxManifest gets the manifest from the options, the cache or the network.
+// Whether it is the right one is for package bootstrap to say.
+func fluxManifest(ctx context.Context, options *bootstrap.Options, lastChecksum string) (manifest, diag.List) {
+	if options.URL == "" {
+		return manifest{content: []byte(options.Manifest)}, nil
+	}
+	if content := cached(options.URL, cmp.Or(options.Checksum, lastChecksum)); content != nil {
+		return manifest{content: content}, nil
+	}
+	content, err := download(ctx, options)
+	if err != nil {
+		return manifest{}, diag.List{diag.Errorf(diag.ManifestUnavailable, "cannot get %s: %s", withoutCredentials(options.URL), err).
+			At(options.Origin).Fix("Check the version and the network, or give the manifest's text as %s.", bootstrap.ManifestArgument)}
+	}
+	return manifest{content: content, downloadedFrom: options.URL}, nil
+}
+
+func download(ctx context.Context, options *bootstrap.Options) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, options.URL, nil)
+	if err != nil {
+		return nil, withoutAddress(err)
+	}
+	client := http.Client{Timeout: downloadTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		switch {
+		case len(earlier) > mostRedirects:
+			return fmt.Errorf("it redirects more than %d times", mostRedirects)
+		case options.Checksum == "" && !bootstrap.IsProtected(next.URL.String()):
+			return fmt.Errorf("it redirects to plain HTTP, and %s is not set", bootstrap.ChecksumArgument)
+		default:
+			return nil
+		}
+	}}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, withoutAddress(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	content, err := io.ReadAll(io.LimitReader(response.Body, largestManifest+1))
+	if len(content) > largestManifest {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", largestManifest>>20)
+	}
+	return content, err
+}
+
+// withoutAddress drops the URL from an error, as its query may hold a signature.
+func withoutAddress(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func withoutCredentials(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "the manifest"
+	}
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+}
+
+// cacheFile is where an address's manifest is kept, after a line with its checksum.
+func cacheFile(address string) (string, error) {
+	root, err := os.UserCacheDir()
+	return filepath.Join(root, "typekro", "flux-v1", bootstrap.Checksum([]byte(address))), err
+}
+
+// cached gives nil unless the cache has an intact copy with the checksum, or with any if that is empty.
+func cached(address, checksum string) []byte {
+	file, err := cacheFile(address)
+	if err != nil {
+		return nil
+	}
+	stored, _ := os.ReadFile(file) // what cannot be read fails the test below
+	recorded, content, _ := bytes.Cut(stored, []byte("\n"))
+	if actual := bootstrap.Checksum(content); actual != string(recorded) || actual != cmp.Or(checksum, actual) {
+		return nil
+	}
+	return content
+}
+
+// keep puts a download in the cache. If it cannot, or is cut short, the next run downloads again.
+func (m manifest) keep() {
+	file, err := cacheFile(m.downloadedFrom)
+	if m.downloadedFrom != "" && err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		_ = os.WriteFile(file, append([]byte(bootstrap.Checksum(m.content)+"\n"), m.content...), 0o600)
+	}
+}
