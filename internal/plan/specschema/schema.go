@@ -58,6 +58,12 @@ func build(fields, types *expr.Value) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	// KRO leaves this to the CRD's trip through JSON. Without it a map takes no keys.
+	Walk(openAPI, func(_ expr.Path, field *extv1.JSONSchemaProps) {
+		if values := field.AdditionalProperties; values != nil && values.Schema != nil {
+			values.Allows = true
+		}
+	})
 	var internal apiextensions.JSONSchemaProps
 	if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(openAPI, &internal, nil); err != nil {
 		return nil, fmt.Errorf("a default is not of its field's type: %w", err)
