@@ -13,8 +13,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/teardown"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 const (
@@ -138,87 +136,12 @@ func (r *run) execute(ctx context.Context) bool {
 		r.explain(ctx, failures)
 		return false
 	}
+	r.Rollback = false // from here on the old objects go, and the new ones are all there is
 	if err := r.gatherStrays(ctx); err != nil {
 		r.fail(err)
 		return false
 	}
 	return r.prune(ctx)
-}
-
-// prune deletes what has left the plan.
-func (r *run) prune(ctx context.Context) bool {
-	current, stale := r.book.partition()
-	read := r.readKeys()
-	var leaving []artifact.Entry
-	for _, entry := range stale {
-		switch {
-		case entry.Role == artifact.RoleGraphChild && !r.Wait:
-			continue // KRO prunes it in its own time
-		case read[entry.Key()]:
-			entry.Lifecycle.Deletion = policy.Retain
-		}
-		leaving = append(leaving, entry)
-	}
-	if len(leaving) == 0 {
-		return true
-	}
-	if err := r.writeAhead(); err != nil {
-		r.fail(err)
-		return false
-	}
-	return r.remove(ctx, leaving, current, false).Status == artifact.DeletionComplete
-}
-
-// readKeys holds the objects that the plan reads by name. One that it used to
-// write is released, since deleting it would break the plan just applied.
-func (r *run) readKeys() map[artifact.Key]bool {
-	keys := map[artifact.Key]bool{}
-	for _, n := range r.graph.order {
-		if objects, _ := n.snapshot(); !n.isListed() && n.selection == nil {
-			for _, object := range objects {
-				keys[artifact.RefOf(object).Key()] = true
-			}
-		}
-	}
-	return keys
-}
-
-// remove tears entries down, and takes those that are done with out of the book.
-func (r *run) remove(ctx context.Context, leaving, staying []artifact.Entry, everything bool) artifact.DeletionResult {
-	result := r.tearDown(ctx, r.client, teardown.Request{
-		Owner: r.plan.Owner, Target: r.plan.Compiler.Target, Token: r.token, Entries: leaving, Staying: staying, DeleteInventory: everything,
-	})
-	unfinished := entriesOf(result.Unfinished(leaving))
-	for _, entry := range leaving {
-		if _, remains := unfinished[entry.Key()]; !remains {
-			r.book.drop(entry.Ref)
-		}
-	}
-	return result
-}
-
-// rollBack deletes what the run created. It reports whether the owner is gone with that.
-func (r *run) rollBack(ctx context.Context) bool {
-	var created, others []artifact.Entry
-	instanceIsNew := r.book.created[r.plan.Owner.Ref().Key()]
-	for _, entry := range r.book.inventory(false).Entries {
-		if r.book.created[entry.Key()] || (instanceIsNew && entry.Role == artifact.RoleGraphChild) {
-			created = append(created, entry)
-		} else {
-			others = append(others, entry)
-		}
-	}
-	if len(created) == 0 {
-		return false
-	}
-	ctx, cancel := afterwards(ctx, rollbackTime)
-	defer cancel()
-	everything := r.Token == "" && len(others) == 0
-	result := r.remove(ctx, created, others, everything)
-	if len(result.Deleted) > 0 {
-		r.add(diag.Warningf(diag.RolledBack, "this run had created, and has now deleted: %s", artifact.Enumerate(result.Deleted)))
-	}
-	return everything && result.Status == artifact.DeletionComplete
 }
 
 // finish records the run, however it ended.
@@ -227,19 +150,19 @@ func (r *run) finish(ctx context.Context, succeeded bool) Result {
 	if !succeeded && r.Rollback && !errors.Is(ctx.Err(), context.Canceled) && r.rollBack(ctx) {
 		return result
 	}
-	ctx, cancel := afterwards(ctx, recordingTime)
-	defer cancel()
 	inventory := r.book.inventory(false)
-	if !succeeded && r.Token == "" && len(inventory.Entries) == 0 && r.withdraw(ctx) {
-		return result
-	}
-	result.Token, result.Done = r.token, r.done()
-	status, err := r.hydrate(ctx, &inventory, r.reporter, r.lastSeen())
-	if result.Status = status; succeeded && err == nil {
+	status, err := r.finalStatus(ctx, &inventory, succeeded)
+	if succeeded && err == nil {
 		inventory.Phase = r.finalPhase()
 	} else if succeeded {
 		r.fail(err)
 	}
+	ctx, cancel := afterwards(ctx, recordingTime)
+	defer cancel()
+	if !succeeded && r.Token == "" && len(inventory.Entries) == 0 && r.withdraw(ctx) {
+		return result
+	}
+	result.Token, result.Done, result.Status = r.token, r.done(), status
 	if err := r.book.save(ctx, inventory); err == nil {
 		result.Phase = inventory.Phase
 	} else if succeeded || !ledger.IsChanged(err) {
@@ -249,6 +172,16 @@ func (r *run) finish(ctx context.Context, succeeded bool) Result {
 		result.Token = r.Token // the run took nothing over
 	}
 	return result
+}
+
+func (r *run) finalStatus(ctx context.Context, inventory *artifact.Inventory, succeeded bool) (map[string]any, error) {
+	limit := explainingTime
+	if succeeded {
+		limit = schemaPatience + recordingTime
+	}
+	ctx, cancel := afterwards(ctx, limit)
+	defer cancel()
+	return r.hydrate(ctx, inventory, r.reporter, r.lastSeen())
 }
 
 func (r *run) finalPhase() artifact.Phase {
@@ -283,7 +216,7 @@ func (r *run) done() []string {
 }
 
 // lastSeen reads objects from the run's own memory, if it has them.
-func (r *run) lastSeen() func(context.Context, artifact.Ref) (cluster.Object, error) {
+func (r *run) lastSeen() getter {
 	seen := map[artifact.Key]cluster.Object{}
 	for _, n := range r.graph.order {
 		objects, _ := n.snapshot()

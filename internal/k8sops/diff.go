@@ -2,12 +2,10 @@ package k8sops
 
 import (
 	"context"
-	"slices"
-	"strings"
-
-	"k8s.io/kube-openapi/pkg/validation/spec"
+	"errors"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
@@ -16,23 +14,22 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-func kindSchema(n *node) *spec.Schema { return kinds.Schema(n.Identity.GroupVersionKind()) }
-
-// mayHeal reports whether a dry run was refused only for lack of something that
-// the apply may make or change first. The write is then rehearsed without the server.
-func (h *rehearsal) mayHeal(n *node, err error) bool {
-	if err == nil || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating) {
-		return err != nil
+// Diff gives the objects that an apply would change, in the order of the plan.
+// On kro these include the children that KRO would change.
+func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOptions) ([]Change, diag.List) {
+	var ids []string
+	for _, resource := range plan.Resources {
+		ids = append(ids, resource.ID)
 	}
-	// Admission looks up service accounts, roles and classes, which are often made in the same apply.
-	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.Unavailable) {
-		return strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), " was found")
+	options.Override = true // looking changes nothing
+	h := e.newRehearsal(ctx, plan, ApplyOptions{Caller: options.Caller, Secrets: options.Secrets}, ids)
+	if err := errors.Join(h.vetDefinitions(ctx, false), h.perform(ctx)); err != nil {
+		h.fail(err)
+		return nil, h.diagnostics()
 	}
-	changesSchema := func(other *node) bool {
-		isCRD := kinds.IsCRD(other.Identity.GroupVersionKind().GroupKind())
-		return isCRD && (h.checked[other.ID] || other.Operation == artifact.Require)
-	}
-	return cluster.Is(err, cluster.Invalid) && kindSchema(n) == nil && slices.ContainsFunc(h.graph.order, changesSchema)
+	changes, err := h.changes(ctx)
+	h.fail(err)
+	return changes, h.diagnostics()
 }
 
 // changes gives what a rehearsal of the whole plan found.

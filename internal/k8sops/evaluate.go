@@ -37,10 +37,10 @@ func render(resource *artifact.Resource, template *expr.Value, scope expr.Scope,
 		return rendering{inactive: err == nil}, err
 	}
 	expansion, err := expr.Expand(resource.Iteration, scope, policy.MaxCollection(target))
-	if err != nil || template == nil {
-		return rendering{}, err
-	}
 	out := rendering{open: active != true || expansion.Blocked != nil}
+	if err != nil || template == nil {
+		return out, err
+	}
 	for _, item := range expansion.Scopes {
 		tree, err := template.Eval(item)
 		if err != nil {

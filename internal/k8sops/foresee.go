@@ -2,6 +2,7 @@ package k8sops
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -14,26 +15,30 @@ import (
 // write of the inventory can then go ahead of them all, and two nodes with one
 // identity are refused before anything is written.
 func (r *run) foresee(ctx context.Context) error {
-	scope := r.base.With(expr.InstanceRoot, r.base[expr.InstanceRoot])
+	scope := maps.Clone(r.base)
 	inactive := map[*node]bool{}
 	uncertain := map[*node]bool{}
 	for _, n := range r.graph.order {
 		scope[n.ID] = expr.Variable{Data: expr.Symbolic{}}
-		if inactive[n] = slices.ContainsFunc(n.reads, func(p *node) bool { return inactive[p] }); inactive[n] || n.Desired == nil || n.Selector() != nil {
+		if inactive[n] = slices.ContainsFunc(n.reads, func(p *node) bool { return inactive[p] }); inactive[n] {
 			continue
 		}
-		template := identityTemplate(n.Resource)
+		var template *expr.Value
+		if n.Desired != nil && n.Selector() == nil {
+			template = identityTemplate(n.Resource)
+		}
 		out, err := render(n.Resource, template, scope.Only(n.Inputs()...), r.plan.Compiler.Target)
-		inactive[n] = out.inactive
-		uncertain[n] = err != nil || out.open || slices.ContainsFunc(n.reads, func(p *node) bool { return uncertain[p] })
+		uncertain[n] = err != nil || out.open || !r.readsOnlyNames(n, template) || slices.ContainsFunc(n.reads, func(p *node) bool { return uncertain[p] })
+		inactive[n] = out.inactive && !uncertain[n]
+		named := err == nil && !out.inactive && template != nil && !slices.ContainsFunc(out.objects, func(o cluster.Object) bool { return !isNamed(o) })
 		// What fails here fails again in its turn, or has become possible by then.
-		if err != nil || out.inactive || !expr.IsConcrete(variable(out.objects, true, nil).Data) || r.locate(ctx, n.Resource, r.plan.Owner, out.objects) != nil {
+		if !named || r.locate(ctx, n.Resource, r.plan.Owner, out.objects) != nil {
 			continue
 		}
 		if !out.open {
-			named := variable(out.objects, n.IsCollection(), nil)
-			named.Partial = true
-			scope[n.ID] = named
+			view := variable(out.objects, n.IsCollection(), nil)
+			view.Partial = true
+			scope[n.ID] = view
 		}
 		if err := r.expect(n, out.objects, !uncertain[n]); err != nil {
 			return err
@@ -43,6 +48,16 @@ func (r *run) foresee(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// readsOnlyNames reports whether the existence and names of a node's objects
+// depend on no more of other nodes than foresee knows of them.
+func (r *run) readsOnlyNames(n *node, identity *expr.Value) bool {
+	deciding := n.Intent
+	deciding.Desired = identity
+	return !slices.ContainsFunc(expr.List(deciding.Inputs()...).References(), func(reference expr.Reference) bool {
+		return r.graph.byID[reference.Root] != nil && !slices.Equal(reference.Path, namePath) && !slices.Equal(reference.Path, namespacePath)
+	})
 }
 
 // expect notes the objects that a node is to have. If that is certain, no other node may have them.

@@ -58,7 +58,7 @@ func (r *run) withImport(ctx context.Context, request write.Request) (write.Requ
 	}
 	request.Listed, request.Policy.ExistingResource = true, policy.ExistingPatch
 	if spec := live["spec"]; spec != nil {
-		request.Entry.Written.Fields = fields.Declare(cluster.Object{"spec": spec}, nil, nil).Record(live, request.Policy.FieldManager)
+		request.Entry.Written.Fields = fields.Declare(cluster.Object{"spec": spec}, nil, nil).Record(live, request.Policy.FieldManager, false)
 	}
 	return request, nil
 }

@@ -64,24 +64,40 @@ func (r *run) requireObject(ctx context.Context, n *node, desired cluster.Object
 	return live, cmp.Or(err, problem(live))
 }
 
-// graphJudge gives the failures of an RGD that have a remedy their own message.
-func graphJudge(n *node, passes judge) judge {
-	return func(rgd cluster.Object) (string, error) {
-		reason, err := passes(rgd)
-		failed, ok := errors.AsType[*stall](err)
-		if !ok {
+// kindPatience is how long KRO gets to find a kind. It tries again by itself,
+// and sees a new kind only a moment after that is served.
+const kindPatience = 10 * time.Second
+
+// watchGraph is watch for an RGD. The failures that have a remedy get their own message.
+func (r *run) watchGraph(ctx context.Context, n *node, ref artifact.Ref, inHand cluster.Object, passes judge) (cluster.Object, error) {
+	rgd, err := r.watch(ctx, n, ref, inHand, passes)
+	if lacksKind(err) {
+		patient, cancel := context.WithTimeout(ctx, kindPatience)
+		defer cancel()
+		healed, again := r.watch(patient, n, ref, rgd, func(rgd cluster.Object) (string, error) {
+			reason, err := passes(rgd)
+			if lacksKind(err) {
+				return "KRO has not found all of its kinds", nil
+			}
 			return reason, err
+		})
+		if !interrupted(again) {
+			rgd, err = healed, again
 		}
-		switch {
-		case strings.Contains(failed.what, "CELOmitFunction"):
-			return "", diag.Errorf(diag.OmitDisabled, "%s", failed.what).On(n.ID, "").
-				Fix("Run KRO with --feature-gates CELOmitFunction=true (in its chart, config.featureGates.CELOmitFunction), or do without omit().")
-		case strings.Contains(failed.what, "failed to get schema for resource"), strings.Contains(failed.what, "failed to get REST mapping"):
-			return "", diag.Errorf(diag.KindMissing, "%s", failed.what).On(n.ID, "").
-				Fix("KRO needs every kind of a graph to be installed, even one that is switched off. Install its CustomResourceDefinition, or put that in prerequisites.")
-		}
-		return "", err
 	}
+	switch {
+	case lacksKind(err):
+		err = diag.Errorf(diag.KindMissing, "%s", err).On(n.ID, "").
+			Fix("KRO needs every kind of a graph to be installed, even one that is switched off. Install its CustomResourceDefinition, or put that in prerequisites.")
+	case err != nil && strings.Contains(err.Error(), "CELOmitFunction"):
+		err = diag.Errorf(diag.OmitDisabled, "%s", err).On(n.ID, "").
+			Fix("Run KRO with --feature-gates CELOmitFunction=true (in its chart, config.featureGates.CELOmitFunction), or do without omit().")
+	}
+	return rgd, err
+}
+
+func lacksKind(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "failed to get schema for resource") || strings.Contains(err.Error(), "failed to get REST mapping"))
 }
 
 // checkAdmitted names the fields of an instance's spec that the server did not store.
@@ -126,7 +142,11 @@ func (r *run) followInstance(ctx context.Context, instance *node, outer, inner [
 	if err := r.bindInstance(instance); err != nil {
 		return []failure{{instance, err}}
 	}
-	return walk(ctx, inner, r.visit)
+	if failures := walk(ctx, inner, r.visit); len(failures) > 0 {
+		return failures
+	}
+	r.awaitStatus(ctx, instance)
+	return nil
 }
 
 // bindInstance gives expressions the metadata of the stored instance.

@@ -106,14 +106,15 @@ func (r *run) gatherStrays(ctx context.Context) error {
 	if !r.resumed || !r.unlisted {
 		return nil
 	}
-	strays, err := r.recover(ctx, r.plan.Owner, Caller{Known: r.Known}, r.reporter)
+	strays, err := r.recover(ctx, r.plan.Owner, Caller{Known: r.Known}, &reporter{})
 	if err != nil {
 		return err
 	}
 	for _, entry := range strays.Entries {
 		r.book.earlier[entry.Key()] = entry
 	}
-	return restamp(ctx, r.client, r.plan.Owner, strays.Entries, r.token, append(strays.Supersedes, strays.Token))
+	_, stale := r.book.partition()
+	return restamp(ctx, r.client, r.plan.Owner, stale, r.token, append(strays.Supersedes, strays.Token))
 }
 
 func (r *run) noteResumed() {

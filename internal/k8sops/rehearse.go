@@ -10,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -39,24 +38,6 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 	}
 	h.fail(err)
 	return h.diagnostics()
-}
-
-// Diff gives the objects that an apply would change, in the order of the plan.
-// On kro these include the children that KRO would change.
-func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOptions) ([]Change, diag.List) {
-	var ids []string
-	for _, resource := range plan.Resources {
-		ids = append(ids, resource.ID)
-	}
-	options.Override = true // looking changes nothing
-	h := e.newRehearsal(ctx, plan, ApplyOptions{Caller: options.Caller, Secrets: options.Secrets}, ids)
-	if err := errors.Join(h.vetDefinitions(ctx, false), h.perform(ctx)); err != nil {
-		h.fail(err)
-		return nil, h.diagnostics()
-	}
-	changes, err := h.changes(ctx)
-	h.fail(err)
-	return changes, h.diagnostics()
 }
 
 // rehearsal is a run that waits for nothing and stores nothing.
@@ -180,83 +161,4 @@ func (h *rehearsal) rehearse(ctx context.Context, n *node) ([]cluster.Object, er
 	defer h.mu.Unlock()
 	h.views[n] = view
 	return objects, nil
-}
-
-// foretell gives a node's objects as they would be after the apply, as far as that is known.
-func (h *rehearsal) foretell(ctx context.Context, n *node, desired []cluster.Object) ([]cluster.Object, error) {
-	if n.Selector() != nil && expr.IsConcrete(desired[0]) {
-		return h.readSelection(ctx, n, desired[0])
-	} else if n.Selector() != nil {
-		return nil, diag.Errorf(diag.ObjectMissing, "the selector is not known yet")
-	}
-	if err := h.expect(n, desired, true); err != nil {
-		return nil, err
-	}
-	objects, errs := make([]cluster.Object, len(desired)), make([]error, len(desired))
-	steps := make([]step, len(desired))
-	_ = forEach(ctx, desired, func(ctx context.Context, i int, object cluster.Object) error {
-		steps[i], errs[i] = h.try(ctx, n, object)
-		objects[i] = steps[i].foretold(object)
-		return nil // every object's problem is wanted
-	})
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.steps[n] = steps
-	return objects, errors.Join(errs...)
-}
-
-// foretold leaves out what a dry run makes up, and what the change may outdate.
-func (s step) foretold(desired cluster.Object) cluster.Object {
-	switch {
-	case s.Effect == write.Unchanged || s.Effect == write.Skipped:
-		return s.After
-	case s.Effect == write.Updated || s.Effect == write.Adopted:
-		updated, _ := expr.Keys("status").Remove(fields.WithoutBookkeeping(s.After)).(cluster.Object)
-		return expr.Keys("metadata", "uid").Set(updated, cluster.UID(s.Outcome.Before))
-	}
-	return desired
-}
-
-func (h *rehearsal) try(ctx context.Context, n *node, desired cluster.Object) (s step, err error) {
-	if !n.writes() {
-		return h.look(ctx, n, desired)
-	}
-	if s.Request, err = h.withImport(ctx, h.request(n, desired)); err != nil {
-		return s, err
-	}
-	s.Mode, s.AssumeLive = h.mode, h.assumeLive
-	// The schema that the server has for these may be about to change, in this same apply.
-	if !h.checked[n.ID] || n.Role == artifact.RoleInstance {
-		s.Mode = write.ReadOnly
-	}
-	s.Outcome, err = write.Object(ctx, h.client, s.Request)
-	if h.mayHeal(n, err) {
-		s.Mode = write.ReadOnly
-		s.Outcome, err = write.Object(ctx, h.client, s.Request)
-	}
-	h.saw(s.Outcome.Before)
-	if !h.checked[n.ID] {
-		return s, nil
-	}
-	for _, warning := range s.Warnings {
-		h.add(warning.On(n.ID, ""))
-	}
-	return s, err
-}
-
-// look reads an object that we do not write.
-func (h *rehearsal) look(ctx context.Context, n *node, desired cluster.Object) (step, error) {
-	s := step{Request: write.Request{Declared: declare(n.Resource, desired), Entry: h.entryOf(n, artifact.RefOf(desired))}}
-	live, err := h.client.Get(ctx, s.Request.Entry.Ref)
-	s.Outcome = write.Outcome{Effect: write.Unchanged, Before: live, After: live}
-	h.secrets.Derived(s.Declared.Secrets())
-	switch h.sawSource(live); {
-	case live == nil:
-		s.Effect, s.After = write.Created, s.Declared.Object()
-	case n.Role == artifact.RoleGraphChild:
-		if s.After = s.Declared.Applied(kroManager, live); len(fields.Changes(live, s.After)) > 0 {
-			s.Effect = write.Updated
-		}
-	}
-	return s, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
+	"time"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -137,4 +139,42 @@ func (e *Executor) readSource(ctx context.Context, source artifact.Source, get g
 	})
 	missing := slices.ContainsFunc(objects, func(object cluster.Object) bool { return object == nil })
 	return objects, !missing && (source.Collection || len(objects) == 1), err
+}
+
+// statusPatience bounds the wait for KRO to report what we have seen ourselves.
+const statusPatience = 15 * time.Second
+
+// awaitStatus gives KRO the moment that it needs to put the children's readiness
+// in the instance's status. It cannot fail: the status is then just a little old.
+func (r *run) awaitStatus(ctx context.Context, instance *node) {
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	ours := r.book.header
+	ours.Bindings, ours.Status = r.plan.Bindings, nil
+	for _, projection := range r.plan.Status {
+		if !isComputedHere(projection) {
+			projection.Persisted = false
+			ours.Status = append(ours.Status, projection)
+		}
+	}
+	ours.Sources = sourcesOfStatus(ours)
+	agrees := func(object cluster.Object, get getter) bool {
+		status, err := r.hydrate(ctx, &ours, &reporter{}, get)
+		return err != nil || !slices.ContainsFunc(ours.Status, func(projection artifact.Projection) bool {
+			want, _ := projection.Path.Get(status)
+			got, _ := projection.Path.Get(object["status"])
+			return !reflect.DeepEqual(want, got)
+		})
+	}
+	objects, _ := instance.snapshot()
+	if agrees(objects[0], r.lastSeen()) {
+		return
+	}
+	_ = r.client.Await(ctx, artifact.RefOf(objects[0]), func(object cluster.Object) (bool, error) {
+		if object == nil {
+			return true, nil
+		}
+		instance.updateOne(0, object)
+		return agrees(object, r.client.Get), nil // the children may have moved on
+	})
 }

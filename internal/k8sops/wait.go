@@ -69,12 +69,12 @@ func (r *run) await(ctx context.Context, n *node, l level) error {
 	if reached >= l || (l == usable && len(n.Readiness.ReadyWhen) == 0) {
 		return nil
 	}
+	watch := r.watch
+	if n.Role == artifact.RoleGraph {
+		watch = r.watchGraph
+	}
 	err := errors.Join(all(ctx, len(objects), func(ctx context.Context, i int) error {
-		passes := func(object cluster.Object) (string, error) { return assess(n, object, l) }
-		if n.Role == artifact.RoleGraph {
-			passes = graphJudge(n, passes)
-		}
-		object, err := r.watch(ctx, n, artifact.RefOf(objects[i]), objects[i], passes)
+		object, err := watch(ctx, n, artifact.RefOf(objects[i]), objects[i], func(object cluster.Object) (string, error) { return assess(n, object, l) })
 		if object != nil && n.selection == nil {
 			n.updateOne(i, object)
 		}

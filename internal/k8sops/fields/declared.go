@@ -50,10 +50,11 @@ func WithoutBookkeeping(object map[string]any) map[string]any {
 // always left to its controller.
 func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
 	isSecret := kinds.IsSecret(artifact.RefOf(object).GroupKind())
-	var tree any = WithoutBookkeeping(object)
+	object = WithoutBookkeeping(object)
 	if isSecret {
-		tree, ignore = foldStringData(tree.(map[string]any), sensitive), inData(ignore)
+		object, ignore = foldStringData(object, sensitive), inData(ignore)
 	}
+	var tree any = object
 	for _, path := range sensitive {
 		if !isSecret || !isData(path) {
 			tree = mark(tree, path, func(value any) any { return secret{value: value} })

@@ -42,7 +42,7 @@ func (c *comparison) value(n *node, live any, path expr.Path, at place) {
 			c.report(n, live, path)
 		}
 	case sensitiveForm:
-		if c.staleSecrets || n.got != (recorder{c.object}).sensitive(live, at, false).got {
+		if c.staleSecrets || n.got != (recorder{object: c.object}).sensitive(live, at, false).got {
 			c.report(n, live, path)
 		}
 	case objectForm:
@@ -106,7 +106,7 @@ func (n *node) hasSecret() bool {
 func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]any {
 	var masked any = object
 	if d.tree != nil {
-		masked = d.record(object, "").mask(masked)
+		masked = d.record(recorder{object: object}, "").mask(masked)
 	}
 	result, _ := parse(last.Fields).mask(masked).(map[string]any)
 	return result

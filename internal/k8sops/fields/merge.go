@@ -58,7 +58,7 @@ func (m merger) value(declared, live any, last *node, at place) any {
 	case secret:
 		return m.value(declared.value, live, last, at)
 	case map[string]any:
-		if len(declared) > 0 || !m.settled(declared, live, last, at) {
+		if whole := last != nil && last.form == leafForm; !whole || !m.settled(declared, live, last, at) {
 			return m.object(declared, live, last, at)
 		}
 	case []any:

@@ -55,21 +55,25 @@ func digest(value any) string {
 }
 
 // Record returns the text to keep after the server has returned an object for
-// d, written as manager.
-func (d Declared) Record(returned map[string]any, manager string) string {
-	text, _ := canon.MarshalTree(d.record(returned, manager).encode()) // strings, in maps and lists
+// d, written as manager. The values of a cooperative object may be those of
+// others, and so are not taken for what the server made of ours.
+func (d Declared) Record(returned map[string]any, manager string, cooperative bool) string {
+	text, _ := canon.MarshalTree(d.record(recorder{returned, cooperative}, manager).encode()) // strings, in maps and lists
 	return string(text)
 }
 
-func (d Declared) record(returned map[string]any, manager string) *node {
+func (d Declared) record(r recorder, manager string) *node {
 	var tree any = d.tree
 	for _, identity := range []expr.Path{expr.Keys("apiVersion"), expr.Keys("kind"), expr.Keys("metadata", "name"), expr.Keys("metadata", "namespace")} {
 		tree = identity.Remove(tree)
 	}
-	return recorder{returned}.value(tree, returned, rootOf(returned, manager))
+	return r.value(tree, r.object, rootOf(r.object, manager))
 }
 
-type recorder struct{ object map[string]any }
+type recorder struct {
+	object      map[string]any
+	cooperative bool
+}
 
 func (r recorder) value(declared, got any, at place) *node {
 	switch declared := declared.(type) {
@@ -83,13 +87,19 @@ func (r recorder) value(declared, got any, at place) *node {
 	case []any:
 		return r.list(declared, got, at)
 	case map[string]any:
-		if returned, isObject := got.(map[string]any); isObject || len(declared) > 0 {
+		if returned, isObject := got.(map[string]any); isObject || (got == nil && len(declared) > 0) {
 			n := &node{form: objectForm, fields: make(map[string]*node, len(declared))}
 			for key, field := range declared {
 				n.fields[key] = r.value(field, returned[key], at.field(key))
 			}
 			return n
 		}
+		if count[secret](declared) > 0 {
+			return r.sensitive(got, at, false)
+		}
+	}
+	if declared = plain(declared); r.cooperative {
+		got = declared
 	}
 	return &node{sent: digest(declared), got: digest(got)}
 }
@@ -118,6 +128,10 @@ func (r recorder) list(declared []any, got any, at place) *node {
 			}
 		}
 		return n
+	}
+	if r.cooperative && count[secret](declared) == 0 {
+		returned, _ = plain(declared).([]any)
+		got = returned
 	}
 	hasIgnored := count[ignored](declared) > 0
 	switch aligned := len(returned) == len(declared); {

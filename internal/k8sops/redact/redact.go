@@ -24,7 +24,10 @@ const (
 
 // Redactor knows some secrets. The zero value knows none. It is safe for concurrent use.
 type Redactor struct {
-	mu sync.RWMutex
+	mu sync.Mutex
+	// unread holds the secrets whose spellings are not worked out yet, and
+	// whether each is a source. Most operations never have a message to redact.
+	unread map[string]bool
 	// spellings holds each way in which a message may quote a secret, in lower case.
 	spellings map[string]bool
 	// sources holds the spellings of which parts count too.
@@ -56,17 +59,25 @@ func (r *Redactor) Derived(tree any) {
 func (r *Redactor) add(secret string, source bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.spellings == nil {
-		r.spellings, r.sources = map[string]bool{}, map[string]bool{}
+	if r.unread == nil {
+		r.unread, r.spellings, r.sources = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	}
-	for _, spelling := range spellingsOf(secret) {
-		if spelling = lower(spelling); spelling != "" {
-			r.spellings[spelling] = true
+	r.unread[secret] = r.unread[secret] || source
+}
+
+// catchUp needs the lock.
+func (r *Redactor) catchUp() {
+	for secret, source := range r.unread {
+		for _, spelling := range spellingsOf(secret) {
+			if spelling = lower(spelling); spelling != "" {
+				r.spellings[spelling] = true
+			}
 			if source && len(spelling) > fragment {
 				r.sources[spelling] = true
 			}
 		}
 	}
+	clear(r.unread)
 }
 
 func spellingsOf(secret string) []string {
@@ -90,7 +101,7 @@ func spellingsOf(secret string) []string {
 			spellings = append(spellings, base64.StdEncoding.EncodeToString(aligned))
 		}
 	}
-	return append(spellings, hex.EncodeToString(data), strings.TrimPrefix(fmt.Sprintf("%#v", data), "[]byte"), fmt.Sprint(data))
+	return append(spellings, hex.EncodeToString(data), strings.TrimPrefix(fmt.Sprintf("%#v", data), "[]byte"), fmt.Sprintf("%d", data))
 }
 
 // lower folds only ASCII, so that positions stay as they are.
@@ -120,8 +131,9 @@ func (r *Redactor) Text(message string) string {
 
 // Covers reports whether a text is a secret, or more than a few characters of one.
 func (r *Redactor) Covers(text string) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.catchUp()
 	text = lower(text)
 	for spelling := range r.spellings {
 		if spelling == text || (len(text) >= shortest && strings.Contains(spelling, text)) {
@@ -141,8 +153,9 @@ func (r *Redactor) Tree(tree any) any {
 
 // find tells for each byte of a message whether it is part of a secret.
 func (r *Redactor) find(message string) []bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.catchUp()
 	hidden := make([]bool, len(message))
 	hide := func(start, end int) {
 		for i := start; i < end; i++ {

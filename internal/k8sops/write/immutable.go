@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,16 @@ func refusedAsImmutable(err error) []string {
 	}
 	return kinds.ImmutableFields(metav1.Status{
 		Reason: metav1.StatusReasonInvalid, Message: refusal.Message, Details: &metav1.StatusDetails{Causes: refusal.Causes},
+	})
+}
+
+// touchesImmutable reports whether an immutable field is among the server's reasons for a refusal.
+func touchesImmutable(err error) bool {
+	refusal, ok := errors.AsType[*cluster.Error](err)
+	return ok && slices.ContainsFunc(refusal.Causes, func(cause metav1.StatusCause) bool {
+		alone := *refusal
+		alone.Causes = []metav1.StatusCause{cause}
+		return len(refusedAsImmutable(&alone)) > 0
 	})
 }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
+// kroPartOfLabel is on each object that KRO may prune.
+const kroPartOfLabel = "applyset.kubernetes.io/part-of"
+
 // standing is what an existing object is to us.
 type standing int
 
@@ -73,6 +76,10 @@ func (w *writer) claim(ctx context.Context, live cluster.Object) (standing, erro
 	case owner == "" && marks[artifact.RetainedAnnotation] == w.Owner.ID():
 		w.out.Resumed, w.out.Entry.Adopted = true, true
 		return ours, nil
+	}
+	if _, inGraph := cluster.Meta(live).GetLabels()[kroPartOfLabel]; inGraph && w.Entry.Role == artifact.RoleHoistedNamespace {
+		return 0, diag.Errorf(diag.ObjectExists, "%s is a child of KRO's, which would delete it if it were hoisted out of the graph", w.Entry.Ref).
+			Fix("Set hoist_namespaces = false.")
 	}
 	return w.claimForeign(ctx, owner)
 }

@@ -94,7 +94,7 @@ func (w *writer) change(ctx context.Context, live, merged cluster.Object, standi
 	switch {
 	case w.Policy.Strategy == policy.Replace, standing == takenOver && w.Policy.ExistingResource == policy.ExistingReplace:
 		replaced, err := w.replace(ctx, live)
-		if len(refusedAsImmutable(err)) == 0 {
+		if !touchesImmutable(err) {
 			return replaced, err
 		}
 		// What the server assigned, such as a claim's volume, cannot be taken away.

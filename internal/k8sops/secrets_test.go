@@ -1,0 +1,114 @@
+package k8sops_test
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+const withPassword = `
+generated_crd: delete-when-unused
+inputs: {password: {sensitive: true}}
+schema: {user: "string | default=app"}
+resources:
+	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {url: "db://${schema.spec.user}:${inputs.password}@host"}}}
+`
+
+func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func (f *fixture) mustHide(what string, shown any, secrets ...string) {
+	f.t.Helper()
+	for _, secret := range secrets {
+		for _, spelling := range []string{secret, encoded(secret)} {
+			sum := sha256.Sum256([]byte(`"` + spelling + `"`))
+			for _, trace := range []string{spelling, base64.RawStdEncoding.EncodeToString(sum[:6])} {
+				if text := fmt.Sprint(shown); strings.Contains(text, trace) {
+					f.t.Errorf("%s has %q: %s", what, trace, text)
+				}
+			}
+		}
+	}
+}
+
+func TestThePinnedValueWinsUntilItsVersionChanges(t *testing.T) {
+	onBothTargets(t, func(_ *testing.T, f *fixture) {
+		f.define(withPassword)
+		give := func(value string) { f.options.Secrets = map[string]string{"password": value} }
+		mustHold := func(url string) {
+			f.Get("Secret", "creds").MustHave(".data.url", encoded(url))
+			f.mustHide("the inventory", f.Get("ConfigMap", f.inventory()).Field(".data"), url, "canary-one", "canary-three")
+		}
+		f.refused("{}", diag.UnboundInput, "password")
+		give("canary-one")
+		f.apply("secret_versions: {password: '1'}")
+		give("canary-two")
+		f.mustBeQuiet("secret_versions: {password: '1'}")
+		f.options.Token = ""
+		f.apply("{secret_versions: {password: '1'}, spec: {user: other}}")
+		mustHold("db://other:canary-one@host")
+
+		give("canary-three")
+		ctx, executor := f.start()
+		const rotated = "{secret_versions: {password: '2'}, spec: {user: other}}"
+		changes := must(executor.Diff(ctx, f.compile(rotated), k8sops.DiffOptions{Caller: f.options.Caller, Secrets: f.options.Secrets}))(f)
+		f.equal("changes", 2, len(changes))
+		f.mustHide("the diff", changes, "canary-one", "canary-three", "db://other:canary-one@host", "db://other:canary-three@host")
+		f.apply(rotated)
+		mustHold("db://other:canary-three@host")
+		f.destroy()
+		f.MustBeGone("Secret", f.plan.Owner.SecretsRef().Name)
+	})
+}
+
+func TestSensitiveDriftIsFoundWithoutAHash(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.Apply("{apiVersion: v1, kind: Secret, metadata: {name: theirs}, stringData: {key: canary-read}}")
+	f.define(`
+allow_inline_secrets: true
+resources:
+	theirs: {external_ref: {apiVersion: v1, kind: Secret, metadata: {name: theirs}}}
+	inline: {template: {apiVersion: v1, kind: Secret, metadata: {name: inline}, stringData: {user: u, pass: canary-inline}}}
+	copy: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, data: {key: "${string(theirs.data.key)}"}}}
+`)
+	f.apply("{}")
+	f.mustHide("the inventory", f.Get("ConfigMap", f.inventory()).Field(".data"), "canary-inline", "canary-read")
+	f.equal("digest", "", f.refresh().CompiledArtifact)
+	f.mustBeQuiet("{}")
+
+	f.Patch("Secret", "inline", "stringData: {pass: tampered, extra: theirs}")
+	f.Patch("Secret", "theirs", "stringData: {key: canary-next}")
+	f.mustDrift("copy data.key=<nil>", "inline stringData.pass=<nil>")
+	f.apply("{}")
+	f.Get("Secret", "inline").MustHave(".data.pass", encoded("canary-inline")).MustHave(".data.extra", encoded("theirs"))
+	f.Get("ConfigMap", "copy").MustHave(".data.key", "canary-next")
+	f.mustBeQuiet("{}")
+}
+
+func TestMessagesDoNotQuoteSecrets(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.options.Secrets = map[string]string{"password": "canary-7f3a"}
+	f.Webhook("secrets", func(object *unstructured.Unstructured) error {
+		if object.GetName() == "creds" {
+			return errors.New(fmt.Sprint("will not take ", object.Object["data"]))
+		}
+		return nil
+	})
+	f.define(withPassword)
+	_, problems := f.try("{}")
+	f.mustReport(problems, diag.SeverityError, diag.WriteRefused, "will not take map[url:<sensitive>]")
+
+	f.define(`{inputs: {password: {sensitive: true}}, resources: {c: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: c},
+data: {key: "${{'a': 'b'}[inputs.password.reverse()]}"}}}}}`)
+	_, problems = f.try("{}")
+	f.mustReport(problems, diag.SeverityError, diag.ExpressionFailed)
+	f.mustHide("the error", problems, "a3f7-yranac")
+}
