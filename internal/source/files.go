@@ -2,6 +2,7 @@ package source
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +13,10 @@ import (
 
 // CompositionFile returns the arguments that a file stands for, or nil after an
 // error. The file is YAML or JSON, and holds an RGD or a composition's arguments,
-// unless its name ends in .hcl.
+// unless its name ends in .hcl or it opens with a block of HCL.
 func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 	file := diag.Place{File: name}
-	if strings.EqualFold(path.Ext(name), ".hcl") {
+	if strings.EqualFold(path.Ext(name), ".hcl") || opensWithBlock(data) {
 		return hclArguments(data, file)
 	}
 	documents, problems := document.Read(data, file)
@@ -32,6 +33,15 @@ func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 			Fix("Give a %s, or one object with the arguments of typekro_composition.", rgdKind))
 	}
 	return documents[0], problems
+}
+
+// hclOpening is comments, and then the first line of a block.
+var hclOpening = regexp.MustCompile(`^(?:\s|#.*\n|//.*\n|/\*(?s:.*?)\*/)*(?:composition|locals|status|resource[ \t]+"[^"\n]*")[ \t]*\{`)
+
+// opensWithBlock tells HCL where no name does, as on standard input.
+func opensWithBlock(data []byte) bool {
+	text, _ := document.Text(data, diag.Place{}) // The reader that follows reports a bad encoding.
+	return hclOpening.MatchString(text)
 }
 
 // TypeMeta is the type that an instance's manifest claims.
