@@ -1,21 +1,30 @@
-// Command terraform-provider-typekro is the typekro provider for OpenTofu and Terraform.
+// Command terraform-provider-typekro is the typekro provider for OpenTofu and
+// Terraform and, run by itself, the standalone CLI.
 package main
 
 import (
-	"flag"
 	"log"
+	"os"
+	"slices"
 
+	"github.com/typekro/terraform-provider-typekro/internal/cli"
 	"github.com/typekro/terraform-provider-typekro/internal/provider"
 )
 
 // version is set by the release build.
 var version = "dev"
 
-func main() {
-	debug := flag.Bool("debug", false, "serve the plugin for a debugger, and print how to attach the CLI to it")
-	flag.Parse()
+// pluginCookie is the variable by which OpenTofu and Terraform make themselves known to a plugin.
+const pluginCookie = "TF_PLUGIN_MAGIC_COOKIE"
 
-	if err := provider.Serve(version, *debug); err != nil {
+func main() {
+	args := os.Args[1:]
+	// With -debug the plugin is served for a debugger, and prints how to attach to it.
+	debug := slices.Equal(args, []string{"-debug"}) || slices.Equal(args, []string{"--debug"})
+	if isPlugin := len(args) == 0 && os.Getenv(pluginCookie) != ""; !isPlugin && !debug {
+		os.Exit(cli.Main(version))
+	}
+	if err := provider.Serve(version, debug); err != nil {
 		log.Fatal(err)
 	}
 }

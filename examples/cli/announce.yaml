@@ -1,0 +1,5 @@
+resources:
+  announce:
+    after_ready: [deployment]
+    hook:
+      command: [printenv, TYPEKRO_NAME]

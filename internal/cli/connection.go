@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+)
+
+// connectionFlags are those of kubectl.
+type connectionFlags struct {
+	settings  engine.Settings
+	namespace string
+}
+
+func (c *connectionFlags) register(root *cobra.Command) {
+	flags, s := root.PersistentFlags(), &c.settings
+	flags.StringVarP(&c.namespace, "namespace", "n", "", "The instance's namespace")
+	flags.StringVar(&s.ConfigPath, "kubeconfig", "", "The kubeconfig file to use")
+	flags.StringVar(&s.ConfigContext, "context", "", "The kubeconfig context to use")
+	flags.StringVar(&s.ConfigContextCluster, "cluster", "", "The kubeconfig cluster to use")
+	flags.StringVar(&s.ConfigContextAuthInfo, "user", "", "The kubeconfig user to use")
+	flags.StringVarP(&s.Host, "server", "s", "", "The address of the API server")
+	flags.StringVar(&s.TLSServerName, "tls-server-name", "", "The name to expect in the server's certificate")
+	flags.StringVar(&s.ClusterCACertificateFile, "certificate-authority", "", "The file of the certificate authority")
+	flags.StringVar(&s.ClientCertificateFile, "client-certificate", "", "The file of the client certificate")
+	flags.StringVar(&s.ClientKeyFile, "client-key", "", "The file of the client key")
+	flags.StringVar(&s.Token, "token", "", "A bearer token. Other users of this machine can see it")
+	flags.StringVar(&s.ImpersonateUser, "as", "", "The user to impersonate")
+	flags.StringVar(&s.ImpersonateUID, "as-uid", "", "The UID to impersonate")
+	flags.StringArrayVar(&s.ImpersonateGroups, "as-group", nil, "A group to impersonate")
+	flags.Var((*timeLimit)(&s.RequestTimeout), "request-timeout", "The time limit of one request")
+	flags.BoolFunc("insecure-skip-tls-verify", "Do not check the server's certificate", func(text string) error {
+		insecure, err := strconv.ParseBool(text)
+		s.Insecure = &insecure
+		return err
+	})
+	complete(root, "namespace", cobra.NoFileCompletions)
+	complete(root, "context", c.completeContexts)
+}
+
+// timeLimit is a flag for a duration that is not negative. A bare number counts seconds.
+type timeLimit time.Duration
+
+func (l *timeLimit) Type() string { return "duration" }
+
+func (l *timeLimit) String() string {
+	if *l == 0 {
+		return "0"
+	}
+	return time.Duration(*l).String()
+}
+
+func (l *timeLimit) Set(text string) error {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	limit, err := time.ParseDuration(text)
+	if err != nil || limit < 0 {
+		return errors.New("give a duration such as 90s or 5m")
+	}
+	*l = timeLimit(limit)
+	return nil
+}
+
+func timeoutFlag(cmd *cobra.Command, limit time.Duration) *timeLimit {
+	cmd.Flags().Var((*timeLimit)(&limit), "timeout", "The time limit of the whole command, or 0 for none")
+	return (*timeLimit)(&limit)
+}
+
+// begin gives the context of a command's work in the cluster. It comes after
+// the input is read, so that Ctrl-C ends a command that waits for standard input.
+func (a *app) begin(cmd *cobra.Command, limit *timeLimit) (context.Context, context.CancelFunc) {
+	ctx, end := a.interruptible(cmd.Context())
+	if *limit == 0 {
+		return ctx, end
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(*limit))
+	return ctx, func() { cancel(); end() }
+}
+
+// connect returns the cluster. Nothing is read or dialled until it is used.
+func (a *app) connect() *engine.Cluster {
+	if a.cluster == nil {
+		settings := a.connection.settings
+		settings.FromFlags, settings.UserAgent = true, "typekro/"+a.Version
+		a.cluster = engine.Connect(settings)
+	}
+	return a.cluster
+}
+
+func (a *app) disconnect() {
+	if a.cluster != nil {
+		a.cluster.Close()
+	}
+}
+
+// namespace returns that of --namespace, or else that of the kubeconfig's context.
+func (a *app) namespace() string {
+	if a.connection.namespace != "" {
+		return a.connection.namespace
+	}
+	namespace, problems := a.connect().Namespace()
+	a.check(problems)
+	return namespace
+}

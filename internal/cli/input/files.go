@@ -1,0 +1,74 @@
+// Package input turns the files, flags and variables of a command line into
+// the arguments that the provider would be given, so that both hosts go on alike.
+package input
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+)
+
+// stdinPath stands for standard input, which diagnostics call stdinName.
+const stdinPath, stdinName = "-", "<stdin>"
+
+// Files reads the files that flags name.
+type Files struct {
+	Stdin io.Reader
+	// stdinFlag is the flag that has read standard input.
+	stdinFlag string
+}
+
+// read returns the content of a flag's file. Of a file past the limit it reads
+// just enough to tell. Its errors do not hold the path.
+func (f *Files) read(flag, path string, limit int64) ([]byte, error) {
+	from := f.Stdin
+	switch {
+	case path != stdinPath:
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, withoutPath(err)
+		}
+		defer file.Close()
+		from = file
+	case f.stdinFlag != "":
+		return nil, errors.New("it can be read only once, and " + f.stdinFlag + " has it")
+	default:
+		f.stdinFlag = flag
+	}
+	data, err := io.ReadAll(io.LimitReader(from, limit+1))
+	return data, withoutPath(err)
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// source returns the name and the content of a flag's file.
+func (f *Files) source(flag, path string) (string, []byte, diag.List) {
+	name := path
+	if path == stdinPath {
+		name = stdinName
+	}
+	data, err := f.read(flag, path, document.MaxSize)
+	switch {
+	case err != nil:
+		return name, nil, diag.List{diag.Errorf(diag.UnreadableFile, "cannot read %s: %s", name, err).At(flagPlace(flag)).
+			Fix("Give the path of one file, or - for standard input.")}
+	case len(data) > document.MaxSize:
+		return name, nil, diag.List{diag.Errorf(diag.LimitExceeded, "%s is over the limit of %d MiB", name, document.MaxSize>>20).At(flagPlace(flag))}
+	}
+	return name, data, nil
+}
+
+func flagPlace(flag string) diag.Place { return diag.Place{File: flag} }
+
+func badFlag(flag, format string, args ...any) diag.Diagnostic {
+	return diag.Errorf(diag.Usage, format, args...).At(flagPlace(flag))
+}

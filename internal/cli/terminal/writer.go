@@ -1,0 +1,81 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// Writer is one output stream. It is not safe for concurrent use.
+type Writer struct {
+	Out    io.Writer
+	Colour bool
+	// Height gives the number of rows of the terminal. It is nil for anything else.
+	Height func() int
+
+	// drawn is the number of lines that the next Redraw replaces.
+	drawn int
+	err   error
+}
+
+// NewWriter finds out what a stream can show. It honours NO_COLOR and TERM=dumb.
+func NewWriter(out io.Writer, getenv func(string) string) *Writer {
+	w := &Writer{Out: out}
+	file, isFile := out.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) || getenv("TERM") == "dumb" || !enableEscapes(file) {
+		return w
+	}
+	w.Colour = getenv("NO_COLOR") == ""
+	w.Height = func() int {
+		const usualHeight = 24
+		if _, height, err := term.GetSize(int(file.Fd())); err == nil && height > 0 {
+			return height
+		}
+		return usualHeight
+	}
+	return w
+}
+
+// Print writes lines.
+func (w *Writer) Print(lines ...Line) { w.Document(w.render(lines)) }
+
+// Document writes text as it is. It is for formats that have escaped their content themselves.
+func (w *Writer) Document(text string) {
+	if w.err == nil && text != "" {
+		_, w.err = io.WriteString(w.Out, text)
+	}
+}
+
+// Err returns the first error in writing.
+func (w *Writer) Err() error { return w.err }
+
+// Redraw, on a terminal, erases the passing lines of the last call. It then
+// writes the lasting lines, and below them the passing ones, which have to fit its height.
+func (w *Writer) Redraw(lasting, passing []Line) {
+	// Without wrapping, a line takes one row however wide it is.
+	const eraseBelow, wrapOff, wrapOn = "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
+	up := ""
+	if w.drawn > 0 {
+		up = fmt.Sprintf("\x1b[%dA", w.drawn)
+	}
+	w.Document(up + eraseBelow + w.render(lasting) + wrapOff + w.render(passing) + wrapOn)
+	w.drawn = len(passing)
+}
+
+func (w *Writer) render(lines []Line) string {
+	var out strings.Builder
+	for _, line := range lines {
+		for _, span := range line {
+			if w.Colour && span.Style != Plain {
+				fmt.Fprintf(&out, "\x1b[%sm%s\x1b[0m", span.Style, Safe(span.Text))
+			} else {
+				out.WriteString(Safe(span.Text))
+			}
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}

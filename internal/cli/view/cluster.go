@@ -1,0 +1,174 @@
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// Changes shows what a deployment would change, as a unified diff.
+func Changes(changes []engine.Change) []terminal.Line {
+	var lines []terminal.Line
+	for _, change := range changes {
+		name := path.Join(change.Ref.Kind, change.Ref.Namespace, change.Ref.Name)
+		lines = append(lines,
+			terminal.Line{terminal.Bold.Of("# " + change.Ref.String() + " would be "), styleOf(change.Action).Of(string(change.Action))},
+			terminal.Line{terminal.Bold.Of("--- live/" + name)}, terminal.Line{terminal.Bold.Of("+++ planned/" + name)})
+		hunks := terminal.Diff(yamlOf(change.Live), yamlOf(change.Planned))
+		if hunks == nil {
+			hunks = terminal.Paragraph("# ", "Only what is not shown differs: a sensitive value, or the object's owner.")
+		}
+		lines = append(lines, hunks...)
+	}
+	return lines
+}
+
+// Instances shows a row for each instance.
+func Instances(states []engine.State) []terminal.Line {
+	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "TARGET", "HOST", "PHASE", "OBJECTS")}
+	for _, s := range states {
+		table = append(table, summary(s, cmp.Or(s.Owner.Namespace, "-"), s.Owner.Kind, s.Owner.Name))
+	}
+	return terminal.Table("", table)
+}
+
+// Definitions shows a row for each definition side.
+func Definitions(states []engine.State) []terminal.Line {
+	table := []terminal.Line{terminal.Row(terminal.Bold, "NAME", "KIND", "TARGET", "HOST", "PHASE", "OBJECTS")}
+	for _, s := range states {
+		table = append(table, summary(s, s.Owner.Composition, s.Owner.Kind))
+	}
+	return terminal.Table("", table)
+}
+
+func summary(s engine.State, identity ...string) terminal.Line {
+	row := terminal.Row(terminal.Plain, append(identity, string(s.Target), string(s.Host))...)
+	return append(row, phase(s.Phase), terminal.Plain.Of(strconv.Itoa(len(s.Objects))))
+}
+
+// State shows an instance or a definition side: its objects, their drift and its status.
+func State(s engine.State) []terminal.Line {
+	head := []terminal.Line{
+		property("ID", s.Owner.ID()), property("Composition", s.Owner.Composition),
+		property("Target", string(s.Target)), property("Host", string(s.Host)), {terminal.Bold.Of("Phase:"), phase(s.Phase)},
+	}
+	var objects, drift []terminal.Line
+	for _, object := range s.Objects {
+		objects = append(objects, terminal.Row(terminal.Plain, object.Node, object.String(), string(object.Role)))
+	}
+	for _, d := range s.Drift {
+		drift = append(drift, driftRows(d)...)
+	}
+	lines := terminal.Table("", append(head, digests(s.Digests)...))
+	lines = append(lines, section("Objects", objects)...)
+	lines = append(lines, section("Drift", drift)...)
+	return append(lines, tree("Status", s.Status)...)
+}
+
+func driftRows(d artifact.Drift) []terminal.Line {
+	object := terminal.Plain.Of(d.Ref.String())
+	if d.Missing {
+		return []terminal.Line{{object, terminal.Red.Of("is missing")}}
+	}
+	var table []terminal.Line
+	for _, field := range d.Fields {
+		now := "is now " + inline(field.Live)
+		switch {
+		case field.Absent:
+			now = "was removed"
+		case field.Sensitive:
+			now = "is now " + expr.MaskText
+		}
+		table = append(table, terminal.Line{object, terminal.Yellow.Of(field.Path.String() + " " + now)})
+	}
+	return table
+}
+
+// Outcome shows how the deployment of one side ended.
+func Outcome(o engine.Outcome) []terminal.Line {
+	return append([]terminal.Line{{terminal.Bold.Of(o.Owner.String() + " is "), phase(o.Phase)}}, tree("Status", o.Status)...)
+}
+
+// Deletion shows what a deletion kept and what is left. Its diagnostics say what to do.
+func Deletion(r artifact.DeletionResult) []terminal.Line {
+	style := terminal.Red
+	if r.Status == artifact.DeletionComplete {
+		style = terminal.Green
+	}
+	var kept, remaining []terminal.Line
+	for _, retention := range r.Retained {
+		kept = append(kept, terminal.Row(terminal.Plain, retention.Resource.String(), retention.Reason))
+	}
+	for _, remnant := range r.Remaining {
+		remaining = append(remaining, terminal.Text(remnant.String()))
+	}
+	lines := []terminal.Line{{
+		terminal.Bold.Of("The deletion of " + r.Owner.String() + " is "), style.Of(string(r.Status)),
+		terminal.Plain.Of(fmt.Sprintf(": %d deleted, %d kept, %d remaining", len(r.Deleted), len(kept), len(remaining))),
+	}}
+	lines = append(lines, section("Kept", kept)...)
+	return append(lines, section("Remaining", remaining)...)
+}
+
+func phase(p artifact.Phase) terminal.Span {
+	if p == artifact.PhaseIncomplete {
+		return terminal.Red.Of(string(p))
+	}
+	return terminal.Green.Of(string(p))
+}
+
+func property(name, value string) terminal.Line {
+	return terminal.Line{terminal.Bold.Of(name + ":"), terminal.Plain.Of(cmp.Or(value, "-"))}
+}
+
+func digests(d artifact.Digests) []terminal.Line {
+	var table []terminal.Line
+	for _, digest := range [][2]string{{"Semantic content", d.SemanticContent}, {"Plan identity", d.PlanIdentity}, {"Compiled artifact", d.CompiledArtifact}} {
+		if digest[1] != "" {
+			table = append(table, property(digest[0], digest[1]))
+		}
+	}
+	return table
+}
+
+// section is a table under a title, or nothing if it has no rows.
+func section(title string, table []terminal.Line) []terminal.Line {
+	if len(table) == 0 {
+		return nil
+	}
+	return append([]terminal.Line{{terminal.Bold.Of(title + ":")}}, terminal.Table("  ", table)...)
+}
+
+func tree(title string, object map[string]any) []terminal.Line {
+	return section(title, terminal.Paragraph("", yamlOf(object)))
+}
+
+func yamlOf(object map[string]any) string {
+	if len(object) == 0 {
+		return ""
+	}
+	text, err := render.Document(object)
+	if err != nil {
+		return "# cannot be shown: " + err.Error()
+	}
+	return text
+}
+
+func inline(value any) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return "a value that cannot be shown"
+	}
+	return strings.TrimSpace(out.String())
+}

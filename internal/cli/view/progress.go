@@ -1,0 +1,185 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+)
+
+// Step is what has happened to one object, or to a node as a whole.
+type Step struct {
+	Node string       `json:"node"`
+	Ref  artifact.Ref `json:"resource,omitzero"`
+	// Action is what was done. It is empty for an object that was only waited for.
+	Action engine.Action `json:"action,omitempty"`
+	Ready  bool          `json:"ready"`
+	// Pending means that the step had not ended, and Detail what it was waiting for.
+	Pending bool   `json:"pending,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// Progress follows an operation. On a terminal it keeps a row for each object
+// up to date, and elsewhere it writes a line for each event. It is safe for concurrent use.
+type Progress struct {
+	out     *terminal.Writer
+	started time.Time
+	stop    chan struct{}
+	ticking sync.WaitGroup
+
+	mu    sync.Mutex
+	steps []Step
+	// notes are to go above the rows with the next frame.
+	notes []terminal.Line
+}
+
+const frameTime = 100 * time.Millisecond
+
+// NewProgress starts to follow an operation. Nothing else may use out until Finish.
+func NewProgress(out *terminal.Writer) *Progress {
+	p := &Progress{out: out, started: time.Now(), stop: make(chan struct{}), steps: []Step{}}
+	if out.Height != nil {
+		p.ticking.Go(p.animate)
+	}
+	return p
+}
+
+// Event records a step of the operation.
+func (p *Progress) Event(event engine.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.record(event)
+	if p.out.Height == nil {
+		text := subject(event.Node, event.Ref) + " " + string(event.Action)
+		if event.Detail != "" {
+			text += ": " + event.Detail
+		}
+		p.out.Print(terminal.Text(text))
+	}
+}
+
+// Output shows a line that a hook has written.
+func (p *Progress) Output(node, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	line := terminal.Line{terminal.Faint.Of(node + " | "), terminal.Plain.Of(text)}
+	if p.out.Height == nil {
+		p.out.Print(line)
+	} else {
+		p.notes = append(p.notes, line)
+	}
+}
+
+// Finish leaves the final rows on a terminal, and returns the steps.
+func (p *Progress) Finish() []Step {
+	close(p.stop)
+	p.ticking.Wait()
+	if p.out.Height != nil {
+		p.out.Redraw(append(p.notes, rows(p.steps, terminal.Red.Of("✗"))...), nil)
+	}
+	return p.steps
+}
+
+func (p *Progress) record(event engine.Event) {
+	// A node that was only waiting gives its row to its first object.
+	at := slices.IndexFunc(p.steps, func(s Step) bool {
+		return s.Node == event.Node && (s.Ref.Key() == event.Ref.Key() || s.Ref == artifact.Ref{} && s.Action == "")
+	})
+	if at < 0 {
+		at, p.steps = len(p.steps), append(p.steps, Step{Node: event.Node})
+	}
+	step := &p.steps[at]
+	step.Ref, step.Detail, step.Pending = event.Ref, event.Detail, false
+	switch event.Action {
+	case engine.Waiting:
+		step.Pending, step.Ready = true, false
+	case engine.Ready:
+		step.Ready = true
+	default:
+		step.Action, step.Pending = event.Action, event.Action == engine.Running
+	}
+}
+
+func (p *Progress) animate() {
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	ticker := time.NewTicker(frameTime)
+	defer ticker.Stop()
+	for frame := 0; ; frame++ {
+		select {
+		case <-p.stop:
+			return
+		case <-ticker.C:
+			p.draw(terminal.Cyan.Of(string(spinner[frame%len(spinner)])))
+		}
+	}
+}
+
+func (p *Progress) draw(spinner terminal.Span) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// The footer and the cursor take a row each.
+	shown := fit(p.steps, max(p.out.Height()-2, 0))
+	footer := time.Since(p.started).Truncate(time.Second).String()
+	if hidden := len(p.steps) - len(shown); hidden > 0 {
+		footer += fmt.Sprintf(", %d more not shown", hidden)
+	}
+	p.out.Redraw(p.notes, append(rows(shown, spinner), terminal.Line{terminal.Faint.Of("  " + footer)}))
+	p.notes = nil
+}
+
+// fit leaves out finished steps, and then the last pending ones, until the rest has room.
+func fit(steps []Step, room int) []Step {
+	excess := len(steps) - room
+	kept := slices.DeleteFunc(slices.Clone(steps), func(s Step) bool {
+		if s.Pending {
+			return false
+		}
+		excess--
+		return excess >= 0
+	})
+	return kept[:min(len(kept), room)]
+}
+
+func rows(steps []Step, pending terminal.Span) []terminal.Line {
+	table := make([]terminal.Line, len(steps))
+	for i, step := range steps {
+		state := terminal.Faint.Of(step.Detail)
+		if step.Ready {
+			state = terminal.Green.Of("ready")
+		}
+		table[i] = terminal.Line{terminal.Plain.Of(subject(step.Node, step.Ref)), styleOf(step.Action).Of(string(step.Action)), state}
+	}
+	lines := terminal.Table(" ", table)
+	for i, step := range steps {
+		mark := terminal.Green.Of("✓")
+		if step.Pending {
+			mark = pending
+		}
+		lines[i] = append(terminal.Line{mark}, lines[i]...)
+	}
+	return lines
+}
+
+func subject(node string, ref artifact.Ref) string {
+	if ref == (artifact.Ref{}) {
+		return node
+	}
+	return ref.String()
+}
+
+func styleOf(action engine.Action) terminal.Style {
+	switch action {
+	case engine.Created, engine.Ran:
+		return terminal.Green
+	case engine.Deleted, engine.Recreated:
+		return terminal.Red
+	case engine.Unchanged, engine.Skipped:
+		return terminal.Faint
+	default:
+		return terminal.Yellow
+	}
+}
