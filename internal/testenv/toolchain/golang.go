@@ -35,14 +35,14 @@ func findRoot() (string, error) {
 	return "", errors.New("no tools/go.mod above the working directory: run this inside the provider's checkout")
 }
 
-// goTool is the import path of a command that the module in tools/ pins.
-type goTool string
+// goTool is a command that a module of the checkout pins.
+type goTool struct{ moduleDir, importPath string }
 
 func (g goTool) locate(ctx context.Context, tool Tool) (string, error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
-	pins, err := os.ReadFile(filepath.Join(root, "tools", "go.mod"))
+	pins, err := os.ReadFile(filepath.Join(root, g.moduleDir, "go.mod"))
 	if err != nil {
 		return "", err
 	}
@@ -50,7 +50,7 @@ func (g goTool) locate(ctx context.Context, tool Tool) (string, error) {
 	digest := sha256.Sum256(pins)
 	dir, err := cached(ctx, fmt.Sprintf("%s-%x", tool, digest[:6]), func(dir string) error {
 		return announce(fmt.Sprintf("building %s, once (a few minutes with an empty Go cache)", tool),
-			goCommand(ctx, "tools", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, name), string(g)))
+			goCommand(ctx, g.moduleDir, "build", "-ldflags=-s -w", "-o", filepath.Join(dir, name), g.importPath))
 	})
 	return filepath.Join(dir, name), err
 }

@@ -33,6 +33,7 @@ const (
 	KubernetesProvider Tool = "terraform-provider-kubernetes"
 	KRO                Tool = "kro"
 	KWOK               Tool = "kwok"
+	PluginDocs         Tool = "tfplugindocs"
 	Provider           Tool = "terraform-provider-typekro"
 )
 
@@ -62,9 +63,10 @@ var origins = map[Tool]origin{
 		name: "terraform-provider-kubernetes", version: "3.1.0",
 		glob: "plugins/*/hashicorp/kubernetes/*/*/terraform-provider-kubernetes*",
 	},
-	KRO:      goTool(kroModule + "/cmd/controller"),
-	KWOK:     goTool(kwokModule + "/cmd/kwok"),
-	Provider: mainPackage{},
+	KRO:        goTool{"tools", kroModule + "/cmd/controller"},
+	KWOK:       goTool{"tools", kwokModule + "/cmd/kwok"},
+	PluginDocs: goTool{"tools/docs", "github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs"},
+	Provider:   mainPackage{},
 }
 
 // found remembers each tool's path, so that a process probes or builds it once.

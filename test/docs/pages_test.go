@@ -1,0 +1,72 @@
+package docs
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// pages returns the pages that are written and not generated, by their paths from the root.
+func pages(t *testing.T) map[string]string {
+	found := map[string]string{}
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/guides/*.md", "examples/*.md", "examples/*/*/README.md"} {
+		names, err := filepath.Glob(filepath.Join(root, pattern))
+		must(t, err)
+		for _, name := range names {
+			content, err := os.ReadFile(name)
+			must(t, err)
+			found[filepath.ToSlash(name[len(root)+1:])] = string(content)
+		}
+	}
+	delete(found, "docs/index.md")
+	return found
+}
+
+var codeBlock = regexp.MustCompile("(?ms)(?:<!-- from (\\S+) -->\n+)?^```(\\w*)\n(.*?)^```")
+
+// flat makes texts comparable whatever their indentation and alignment.
+func flat(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func TestExamplesInPagesComeFromTestedFiles(t *testing.T) {
+	checked := 0
+	for name, page := range pages(t) {
+		for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
+			source, language, code := block[1], block[2], block[3]
+			if source == "" {
+				if language == "hcl" || language == "terraform" || language == "yaml" {
+					t.Errorf("%s has an example that no file holds. Put <!-- from examples/FILE --> before it:\n%s", name, code)
+				}
+				continue
+			}
+			file, err := os.ReadFile(filepath.Join(root, source))
+			must(t, err)
+			// A comment of three dots stands for lines that are left out.
+			for _, part := range regexp.MustCompile(`(?m)^\s*# \.\.\..*$`).Split(code, -1) {
+				if checked++; !strings.Contains(flat(string(file)), flat(part)) {
+					t.Errorf("%s shows what %s does not hold:\n%s", name, source, part)
+				}
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no example was found")
+	}
+}
+
+var link = regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	all := pages(t)
+	for name, page := range all {
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+			if _, err := os.Stat(filepath.Join(root, filepath.Dir(name), match[1])); err != nil {
+				t.Errorf("%s links to %s, which is not there", name, match[1])
+			}
+		}
+		if strings.HasPrefix(name, "docs/") && !strings.Contains(all["README.md"], "("+name+")") {
+			t.Errorf("the README's table of the docs lacks %s", name)
+		}
+	}
+}
