@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -21,6 +22,12 @@ const (
 	KROInstanceKindLabel      = "kro.run/instance-kind"
 	KROInstanceGroupLabel     = "kro.run/instance-group"
 )
+
+// IsKROMark reports whether a label or annotation is one of KRO's.
+func IsKROMark(key string) bool {
+	prefix, _, _ := strings.Cut(key, "/")
+	return prefix == "kro.run" || prefix == "internal.kro.run" || prefix == "applyset.kubernetes.io"
+}
 
 // InstanceKind gives the kind that an RGD defines.
 func InstanceKind(rgd map[string]any) schema.GroupVersionKind {

@@ -55,6 +55,9 @@ const (
 	GatePrefix = `{"ok": true}[`
 	// ReservedField is our key in an instance's spec and status.
 	ReservedField = "typekro"
+	// MetadataField, under ReservedField in the spec, is a digest of the instance's labels and
+	// annotations, if the graph reads them. KRO acts only on an edit that changes the spec.
+	MetadataField = "metadata-digest"
 )
 
 // Where an instance on kro reports the graph that it runs, and the

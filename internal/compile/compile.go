@@ -97,6 +97,8 @@ type builder struct {
 	nodes []plan.Node
 	// outside holds, on kro, the nodes that we handle and KRO does not.
 	outside map[string]bool
+	// readsMetadata says, on kro, that the graph reads the instance's labels or annotations.
+	readsMetadata bool
 	// scope holds what is known of the instance and its inputs.
 	scope expr.Scope
 }

@@ -86,7 +86,7 @@ func (b *builder) addGraph(operation artifact.Operation, after string) {
 		AllowBreakingChanges: b.KRO.AllowBreakingChanges,
 	})
 	b.problems.Add(problems...)
-	b.out.GraphDigest = graph.Digest
+	b.out.GraphDigest, b.readsMetadata = graph.Digest, graph.ReadsMetadata
 	intent := intentOf(graph.Object, policy.Cluster)
 	intent.Readiness.Strategy, intent.SensitivePaths = readiness.RGD, graph.SensitivePaths
 	b.addAfter(after, artifact.Resource{ID: artifact.GraphID, Role: artifact.RoleGraph, Operation: operation, Intent: intent})

@@ -6,6 +6,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -91,6 +92,16 @@ func (b *builder) addKROInstance(p *plan.Plan) {
 	b.addImpliedEdges(p.Instance.Namespace)
 }
 
+func metadataDigest(instance *expr.Value) *expr.Value {
+	digest, err := canon.Digest("instance-metadata", expr.Object(map[string]*expr.Value{
+		"labels": instance.Get("metadata", "labels"), "annotations": instance.Get("metadata", "annotations"),
+	}))
+	if err != nil {
+		return expr.UnknownValue() // texts fail to encode for no other reason
+	}
+	return expr.String(digest[:16])
+}
+
 func (b *builder) customResource(p *plan.Plan) artifact.Resource {
 	desired := p.Object()
 	for _, field := range []string{"labels", "annotations"} {
@@ -100,6 +111,9 @@ func (b *builder) customResource(p *plan.Plan) artifact.Resource {
 	}
 	if artifacts := b.out.Bindings.Artifacts; artifacts != nil && !p.Spec.IsUnknown() {
 		desired = desired.WithPath(artifacts, "spec", artifact.ReservedField)
+	}
+	if b.readsMetadata && !p.Spec.IsUnknown() {
+		desired = desired.WithPath(metadataDigest(desired), "spec", artifact.ReservedField, artifact.MetadataField)
 	}
 	intent := intentOf(desired, b.identity.Scope)
 	intent.Readiness.Strategy = readiness.KROInstance

@@ -10,3 +10,6 @@ var (
 	UnsafeTransition = define("KRO_UNSAFE_TRANSITION", "Change needs two applies", "The new graph with the old spec would prune an object that is there before and after.")
 	HoistConflict    = define("KRO_NAMESPACE_OWNED", "KRO owns the Namespace", "A Namespace that is a child of a KRO instance cannot be hoisted, as KRO would prune it.")
 )
+
+// RepairUnconfirmed is about the instances of a definition that had drifted.
+var RepairUnconfirmed = define("KRO_REPAIR_UNCONFIRMED", "Instances have not caught up", "A definition that was edited by hand is put back, and some instance was not seen to be ready under it. It is a warning.")

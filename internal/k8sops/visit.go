@@ -52,6 +52,8 @@ func (r *run) operate(ctx context.Context, n *node, desired []cluster.Object) ([
 	}
 	one := r.readObject
 	switch {
+	case n.writes() && n.Role == artifact.RoleGraph:
+		one = r.writeGraph
 	case n.writes():
 		one = r.writeObject
 	case n.Operation == artifact.Require:

@@ -90,10 +90,12 @@ func (s Source) childRefusals(node plan.Node) diag.List {
 // readRefusals lists the references that would read something else in KRO than on the direct target.
 func (s Source) readRefusals(reader plan.Node, references []expr.Reference) diag.List {
 	var problems diag.List
-	hasArtifacts := len(plan.InputNames(s.Inputs, plan.ArtifactInput)) > 0
 	for _, reference := range references {
-		if hasArtifacts && reference.Root == expr.InstanceRoot && expr.Keys("spec").HasPrefix(reference.Path) && reference.Depth != expr.Presence {
+		switch wholeSpec := reference.Root == expr.InstanceRoot && expr.Keys("spec").HasPrefix(reference.Path) && reference.Depth != expr.Presence; {
+		case wholeSpec && len(plan.InputNames(s.Inputs, plan.ArtifactInput)) > 0:
 			problems.Add(refusal(reader, "read the whole spec, in which it carries the artifact outputs", "Read the fields one by one"))
+		case wholeSpec && s.readsMetadata():
+			problems.Add(refusal(reader, "read the whole spec, in which it carries a digest of the labels and annotations that the graph reads", "Read the fields one by one"))
 		}
 		if !s.Outside[reference.Root] {
 			continue

@@ -47,6 +47,8 @@ type Graph struct {
 	Digest string
 	// SensitivePaths are the inline secrets.
 	SensitivePaths []expr.Path
+	// ReadsMetadata says that the spec has artifact.MetadataField.
+	ReadsMetadata bool
 }
 
 // CRDName returns the name of the CRD that KRO makes for a kind.
@@ -74,7 +76,7 @@ func Build(source Source) (Graph, diag.List) {
 		problems.Add(diag.Errorf(diag.LimitExceeded, "the ResourceGraphDefinition has %d bytes, and the limit is %d", len(encoded), MaxSize).
 			Fix(`Move large literal objects to prerequisites, split the composition, or use target = "direct".`))
 	}
-	return Graph{object, digest, w.sensitive}, problems
+	return Graph{object, digest, w.sensitive, source.readsMetadata()}, problems
 }
 
 type writer struct {
@@ -161,6 +163,9 @@ func (w *writer) spec() *expr.Value {
 		for _, output := range input.Requirement.Outputs {
 			fields = fields.WithPath(expr.String("string"), artifact.ReservedField, input.Name, output)
 		}
+	}
+	if w.readsMetadata() {
+		fields = fields.WithPath(expr.String("string"), artifact.ReservedField, artifact.MetadataField)
 	}
 	definition := w.presentation("schema").
 		With("group", expr.String(kind.Group)).With("apiVersion", expr.String(kind.Version)).With("kind", expr.String(kind.Kind)).

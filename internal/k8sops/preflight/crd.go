@@ -74,17 +74,17 @@ func breakingChanges(changes []breakingChange, allowed bool, crd string, instanc
 	if len(instances) > 0 {
 		remedy = fmt.Sprintf("Undo the change, or set allow_breaking_changes = true once you are sure that it suits %s.", artifact.Enumerate(instances))
 	}
-	var problems diag.List
-	for _, change := range changes {
-		problem := diag.Errorf(diag.BreakingChange, "KRO refuses a breaking change to the schema: %s", change.what).Fix("%s", remedy)
-		if allowed {
-			problem = diag.Warningf(diag.BreakingChange, "allow_breaking_changes lets a breaking change to the schema through: %s", change.what).
-				Fix("Instances lose the fields that the schema no longer has, and keep values that it no longer allows.")
-		}
-		problems.Add(problem.On("", fieldPath(change.path)))
+	// One diagnostic holds them all, as Terraform shows only the first of similar warnings.
+	lines := make([]string, len(changes))
+	for i, change := range changes {
+		lines[i] = "\n  " + fieldPath(change.path) + ": " + change.what
 	}
-	slices.SortFunc(problems, func(a, b diag.Diagnostic) int { return strings.Compare(a.Error(), b.Error()) })
-	return problems
+	slices.Sort(lines)
+	if allowed {
+		return diag.List{diag.Warningf(diag.BreakingChange, "allow_breaking_changes lets these changes to the schema through:%s", strings.Join(lines, "")).
+			Fix("Instances lose the fields that the schema no longer has, and keep values that it no longer allows.")}
+	}
+	return diag.List{diag.Errorf(diag.BreakingChange, "KRO refuses these changes to the schema:%s", strings.Join(lines, "")).Fix("%s", remedy)}
 }
 
 // fieldPath shortens a path through a schema to the path through its objects.

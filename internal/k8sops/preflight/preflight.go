@@ -115,10 +115,15 @@ func replaceUnknown(tree, standIn any) any {
 	return tree
 }
 
+// ChangesSpec reports whether two RGDs differ in more than their metadata.
+func ChangesSpec(before, after cluster.Object) bool {
+	return len(fields.Changes(object(before, "spec"), object(after, "spec"))) > 0
+}
+
 // Reach warns of the instances that a change of an RGD's spec gets to.
 func (c *Checker) Reach(ctx context.Context, rgd cluster.Object) (diag.List, error) {
 	live, err := c.client.Get(ctx, artifact.RefOf(rgd))
-	if live == nil || len(fields.Changes(cluster.Object{"spec": live["spec"]}, cluster.Object{"spec": rgd["spec"]})) == 0 {
+	if live == nil || !ChangesSpec(live, rgd) {
 		return nil, err
 	}
 	instances, err := c.instancesOf(ctx, rgd)

@@ -141,9 +141,24 @@ func (w *writer) replace(ctx context.Context, live cluster.Object) (cluster.Obje
 			object = path.Set(object, value)
 		}
 	}
+	if w.Entry.Role == artifact.RoleInstance {
+		object = withKROMarks(object, kept)
+	}
 	return w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) {
 		return w.client.Update(ctx, object, options)
 	})
+}
+
+// withKROMarks copies KRO's record of an instance's children, without which it could not delete them.
+func withKROMarks(instance, from cluster.Object) cluster.Object {
+	for field, entries := range map[string]map[string]string{"labels": cluster.Meta(from).GetLabels(), "annotations": cluster.Meta(from).GetAnnotations()} {
+		for key, value := range entries {
+			if artifact.IsKROMark(key) {
+				instance = expr.Keys("metadata", field, key).Set(instance, value)
+			}
+		}
+	}
+	return instance
 }
 
 // whole gives the declared object as the successor of live.
