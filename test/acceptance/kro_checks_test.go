@@ -1,0 +1,191 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
+)
+
+// sizedWidget has a spec of one field, size.
+func sizedWidget() kube.Widget {
+	widget := kube.NewWidget()
+	widget.CRD = strings.Replace(widget.CRD, "spec: {type: object, x-kubernetes-preserve-unknown-fields: true}", "spec: {type: object, properties: {size: {type: integer}}}", 1)
+	return widget
+}
+
+func widgetNode(widget kube.Widget, spec string) string {
+	return fmt.Sprintf(`widget = { template = { apiVersion = %q, kind = %q, metadata = { name = "one", labels = { a = "b" } }, spec = { %s } } }`, widget.APIVersion, widget.Kind, spec)
+}
+
+func TestKROGraphIsCompiledWithItsPrerequisitesAtPlan(t *testing.T) {
+	a, widget := parallelKROApp(t), sizedWidget()
+	a.define(kroGreeter+"\nprerequisites = ["+tfcli.Quote(widget.CRD)+"]", kroInstance("shop", ""))
+	a.edit("# resources", widgetNode(widget, "size = 1"))
+
+	a.try("size = 1", "sise = 1")
+	a.PlanFails("KRO_GRAPH_REFUSED", `"widget", at spec.sise`)
+	a.try("size = 1", `size = "$${schema.spec.greeting}"`)
+	a.PlanFails("KRO_GRAPH_REFUSED", `"widget", at spec.size`)
+	if writes := a.proxy.Requests(faultproxy.Writes); len(writes) > 0 {
+		t.Fatalf("a plan wrote: %v", writes)
+	}
+
+	a.try()
+	a.mustNotWarn(a.Apply())
+	a.k.Get(widget.Kind, "one").MustHave(".spec.size", "1")
+
+	a.proxy.Reset()
+	a.MustBeQuiet()
+	for _, request := range a.proxy.Requests() {
+		if strings.Contains(fmt.Sprint(request), "openapi") {
+			t.Errorf("a plan with no change asked for schemas: %v", request)
+		}
+	}
+}
+
+func TestKROWaitsForAFieldThatIsNewInAPrerequisite(t *testing.T) {
+	a, widget := parallelKROApp(t), sizedWidget()
+	a.define(kroGreeter + "\nprerequisites = [" + tfcli.Quote(widget.CRD) + "]")
+	a.edit("# resources", widgetNode(widget, "size = 1"))
+	a.Apply()
+
+	// The plan goes by the new CRD, and KRO by its copy of the old one.
+	a.edit("size: {type: integer}", "size: {type: integer}, depth: {type: integer}", "size = 1", "size = 1, depth = 2")
+	applying := a.StartApply()
+	a.k.AwaitField(rgdKind, a.name, `.status.conditions[?(@.type=="GraphAccepted")].status`, "False")
+	applying.Interrupt()
+	applying.Wait().MustFail("INTERRUPTED")
+	a.ApplyFails("depth", "keeps the schema of a kind for five minutes")
+}
+
+func TestKROGraphThatIsUnknownAtPlanIsCompiledBeforeItIsWritten(t *testing.T) {
+	a, widget := parallelKROApp(t), sizedWidget()
+	a.k.Apply(widget.CRD)
+	a.k.Resource(widget.Kind)
+	a.define(kroGreeter, `resource "terraform_data" "size" { input = "large" }`)
+	a.edit("# resources", widgetNode(widget, "size = terraform_data.size.output"))
+
+	plan := a.Plan()
+	a.mustNotWarn(plan.Result)
+	a.Run("apply", plan.File).MustFail("KRO_GRAPH_REFUSED", `"widget", at spec.size`)
+	a.k.MustBeGone(rgdKind, a.name)
+}
+
+func TestKROSchemaChanges(t *testing.T) {
+	a := parallelKROApp(t)
+	a.define(kroGreeter+`
+types = { Port = { number = "integer" } }`, kroInstance("shop", "spec = { ports = { web = { number = 80 } } }"))
+	a.edit(`schema = { `, `schema = { ports = "map[string]Port", spare = "string", `)
+	a.Apply()
+
+	a.try(`spare = "string", `, "")
+	a.PlanFails("KRO_BREAKING_CHANGE", "spec.spare", "allow_breaking_changes", a.kind+" "+a.k.Namespace+"/shop")
+	a.try(`name     = "_NAME_"`, `name = "_NAME_-new"`)
+	a.PlanFails("KRO_KIND_TAKEN", fmt.Sprintf("belongs to the definition %q", a.name))
+	a.try("# composition", `api_version = "kro.run/v1"`)
+	a.PlanFails("KRO_KIND_TAKEN", "has the version v1alpha1")
+
+	// KRO does not look into a map's values, so the server drops the new field.
+	a.edit(`number = "integer"`, `number = "integer", protocol = "string"`, "number = 80", `number = 80, protocol = "UDP"`)
+	a.ApplyFails("KRO_CHANGE_IGNORED", "spec.ports.additionalProperties.protocol", "KRO_INSTANCE_SPEC_PRUNED", "spec.ports.web.protocol")
+
+	a.edit(`spare = "string", `, "", "# composition", "allow_breaking_changes = true")
+	a.Apply().MustSay("KRO_BREAKING_CHANGE", "spec.spare")
+	a.k.Get(a.kind, "shop").MustHave(".spec.ports.web.protocol", "UDP")
+	a.k.Get(crdKind, a.crdName()).MustHave(".spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.spare", "")
+	a.MustBeQuiet()
+}
+
+func TestKRONewGraphMustNotPruneUnderTheOldSpec(t *testing.T) {
+	a := parallelKROApp(t)
+	a.define(kroGreeter, kroInstance("shop", "spec = {}"), `resource "terraform_data" "later" { input = "second" }`)
+	a.edit("# resources", "reader = {\n"+kroConfigMap("reader", `of = "$${config.metadata.name}"`)+"\n}")
+	a.Apply()
+	config, reader := a.k.UID("ConfigMap", "shop"), a.k.UID("ConfigMap", "reader")
+
+	field := []string{"schema = { ", `schema = { on = "boolean | default=false", `, "spec = {}", "spec = { on = true }"}
+	condition := []string{"config = {", "config = {\ninclude_when = [\"$${schema.spec.on}\"]"}
+	lost := fmt.Sprintf("would delete ConfigMap %[1]s/reader, ConfigMap %[1]s/shop,", a.k.Namespace)
+	a.try(append(field, condition...)...)
+	a.PlanFails("KRO_UNSAFE_TRANSITION", lost, "two applies")
+	a.try(append(append(field, condition...), `"first"`, "terraform_data.later.output", `"second"`, `"third"`)...)
+	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
+
+	a.edit(field...)
+	a.Apply()
+	a.edit(condition...)
+	a.Apply()
+	a.k.Get("ConfigMap", "shop").MustHave(".metadata.uid", config)
+	a.k.Get("ConfigMap", "reader").MustHave(".metadata.uid", reader)
+
+	// What is meant to go may go.
+	a.edit("on = true", "on = false", `"first"`, `"last"`)
+	a.Apply()
+	a.k.MustBeGone("ConfigMap", "shop")
+}
+
+func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {
+	t.Parallel()
+	c := cluster.New(t, cluster.Options{NoKRO: true, NoOmitFunction: true})
+	a, widget := newKROApp(t, c), kube.NewWidget()
+	a.define(kroGreeter)
+	a.ApplyFails("Warning: KRO is not installed", "Error: KRO is not installed", "typekro_runtime_bootstrap")
+
+	if err := c.StartKRO(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	a.try("# resources", widgetNode(widget, ""), "# composition", kroShortTimeouts)
+	a.ApplyFails("Warning: Kind is not served", "Error: Kind is not served", `"widget"`, widget.Kind, "prerequisites")
+	a.k.MustBeGone(rgdKind, a.name)
+
+	a.try(`"first"`, `"$${schema.spec.greeting == '' ? omit() : dyn('x')}"`)
+	a.ApplyFails("KRO_OMIT_DISABLED", "CELOmitFunction=true")
+
+	a.try()
+	a.Apply()
+	a.k.Get(rgdKind, a.name).MustHave(".status.state", "Active")
+}
+
+func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
+	t.Parallel()
+	widget := kube.NewWidget()
+	node := func(id, options string) string { return id + " = {\n" + options + "\n" + kroConfigMap(id, "") + "\n}\n" }
+	crd := func(text string) string { return "crd = { template = yamldecode(" + tfcli.Quote(text) + ") }\n" }
+	optional := node("optional", `include_when = ["$${schema.spec.on}"]`)
+	cases := map[string]struct {
+		resources, arguments, instance string
+		says                           []string
+	}{
+		"overrides": {resources: node("overridden", ""), instance: `apply_overrides = { overridden = { strategy = "replace" } }`, says: []string{`"overridden"`, "apply_overrides for a child"}},
+		"ignored":   {resources: node("ignoring", `ignore_fields = ["data"]`), says: []string{`"ignoring"`, "cannot ignore fields"}},
+		"lifecycle": {resources: node("kept", `lifecycle = { deletion = "retain" }`), says: []string{`"kept"`, "a lifecycle other than the default"}},
+		"deletion":  {resources: node("first", "") + node("lasting", `delete_after = ["first"]`), says: []string{`"lasting"`, `delay a deletion until "first" is gone`}},
+		"edge":      {resources: optional + node("following", `after = ["optional"]`), says: []string{`"following"`, "optional"}},
+		"hook": {
+			resources: node("first", "") + node("last", `after = ["between"]`) + `between = { hook = { command = ["true"], satisfied_externally = true }, after = ["first"] }`,
+			says:      []string{`"between"`, "hook between children"},
+		},
+		"used":    {resources: crd(widget.CRD) + widgetNode(widget, ""), says: []string{`"crd"`, "Move the CRD to prerequisites"}},
+		"dollars": {resources: "crd = { manifests = " + tfcli.Quote(strings.Replace(widget.CRD, "spec: {type", "spec: {description: 'is ${X}', type", 1)) + " }", says: []string{"a CRD with ${ in it", "prerequisites"}},
+		"status": {
+			resources: node("any", ""), arguments: `status = { for key in ["conditions", "state", "observedGeneration"] : key => "$${any.metadata.uid}" }`,
+			says: []string{`status key "conditions"`, `status key "state"`, `status key "observedGeneration"`},
+		},
+		"size": {resources: "big = {\n" + kroConfigMap("big", `text = format("%1100000s", "x")`) + "\n}", says: []string{"the limit is 1048576", "prerequisites"}},
+	}
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := tfcli.New(t, tfcli.Tofu)
+			w.Connect(faultproxy.Unreachable(t).Config(), "dry_run = false")
+			a := &kroApp{Workspace: w, t: t, k: &kube.Client{Namespace: "default"}, name: "app", kind: "App"}
+			a.define(fmt.Sprintf("schema = { on = \"boolean | default=true\" }\nresources = {\n%s\n}\n%s", test.resources, test.arguments), kroInstance("shop", test.instance))
+			a.PlanFails(append(test.says, `target = "direct"`)...)
+		})
+	}
+}

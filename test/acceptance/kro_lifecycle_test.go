@@ -1,0 +1,131 @@
+package acceptance
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
+)
+
+func TestKRODefinitionOutlivesItsInstances(t *testing.T) {
+	a := parallelKROApp(t)
+	a.define(kroGreeter, kroInstance("shop", ""), kroInstance("blog", ""))
+	a.Apply()
+	a.applyOutside("outside", "{}")
+	rgd, child := a.k.UID(rgdKind, a.name), a.k.UID("ConfigMap", "shop")
+
+	a.edit(`"first"`, `"second"`)
+	a.Apply("-replace="+kroComposition).MustSay("all its 3 instances")
+	a.k.Get(rgdKind, a.name).MustHave(".metadata.uid", rgd)
+	a.k.Get("ConfigMap", "shop").MustHave(".metadata.uid", child).MustHave(".data.edition", "second")
+
+	a.DestroyFails("INSTANCES_REMAIN", a.kind+" "+a.k.Namespace+"/outside")
+	for _, name := range []string{"shop", "blog"} {
+		a.k.MustBeGone(a.kind, name)
+		a.k.MustBeGone("ConfigMap", name)
+	}
+	// KRO still serves the one that is left.
+	a.k.Delete(a.kind, "outside")
+	a.k.AwaitGone("ConfigMap", "outside")
+	a.Destroy()
+	a.k.MustBeGone(rgdKind, a.name)
+}
+
+func TestKROCompositionIsMadeAgainOverItsRetainedCRD(t *testing.T) {
+	a := parallelKROApp(t)
+	a.define(kroGreeter, kroInstance("shop", ""), kroInstance("blog", ""))
+	a.Apply()
+	crd := a.k.UID(crdKind, a.crdName())
+	a.Destroy()
+	a.k.MustBeGone(rgdKind, a.name)
+	a.k.MustBeGone(a.kind, "shop")
+
+	a.try(`"string | default=hello"`, `"string | default=hello minLength=1"`)
+	a.PlanFails("KRO_BREAKING_CHANGE", "spec.greeting", "deleting CustomResourceDefinition "+a.crdName())
+
+	a.edit(`"first"`, `"second"`, "# composition", `generated_crd = "delete-when-unused"`)
+	a.mustNotWarn(a.Apply())
+	a.k.Get(crdKind, a.crdName()).MustHave(".metadata.uid", crd)
+	a.k.Get("ConfigMap", "shop").MustHave(".data.edition", "second")
+	a.Destroy()
+	a.k.MustBeGone(crdKind, a.crdName())
+}
+
+const handmadeRGD = `
+apiVersion: kro.run/v1alpha1
+kind: ResourceGraphDefinition
+metadata: {name: _NAME_, labels: {team: shop}}
+spec:
+  schema:
+    apiVersion: v1alpha1
+    kind: _KIND_
+    spec: {greeting: string | default=hello, size: integer | default=1, note: string}
+    status: {greeting: "${config.data.greeting}"}
+  resources:
+    - id: space
+      template: {apiVersion: v1, kind: Namespace, metadata: {name: "_NAMESPACE_-${schema.metadata.name}"}}
+    - id: config
+      template:
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: config, namespace: "${space.metadata.name}"}
+        data: {greeting: "${schema.spec.greeting}, ${schema.metadata.name}"}
+    - id: part
+      forEach: [{i: "${lists.range(schema.spec.size)}"}]
+      template:
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: "part-${string(i)}", namespace: "${config.metadata.namespace}"}
+`
+
+func TestKROImportTouchesNoChild(t *testing.T) {
+	a := parallelKROApp(t)
+	a.Write("rgd.yaml", a.expand(handmadeRGD))
+	a.k.Apply(a.expand(handmadeRGD))
+	a.k.AwaitCondition(rgdKind, a.name, "Ready")
+	a.applyOutside("shop", "{greeting: hi, size: 2, note: stale}")
+	a.applyOutside("blog", "{}")
+	children := func() (found []*kube.Object) {
+		for _, name := range []string{"shop", "blog"} {
+			space := a.k.In(a.k.Namespace + "-" + name)
+			found = append(append(found, a.k.Get("Namespace", space.Namespace)), space.List("ConfigMap", "kro.run/owned")...)
+		}
+		return found
+	}
+	before, instance := children(), a.k.UID(a.kind, "shop")
+	if len(before) != 7 {
+		t.Fatalf("KRO made %d children", len(before))
+	}
+
+	importBlock := func(address, id string) string { return fmt.Sprintf("import {\nto = %s\nid = %q\n}", address, id) }
+	a.define(`source_yaml = file("rgd.yaml")`, kroInstance("shop", `spec = { greeting = "hi", size = 2 }`),
+		importBlock(kroComposition, "_NAME_"), importBlock(shop, "kro.run/_KIND_/_NAMESPACE_/shop"))
+	a.PlanFails("KRO_NAMESPACE_OWNED", "Namespace "+a.k.Namespace+"-shop", "hoist_namespaces = false")
+
+	a.edit("# composition", "hoist_namespaces = false")
+	a.Apply().MustSay("2 imported", "OBJECT_ADOPTED")
+	a.MustBeQuiet()
+	for i, child := range children() {
+		child.MustHave(".metadata.resourceVersion", before[i].GetResourceVersion())
+	}
+	a.k.Get(a.kind, "shop").MustHave(".metadata.uid", instance).MustHave(".spec.note", "")
+	if status := a.status(); status["greeting"] != "hi, shop" {
+		t.Errorf("the status is %v", status)
+	}
+
+	// One that is imported and destroyed, with no apply in between, is deleted too.
+	a.Config(a.expand(a.text + kroInstance("blog", "")))
+	a.Import("typekro_instance.blog", a.expand("kro.run/_KIND_/_NAMESPACE_/blog"))
+	a.Destroy()
+	a.k.MustBeGone("Namespace", a.k.Namespace+"-blog")
+	a.k.MustBeGone(rgdKind, a.name)
+}
+
+func TestKROInstanceDoesNotHoistAnotherInstancesNamespace(t *testing.T) {
+	a := parallelKROApp(t)
+	taken := a.k.Namespace + "-taken"
+	a.k.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {kro.run/instance-id: another}}}", taken))
+	a.define(`resources = { space = { template = { apiVersion = "v1", kind = "Namespace", metadata = { name = "_NAMESPACE_-taken" } } } }`,
+		kroInstance("shop", `apply = { existing_resource = "patch" }`))
+	a.PlanFails("KRO_NAMESPACE_OWNED", `"space"`, "KRO owns Namespace "+taken)
+}
