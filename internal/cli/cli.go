@@ -137,7 +137,8 @@ the same objects and digests as the provider, and keeps no state but the cluster
 	root.PersistentFlags().VarP(choiceOf(&a.output, textOutput, jsonOutput), "output", "o", "Output format: text or json")
 	a.connection.register(root)
 
-	addGroup(root, "cluster", "Commands that use a cluster:", a.diffCommand(), a.deployCommand(), a.statusCommand(), a.listCommand(), a.deleteCommand())
+	addGroup(root, "cluster", "Commands that use a cluster:", a.diffCommand(), a.deployCommand(), a.statusCommand(), a.listCommand(), a.deleteCommand(),
+		a.bootstrapCommand())
 	addGroup(root, "offline", "Commands that need no cluster:", a.inspectCommand(), a.planCommand(), a.compileCommand(), a.renderCommand(), a.graphCommand())
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{.LocalFlags.FlagUsages", "{{.LocalFlags.FlagUsagesWrapped 110", 1))
 	for _, cmd := range append(root.Commands(), root) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -115,10 +116,14 @@ The exit code is 0 if nothing would change, 1 if something would, and more after
 		}
 		ctx, end := a.begin(cmd, limit)
 		defer end()
-		changes, problems := a.connect().Diff(ctx, bundle)
-		a.check(problems)
-		a.differs = len(changes) > 0
-		a.answer(view.Changes(changes), map[string]any{"changes": orEmpty(changes)})
+		a.diff(ctx, bundle)
 	}
 	return cmd
+}
+
+func (a *app) diff(ctx context.Context, bundle engine.Bundle) {
+	changes, problems := a.connect().Diff(ctx, bundle)
+	a.check(problems)
+	a.differs = len(changes) > 0
+	a.answer(view.Changes(changes), map[string]any{"changes": orEmpty(changes)})
 }

@@ -109,9 +109,12 @@ func (a *app) render(r *request, plaintext bool) {
 	if c != nil && options.Side != render.DefinitionSide {
 		arguments, options.Secrets = a.loadInstance(r, c), a.loadSecrets(r, c)
 	}
-	if a.problems.HasErrors() {
-		return
+	if !a.problems.HasErrors() {
+		a.answerRendered(c, arguments, options)
 	}
+}
+
+func (a *app) answerRendered(c *engine.Composition, arguments *expr.Value, options render.Options) {
 	if text, _, problems := engine.Render(c, arguments, options); a.check(problems) {
 		if a.answer(nil, map[string]any{"yaml": text}); a.output == textOutput {
 			a.out.Document(text)

@@ -84,6 +84,7 @@ var flagSpellings = strings.NewReplacer(
 	`Use target = "kro"`, "Use --target kro",
 	`Give it one, such as revision = "1".`, "Give it one, in the file or as in --revision 1.",
 	"Set allow_plaintext_secrets", "Give --allow-plaintext-secrets",
+	`set flux_installation = "external"`, "give --flux-installation external",
 	`existing_resource = "patch"`, "--existing-resource patch",
 	`immutable_field_policy = "recreate"`, "--immutable-field-policy recreate",
 	`field_conflict_policy = "force-owned-fields"`, "--field-conflict-policy force-owned-fields",

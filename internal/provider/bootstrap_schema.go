@@ -29,7 +29,11 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 			"`managed` installs Flux, and `external` uses the one that runs in `namespace`."),
 		bootstrap.FluxVersionArgument: filledIn("The exact release of Flux whose manifest is downloaded. Defaults to `" + bootstrap.DefaultFluxVersion + "`. " +
 			"With a manifest of your own it has no default, and if it is set the manifest must be of that version."),
-		bootstrap.ManifestArgument: optionalText("The text of Flux's install manifest, so that nothing is downloaded."),
+		bootstrap.ManifestArgument: schema.StringAttribute{
+			Optional: true, WriteOnly: true,
+			MarkdownDescription: "The text of Flux's install manifest, so that nothing is downloaded. It is write-only, to keep its thousands of lines " +
+				"out of plans and state: a change shows in `objects` and `flux_manifest_sha256`.",
+		},
 		bootstrap.URLArgument:      optionalText("Where to download the manifest from, instead of Flux's release. Plain HTTP needs `flux_manifest_sha256`."),
 		bootstrap.ChecksumArgument: filledIn("The SHA-256 that the manifest must have. If it is not set, it shows that of the manifest in use."),
 		bootstrap.RBACArgument: filledIn("The rights with which Flux applies objects: `cluster-admin` (default) or `scoped`. " +

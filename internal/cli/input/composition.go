@@ -39,7 +39,7 @@ func (c Composition) Arguments(files *Files) (*expr.Value, diag.List) {
 
 // extend reads a file, and makes base, if there is one, its starting point.
 func extend(base *expr.Value, files *Files, path string) (*expr.Value, diag.List) {
-	name, data, problems := files.source("-f", path)
+	name, data, problems := files.Source("-f", path)
 	if problems.HasErrors() {
 		return nil, problems
 	}

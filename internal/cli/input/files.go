@@ -50,8 +50,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// source returns the name and the content of a flag's file.
-func (f *Files) source(flag, path string) (string, []byte, diag.List) {
+// Source returns the name and the content of a flag's file.
+func (f *Files) Source(flag, path string) (string, []byte, diag.List) {
 	name := path
 	if path == stdinPath {
 		name = stdinName

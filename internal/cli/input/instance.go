@@ -74,7 +74,7 @@ func (in Instance) manifest(files *Files) (*expr.Value, source.TypeMeta, diag.Li
 	if in.File == "" {
 		return withFlag(nil, "--name", in.Name, "name"), source.TypeMeta{}, nil
 	}
-	name, data, problems := files.source("-i", in.File)
+	name, data, problems := files.Source("-i", in.File)
 	if problems.HasErrors() {
 		return nil, source.TypeMeta{}, problems
 	}

@@ -35,7 +35,7 @@ func (in Instance) spec(files *Files, schema *extv1.JSONSchemaProps, spec *expr.
 		}
 		flag, text := flag+" "+parts[1], parts[2]
 		if fromFile {
-			_, data, found := files.source(flag, text)
+			_, data, found := files.Source(flag, text)
 			if problems.Add(found...); found.HasErrors() {
 				continue
 			}
