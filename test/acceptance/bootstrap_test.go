@@ -106,7 +106,9 @@ func TestTheRuntimeFromCreateToDestroy(t *testing.T) {
 }
 
 func (r *runtimeTest) useAnExternalFlux() {
-	for object := range strings.SplitSeq(fluxtest.Manifest, "---\n") {
+	// The server refuses the manifest's CRD as it is.
+	fixed := replaced(r.t, fluxtest.Manifest, "values: {", "values: {type: object, ", "items: {", "items: {type: object, ")
+	for object := range strings.SplitSeq(fixed, "---\n") {
 		r.k.Apply(object)
 	}
 	r.Setenv("TYPEKRO_DISABLE_LABEL_GUARD", "1")
