@@ -66,7 +66,7 @@ func Run(ctx context.Context, process Process) int {
 	root.SetArgs(process.Args[1:])
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil {
-		a.problems.Add(diag.Errorf(diag.Usage, "%s", strings.TrimSpace(err.Error())).Fix("See '%s --help'.", cmd.CommandPath()))
+		a.problems.Add(diag.Errorf(diag.Usage, "%s", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\n", "\n")).Fix("See '%s --help'.", cmd.CommandPath()))
 	}
 	a.report()
 	switch failed := a.problems.HasErrors(); {

@@ -60,8 +60,7 @@ keeps what was done; the next deploy goes on from there.`,
 			options.Hooks = &engine.Hooks{Environment: a.hookEnvironment(r), Output: progress.Output}
 		}
 		outcomes, problems := a.connect().Deploy(ctx, bundle, options)
-		a.check(problems)
-		a.answerDeployed(outcomes, progress.Finish())
+		a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
 	}
 	return cmd
 }

@@ -208,7 +208,6 @@ func (a *app) delete(ctx context.Context, owner artifact.Owner, force bool) {
 	progress := a.progress()
 	caller := engine.Caller{Host: policy.Standalone, Override: force}
 	result, problems := a.connect().Delete(ctx, owner, engine.DeleteOptions{Caller: caller, Progress: progress.Event})
-	progress.Finish()
-	a.check(problems)
+	progress.Finish(a.check(problems))
 	a.answer(view.Deletion(result), map[string]any{"deletion": result})
 }

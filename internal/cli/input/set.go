@@ -63,7 +63,7 @@ func assign(spec *expr.Value, schema *extv1.JSONSchemaProps, target, text string
 	if err != nil {
 		return nil, err
 	}
-	return put(spec, path, value.At(place))
+	return put(orObject(spec, diag.Place{}), path, value.At(place))
 }
 
 // typeAt returns the type that the schema gives a field, or "" if it gives none.

@@ -98,24 +98,20 @@ func Outcome(o engine.Outcome) []terminal.Line {
 	return append([]terminal.Line{{terminal.Bold.Of(o.Owner.String() + " is "), phase(o.Phase)}}, tree("Status", o.Status)...)
 }
 
-// Deletion shows what a deletion kept and what is left. Its diagnostics say what to do.
+// Deletion shows how a deletion ended, and what is left. Its diagnostics say what to do.
 func Deletion(r artifact.DeletionResult) []terminal.Line {
 	style := terminal.Red
 	if r.Status == artifact.DeletionComplete {
 		style = terminal.Green
 	}
-	var kept, remaining []terminal.Line
-	for _, retention := range r.Retained {
-		kept = append(kept, terminal.Row(terminal.Plain, retention.Resource.String(), retention.Reason))
-	}
+	var remaining []terminal.Line
 	for _, remnant := range r.Remaining {
 		remaining = append(remaining, terminal.Text(remnant.String()))
 	}
 	lines := []terminal.Line{{
 		terminal.Bold.Of("The deletion of " + r.Owner.String() + " is "), style.Of(string(r.Status)),
-		terminal.Plain.Of(fmt.Sprintf(": %d deleted, %d kept, %d remaining", len(r.Deleted), len(kept), len(remaining))),
+		terminal.Plain.Of(fmt.Sprintf(": %d deleted, %d kept, %d remaining", len(r.Deleted), len(r.Retained), len(remaining))),
 	}}
-	lines = append(lines, section("Kept", kept)...)
 	return append(lines, section("Remaining", remaining)...)
 }
 

@@ -33,15 +33,26 @@ type Progress struct {
 
 	mu    sync.Mutex
 	steps []Step
+	// index finds the step of a subject, and said holds its last event.
+	index map[subjectKey]int
+	said  map[subjectKey]engine.Event
 	// notes are to go above the rows with the next frame.
 	notes []terminal.Line
+}
+
+type subjectKey struct {
+	node   string
+	object artifact.Key
 }
 
 const frameTime = 100 * time.Millisecond
 
 // NewProgress starts to follow an operation. Nothing else may use out until Finish.
 func NewProgress(out *terminal.Writer) *Progress {
-	p := &Progress{out: out, started: time.Now(), stop: make(chan struct{}), steps: []Step{}}
+	p := &Progress{
+		out: out, started: time.Now(), stop: make(chan struct{}),
+		steps: []Step{}, index: map[subjectKey]int{}, said: map[subjectKey]engine.Event{},
+	}
 	if out.Height != nil {
 		p.ticking.Go(p.animate)
 	}
@@ -52,7 +63,12 @@ func NewProgress(out *terminal.Writer) *Progress {
 func (p *Progress) Event(event engine.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.record(event)
+	key := subjectKey{event.Node, event.Ref.Key()}
+	if p.said[key] == event {
+		return
+	}
+	p.said[key] = event
+	p.stepOf(key).record(event)
 	if p.out.Height == nil {
 		text := subject(event.Node, event.Ref) + " " + string(event.Action)
 		if event.Detail != "" {
@@ -74,33 +90,46 @@ func (p *Progress) Output(node, text string) {
 	}
 }
 
-// Finish leaves the final rows on a terminal, and returns the steps.
-func (p *Progress) Finish() []Step {
+// Finish leaves the final rows on a terminal, and returns the steps. After a
+// success nothing is pending, even what was waited for and then not needed.
+func (p *Progress) Finish(succeeded bool) []Step {
 	close(p.stop)
 	p.ticking.Wait()
+	for i := range p.steps {
+		if step := &p.steps[i]; succeeded && step.Pending {
+			step.Pending, step.Detail = false, ""
+		}
+	}
 	if p.out.Height != nil {
 		p.out.Redraw(append(p.notes, rows(p.steps, terminal.Red.Of("✗"))...), nil)
 	}
 	return p.steps
 }
 
-func (p *Progress) record(event engine.Event) {
-	// A node that was only waiting gives its row to its first object.
-	at := slices.IndexFunc(p.steps, func(s Step) bool {
-		return s.Node == event.Node && (s.Ref.Key() == event.Ref.Key() || s.Ref == artifact.Ref{} && s.Action == "")
-	})
-	if at < 0 {
-		at, p.steps = len(p.steps), append(p.steps, Step{Node: event.Node})
+func (p *Progress) stepOf(key subjectKey) *Step {
+	at, known := p.index[key]
+	if !known {
+		// A node that was only waiting gives its row to its first object.
+		whole := subjectKey{node: key.node}
+		if at, known = p.index[whole]; known && p.steps[at].Action == "" {
+			delete(p.index, whole)
+		} else {
+			at, p.steps = len(p.steps), append(p.steps, Step{Node: key.node})
+		}
+		p.index[key] = at
 	}
-	step := &p.steps[at]
-	step.Ref, step.Detail, step.Pending = event.Ref, event.Detail, false
+	return &p.steps[at]
+}
+
+func (s *Step) record(event engine.Event) {
+	s.Ref, s.Detail, s.Pending = event.Ref, event.Detail, false
 	switch event.Action {
 	case engine.Waiting:
-		step.Pending, step.Ready = true, false
+		s.Pending, s.Ready = true, false
 	case engine.Ready:
-		step.Ready = true
+		s.Ready = true
 	default:
-		step.Action, step.Pending = event.Action, event.Action == engine.Running
+		s.Action, s.Pending = event.Action, event.Action == engine.Running
 	}
 }
 
