@@ -2,6 +2,7 @@ package tfcli
 
 import (
 	"bytes"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -50,9 +51,22 @@ func (w *Workspace) StartStandalone(args ...string) *Running {
 	return w.start(toolchain.Provider, args...)
 }
 
+// Shell runs a script in which typekro is the standalone CLI, and accepts any exit code.
+func (w *Workspace) Shell(script string) Result {
+	w.t.Helper()
+	bin := w.t.TempDir()
+	w.check(os.Symlink(w.tool(toolchain.Provider), filepath.Join(bin, "typekro")))
+	return w.launch("sh", "-c", `PATH="$0:$PATH"; `+script, bin).Wait()
+}
+
 func (w *Workspace) start(tool toolchain.Tool, args ...string) *Running {
 	w.t.Helper()
-	r := &Running{w: w, cmd: exec.Command(w.tool(tool), args...)}
+	return w.launch(w.tool(tool), args...)
+}
+
+func (w *Workspace) launch(program string, args ...string) *Running {
+	w.t.Helper()
+	r := &Running{w: w, cmd: exec.Command(program, args...)}
 	r.cmd.Dir, r.cmd.Env, r.cmd.Stdout, r.cmd.Stderr = w.Dir, w.env, &r.stdout, &r.stderr
 	var err error
 	r.process, err = proc.Start(r.cmd)
