@@ -28,11 +28,18 @@ func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 		text, _ := document.Text(data, file)
 		return expr.Object(map[string]*expr.Value{"source_yaml": expr.String(text).At(file)}).At(file), nil
 	}
-	if len(documents) != 1 || !documents[0].Is(expr.ObjectKind) {
+	if len(documents) == 0 {
+		return nil, append(problems, emptyFile(file))
+	}
+	if len(documents) > 1 || !documents[0].Is(expr.ObjectKind) {
 		return nil, append(problems, diag.Errorf(diag.InvalidArgument, "the file does not hold one composition").At(file).
 			Fix("Give a %s, or one object with the arguments of typekro_composition.", rgdKind))
 	}
 	return documents[0], problems
+}
+
+func emptyFile(file diag.Place) diag.Diagnostic {
+	return diag.Errorf(diag.InvalidArgument, "the file is empty").At(file).Fix("Check its path, or the command that was to write it.")
 }
 
 // hclOpening is comments, and then the first line of a block.
@@ -55,7 +62,11 @@ type TypeMeta struct {
 func InstanceFile(name string, data []byte) (*expr.Value, TypeMeta, diag.List) {
 	file := diag.Place{File: name}
 	objects, problems := document.ReadObjects(data, file)
-	if !problems.HasErrors() && len(objects) != 1 {
+	switch {
+	case problems.HasErrors():
+	case len(objects) == 0:
+		problems.Add(emptyFile(file))
+	case len(objects) > 1:
 		problems.Add(diag.Errorf(diag.InvalidArgument, "the file holds %d objects, and must hold one instance", len(objects)).
 			At(file).Fix("Give each instance a file of its own."))
 	}

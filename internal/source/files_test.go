@@ -26,7 +26,7 @@ func TestCompositionFile(t *testing.T) {
 		}
 	}
 	_, problems := CompositionFile("empty.yaml", []byte("# nothing\n"))
-	wantProblems(t, problems, "does not hold one composition|At empty.yaml.")
+	wantProblems(t, problems, "the file is empty|At empty.yaml.")
 }
 
 const instanceManifest = `apiVersion: kro.run/v1alpha1

@@ -52,32 +52,49 @@ func position(origin diag.Place, line, column int) diag.Place {
 	return origin
 }
 
-var jsonOpening = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+var jsonOpening = regexp.MustCompile(`^(?:\s|//.*\n|/\*(?s:.*?)\*/)*(\[\s*)?\{\s*("|/[/*])`)
 
 // parse tries JSON first, because YAML parsers refuse some of it: surrogate
 // pairs, long keys, and one object after another.
 func parse(lines lineIndex, origin diag.Place) ([]*yaml.Node, diag.List) {
 	if !jsonOpening.MatchString(lines.text) {
-		return parseYAML(lines.text, origin)
+		return parseYAML(lines, origin)
 	}
 	nodes, problems := parseJSON(lines, origin)
 	if problems.Has(diag.InvalidText) {
-		if nodes, asYAML := parseYAML(lines.text, origin); !asYAML.HasErrors() {
+		// YAML would take a comment for a part of the value beside it.
+		if place := problems[0].Place; isComment(lines, place) {
+			return nil, diag.List{diag.Errorf(diag.InvalidText, "the text is not valid JSON: JSON has no comments").At(place).
+				Fix("Remove the comment, or write YAML, where one starts with #.")}
+		}
+		if nodes, asYAML := parseYAML(lines, origin); !asYAML.HasErrors() {
 			return nodes, nil
 		}
 	}
 	return nodes, problems
 }
 
-func parseYAML(text string, origin diag.Place) ([]*yaml.Node, diag.List) {
+func isComment(lines lineIndex, place diag.Place) bool {
+	line := []rune(lines.line(place.Line))
+	rest := string(line[min(place.Column-1, len(line)):])
+	return strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*")
+}
+
+func parseYAML(lines lineIndex, origin diag.Place) ([]*yaml.Node, diag.List) {
 	var nodes []*yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(lines.text))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
+			if key := falselySpaced(nodes); key != nil {
+				return nil, diag.List{falseSpaceAt(position(origin, key.Line, key.Column))}
+			}
 			return nodes, nil
 		case err != nil:
+			if fault, ok := pastingFault(lines, origin); ok {
+				return nil, diag.List{fault}
+			}
 			return nil, diag.List{yamlError(err, origin)}
 		}
 		nodes = append(nodes, document.Content...)
