@@ -161,10 +161,18 @@ func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command)
 
 // interruptible returns a context that Ctrl-C cancels. A second one ends the process at once.
 func (a *app) interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	signalled, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	signalled, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(signalled, stop)
+	// A reader that has left, such as head, must not kill the run halfway.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
 	return signalled, func() {
 		a.interrupted = signalled.Err() != nil
+		signal.Stop(brokenPipe)
 		stop()
 	}
 }

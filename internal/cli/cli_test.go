@@ -105,6 +105,8 @@ func TestABadCommandLineIsRefusedWithItsCause(t *testing.T) {
 		"inspect -f app.yaml " + canary:                      "no operand",
 		"inspect -f app.yaml -o yaml":                        "use one of: text, json",
 		"inspect -f app.yaml -f one.yaml":                    "Give an instance with -i",
+		"inspect -f " + os.DevNull:                           "the file is empty",
+		"plan -f app.yaml -i " + os.DevNull:                  "the file is empty",
 		"plan -f app.yaml":                                   "no instance is given",
 		"plan -f - -i -":                                     "can be read only once",
 		"plan -f app.yaml -i other.yaml":                     "at other.yaml:2:7",

@@ -96,9 +96,9 @@ func (a *app) completeOwners(cmd *cobra.Command, operands []string, typed string
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTime)
 	defer cancel()
 	var words []string
-	owners, _ := a.connect().Reachable(ctx, a.namespace()) // A shell has no place for errors.
-	for _, owner := range owners {
-		words = append(words, strings.ToLower(owner.Kind)+"/"+owner.Name)
+	instances, _ := a.connect().Reachable(ctx, a.namespace()) // A shell has no place for errors.
+	for _, instance := range instances {
+		words = append(words, strings.ToLower(instance.Owner.Kind)+"/"+instance.Owner.Name)
 	}
 	definitions, _ := a.connect().Definitions(ctx)
 	for _, definition := range definitions {

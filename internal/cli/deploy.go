@@ -55,6 +55,10 @@ keeps what was done; the next deploy goes on from there.`,
 		}
 		ctx, end := a.begin(cmd, limit)
 		defer end()
+		// A credential plugin may ask the user something, and progress would draw over that.
+		if _, problems := a.connect().Locate(ctx); !a.check(problems) {
+			return
+		}
 		progress := a.progress()
 		if options.Progress = progress.Event; *allowHooks {
 			options.Hooks = &engine.Hooks{Environment: a.hookEnvironment(r), Output: progress.Output}

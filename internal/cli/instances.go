@@ -52,15 +52,16 @@ func (a *app) readSubject(s *subject, operands []string) bool {
 	return a.check(problems)
 }
 
-// find completes the subject's identity, and reports whether it is in the cluster.
-func (a *app) find(ctx context.Context, s *subject) bool {
+// find looks the subject up. It is not Found after an error.
+func (a *app) find(ctx context.Context, s *subject) engine.State {
 	namespace := a.namespace()
 	if a.problems.HasErrors() {
-		return false
+		return engine.State{}
 	}
-	owner, found, problems := a.connect().Find(ctx, s.owner, namespace)
-	s.owner = owner
-	return a.check(problems) && found
+	state, problems := a.connect().Find(ctx, s.owner, namespace)
+	a.check(problems)
+	s.owner = state.Owner
+	return state
 }
 
 func (a *app) notFound(owner artifact.Owner) {
@@ -96,8 +97,8 @@ func (a *app) statusCommand() *cobra.Command {
 		}
 		ctx, end := a.begin(cmd, limit)
 		defer end()
-		var state engine.State
-		if a.find(ctx, s) {
+		state := a.find(ctx, s)
+		if state.Found {
 			var problems diag.List
 			state, problems = a.connect().Refresh(ctx, s.owner, engine.Caller{Host: policy.Standalone})
 			a.check(problems)
@@ -192,9 +193,9 @@ func (a *app) deleteCommand() *cobra.Command {
 		}
 		ctx, end := a.begin(cmd, limit)
 		defer end()
-		switch {
-		case a.find(ctx, s):
-			a.delete(ctx, s.owner, *force)
+		switch state := a.find(ctx, s); {
+		case state.Found:
+			a.delete(ctx, state, *force)
 		case *optional:
 			a.answer(nil, map[string]any{"deletion": nil})
 		default:
@@ -204,10 +205,11 @@ func (a *app) deleteCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) delete(ctx context.Context, owner artifact.Owner, force bool) {
+func (a *app) delete(ctx context.Context, state engine.State, force bool) {
 	progress := a.progress()
+	progress.Expect(state.Objects)
 	caller := engine.Caller{Host: policy.Standalone, Override: force}
-	result, problems := a.connect().Delete(ctx, owner, engine.DeleteOptions{Caller: caller, Progress: progress.Event})
+	result, problems := a.connect().Delete(ctx, state.Owner, engine.DeleteOptions{Caller: caller, Progress: progress.Event})
 	progress.Finish(a.check(problems))
 	a.answer(view.Deletion(result), map[string]any{"deletion": result})
 }

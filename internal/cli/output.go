@@ -85,9 +85,9 @@ var flagSpellings = strings.NewReplacer(
 	`Give it one, such as revision = "1".`, "Give it one, in the file or as in --revision 1.",
 	"Set allow_plaintext_secrets", "Give --allow-plaintext-secrets",
 	`set flux_installation = "external"`, "give --flux-installation external",
-	`existing_resource = "patch"`, "--existing-resource patch",
-	`immutable_field_policy = "recreate"`, "--immutable-field-policy recreate",
-	`field_conflict_policy = "force-owned-fields"`, "--field-conflict-policy force-owned-fields",
+	`or apply = { existing_resource = "patch" }`, "or give --existing-resource patch",
+	`set immutable_field_policy = "recreate" for it in apply_overrides`, "give --apply-override ID.immutable_field_policy=recreate",
+	`set field_conflict_policy = "force-owned-fields"`, "give --field-conflict-policy force-owned-fields",
 )
 
 // inFlagTerms rewords a diagnostic for someone who has flags, and no arguments.

@@ -28,7 +28,7 @@ func (c *Cluster) Definitions(ctx context.Context) ([]State, diag.List) {
 
 // Reachable gives the instances that a name may mean in a namespace: its own,
 // and those of cluster scope, if the user may read them.
-func (c *Cluster) Reachable(ctx context.Context, namespace string) ([]artifact.Owner, diag.List) {
+func (c *Cluster) Reachable(ctx context.Context, namespace string) ([]State, diag.List) {
 	states, problems := c.executor.Survey(ctx, namespace)
 	if namespace != artifact.SystemNamespace && !problems.HasErrors() {
 		more, found := c.executor.Survey(ctx, artifact.SystemNamespace)
@@ -36,39 +36,36 @@ func (c *Cluster) Reachable(ctx context.Context, namespace string) ([]artifact.O
 			problems.Add(found...)
 		}
 	}
-	var owners []artifact.Owner
-	for _, s := range states {
-		if !s.Owner.IsDefinition() && (s.Owner.Namespace == namespace || s.Owner.Namespace == "") {
-			owners = append(owners, s.Owner)
-		}
-	}
-	return owners, problems
+	return slices.DeleteFunc(states, func(s State) bool {
+		return s.Owner.IsDefinition() || s.Owner.Namespace != namespace && s.Owner.Namespace != ""
+	}), problems
 }
 
-// Find completes an identity, which may lack its group and its namespace, and
-// have its kind in any case. It gives false if the cluster has no such owner.
-func (c *Cluster) Find(ctx context.Context, partial artifact.Owner, namespace string) (artifact.Owner, bool, diag.List) {
+// Find gives the owner and the objects of an identity, which may lack its group
+// and its namespace, and have its kind in any case. If it is not Found, the
+// owner is what was looked for.
+func (c *Cluster) Find(ctx context.Context, partial artifact.Owner, namespace string) (State, diag.List) {
 	var problems diag.List
 	if !partial.IsDefinition() {
 		partial.Namespace = cmp.Or(partial.Namespace, namespace)
-		var owners []artifact.Owner
-		owners, problems = c.Reachable(ctx, partial.Namespace)
-		owners = slices.DeleteFunc(owners, func(o artifact.Owner) bool { return !fits(partial, o) })
+		var states []State
+		states, problems = c.Reachable(ctx, partial.Namespace)
+		states = slices.DeleteFunc(states, func(s State) bool { return !fits(partial, s.Owner) })
 		switch {
-		case len(owners) > 1:
-			return partial, false, append(problems, ambiguous(partial, owners))
-		case len(owners) == 1:
-			return owners[0], true, nil
+		case len(states) > 1:
+			return State{Owner: partial}, append(problems, ambiguous(partial, states))
+		case len(states) == 1:
+			return states[0], nil
 		case problems.HasErrors() || partial.APIVersion == "":
-			return partial, false, problems
+			return State{Owner: partial}, problems
 		}
 	}
 	// Its objects may be there although its inventory is not. The operation that follows warns of that.
 	state, found := c.Refresh(ctx, partial, Caller{Host: policy.Standalone})
 	if state.Found {
-		return state.Owner, true, nil
+		return state, nil
 	}
-	return partial, false, append(problems, found...)
+	return State{Owner: partial}, append(problems, found...)
 }
 
 func fits(partial, owner artifact.Owner) bool {
@@ -76,10 +73,10 @@ func fits(partial, owner artifact.Owner) bool {
 		(partial.APIVersion == "" || partial.Ref().Key().Group == owner.Ref().Key().Group)
 }
 
-func ambiguous(partial artifact.Owner, owners []artifact.Owner) diag.Diagnostic {
-	ids := make([]string, len(owners))
-	for i, owner := range owners {
-		ids[i] = owner.ID()
+func ambiguous(partial artifact.Owner, states []State) diag.Diagnostic {
+	ids := make([]string, len(states))
+	for i, s := range states {
+		ids[i] = s.Owner.ID()
 	}
 	return diag.Errorf(diag.InstanceNotFound, "more than one instance is %s", partial).Fix("Use one of these ids: %s.", diag.Quoted(ids))
 }

@@ -31,7 +31,7 @@ type standalone struct {
 func newStandalone(t *testing.T, target policy.Target, k *kube.Client) standalone {
 	t.Helper()
 	s := standalone{Workspace: tfcli.New(t, tfcli.Tofu), t: t, k: k, target: target, name: cluster.Unique("web"), kind: cluster.Unique("Web")}
-	own := strings.NewReplacer("name: web\nkind", "name: "+s.name+"\nkind", "kind: Web", "kind: "+s.kind,
+	own := strings.NewReplacer("name: web\nkind: Web", "name: "+s.name+"\nkind: "+s.kind, "kind: Web", "kind: "+s.kind,
 		"web/shop", s.kind+"/shop", "composition/web", "composition/"+s.name)
 	for _, file := range []string{"web.yaml", "shop.yaml", "password.yaml", "announce.yaml", "tour.sh"} {
 		s.Write(file, own.Replace(exampleFile(t, "cli/"+file)))
@@ -197,7 +197,7 @@ func TestCLIAdoptsOnlyIfToldAndShowsDriftWithoutEscapes(t *testing.T) {
 	s := directStandalone(t)
 	s.Write("note.yaml", `resources: {note: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {text: ours}}}}`)
 	uid := s.k.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {text: theirs}}`).Field(".metadata.uid")
-	s.exits(1, s.on("deploy", "-f", "note.yaml")...).MustSay("OBJECT_EXISTS")
+	s.exits(1, s.on("deploy", "-f", "note.yaml")...).MustSay("OBJECT_EXISTS", "give --existing-resource patch")
 	s.exits(0, s.on("deploy", "-f", "note.yaml", "--apply-override", "note.existing_resource=patch", "--field-manager", "pipeline")...).MustSay("/note adopted")
 	s.k.Get("ConfigMap", "note").MustHave(".metadata.uid", uid).MustHave(`.metadata.managedFields[?(@.manager=="pipeline")].manager`, "pipeline")
 

@@ -67,7 +67,7 @@ func TestAHookHasNoShellNoSecretsAndNoEscapes(t *testing.T) {
 	s.Setenv("PASSWORD", "hook-canary")
 	s.writeHooks(map[string]hook{
 		"words":     runs("printf", `<%s>\n`, "a b", "$HOME", "; touch ran", "*", "\x1b[2J"),
-		"variables": runs("env"),
+		"names": runs("env"),
 	})
 	s.exits(0, s.withHooks("-f", "password.yaml", "--secret-env", "password=PASSWORD", "--wait=false")...).
 		MustSay(`words | <a b> words | <$HOME> words | <; touch ran> words | <*> words | <\x1b[2J>`).

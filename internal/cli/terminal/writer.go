@@ -55,13 +55,10 @@ func (w *Writer) Err() error { return w.err }
 // Redraw, on a terminal, erases the passing lines of the last call. It then
 // writes the lasting lines, and below them the passing ones, which have to fit its height.
 func (w *Writer) Redraw(lasting, passing []Line) {
-	// Without wrapping, a line takes one row however wide it is.
-	const eraseBelow, wrapOff, wrapOn = "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
-	up := ""
-	if w.drawn > 0 {
-		up = fmt.Sprintf("\x1b[%dA", w.drawn)
-	}
-	w.Document(up + eraseBelow + w.render(lasting) + wrapOff + w.render(passing) + wrapOn)
+	// Rows are erased one by one, as some terminals keep a cleared screen in
+	// their history. Without wrapping, a line takes one row however wide it is.
+	const erase, up, wrapOff, wrapOn = "\x1b[2K", "\x1b[A", "\x1b[?7l", "\x1b[?7h"
+	w.Document("\r" + erase + strings.Repeat(up+erase, w.drawn) + w.render(lasting) + wrapOff + w.render(passing) + wrapOn)
 	w.drawn = len(passing)
 }
 

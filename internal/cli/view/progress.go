@@ -59,6 +59,15 @@ func NewProgress(out *terminal.Writer) *Progress {
 	return p
 }
 
+// Expect gives each object a pending row, before anything has happened to it.
+func (p *Progress) Expect(objects []engine.Object) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, object := range objects {
+		p.stepOf(subjectKey{object.Node, object.Key()}).record(engine.Event{Ref: object.Ref, Action: engine.Waiting})
+	}
+}
+
 // Event records a step of the operation.
 func (p *Progress) Event(event engine.Event) {
 	p.mu.Lock()
