@@ -115,8 +115,7 @@ The commands status and delete know the runtime as ` + engine.BootstrapOwner().I
 		progress := a.progress()
 		deploy.Progress = progress.Event
 		outcomes, problems := a.connect().Deploy(ctx, engine.Bundle{Instance: prepared.Deployment}, deploy)
-		a.check(problems)
-		a.answerDeployed(outcomes, progress.Finish())
+		a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
 	})
 	cmd.Flags().BoolVar(&deploy.Wait, "wait", true, "Wait until Flux and KRO's release are ready")
 	cmd.Flags().BoolVar(&deploy.Force, "force", false, "Change it although Terraform or OpenTofu manages it")

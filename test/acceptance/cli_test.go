@@ -234,6 +234,21 @@ func TestCLIDeletesAnInstanceWhoseInventoryIsLostOnlyIfForced(t *testing.T) {
 	s.k.MustBeGone("Deployment", "shop")
 }
 
+func TestCLIServesAUserWhoHasOneNamespace(t *testing.T) {
+	s := directStandalone(t)
+	user := cluster.Shared(t).User(t, cluster.Grant{Namespace: s.k.Namespace})
+	as := func(code int, args ...string) tfcli.Result {
+		t.Helper()
+		return s.exits(code, append(args, "--kubeconfig", cluster.WriteKubeconfig(t, user.Config), "-n", s.k.Namespace)...)
+	}
+	as(0, s.on("deploy")...).MustNotSay("warning")
+	as(0, "status", s.shop()).MustSay("Phase: ready").MustNotSay("warning")
+	as(1, "list", "-A").MustSay("FORBIDDEN")
+	as(1, "list", "--context", "absent").MustSay("absent")
+	as(0, "delete", s.shop())
+	s.k.MustBeGone("Deployment", "shop")
+}
+
 func TestTheTourOfTheCLIGuideRuns(t *testing.T) {
 	s := directStandalone(t)
 	s.Shell("sh tour.sh").MustSucceed().MustNotSay("-password", "warning:").
