@@ -37,7 +37,11 @@ func (b Bindings) Scope(metadata map[string]any, secrets map[string]string) (exp
 		}
 		inputs = expr.Keys(binding.Name).Set(inputs, value)
 	}
-	scope := expr.Scope{expr.InputsRoot: {Data: inputs}}
+	scope := expr.Scope{}
+	// Where no input is declared, a node may be called inputs.
+	if len(inputs) > 0 {
+		scope[expr.InputsRoot] = expr.Variable{Data: inputs}
+	}
 	instance, ok := b.Instance.JSON().(map[string]any)
 	if !ok {
 		return scope, nil

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -32,11 +31,11 @@ func (p *Plan) withoutDiagnostics() *Plan {
 // DecodePlan reads an artifact plan's JSON strictly: its version, its structure, and its digest.
 func DecodePlan(data []byte) (*Plan, error) {
 	var p Plan
-	if err := canon.UnmarshalVersioned(data, "artifact plan", PlanVersion, &p); err != nil {
+	if err := policy.Decode(data, "artifact plan", PlanVersion, &p); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(policy.Validate(p), p.validate()); err != nil {
-		return nil, diag.Errorf(diag.InvalidDocument, "the artifact plan cannot be read: %s", err).Fix("Compile it again.")
+	if err := p.validate(); err != nil {
+		return nil, policy.Malformed("artifact plan", err)
 	}
 	return &p, nil
 }
@@ -48,6 +47,12 @@ func (p *Plan) validate() error {
 		writes := r.Operation == Write || r.Operation == Pin
 		if (r.Singleton != nil) != (r.Operation == Share) || (r.Hook != nil) != (r.Operation == Run) || (r.Apply != nil) != writes {
 			return fmt.Errorf("the resource %q does not fit its operation", r.ID)
+		}
+		if r.Singleton == nil {
+			continue
+		}
+		if err := r.Singleton.validate(); err != nil {
+			return fmt.Errorf("the singleton %q: %w", r.ID, err)
 		}
 	}
 	if err := policy.ValidateGraph(ids, p.Edges); err != nil {

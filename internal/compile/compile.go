@@ -95,6 +95,7 @@ type builder struct {
 	problems diag.List
 	// nodes are those of the graph, with owned_by written into them.
 	nodes []plan.Node
+	byID  map[string]*plan.Node
 	// outside holds, on kro, the nodes that we handle and KRO does not.
 	outside map[string]bool
 	// readsMetadata says, on kro, that the graph reads the instance's labels or annotations.
@@ -110,7 +111,7 @@ func newBuilder(s subject) *builder {
 		Owner:    artifact.Owner{Composition: s.identity.Name, APIVersion: s.identity.APIVersion, Kind: s.identity.Kind},
 		Status:   []artifact.Projection{}, RequiredCapabilities: []policy.Capability{}, Diagnostics: diag.List{},
 	}}
-	if s.Target == policy.KRO {
+	if b.byID = plan.ByID(b.nodes); s.Target == policy.KRO {
 		b.outside = b.outsideNodes()
 	}
 	return b
@@ -121,12 +122,25 @@ func (b *builder) negotiate(needs []policy.Capability) {
 	if b.Target == policy.KRO {
 		compiler, needs = capability.KROCompiler, b.needsOfChildren(needs)
 	}
-	for _, refusal := range compiler.Negotiate(needs) {
-		if node, ok := b.Node(refusal.Node); ok {
-			refusal.Place = node.Place
+	for _, need := range needs {
+		for _, refusal := range compiler.Negotiate([]policy.Capability{need}) {
+			b.problems.Add(refusal.At(b.placeOf(need)))
 		}
-		b.problems.Add(refusal)
 	}
+}
+
+// placeOf finds what has the need: a node, else a status field, else the schema.
+func (b *builder) placeOf(need policy.Capability) diag.Place {
+	if node := b.byID[need.Node]; node != nil {
+		return node.Place
+	}
+	for _, projection := range b.Status.Projections {
+		if "status."+projection.Path.String() == need.Detail ||
+			slices.ContainsFunc(projection.Value.References(), func(r expr.Reference) bool { return r.String() == need.Detail }) {
+			return projection.Value.Place
+		}
+	}
+	return b.Schemas.Spec.SimpleSchema.Where()
 }
 
 func (b *builder) add(resource artifact.Resource) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/rgd"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
@@ -21,8 +22,7 @@ func (b *builder) addDefinition() {
 	last := b.addPrerequisites(artifact.Write)
 	for _, inputs := range b.Requirements(b.Target, plan.SingletonRequirement) {
 		id, _ := inputs.Get("node").Text()
-		node, _ := b.Node(id)
-		last = b.addSingletonDefinition(*node, last)
+		last = b.addSingletonDefinition(*b.byID[id], last)
 	}
 	if b.Target != policy.KRO {
 		return
@@ -49,7 +49,9 @@ func (b *builder) addAfter(previous string, resource artifact.Resource) string {
 
 // addPrerequisites returns the id of the last one, or nothing if there are none.
 func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
-	for _, inputs := range b.Requirements(b.Target, plan.PrerequisiteRequirement) {
+	prerequisites := b.Requirements(b.Target, plan.PrerequisiteRequirement)
+	slices.SortStableFunc(prerequisites, func(x, y *expr.Value) int { return rank(x.Get("object")) - rank(y.Get("object")) })
+	for _, inputs := range prerequisites {
 		id, _ := inputs.Get("id").Text()
 		intent := intentOf(inputs.Get("object"), "")
 		intent.Identity.Scope, _ = kinds.Scope(intent.Identity.GroupKind())
@@ -59,6 +61,14 @@ func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
 		last = b.addAfter(last, artifact.Resource{ID: "@prerequisite/" + id, Role: artifact.RolePrerequisite, Operation: operation, Intent: intent})
 	}
 	return last
+}
+
+// rank puts Namespaces and CRDs, which need nothing, before what may need them.
+func rank(object *expr.Value) int {
+	if kind := policy.IdentityOf(object, "").GroupKind(); kinds.IsNamespace(kind) || kinds.IsCRD(kind) {
+		return 0
+	}
+	return 1
 }
 
 func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
@@ -85,7 +95,12 @@ func (b *builder) addGraph(operation artifact.Operation, after string) {
 		Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
 		AllowBreakingChanges: b.KRO.AllowBreakingChanges,
 	})
-	b.problems.Add(problems...)
+	for _, problem := range problems {
+		// The composition gives the warnings once, for all of its instances.
+		if operation == artifact.Write || problem.Severity == diag.SeverityError {
+			b.problems.Add(problem)
+		}
+	}
 	b.out.GraphDigest, b.readsMetadata = graph.Digest, graph.ReadsMetadata
 	intent := intentOf(graph.Object, policy.Cluster)
 	intent.Readiness.Strategy, intent.SensitivePaths = readiness.RGD, graph.SensitivePaths

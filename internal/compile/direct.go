@@ -8,9 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
-	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -35,46 +33,6 @@ func (b *builder) readsSecret(reference expr.Reference) bool {
 	return reference.Root == expr.InputsRoot && slices.ContainsFunc(b.out.Bindings.Secrets, func(binding artifact.SecretBinding) bool {
 		return reference.Path.Overlaps(expr.Keys(binding.Name))
 	})
-}
-
-// addImpliedEdges puts each Namespace and CRD that we write before whatever may need it.
-func (b *builder) addImpliedEdges(home *expr.Value) {
-	for _, provider := range b.out.Resources {
-		needs := needOf(provider, home)
-		if needs == nil {
-			continue
-		}
-		// What the provider itself waits for cannot wait for it.
-		before := order.New(b.out.Edges, func(policy.Edge) bool { return true }).Ancestors(provider.ID)
-		for _, resource := range b.out.Resources {
-			if resource.Desired != nil && resource.Operation != artifact.Require && resource.Operation != artifact.Observe &&
-				needs(resource) && !slices.Contains(before, resource.ID) {
-				b.join(policy.ReadyEdge, provider.ID, resource.ID)
-			}
-		}
-	}
-}
-
-// needOf returns the test for what may need a Namespace or a CRD, and nil for any other resource.
-func needOf(provider artifact.Resource, home *expr.Value) func(artifact.Resource) bool {
-	if provider.Operation != artifact.Write {
-		return nil
-	}
-	if defined, _, ok := plan.DefinedKind(provider.Desired); ok {
-		return func(resource artifact.Resource) bool { return resource.Identity.GroupKind() == defined }
-	}
-	if !kinds.IsNamespace(provider.Identity.GroupKind()) {
-		return nil
-	}
-	name, nameIsLiteral := provider.Identity.Name.Text()
-	return func(resource artifact.Resource) bool {
-		namespace := resource.Identity.Namespace
-		if namespace == nil {
-			namespace = home
-		}
-		text, isLiteral := namespace.Text()
-		return resource.Identity.Scope != policy.Cluster && namespace != nil && (!isLiteral || !nameIsLiteral || text == name)
-	}
 }
 
 func immutableFields(p *plan.Plan) map[string]string {

@@ -26,16 +26,17 @@ func (b *builder) outsideNodes() map[string]bool {
 		}
 	}
 	late := b.afterInstance(outside)
+	precedesChild := map[string]bool{}
+	for _, edge := range b.Edges {
+		precedesChild[edge.From] = precedesChild[edge.From] || edge.OrdersCreation() && !outside[edge.To]
+	}
 	for _, node := range b.nodes {
 		refuse := func(what, remedy string) {
 			b.problems.Add(diag.Errorf(diag.Unsupported, "the kro target cannot %s", what).On(node.ID, "").At(node.Place).Fix("%s", remedy))
 		}
-		precedesChild := slices.ContainsFunc(b.Edges, func(edge policy.Edge) bool {
-			return edge.From == node.ID && edge.OrdersCreation() && !outside[edge.To]
-		})
 		switch {
 		case !outside[node.ID] || !late[node.ID]:
-		case node.Kind == plan.HookNode && precedesChild:
+		case node.Kind == plan.HookNode && precedesChild[node.ID]:
 			refuse("run a hook between children, as KRO applies them all by itself", `Put the hook before all children or after them, or use target = "direct".`)
 		case node.Kind == plan.SingletonNode:
 			refuse("make a singleton wait for the graph, as it is deployed first", "Let its include_when and after name only schema, hooks and other singletons.")

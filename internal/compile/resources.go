@@ -26,17 +26,17 @@ func intentOf(desired *expr.Value, scope policy.Scope) policy.Intent {
 // withOwnerReferences returns the nodes with each ownership edge written into its child.
 func withOwnerReferences(graph *plan.Graph) []plan.Node {
 	nodes := slices.Clone(graph.Nodes)
+	byID := plan.ByID(nodes)
 	for _, edge := range graph.Edges {
 		if edge.Kind != policy.OwnershipEdge {
 			continue
 		}
-		owner, _ := graph.Node(edge.From)
+		owner, child := byID[edge.From], byID[edge.To]
 		metadata := expr.Ident(owner.ID).Select("metadata")
 		reference := expr.Object(map[string]*expr.Value{
 			"apiVersion": expr.String(owner.Identity.APIVersion), "kind": expr.String(owner.Identity.Kind),
 			"name": metadata.Select("name").Value(), "uid": metadata.Select("uid").Value(),
 		})
-		child := &nodes[slices.IndexFunc(nodes, func(node plan.Node) bool { return node.ID == edge.To })]
 		references := expr.List(reference)
 		if given := child.Desired.Get("metadata", "ownerReferences"); given.Is(expr.ListKind) {
 			references = expr.List(append(slices.Clone(given.Items), reference)...)
@@ -84,7 +84,7 @@ func (b *builder) addNodes() {
 	for _, projection := range b.Status.Projections {
 		value := projection.Value.Fold(b.scope)
 		// What the instance alone determines is known at plan time, and must come out the same whoever computes it.
-		live := slices.ContainsFunc(value.Roots(), func(root string) bool { return root != expr.InstanceRoot && root != expr.InputsRoot })
+		live := slices.ContainsFunc(value.Roots(), func(root string) bool { return b.byID[root] != nil })
 		b.out.Status = append(b.out.Status, artifact.Projection{
 			Path: projection.Path, Value: value, Persisted: b.Target == policy.KRO && projection.PersistedPath != nil && live,
 		})
@@ -115,14 +115,15 @@ func (b *builder) policyOf(id string) *policy.Apply {
 func (b *builder) checkOverrides() {
 	b.problems.Add(b.in.Apply.Check(policy.Apply{}, diag.Argument("apply"))...)
 	var written []string
-	for _, resource := range b.out.Resources {
-		if resource.Operation == artifact.Write {
+	resources := map[string]*artifact.Resource{}
+	for i, resource := range b.out.Resources {
+		if resources[resource.ID] = &b.out.Resources[i]; resource.Operation == artifact.Write {
 			written = append(written, resource.ID)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.in.ApplyOverrides)) {
 		place := diag.Argument("apply_overrides", id)
-		switch resource, found := b.out.Resource(id); {
+		switch resource, found := resources[id]; {
 		case found && resource.Operation == artifact.Write:
 			b.problems.Add(b.in.ApplyOverrides[id].Check(b.in.Apply, place)...)
 		case found && resource.Role == artifact.RoleGraphChild:

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,41 +23,59 @@ const ImmutableRule = "self == oldSelf"
 type needs []policy.Capability
 
 func (n *needs) add(feature policy.Feature, node, detail string) {
-	if need := (policy.Capability{ID: feature, Version: 1, Node: node, Detail: detail}); !slices.Contains(*n, need) {
-		*n = append(*n, need)
-	}
+	*n = append(*n, policy.Capability{ID: feature, Version: 1, Node: node, Detail: detail})
 }
 
-// capabilities lists what any instance of the composition may need.
-func (c *capturing) capabilities() []policy.Capability {
+func (n needs) distinct() []policy.Capability {
+	seen := make(map[policy.Capability]bool, len(n))
+	return slices.DeleteFunc(n, func(need policy.Capability) bool {
+		repeated := seen[need]
+		seen[need] = true
+		return repeated
+	})
+}
+
+// potential lists what any instance of the graph may need.
+func (g *Graph) potential(inputs []Input) []policy.Capability {
 	found := needs{}
-	for _, input := range c.Inputs {
-		if input.Kind == SensitiveInput {
-			found.add(policy.FeatureSensitiveInput, "", input.Name)
-		} else if input.Kind == ArtifactInput {
-			found.add(policy.FeatureArtifactInput, "", input.Name)
-		}
+	for _, name := range InputNames(inputs, SensitiveInput) {
+		found.add(policy.FeatureSensitiveInput, "", name)
 	}
-	nodes := c.nodesByID()
-	for _, node := range c.Nodes {
+	for _, name := range InputNames(inputs, ArtifactInput) {
+		found.add(policy.FeatureArtifactInput, "", name)
+	}
+	nodes := ByID(g.Nodes)
+	for _, node := range g.Nodes {
 		found = append(found, nodeNeeds(node, nodes)...)
 	}
-	found = append(found, c.edgeNeeds(nodes)...)
-	for _, projection := range c.Status.Projections {
+	found = append(found, g.edgeNeeds(nodes)...)
+	for _, projection := range g.Status.Projections {
 		found.addStoredInstance("", projection.Value.References())
 		if projection.Mode == RelayMode {
 			found.add(policy.FeatureStatusRelay, "", "status."+projection.Path.String())
 		}
 	}
-	specschema.Walk(c.schema.OpenAPI, func(path expr.Path, field *extv1.JSONSchemaProps) {
-		inCollection := slices.ContainsFunc(path, func(step expr.Step) bool { return step.Kind == expr.EachStep })
+	for _, rule := range transitionRules(g.Schemas.Spec.OpenAPI) {
+		if rule.source != ImmutableRule || strings.Contains(rule.field, "[*]") {
+			found.add(policy.FeatureStoredInstance, "", fmt.Sprintf("the rule %q of spec.%s", rule.source, rule.field))
+		}
+	}
+	return found.distinct()
+}
+
+// transitionRule is a validation rule that compares a field with its earlier value.
+type transitionRule struct{ field, source string }
+
+func transitionRules(schema *extv1.JSONSchemaProps) []transitionRule {
+	var rules []transitionRule
+	specschema.Walk(schema, func(path expr.Path, field *extv1.JSONSchemaProps) {
 		for _, validation := range field.XValidations {
-			if strings.Contains(validation.Rule, "oldSelf") && (validation.Rule != ImmutableRule || inCollection) {
-				found.add(policy.FeatureStoredInstance, "", fmt.Sprintf("the rule %q of spec.%s", validation.Rule, path))
+			if strings.Contains(validation.Rule, "oldSelf") {
+				rules = append(rules, transitionRule{path.String(), validation.Rule})
 			}
 		}
 	})
-	return found
+	return rules
 }
 
 func nodeNeeds(node Node, nodes map[string]*Node) needs {
@@ -76,7 +95,7 @@ func nodeNeeds(node Node, nodes map[string]*Node) needs {
 	found.addStoredInstance(node.ID, references)
 	for _, reference := range references {
 		producer := nodes[reference.Root]
-		if producer != nil && !producer.sets(reference.Path) || reference.String() == "schema.metadata.uid" {
+		if producer != nil && !producer.gives(reference.Path) || reference.String() == "schema.metadata.uid" {
 			found.add(policy.FeatureLiveReference, node.ID, reference.String())
 		}
 	}
@@ -92,41 +111,49 @@ func (n *needs) addStoredInstance(node string, references []expr.Reference) {
 	}
 }
 
-// sets reports whether the node's own template gives the field at path.
-func (n *Node) sets(path expr.Path) bool {
+// gives reports whether a reference can be answered from the node's own template.
+func (n *Node) gives(path expr.Path) bool {
 	if n.IsCollection() && len(path) > 0 {
 		path = path[1:]
 	}
-	if path.HasPrefix(expr.Keys("metadata", "namespace")) {
-		return n.Desired != nil && n.Selector() == nil
-	}
-	value := n.Desired
-	for _, step := range path {
-		switch {
-		case value.IsComputed() || value.IsUnknown():
-			return true
-		case step.Kind == expr.KeyStep || value == nil:
-			value = value.Get(step.Key)
-		case step.Index < len(value.Items):
-			value = value.Items[step.Index]
-		default:
-			return step.Kind == expr.EachStep
-		}
-	}
-	return value != nil && n.Selector() == nil
+	return n.Desired != nil && n.Selector() == nil && (path.HasPrefix(expr.Keys("metadata", "namespace")) || sets(n.Desired, path))
 }
 
-func (c *capturing) edgeNeeds(nodes map[string]*Node) needs {
-	if len(c.declaredEdges) == 0 {
-		return nil
+// sets reports whether a template may set a field at path.
+func sets(value *expr.Value, path expr.Path) bool {
+	if value == nil || len(path) == 0 || value.IsComputed() || value.IsUnknown() {
+		return value != nil
 	}
+	step := path[0]
+	below := func(child *expr.Value) bool { return sets(child, path[1:]) }
+	switch step.Kind {
+	case expr.KeyStep:
+		return below(value.Get(step.Key))
+	case expr.IndexStep:
+		return step.Index < len(value.Items) && below(value.Items[step.Index])
+	case expr.MatchStep:
+		return slices.ContainsFunc(value.Items, func(item *expr.Value) bool {
+			text, literal := item.Get(step.Key).Text()
+			return (!literal || text == step.Match) && below(item)
+		})
+	default:
+		return slices.ContainsFunc(slices.AppendSeq(slices.Clone(value.Items), maps.Values(value.Fields)), below)
+	}
+}
+
+func (g *Graph) edgeNeeds(nodes map[string]*Node) needs {
+	ids := make([]string, len(g.Nodes))
+	for i, node := range g.Nodes {
+		ids[i] = node.ID
+	}
+	ancestors := order.New(g.Edges, policy.Edge.OrdersCreation).Inherit(ids, func(id string) []string { return []string{id} })
+	// A node is active if its own conditions hold, and those of whatever it reads.
+	conditions := order.New(g.Edges, policy.Edge.SpreadsInactivity).Inherit(ids, func(id string) []string { return nodes[id].conditions() })
 	var found needs
-	creation := order.New(c.Edges, policy.Edge.OrdersCreation)
-	conditions := c.conditions()
-	for _, edge := range c.Edges {
+	for _, edge := range g.Edges {
 		switch edge.Kind {
 		case policy.DeleteAfterEdge:
-			if !slices.Contains(creation.Ancestors(edge.To), edge.From) {
+			if !ancestors.Includes(edge.To, edge.From) {
 				found.add(policy.FeatureDeletionOrder, edge.From, edge.To)
 			}
 		case policy.OwnershipEdge:
@@ -136,7 +163,7 @@ func (c *capturing) edgeNeeds(nodes map[string]*Node) needs {
 				found.add(policy.FeatureReadyEdge, edge.To, edge.From)
 			}
 			inGraph := nodes[edge.From].Kind != HookNode && nodes[edge.To].Kind != HookNode
-			if inGraph && slices.ContainsFunc(conditions[edge.From], func(condition string) bool { return !slices.Contains(conditions[edge.To], condition) }) {
+			if inGraph && !conditions.Includes(edge.To, edge.From) {
 				found.add(policy.FeatureConditionalEdge, edge.To, edge.From)
 			}
 		case policy.OutputEdge:
@@ -145,36 +172,29 @@ func (c *capturing) edgeNeeds(nodes map[string]*Node) needs {
 	return found
 }
 
-// conditions maps each node to all that must hold for it to be active: its own
-// conditions, and those of whatever it reads.
-func (c *capturing) conditions() map[string][]string {
-	reads := order.New(c.Edges, policy.Edge.SpreadsInactivity)
-	conditions := map[string][]string{}
-	for _, node := range c.Nodes {
-		var all []string
-		for _, condition := range node.Activation {
-			if !condition.Equal(expr.Bool(true)) {
-				all = append(all, condition.Interpolation())
-			}
+// conditions spells the conditions of the node that may be false.
+func (n *Node) conditions() []string {
+	var conditions []string
+	for _, condition := range n.Activation {
+		if !condition.Equal(expr.Bool(true)) && !condition.HasUnknown() {
+			conditions = append(conditions, condition.Interpolation())
 		}
-		for _, producer := range reads[node.ID] {
-			all = append(all, conditions[producer]...)
-		}
-		slices.Sort(all)
-		conditions[node.ID] = slices.Compact(all)
 	}
 	return conditions
 }
 
 // realized returns the capabilities that remain once the nodes that scope
-// switches off are left out.
-func (c *Composition) realized(scope expr.Scope) []policy.Capability {
-	reads := order.New(c.Edges, policy.Edge.SpreadsInactivity)
+// switches off are left out, with their edges.
+func (g *Graph) realized(potential []policy.Capability, scope expr.Scope) []policy.Capability {
+	reads := order.New(g.Edges, policy.Edge.SpreadsInactivity)
 	inactive := map[string]bool{}
-	for _, node := range c.Nodes {
+	for _, node := range g.Nodes {
 		inactive[node.ID] = isFalse(node.Activation, scope) || slices.ContainsFunc(reads[node.ID], func(id string) bool { return inactive[id] })
 	}
-	return slices.DeleteFunc(slices.Clone(c.Capabilities), func(need policy.Capability) bool { return inactive[need.Node] })
+	return slices.DeleteFunc(slices.Clone(potential), func(need policy.Capability) bool {
+		toEdge := need.ID == policy.FeatureReadyEdge || need.ID == policy.FeatureDeletionOrder
+		return inactive[need.Node] || toEdge && inactive[need.Detail]
+	})
 }
 
 // isFalse reports whether scope alone shows that one of the conditions does not hold.

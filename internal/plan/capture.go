@@ -27,25 +27,35 @@ type capturing struct {
 	// open means that parts are missing, so that an unknown name proves nothing.
 	open bool
 
+	// readable holds the inputs that expressions can name.
+	readable map[string]Input
 	// groups maps the id of each entry to the ids of its nodes.
 	groups map[string][]string
+	// nested holds the nested compositions that could be captured, by the id of their entry.
+	nested map[string]*capturing
 	// nestedStatus maps the id of each flattened entry to its status.
 	nestedStatus map[string]*expr.Value
+	// nestedActivation maps the id of each flattened entry to its include_when.
+	nestedActivation map[string][]*expr.Value
 	// flattened marks the nodes that come from a nested composition.
 	flattened map[string]bool
 	// inlineAllowed marks the nodes whose own composition allows inline secrets.
 	inlineAllowed map[string]bool
 	declaredEdges []policy.Edge
 	prerequisites []*expr.Value
-	status        *expr.Value
+	// prerequisiteOf finds each prerequisite by its identity.
+	prerequisiteOf map[string]*expr.Value
+	status         *expr.Value
 }
 
 func newCapturing(d *Definition, depth int) *capturing {
 	return &capturing{
 		Composition: &Composition{Identity: identityOf(d), CompilerOptions: CompilerOptions{d.Target, d.KRO, d.Apply}, Places: d.Places},
 		definition:  d, depth: depth, open: d.Partial, status: d.Status.WithoutNulls(),
-		groups: map[string][]string{}, nestedStatus: map[string]*expr.Value{},
+		groups: map[string][]string{}, nested: map[string]*capturing{},
+		nestedStatus: map[string]*expr.Value{}, nestedActivation: map[string][]*expr.Value{},
 		flattened: map[string]bool{}, inlineAllowed: map[string]bool{},
+		readable: map[string]Input{}, prerequisiteOf: map[string]*expr.Value{},
 	}
 }
 
@@ -73,6 +83,8 @@ func capture(d *Definition, depth int) *capturing {
 	c.declareEdges()
 	c.applyAspects(c.inline())
 	c.normalize()
+	c.checkIgnoredFields()
+	c.checkSingletons()
 	statusTypes := c.checkTypes()
 	c.connect()
 	c.traceSecrets()
@@ -91,7 +103,7 @@ func (c *capturing) readSchema() {
 
 // normalize gives each object its final form, and checks that form.
 func (c *capturing) normalize() {
-	scopes := c.declaredScopes()
+	scopes, nodes := c.declaredScopes(), ByID(c.Nodes)
 	c.checkPrerequisites()
 	for i := range c.Nodes {
 		node := &c.Nodes[i]
@@ -102,6 +114,7 @@ func (c *capturing) normalize() {
 		node.describe()
 		c.settleScope(node, scopes)
 		c.checkObject(node)
+		c.checkIterators(node, nodes)
 	}
 }
 
@@ -131,7 +144,8 @@ func (c *capturing) finish() (*Composition, diag.List) {
 	c.Nodes, c.Inputs, c.Aspects = orEmpty(c.Nodes), orEmpty(c.Inputs), orEmpty(c.Aspects)
 	c.Provenance.Canonicalizers = orEmpty(c.Provenance.Canonicalizers)
 	c.RepresentationRequirements = c.requirements()
-	c.Capabilities = c.capabilities()
+	c.Schemas.Spec = c.specIR()
+	c.Capabilities = c.potential(c.Inputs)
 	c.notes = placeless(c.problems)
 	if err := c.seal(); err != nil {
 		return nil, append(c.problems, diag.From(err, diag.InvalidArgument)...)

@@ -112,12 +112,17 @@ func (c *Composition) RequireRevision() diag.List {
 		At(c.Places["name"]).Fix(`Give it one, such as revision = "1". It is a label for provenance: edits take effect without a new one.`)}
 }
 
+// ByID indexes nodes.
+func ByID(nodes []Node) map[string]*Node {
+	index := make(map[string]*Node, len(nodes))
+	for i := range nodes {
+		index[nodes[i].ID] = &nodes[i]
+	}
+	return index
+}
+
 // Node returns the node with the id.
 func (g *Graph) Node(id string) (*Node, bool) {
-	for i := range g.Nodes {
-		if g.Nodes[i].ID == id {
-			return &g.Nodes[i], true
-		}
-	}
-	return nil, false
+	node := ByID(g.Nodes)[id]
+	return node, node != nil
 }

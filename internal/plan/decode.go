@@ -4,19 +4,17 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // DecodePlan reads a plan's JSON strictly: its version, its structure, and its digests.
 func DecodePlan(data []byte) (*Plan, error) {
 	var p Plan
-	if err := canon.UnmarshalVersioned(data, "plan", PlanVersion, &p); err != nil {
+	if err := policy.Decode(data, "plan", PlanVersion, &p); err != nil {
 		return nil, err
 	}
 	if err := p.validate(); err != nil {
-		return nil, malformed("plan", err)
+		return nil, policy.Malformed("plan", err)
 	}
 	return &p, nil
 }
@@ -24,25 +22,21 @@ func DecodePlan(data []byte) (*Plan, error) {
 // DecodeInspection reads an inspection's JSON strictly.
 func DecodeInspection(data []byte) (Inspection, error) {
 	var inspection Inspection
-	if err := canon.UnmarshalVersioned(data, "inspection", InspectionVersion, &inspection); err != nil {
+	if err := policy.Decode(data, "inspection", InspectionVersion, &inspection); err != nil {
 		return Inspection{}, err
 	}
-	if err := errors.Join(policy.Validate(inspection), validateSchemas(inspection.SpecSchema, inspection.Status)); err != nil {
-		return Inspection{}, malformed("inspection", err)
+	if err := validateSchemas(inspection.SpecSchema, inspection.Status); err != nil {
+		return Inspection{}, policy.Malformed("inspection", err)
 	}
 	return inspection, nil
 }
 
-func malformed(what string, err error) error {
-	if d, ok := errors.AsType[diag.Diagnostic](err); ok {
-		return d
-	}
-	return diag.Errorf(diag.InvalidDocument, "the %s cannot be read: %s", what, err)
-}
-
 func (p *Plan) validate() error {
-	if err := errors.Join(policy.Validate(p), validateSchemas(p.Schemas.Spec, p.Status)); err != nil {
+	if err := validateSchemas(p.Schemas.Spec, p.Status); err != nil {
 		return err
+	}
+	if p.Version != PlanVersion {
+		return fmt.Errorf("a singleton's plan has the format version %d", p.Version)
 	}
 	ids := make([]string, len(p.Nodes))
 	for i, node := range p.Nodes {

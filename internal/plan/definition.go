@@ -13,6 +13,7 @@ import (
 // The limits of a composition.
 const (
 	MaxNodes   = 10_000
+	MaxEdges   = 500_000
 	MaxNesting = 16
 )
 

@@ -30,14 +30,18 @@ func (d *digester) of(domain string, payload any) string {
 	return digest
 }
 
-// seal gives the composition its digests, unless it holds an unknown value.
-func (c *capturing) seal() error {
+func (c *capturing) specIR() SchemaIR {
 	spec := SchemaIR{Version: SchemaIRVersion, OpenAPI: c.schema.OpenAPI, SimpleSchema: orEmptyObject(c.definition.Schema)}
 	if len(c.definition.Types.Keys()) > 0 {
 		spec.Types = c.definition.Types
 	}
+	return spec
+}
+
+// seal gives the composition its digests, unless it holds an unknown value.
+func (c *capturing) seal() error {
 	var d digester
-	c.Schemas = schemasOf(&d, spec, c.Status)
+	c.Schemas = schemasOf(&d, c.Schemas.Spec, c.Status)
 	digest := definitionDigest(&d, c.Graph, c.Inputs)
 	if errors.Is(d.err, expr.ErrUnknown) {
 		return nil
@@ -103,7 +107,22 @@ func (p *Plan) verify() error {
 		return err
 	}
 	if digests != p.Digests || schemas != p.Schemas {
-		return diag.Errorf(diag.InvalidDocument, "the plan does not match its digests").Fix("It was changed after it was made. Plan again.")
+		return altered("its digests")
 	}
-	return nil
+	// What follows from the digested content is worked out again.
+	scope, err := p.scope()
+	switch stable := p.Composition.Stability == Stable; {
+	case err != nil:
+		return err
+	case !slices.Equal(p.RequiredCapabilities, p.realized(p.potential(p.Inputs), scope)):
+		return altered("its required capabilities")
+	case p.Durability.CacheEligible != stable || p.Durability.ProvenanceEligible != stable:
+		return altered("its durability")
+	default:
+		return nil
+	}
+}
+
+func altered(what string) error {
+	return diag.Errorf(diag.InvalidDocument, "the plan does not match %s", what).Fix("It was changed after it was made. Plan again.")
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/typecheck"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // declareEdges reads the edges that entries state. The id of an entry with
 // several nodes stands for all of them.
 func (c *capturing) declareEdges() {
-	nodes := c.nodesByID()
+	nodes := ByID(c.Nodes)
 	for _, entry := range c.definition.Entries {
 		var owners []Name
 		if entry.OwnedBy.Text != "" {
@@ -35,14 +36,6 @@ func (c *capturing) declareEdges() {
 	}
 }
 
-func (c *capturing) nodesByID() map[string]*Node {
-	nodes := make(map[string]*Node, len(c.Nodes))
-	for i := range c.Nodes {
-		nodes[c.Nodes[i].ID] = &c.Nodes[i]
-	}
-	return nodes
-}
-
 func (c *capturing) resolveName(node string, name Name, nodes map[string]*Node) []string {
 	if members, ok := c.groups[name.Text]; ok {
 		return members
@@ -51,10 +44,13 @@ func (c *capturing) resolveName(node string, name Name, nodes map[string]*Node) 
 		return []string{name.Text}
 	}
 	if !c.open {
-		ids := slices.AppendSeq(slices.Collect(maps.Keys(nodes)), maps.Keys(c.groups))
-		slices.Sort(ids)
-		c.report(diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", name.Text).On(node, "").
-			At(name.Place).Suggest(name.Text, slices.Compact(ids)))
+		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", name.Text).On(node, "").At(name.Place)
+		if len(c.problems) < typecheck.MaxSuggestions {
+			ids := slices.AppendSeq(slices.Collect(maps.Keys(nodes)), maps.Keys(c.groups))
+			slices.Sort(ids)
+			problem = problem.Suggest(name.Text, slices.Compact(ids))
+		}
+		c.report(problem)
 	}
 	return nil
 }
@@ -66,6 +62,11 @@ func (c *capturing) joinGroups(kind policy.EdgeKind, entry Entry, others []strin
 				On(entry.ID, "").At(entry.OwnedBy.Place).Fix("Name a template or an external_ref without for_each or a selector."))
 			return
 		}
+	}
+	if len(c.declaredEdges)+len(c.groups[entry.ID])*len(others) > MaxEdges {
+		c.report(diag.Errorf(diag.LimitExceeded, "the composition declares more than %d edges, which is the limit", MaxEdges).On(entry.ID, "").At(entry.Place).
+			Fix("An edge between two entries joins each node of one to each node of the other. Name single nodes."))
+		return
 	}
 	for _, member := range c.groups[entry.ID] {
 		for _, other := range others {
@@ -86,7 +87,7 @@ func (c *capturing) joinGroups(kind policy.EdgeKind, entry Entry, others []strin
 
 // connect adds the edges of the references, and puts the nodes in order.
 func (c *capturing) connect() {
-	nodes := c.nodesByID()
+	nodes := ByID(c.Nodes)
 	edges := slices.Clone(c.declaredEdges)
 	for _, node := range c.Nodes {
 		for _, reference := range node.References() {
@@ -97,7 +98,7 @@ func (c *capturing) connect() {
 	}
 	c.Edges = policy.SortedEdges(edges)
 	// Deletion runs every edge backwards, so delete_after may not close a loop either.
-	sorted, loops := order.New(c.Edges, func(policy.Edge) bool { return true }).Sort(slices.Sorted(maps.Keys(nodes)))
+	sorted, loops := order.New(c.Edges, order.Any).Sort(slices.Sorted(maps.Keys(nodes)))
 	for _, loop := range loops {
 		c.report(cycle(loop).At(nodes[loop[0]].placeOfReference(loop[1])))
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -15,16 +16,23 @@ import (
 // nothing depends on the order in which a front end gives them.
 func (c *capturing) addEntries() {
 	entries := slices.SortedStableFunc(slices.Values(c.definition.Entries), func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
+	for _, entry := range entries {
+		c.groups[entry.ID] = []string{}
+	}
+	c.captureNested(entries)
 	taken := map[string]bool{}
 	for _, entry := range entries {
-		c.checkID(entry.ID, "resource id", entry.Place)
+		valid := c.checkID(entry.ID, "resource id", entry.Place)
 		c.refuseIdleOptions(entry)
-		c.groups[entry.ID] = []string{}
 		for _, node := range c.nodesOf(entry) {
-			if _, isEntry := slices.BinarySearchFunc(entries, node.ID, func(e Entry, id string) int { return cmp.Compare(e.ID, id) }); taken[node.ID] || isEntry && node.ID != entry.ID {
-				c.report(diag.Errorf(diag.InvalidID, "two nodes have the id %q", node.ID).At(node.Place.Or(entry.Place)).
+			derived, place := node.ID != entry.ID, node.Place.Or(entry.Place)
+			if taken[node.ID] || derived && c.groups[node.ID] != nil {
+				c.report(diag.Errorf(diag.InvalidID, "two nodes have the id %q", node.ID).At(place).
 					Fix("Rename one, or remove it if it is the same object twice. A nested node's id is its entry's id followed by its own."))
 				continue
+			}
+			if valid && derived {
+				c.checkID(node.ID, "resource id", place)
 			}
 			taken[node.ID] = true
 			c.groups[entry.ID] = append(c.groups[entry.ID], node.ID)
@@ -131,4 +139,17 @@ func (c *capturing) withOptions(node Node, entry Entry) Node {
 		}
 	}
 	return node
+}
+
+// checkIgnoredFields reports a path of ignore_fields that no object of its entry sets.
+func (c *capturing) checkIgnoredFields() {
+	nodes := ByID(c.Nodes)
+	for _, entry := range c.definition.Entries {
+		for i, path := range entry.IgnoreFields {
+			if !c.open && !slices.ContainsFunc(c.groups[entry.ID], func(id string) bool { return sets(nodes[id].Desired, path) }) {
+				c.report(diag.Warningf(diag.UnknownField, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
+					At(entry.Place.Child("ignore_fields").Child(strconv.Itoa(i))).Fix("Check the spelling. A field that is not set is left alone as it is."))
+			}
+		}
+	}
 }

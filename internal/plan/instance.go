@@ -35,7 +35,7 @@ func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	}
 	scope, err := p.scope()
 	problems.Add(diag.From(err, diag.InvalidSchema)...)
-	p.RequiredCapabilities = c.realized(scope)
+	p.RequiredCapabilities = c.realized(c.Capabilities, scope)
 	for _, nested := range c.nestedSpecs {
 		if !isFalse(nested.activation, scope) {
 			problems.Add(nested.admit(nested.spec.Fold(scope))...)

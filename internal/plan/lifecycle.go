@@ -17,7 +17,7 @@ func (c *capturing) lifecycle(base policy.Lifecycle, entry Entry) policy.Lifecyc
 		implied = policy.External()
 	case options.Creation == policy.RequireExisting:
 		implied.Deletion, implied.UnusedEvidence = policy.Retain, ""
-	case options.SharedScope != "":
+	case options.SharedScope != "" && base.Deletion == policy.Delete:
 		implied.Deletion = policy.DeleteWhenUnused
 	}
 	lifecycle := implied

@@ -64,7 +64,7 @@ func (c *capturing) checkID(id, what string, place diag.Place) bool {
 	case !idPattern.MatchString(id):
 		c.report(diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
 			Fix("Use letters and digits, starting with a lower-case letter, such as %q.", lowerCamel(id)))
-	case slices.Contains(celKeywords, id), slices.Contains(kroKeywords, id), id == expr.InputsRoot && len(c.Inputs) > 0:
+	case slices.Contains(celKeywords, id), slices.Contains(kroKeywords, id), id == expr.InputsRoot && len(c.readable) > 0:
 		c.report(diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
 			Fix("Choose another, such as %q.", joinID("app", id)))
 	default:
@@ -107,7 +107,7 @@ func objectIDs(objects []*expr.Value) []string {
 		namespace, _ := identity.Namespace.Text()
 		name, _ := identity.Name.Text()
 		ids[i] = lowerCamel(identity.Kind + " " + namespace + " " + name)
-		keys[i] = identity.GroupKind().String() + "/" + namespace + "/" + name
+		keys[i] = identityKey(identity)
 		if claims[ids[i]] == nil {
 			claims[ids[i]] = map[string]bool{}
 		}
@@ -119,4 +119,11 @@ func objectIDs(objects []*expr.Value) []string {
 		}
 	}
 	return ids
+}
+
+// identityKey is the same for two literal identities exactly if they are one object.
+func identityKey(identity policy.Identity) string {
+	namespace, _ := identity.Namespace.Text()
+	name, _ := identity.Name.Text()
+	return identity.GroupKind().String() + "/" + namespace + "/" + name
 }

@@ -26,24 +26,45 @@ func (n nestedSpec) rewrite(change func(*expr.Value) *expr.Value) nestedSpec {
 // inheritedMetadata are the fields of schema.metadata that mean the same inside a nested composition.
 var inheritedMetadata = []string{"namespace", "uid", "labels", "annotations", "generation", "resourceVersion", "creationTimestamp"}
 
-func (c *capturing) nestedNodes(entry Entry) []Node {
-	if c.depth >= MaxNesting {
-		c.report(diag.Errorf(diag.LimitExceeded, "compositions are nested more than %d deep", MaxNesting).At(entry.Place).Fix("Flatten some of them."))
-		c.open = true
-		return nil
+// captureNested captures each nested composition by itself, and declares the
+// inputs that come along, before any entry can read them.
+func (c *capturing) captureNested(entries []Entry) {
+	nodes := 0
+	for _, entry := range entries {
+		if entry.Nested == nil || nodes > MaxNodes {
+			continue
+		}
+		if c.depth >= MaxNesting {
+			c.report(diag.Errorf(diag.LimitExceeded, "compositions are nested more than %d deep", MaxNesting).At(entry.Place).Fix("Flatten some of them."))
+			continue
+		}
+		inner := capture(entry.Nested.Definition, c.depth+1)
+		composition, problems := inner.finish()
+		flattens := composition != nil && entry.Nested.Singleton == ""
+		// Once it is flattened, its warnings are found again, and its status is judged as part of ours.
+		c.report(slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
+			return d.Severity == diag.SeverityInfo || flattens && slices.Contains(foundAgain, d.Code)
+		})...)
+		if composition != nil {
+			c.nested[entry.ID] = inner
+		}
+		if flattens {
+			nodes += len(inner.Nodes)
+			c.inheritInputs(entry.ID, inner.Inputs)
+		}
 	}
-	inner := capture(entry.Nested.Definition, c.depth+1)
-	composition, problems := inner.finish()
-	// What the status of a nested composition is to KRO is decided again, outside.
-	c.report(slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
-		return d.Severity == diag.SeverityInfo || d.Severity == diag.SeverityWarning && composition != nil && entry.Nested.Singleton == ""
-	})...)
-	switch {
-	case composition == nil:
+}
+
+// foundAgain are the warnings that the passes repeat for flattened nodes.
+var foundAgain = []diag.Code{diag.UnknownField, diag.UnknownKind, diag.Unsupported}
+
+func (c *capturing) nestedNodes(entry Entry) []Node {
+	switch inner := c.nested[entry.ID]; {
+	case inner == nil:
 		c.open = true
 		return nil
 	case entry.Nested.Singleton != "":
-		return c.singletonNodes(entry, composition)
+		return c.singletonNodes(entry, inner.Composition)
 	default:
 		return c.flatten(entry, inner)
 	}
@@ -85,7 +106,7 @@ func (c *capturing) flatten(entry Entry, inner *capturing) []Node {
 		nested.id, nested.activation = rename(nested.id), slices.Concat(entry.IncludeWhen, nested.activation)
 		c.nestedSpecs = append(c.nestedSpecs, nested)
 	}
-	c.nestedStatus[entry.ID] = translate(expr.Object(inner.Outputs))
+	c.nestedStatus[entry.ID], c.nestedActivation[entry.ID] = translate(expr.Object(inner.Outputs)), entry.IncludeWhen
 	c.inherit(entry.ID, inner)
 	return nodes
 }
@@ -105,14 +126,6 @@ func nestedInstance(id string, identity CompositionIdentity, spec *expr.Value) *
 
 // inherit takes over what comes along with a flattened composition.
 func (c *capturing) inherit(id string, inner *capturing) {
-	inputs := slices.Clone(inner.Inputs)
-	for i, input := range inputs {
-		// An ordinary input is already inlined, and is listed only for the digests.
-		if input.Kind == OrdinaryInput {
-			inputs[i].Name = joinID(id, input.Name)
-		}
-	}
-	c.declareInputs(inputs)
 	c.addPrerequisites(inner.prerequisites)
 	for _, manifest := range inner.Aspects {
 		manifest.Order = len(c.Aspects)
@@ -126,6 +139,7 @@ func (c *capturing) inherit(id string, inner *capturing) {
 // placeNestedReadiness moves each ready_when of a flattened entry, which reads
 // its status, to the one node that the condition turns out to be about.
 func (c *capturing) placeNestedReadiness(substitution expr.Substitution) {
+	nodes := ByID(c.Nodes)
 	for _, entry := range c.definition.Entries {
 		if c.nestedStatus[entry.ID] == nil {
 			continue
@@ -133,7 +147,7 @@ func (c *capturing) placeNestedReadiness(substitution expr.Substitution) {
 		for _, condition := range entry.ReadyWhen {
 			condition = c.substitute(entry.ID, condition, substitution)
 			if roots := condition.Roots(); len(roots) == 1 && slices.Contains(c.groups[entry.ID], roots[0]) {
-				node, _ := c.Node(roots[0])
+				node := nodes[roots[0]]
 				node.Readiness.ReadyWhen = append(node.Readiness.ReadyWhen, condition)
 			} else if !condition.HasUnknown() {
 				c.report(diag.Errorf(diag.UnknownReference, "ready_when of a nested composition must come down to one of its objects, and this reads %s", diag.Quoted(roots)).
@@ -143,40 +157,26 @@ func (c *capturing) placeNestedReadiness(substitution expr.Substitution) {
 	}
 }
 
-// singletonNodes plans the one instance that the cluster shares.
-func (c *capturing) singletonNodes(entry Entry, inner *Composition) []Node {
-	key := entry.Nested.Singleton
-	refuse := func(place diag.Place, message, remedy string) []Node {
-		c.report(diag.Errorf(diag.InvalidArgument, "%s", message).On(entry.ID, "").At(place.Or(entry.Place)).Fix("%s", remedy))
-		c.open = true
-		return nil
+// checkTransitionRules warns of each rule of a nested schema that compares a
+// field with its earlier value, unless the outer schema keeps the same rule.
+// No nested spec is stored, so there is no earlier value.
+func (c *capturing) checkTransitionRules(nested nestedSpec) {
+	outer := map[transitionRule]bool{}
+	for _, rule := range transitionRules(c.schema.OpenAPI) {
+		outer[rule] = true
 	}
-	spec := c.substitute(entry.ID, entry.Nested.Spec, c.inputSubstitution()).Fold(nil)
-	if len(spec.References()) > 0 {
-		return refuse(spec.Place, "the spec of a singleton reads "+diag.Quoted(spec.Roots())+", which differs from one instance to the next",
-			"Use only constants and ordinary inputs.")
-	}
-	if slices.ContainsFunc(inner.Inputs, func(input Input) bool { return input.Kind != OrdinaryInput }) {
-		return refuse(entry.Place, "a singleton cannot have sensitive or artifact inputs, as no one instance could bind them",
-			"Read a Secret with external_ref, or deploy it as an instance of its own.")
-	}
-	instance := Instance{Name: expr.String(kebab(key)).At(entry.Place), Spec: spec.Map(func(leaf *expr.Value) *expr.Value {
-		if leaf.HasUnknown() {
-			return expr.UnknownValue()
+	for _, rule := range transitionRules(nested.schema.OpenAPI) {
+		path, _ := expr.ParsePath(rule.field)
+		given := nested.spec
+		for len(path) > 0 && given.Is(expr.ObjectKind) && path[0].Kind == expr.KeyStep {
+			given, path = given.Get(path[0].Key), path[1:]
 		}
-		return leaf
-	})}
-	if inner.Identity.Scope == policy.Namespaced {
-		instance.Namespace = expr.String(policy.SingletonNamespace)
+		references := given.References()
+		if len(references) == 0 || len(references) == 1 && references[0].Root == expr.InstanceRoot && len(references[0].Path) > 0 &&
+			outer[transitionRule{references[0].Path[1:].Join(path...).String(), rule.source}] {
+			continue
+		}
+		c.report(diag.Warningf(diag.Unsupported, "the rule %q is not kept, as a nested spec is never stored", rule.source).On(nested.id, "spec."+rule.field).
+			At(given.Place).Fix("Put the same marker, such as immutable=true, on the outer field that is passed in."))
 	}
-	planned, problems := inner.Plan(instance)
-	c.report(problems...)
-	if planned == nil {
-		c.open = true
-		return nil
-	}
-	return []Node{{ID: entry.ID, Kind: SingletonNode, Singleton: planned, Place: entry.Place, Intent: policy.Intent{
-		Identity:  policy.Identity{APIVersion: inner.Identity.APIVersion, Kind: inner.Identity.Kind, Name: instance.Name, Namespace: instance.Namespace, Scope: inner.Identity.Scope},
-		Lifecycle: policy.Singleton(key),
-	}}}
 }

@@ -92,7 +92,10 @@ func (c *capturing) checkObject(node *Node) {
 	}
 	c.checkKind(node)
 	c.checkMarks(node)
-	c.checkIterators(node)
+	if status := object.Get("status"); len(status.Keys()) > 0 && node.Kind == ResourceNode && !kinds.IsCRD(identity.GroupKind()) && kinds.Schema(identity.GroupVersionKind()) != nil {
+		c.report(diag.Warningf(diag.UnknownField, "the API server ignores the status of a %s that is written", identity.Kind).
+			On(node.ID, "status").At(status.Place).Fix("Remove it."))
+	}
 }
 
 func (c *capturing) checkKeys(node *Node, parent []string, allowed ...string) {
@@ -136,7 +139,7 @@ func reservedKey(code diag.Code, key string) diag.Diagnostic {
 	return diag.Errorf(code, "the key %q is reserved for ownership marks", key).Fix("Remove it, or use a prefix of your own.")
 }
 
-func (c *capturing) checkIterators(node *Node) {
+func (c *capturing) checkIterators(node *Node, nodes map[string]*Node) {
 	if len(node.Iteration) > maxIterators {
 		c.report(diag.Errorf(diag.LimitExceeded, "for_each has %d dimensions, and the limit is %d", len(node.Iteration), maxIterators).
 			On(node.ID, "").At(node.Place).Fix("Iterate over one list of objects."))
@@ -147,10 +150,10 @@ func (c *capturing) checkIterators(node *Node) {
 		_, isEntry := c.groups[iterator.Name]
 		switch {
 		case !c.checkID(iterator.Name, "iterator", place):
-		case isEntry || c.flattened[iterator.Name] || (policy.Intent{Iteration: node.Iteration[:i]}).IsIterator(iterator.Name):
+		case isEntry || nodes[iterator.Name] != nil || (policy.Intent{Iteration: node.Iteration[:i]}).IsIterator(iterator.Name):
 			c.report(diag.Errorf(diag.InvalidID, "the iterator %q has the name of a resource or of another iterator", iterator.Name).
 				On(node.ID, "").At(place).Fix("Rename it."))
-		case !slices.Contains(naming.Roots(), iterator.Name) && !naming.HasUnknown():
+		case !slices.Contains(naming.Roots(), iterator.Name) && !naming.HasUnknown() && node.Identity.Name != nil:
 			c.report(diag.Errorf(diag.InvalidTemplate, "the object's name does not use the iterator %q, so all items would be one object", iterator.Name).
 				On(node.ID, "metadata.name").At(node.Identity.Name.Where().Or(place)).Fix("Use it in metadata.name or metadata.namespace."))
 		}

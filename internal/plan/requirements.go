@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -77,16 +75,15 @@ func (c *capturing) addPrerequisites(objects []*expr.Value) {
 	for _, object := range withoutStrayNamespaces(objects) {
 		object = c.canonical(object)
 		identity := policy.IdentityOf(object, "")
-		earlier := slices.IndexFunc(c.prerequisites, func(other *expr.Value) bool {
-			twin := policy.IdentityOf(other, "")
-			return twin.GroupKind() == identity.GroupKind() && twin.Name.Equal(identity.Name) && twin.Namespace.Equal(identity.Namespace)
-		})
+		earlier := c.prerequisiteOf[identityKey(identity)]
 		switch {
 		case object.HasUnknown() && (identity.Kind == "" || identity.APIVersion == "" || identity.Name == nil || identity.Name.IsUnknown() || identity.Namespace.IsUnknown()):
 			c.open = true
-		case earlier < 0:
-			c.prerequisites = append(c.prerequisites, object)
-		case !c.prerequisites[earlier].Equal(object):
+		case earlier == nil:
+			c.prerequisites, c.prerequisiteOf[identityKey(identity)] = append(c.prerequisites, object), object
+		case object.HasUnknown() || earlier.HasUnknown():
+			c.open = true
+		case !earlier.Equal(object):
 			c.report(diag.Errorf(diag.DuplicateObject, "two prerequisites are the same %s, with different content", identity.Kind).
 				At(object.Place).Fix("Keep one of them."))
 		}

@@ -20,14 +20,29 @@ var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/la
 // taint is a field that holds a secret, with the chain by which it got there.
 type taint struct {
 	path  expr.Path
-	chain []string
+	chain *link
+}
+
+// link is one step of a secret's way, with the step before it.
+type link struct {
+	step   string
+	before *link
+}
+
+func (l *link) String() string {
+	var steps []string
+	for ; l != nil; l = l.before {
+		steps = append(steps, l.step)
+	}
+	slices.Reverse(steps)
+	return strings.Join(steps, " -> ")
 }
 
 // taints holds the tainted fields of each variable.
 type taints map[string][]taint
 
 // chain returns the way from a secret into value, or nil if there is none.
-func (t taints) chain(value *expr.Value) []string {
+func (t taints) chain(value *expr.Value) *link {
 	for _, reference := range value.References() {
 		for _, field := range t[reference.Root] {
 			if reveals(reference, field.path) {
@@ -60,7 +75,7 @@ func (c *capturing) traceSecrets() {
 	for _, input := range c.Inputs {
 		if input.Kind == SensitiveInput {
 			source := fmt.Sprintf("the sensitive input %q", input.Name)
-			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), []string{source}})
+			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), &link{step: source}})
 		}
 	}
 	for i := range c.Nodes {
@@ -85,7 +100,7 @@ func taintedFields(node *Node, tainted taints) []taint {
 	var fields []taint
 	for path, leaf := range node.Desired.Leaves() {
 		if chain := tainted.chain(leaf); chain != nil {
-			fields = append(fields, taint{robustPath(node.Desired, path), append(slices.Clip(chain), expr.Reference{Root: node.ID, Path: path}.String())})
+			fields = append(fields, taint{robustPath(node.Desired, path), &link{expr.Reference{Root: node.ID, Path: path}.String(), chain}})
 		}
 	}
 	if !kinds.IsSecret(node.Identity.GroupKind()) {
@@ -96,7 +111,7 @@ func taintedFields(node *Node, tainted taints) []taint {
 		paths = append(slices.Clip(paths), lastApplied)
 	}
 	for _, path := range paths {
-		fields = append(fields, taint{path, []string{fmt.Sprintf("the data of the Secret %q", node.ID)}})
+		fields = append(fields, taint{path, &link{step: fmt.Sprintf("the data of the Secret %q", node.ID)}})
 	}
 	return fields
 }
@@ -159,7 +174,7 @@ func (c *capturing) refuseDisclosures(node *Node, tainted taints, own []taint) {
 
 func (c *capturing) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {
 	if chain := tainted.chain(value); chain != nil {
-		c.report(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, strings.Join(chain, " -> "), path).On(node, path).
+		c.report(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, path).On(node, path).
 			At(value.Place).Fix("Read only fields that hold no secret, such as the Secret's name. To test that a key is set, use has()."))
 	}
 }
@@ -171,7 +186,13 @@ func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
 	}
 	data := expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData"))
 	written := data.Contains(func(leaf *expr.Value) bool { return !leaf.IsUnknown() && !leaf.Equal(expr.String("")) })
-	elsewhere := slices.ContainsFunc(data.References(), func(reference expr.Reference) bool {
+	sources := data.References()
+	for _, iterator := range intent.Iteration {
+		if slices.Contains(data.Roots(), iterator.Name) {
+			sources = append(sources, iterator.List.References()...)
+		}
+	}
+	elsewhere := slices.ContainsFunc(sources, func(reference expr.Reference) bool {
 		if reference.Root == expr.InstanceRoot {
 			return reference.Path.HasPrefix(expr.Keys("metadata", "uid"))
 		}

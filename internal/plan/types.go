@@ -41,8 +41,8 @@ func (c *capturing) variables() map[string]typecheck.Shape {
 	if c.schema != nil {
 		variables[expr.InstanceRoot] = c.instanceShape("Instance", c.schema.OpenAPI, c.Identity.Scope)
 	}
-	if len(c.Inputs) > 0 {
-		variables[expr.InputsRoot] = inputsShape(c.Inputs)
+	if len(c.readable) > 0 {
+		variables[expr.InputsRoot] = inputsShape(c.readable)
 	}
 	for _, node := range c.Nodes {
 		switch node.Kind {
@@ -84,7 +84,7 @@ func statusShape(id string, keys []string) typecheck.Shape {
 	return typecheck.Shape{Name: joinID("", id), Schema: schema, Loose: true}
 }
 
-func inputsShape(inputs []Input) typecheck.Shape {
+func inputsShape(inputs map[string]Input) typecheck.Shape {
 	fields := map[string]spec.Schema{}
 	for _, input := range inputs {
 		switch input.Kind {
@@ -138,12 +138,16 @@ func (c *capturing) checkTypes() map[string]extv1.JSONSchemaProps {
 		c.report(diag.From(err, diag.InvalidSchema)...)
 		return nil
 	}
+	scope.Unreadable = c.unreadable()
 	for i := range c.Nodes {
 		c.checkNode(scope, &c.Nodes[i], variables[c.Nodes[i].ID])
 	}
 	for i, nested := range c.nestedSpecs {
 		scope.Value(typecheck.Site{Node: nested.id}, expr.Object(map[string]*expr.Value{"spec": nested.spec}), targets[i])
 		c.report(nested.admit(nested.spec)...)
+		if c.schema != nil {
+			c.checkTransitionRules(nested)
+		}
 	}
 	for i, id := range objectIDs(c.prerequisites) {
 		scope.Value(typecheck.Site{Node: id}, c.prerequisites[i], targets[len(c.nestedSpecs)+i])
@@ -151,6 +155,19 @@ func (c *capturing) checkTypes() map[string]extv1.JSONSchemaProps {
 	schemas := c.checkStatus(scope)
 	c.report(scope.Problems...)
 	return schemas
+}
+
+// unreadable says, for each id that edges can name and expressions cannot, what to do instead.
+func (c *capturing) unreadable() map[string]string {
+	remedies := map[string]string{}
+	for _, entry := range c.definition.Entries {
+		if members := c.groups[entry.ID]; entry.Hook != nil {
+			remedies[entry.ID] = "A hook gives no data. To wait for it, name it in after."
+		} else if entry.Manifests != nil && len(members) > 0 {
+			remedies[entry.ID] = "Each object of manifests has an id of its own, such as " + diag.Quoted(members[:min(len(members), 3)]) + "."
+		}
+	}
+	return remedies
 }
 
 func (n nestedSpec) admit(spec *expr.Value) diag.List {

@@ -4,12 +4,13 @@ package preview
 
 import (
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -62,8 +63,10 @@ const (
 )
 
 type evaluation struct {
-	plan     *artifact.Plan
-	mask     bool
+	plan *artifact.Plan
+	mask bool
+	// wary leaves open whether an unfinished node exists.
+	wary     bool
 	scope    expr.Scope
 	reads    order.Graph
 	activity map[string]activity
@@ -77,13 +80,10 @@ func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview,
 	if err != nil {
 		return nil, diag.From(err, diag.InvalidSchema)
 	}
-	e := &evaluation{
-		plan: p, mask: mask, scope: scope, reads: order.New(p.Edges, policy.Edge.SpreadsInactivity),
-		activity: map[string]activity{}, owners: map[artifact.Key]string{},
-		preview: &Preview{Objects: map[string]Entry{}, Status: map[string]any{}},
-	}
-	for i := range p.Resources {
-		e.visit(&p.Resources[i])
+	e := walk(evaluation{plan: p, mask: mask}, scope)
+	// An unknown part of a template may turn out to read any node, and be inactive with it.
+	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.activity[r.ID] >= unknown }) {
+		e = walk(evaluation{plan: p, mask: mask, wary: true}, scope)
 	}
 	for _, projection := range p.Status {
 		e.preview.Status = projection.Path.Set(e.preview.Status, e.statusField(projection))
@@ -92,6 +92,21 @@ func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview,
 		return nil, e.problems.Distinct()
 	}
 	return e.preview, e.problems
+}
+
+func walk(e evaluation, scope expr.Scope) *evaluation {
+	e.scope, e.reads = maps.Clone(scope), order.New(e.plan.Edges, policy.Edge.SpreadsInactivity)
+	e.activity, e.owners = map[string]activity{}, map[artifact.Key]string{}
+	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}}
+	for i := range e.plan.Resources {
+		e.visit(&e.plan.Resources[i])
+	}
+	return &e
+}
+
+// isUnfinished reports whether a part of what the author wrote for a node is unknown.
+func isUnfinished(resource artifact.Resource) bool {
+	return !strings.HasPrefix(resource.ID, "@") && expr.List(resource.Inputs()...).HasUnknown()
 }
 
 func (e *evaluation) visit(resource *artifact.Resource) {
@@ -104,7 +119,7 @@ func (e *evaluation) visit(resource *artifact.Resource) {
 	var err error
 	if state <= undecided && resource.Desired != nil {
 		if variable, err = e.instantiate(resource, &entry); err != nil && state == active {
-			e.fail(resource.ID, err)
+			e.fail(resource.ID, e.discreet(resource, err))
 		}
 	}
 	if err != nil {
@@ -142,8 +157,19 @@ func (e *evaluation) fail(node string, err error) {
 	}
 }
 
+// discreet drops the cause of a failure on a secret, as it may quote that.
+func (e *evaluation) discreet(resource *artifact.Resource, err error) error {
+	if failure, ok := errors.AsType[*expr.Error](err); ok && !e.mask && slices.ContainsFunc(resource.SensitivePaths, failure.Path.Overlaps) {
+		failure.Cause = errors.New("it fails for the secret that it was given")
+	}
+	return err
+}
+
 func (e *evaluation) activate(resource *artifact.Resource, entry *Entry) activity {
 	state := active
+	if e.wary && isUnfinished(*resource) {
+		state = unknown
+	}
 	for _, producer := range e.reads[resource.ID] {
 		if state = max(state, e.activity[producer]); e.activity[producer] == undecided {
 			entry.Undecided = "the include_when of " + producer
@@ -170,97 +196,6 @@ func (e *evaluation) activate(resource *artifact.Resource, entry *Entry) activit
 		return max(state, undecided)
 	}
 	return state
-}
-
-// instantiate computes the objects of a resource, and returns what other nodes can read of it.
-func (e *evaluation) instantiate(resource *artifact.Resource, entry *Entry) (expr.Variable, error) {
-	expansion, err := expr.Expand(resource.Iteration, e.scope.Only(resource.Inputs()...), policy.MaxCollection(e.plan.Compiler.Target))
-	if err != nil {
-		return expr.Variable{}, err
-	}
-	var items []any
-	for _, scope := range expansion.Scopes {
-		tree, err := resource.Desired.Eval(scope)
-		if err != nil {
-			return expr.Variable{}, err
-		}
-		object, _ := e.masked(resource, tree).(map[string]any)
-		object = e.placed(resource, object)
-		e.claim(resource, object, entry.Undecided == "" && expansion.Blocked == nil)
-		entry.Objects, items = append(entry.Objects, object), append(items, object)
-	}
-	schema := kinds.Schema(resource.Identity.GroupVersionKind())
-	variable := expr.Collection(append([]any{}, items...), schema)
-	switch blocked := expansion.Blocked.(type) {
-	case expr.Unknown:
-		entry.Unknown, variable.Data = true, blocked
-	case expr.Symbolic:
-		entry.Undecided, variable.Data = blocked.Text, blocked
-	default:
-		if resource.Selector() != nil {
-			variable.Data = expr.Symbolic{}
-		} else if !entry.Collection {
-			variable = expr.Variable{Data: items[0], Schema: schema}
-		}
-	}
-	variable.Partial = true
-	return variable, nil
-}
-
-func (e *evaluation) masked(resource *artifact.Resource, tree any) any {
-	if !e.mask {
-		return tree
-	}
-	for _, path := range resource.SensitivePaths {
-		tree = path.Replace(tree, func(field any) (any, bool) {
-			// An unknown may yet turn out to be null, and the field to be absent.
-			if expr.HasUnknown(field) {
-				return expr.Unknown{}, true
-			}
-			return expr.Masked{}, true
-		})
-	}
-	return tree
-}
-
-var namespacePath = expr.Keys("metadata", "namespace")
-
-// placed gives a namespaced object that names no namespace the instance's.
-func (e *evaluation) placed(resource *artifact.Resource, object map[string]any) map[string]any {
-	home := e.plan.Bindings.Instance.Get("metadata", "namespace")
-	if namespace, _ := namespacePath.Get(object); namespace != nil && namespace != "" || home == nil || resource.Identity.Scope != policy.Namespaced {
-		return object
-	}
-	return namespacePath.Set(object, home.JSON())
-}
-
-// claim reports an object that another node, or another item, has already claimed.
-func (e *evaluation) claim(resource *artifact.Resource, object map[string]any, certain bool) {
-	name, _ := expr.Keys("metadata", "name").Get(object)
-	namespace, _ := namespacePath.Get(object)
-	if !certain || resource.Operation == artifact.Read || !expr.IsConcrete([]any{name, namespace}) {
-		return
-	}
-	ref := artifact.RefOf(object)
-	switch other, taken := e.owners[ref.Key()]; {
-	case ref.Name == "":
-		e.problems.Add(diag.Errorf(diag.InvalidTemplate, "the name comes out as %s", describeName(name)).On(resource.ID, "metadata.name").
-			At(resource.Identity.Name.Where()).Fix("Make it a text that is not empty."))
-	case taken && other == resource.ID:
-		e.problems.Add(diag.Errorf(diag.DuplicateObject, "two items of the collection are both %s", ref).On(resource.ID, "metadata.name").
-			At(resource.Identity.Name.Where()).Fix("Give each item a name of its own."))
-	case taken:
-		e.problems.Add(diag.Errorf(diag.DuplicateObject, "%q is also %s", other, ref).On(resource.ID, "metadata.name").
-			At(resource.Identity.Name.Where()).Fix("Rename one, or make their include_when exclude each other."))
-	}
-	e.owners[ref.Key()] = resource.ID
-}
-
-func describeName(name any) string {
-	if name == "" {
-		return "empty"
-	}
-	return expr.TypeName(name)
 }
 
 // share shows the objects of a singleton, and lets others read what is known of its status.

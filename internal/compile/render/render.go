@@ -3,8 +3,11 @@ package render
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/capability"
@@ -12,6 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -40,10 +44,13 @@ type Options struct {
 }
 
 // YAML writes the objects that applying the plans would write, in order, and
-// without ownership marks. The plans hold no unknown value. Instance may be nil
-// for the definition side.
+// without ownership marks. Instance may be nil for the definition side.
 func YAML(definition, instance *artifact.Plan, options Options) (string, diag.List) {
-	r := renderer{options: options}
+	if options.Side != DefinitionSide && instance == nil {
+		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the definition side can be rendered without an instance").
+			Fix("Give an instance, or set the side to %q.", DefinitionSide)}
+	}
+	r := renderer{options: options, written: map[artifact.Key]map[string]any{}, clusterScoped: map[schema.GroupKind]bool{}}
 	if options.Side != InstanceSide {
 		r.add(definition)
 	}
@@ -65,9 +72,12 @@ func YAML(definition, instance *artifact.Plan, options Options) (string, diag.Li
 }
 
 type renderer struct {
-	options  Options
-	objects  []map[string]any
-	problems diag.List
+	options Options
+	objects []map[string]any
+	written map[artifact.Key]map[string]any
+	// clusterScoped holds the kinds of which a CRD rendered so far says so.
+	clusterScoped map[schema.GroupKind]bool
+	problems      diag.List
 }
 
 func formOf(p *artifact.Plan) capability.Adapter {
@@ -108,6 +118,10 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 }
 
 func (r *renderer) add(p *artifact.Plan) {
+	if !p.Known() {
+		r.problems.Add(diag.Errorf(diag.InvalidArgument, "YAML cannot hold a value that is not known yet"))
+		return
+	}
 	var secrets map[string]string
 	if r.options.AllowPlaintextSecrets {
 		secrets = r.options.Secrets
@@ -122,22 +136,46 @@ func (r *renderer) add(p *artifact.Plan) {
 		if entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RolePinnedSecrets && !pinsForKRO {
 			continue
 		}
-		live := []string{entry.Undecided}
+		if entry.Undecided != "" {
+			r.refuseLive(p, key, entry.Undecided)
+		}
 		for _, object := range entry.Objects {
-			live = append(live, liveReferences(object)...)
+			r.checkConcrete(p, key, object)
 			r.addObject(object, entry.Namespace)
 		}
-		for _, reference := range live {
-			if reference != "" {
-				r.problems.Add(capability.DirectYAML.Negotiate([]policy.Capability{{ID: policy.FeatureLiveReference, Version: 1, Node: key, Detail: reference}})...)
-			}
+	}
+}
+
+// refuseLive reports live data in an object that no controller will complete.
+func (r *renderer) refuseLive(p *artifact.Plan, node, reference string) {
+	form := capability.DirectYAML
+	form.Name = formOf(p).Name
+	r.problems.Add(form.Negotiate([]policy.Capability{{ID: policy.FeatureLiveReference, Version: 1, Node: node, Detail: reference}})...)
+}
+
+func (r *renderer) checkConcrete(p *artifact.Plan, node string, tree any) {
+	switch tree := tree.(type) {
+	case expr.Symbolic:
+		r.refuseLive(p, node, tree.Text)
+	case expr.Masked:
+		if !r.problems.Has(diag.UnboundInput) {
+			r.problems.Add(diag.Errorf(diag.UnboundInput, "the object is applied as it is rendered, and holds a sensitive input").On(node, "").
+				Fix("Set allow_plaintext_secrets, or keep the secret out of this object."))
+		}
+	case []any:
+		for _, item := range tree {
+			r.checkConcrete(p, node, item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			r.checkConcrete(p, node, tree[key])
 		}
 	}
 }
 
 func (r *renderer) addObject(object map[string]any, fallbackNamespace string) {
 	ref := artifact.RefOf(object)
-	if _, known := kinds.Scope(ref.GroupKind()); !known && ref.Namespace == "" && fallbackNamespace != "" && !r.isClusterScoped(ref) {
+	if _, known := kinds.Scope(ref.GroupKind()); !known && ref.Namespace == "" && fallbackNamespace != "" && !r.clusterScoped[ref.GroupKind()] {
 		// Otherwise kubectl would choose. It ignores the namespace if the kind is cluster-scoped.
 		ref.Namespace = fallbackNamespace
 		object = expr.Keys("metadata", "namespace").Set(object, fallbackNamespace)
@@ -145,37 +183,22 @@ func (r *renderer) addObject(object map[string]any, fallbackNamespace string) {
 	// An executor makes these two Namespaces on demand.
 	if ref.Namespace == policy.SingletonNamespace || ref.Namespace == artifact.SystemNamespace {
 		namespace := artifact.Ref{APIVersion: "v1", Kind: kinds.Namespace.Kind, Name: ref.Namespace}
-		if !slices.ContainsFunc(r.objects, func(other map[string]any) bool { return artifact.RefOf(other) == namespace }) {
-			r.objects = append(r.objects, map[string]any{"apiVersion": "v1", "kind": namespace.Kind, "metadata": map[string]any{"name": namespace.Name}})
+		if r.written[namespace.Key()] == nil {
+			r.write(map[string]any{"apiVersion": "v1", "kind": namespace.Kind, "metadata": map[string]any{"name": namespace.Name}})
 		}
 	}
-	r.objects = append(r.objects, object)
+	r.write(object)
 }
 
-// isClusterScoped reports whether a CRD rendered so far says so of the object's kind.
-func (r *renderer) isClusterScoped(ref artifact.Ref) bool {
-	return slices.ContainsFunc(r.objects, func(crd map[string]any) bool {
-		field := func(keys ...string) any {
-			value, _ := expr.Keys(keys...).Get(crd["spec"])
-			return value
-		}
-		return field("scope") == "Cluster" && field("names", "kind") == ref.Kind && field("group") == ref.GroupKind().Group
-	})
-}
-
-func liveReferences(tree any) []string {
-	var found []string
-	switch tree := tree.(type) {
-	case expr.Symbolic:
-		found = []string{tree.Text}
-	case []any:
-		for _, item := range tree {
-			found = append(found, liveReferences(item)...)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
-			found = append(found, liveReferences(tree[key])...)
-		}
+// write adds an object, unless it is there already, as that of a singleton with two consumers is.
+func (r *renderer) write(object map[string]any) {
+	key := artifact.RefOf(object).Key()
+	if reflect.DeepEqual(r.written[key], object) {
+		return
 	}
-	return found
+	r.objects, r.written[key] = append(r.objects, object), object
+	if kinds.IsCRD(schema.GroupKind{Group: key.Group, Kind: key.Kind}) && expr.IsConcrete(object) {
+		defined, scope, _ := plan.DefinedKind(expr.FromJSON(object))
+		r.clusterScoped[defined] = scope == policy.Cluster
+	}
 }

@@ -2,20 +2,26 @@
 package order
 
 import (
-	"maps"
+	"math/big"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
+// maxLoops bounds the loops that Sort spells out, as each may be as long as the graph.
+const maxLoops = 20
+
 // Graph maps each node to those that come before it.
 type Graph map[string][]string
+
+// Any accepts every edge.
+func Any(policy.Edge) bool { return true }
 
 // New returns the graph of the edges that keep accepts.
 func New(edges []policy.Edge, keep func(policy.Edge) bool) Graph {
 	graph := Graph{}
 	for _, edge := range policy.SortedEdges(edges) {
-		if before := graph[edge.To]; keep(edge) && !slices.Contains(before, edge.From) {
+		if before := graph[edge.To]; keep(edge) && (before == nil || before[len(before)-1] != edge.From) {
 			graph[edge.To] = append(before, edge.From)
 		}
 	}
@@ -31,7 +37,7 @@ func (g Graph) Sort(ids []string) (sorted []string, loops [][]string) {
 	var visit func(id string)
 	visit = func(id string) {
 		finished, seen := done[id]
-		if seen && !finished {
+		if seen && !finished && len(loops) < maxLoops {
 			loops = append(loops, append(slices.Clone(trail[slices.Index(trail, id):]), id))
 		}
 		if seen {
@@ -50,8 +56,8 @@ func (g Graph) Sort(ids []string) (sorted []string, loops [][]string) {
 	return sorted, loops
 }
 
-// Ancestors returns, in order, every node that id depends on, directly or not.
-func (g Graph) Ancestors(id string) []string {
+// Ancestors returns every node that id depends on, directly or not.
+func (g Graph) Ancestors(id string) map[string]bool {
 	found := map[string]bool{}
 	for pending := slices.Clone(g[id]); len(pending) > 0; pending = pending[1:] {
 		if next := pending[0]; !found[next] {
@@ -59,5 +65,34 @@ func (g Graph) Ancestors(id string) []string {
 			pending = append(pending, g[next]...)
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
+	return found
+}
+
+// Heritage holds, for each node, its own traits and those of all its ancestors.
+// They are bit sets, so that a long chain stays cheap.
+type Heritage map[string]*big.Int
+
+// Inherit passes traits down the graph. The ids are sorted.
+func (g Graph) Inherit(ids []string, traits func(id string) []string) Heritage {
+	bits := map[string]int{}
+	heritage := make(Heritage, len(ids))
+	for _, id := range ids {
+		set := new(big.Int)
+		for _, trait := range traits(id) {
+			if _, numbered := bits[trait]; !numbered {
+				bits[trait] = len(bits)
+			}
+			set.SetBit(set, bits[trait], 1)
+		}
+		for _, before := range g[id] {
+			set.Or(set, heritage[before])
+		}
+		heritage[id] = set
+	}
+	return heritage
+}
+
+// Includes reports whether id has every trait that other has.
+func (h Heritage) Includes(id, other string) bool {
+	return new(big.Int).AndNot(h[other], h[id]).Sign() == 0
 }

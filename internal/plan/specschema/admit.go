@@ -30,7 +30,7 @@ func (s *Schema) Admit(spec *expr.Value) (*expr.Value, diag.List) {
 		}
 		return leaf
 	})
-	a := admission{places: map[string]diag.Place{}}
+	a := admission{places: map[string]diag.Place{}, unknown: map[string]bool{}}
 	root := field.NewPath("spec")
 	a.survey(spec, s.OpenAPI, root)
 
@@ -62,14 +62,14 @@ func (s *Schema) Admit(spec *expr.Value) (*expr.Value, diag.List) {
 // admission knows each part of a spec by the path that the validators give it.
 type admission struct {
 	places   map[string]diag.Place
-	unknown  []string
+	unknown  map[string]bool
 	problems diag.List
 }
 
 func (a *admission) survey(value *expr.Value, schema *extv1.JSONSchemaProps, path *field.Path) {
 	a.places[path.String()] = value.Place
 	if value.IsUnknown() {
-		a.unknown = append(a.unknown, path.String())
+		a.unknown[path.String()] = true
 	}
 	if schema == nil {
 		schema = &extv1.JSONSchemaProps{}
@@ -92,7 +92,7 @@ func (a *admission) survey(value *expr.Value, schema *extv1.JSONSchemaProps, pat
 
 func (a *admission) report(fault *field.Error) {
 	path := strings.TrimSuffix(fault.Field, ".<nil>")
-	if slices.Contains(a.unknown, path) {
+	if a.unknown[path] {
 		return
 	}
 	problem := diag.Errorf(diag.InvalidSpec, "%s", plain(fault)).On("", path).Fix("Correct the spec, or the composition's schema.")

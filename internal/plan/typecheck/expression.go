@@ -105,7 +105,12 @@ func (s *Scope) checkReference(site Site, value *expr.Value, reference expr.Refe
 	case local:
 	case declared:
 		s.checkPath(site, value, shape, reference)
-	case !s.open:
+	case s.Unreadable[root] != "":
+		s.report(site, value, diag.Errorf(diag.UnknownReference, "an expression cannot read %q", root).Fix("%s", s.Unreadable[root]))
+	case s.open:
+	case len(s.Problems) >= MaxSuggestions:
+		s.report(site, value, diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", root))
+	default:
 		names := slices.Concat(sortedKeys(s.variables), sortedKeys(site.Locals))
 		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", root).Suggest(root, names)
 		if _, near := diag.Nearest(root, names); !near && root == strings.ToUpper(root) {

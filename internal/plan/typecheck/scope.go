@@ -13,6 +13,10 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
+// MaxSuggestions is the number of problems after which no more ids are
+// suggested: each suggestion compares a name with every id.
+const MaxSuggestions = 100
+
 // Shape is what is known of a variable, or of an object that is written.
 type Shape struct {
 	// Name is what messages call the type. It starts with a capital.
@@ -34,6 +38,8 @@ type Scope struct {
 	Checker  *expr.Checker
 	// Types holds the type of each variable.
 	Types expr.Types
+	// Unreadable holds a remedy for each id that exists, but is no variable.
+	Unreadable map[string]string
 
 	variables map[string]Shape
 	typeNames map[*spec.Schema]string

@@ -1,21 +1,56 @@
 package policy
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
-// Validate checks the structure of a decoded document: every Enum in it has
-// one of its values, and no field that is always written is missing.
-func Validate(document any) error { return validate(reflect.ValueOf(document), "") }
+// Decode reads a versioned document into what into points to. It accepts only
+// what encoding that again would give, white space and key order apart, and
+// only with a known value for every Enum. Its error is a diag.Diagnostic that
+// calls the document what.
+func Decode(data []byte, what string, version int, into any) error {
+	if err := canon.UnmarshalVersioned(data, what, version, into); err != nil {
+		return err
+	}
+	err := validate(reflect.ValueOf(into), "")
+	if err == nil {
+		err = sameJSON(json.RawMessage(data), into)
+	}
+	return Malformed(what, err)
+}
+
+// Malformed words the reason, which may be nil, for which a document is refused.
+func Malformed(what string, reason error) error {
+	if _, worded := errors.AsType[diag.Diagnostic](reason); worded || reason == nil {
+		return reason
+	}
+	return diag.Errorf(diag.InvalidDocument, "the %s cannot be read: %s", what, reason).Fix("Make it again, and do not edit it.")
+}
+
+func sameJSON(given, decoded any) error {
+	want, errGiven := canon.Marshal(given)
+	got, errDecoded := canon.Marshal(decoded)
+	if err := errors.Join(errGiven, errDecoded); err != nil || bytes.Equal(want, got) {
+		return err
+	}
+	return errors.New("a field is missing, unknown or not in canonical form")
+}
 
 func validate(value reflect.Value, path string) error {
-	switch value.Kind() {
+	kind := value.Kind()
+	if (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map) && value.IsNil() {
+		return fmt.Errorf("%s is missing", strings.TrimPrefix(path, "."))
+	}
+	switch kind {
 	case reflect.Pointer:
-		if value.IsNil() {
-			return fmt.Errorf("%s is missing", strings.TrimPrefix(path, "."))
-		}
 		return validate(value.Elem(), path)
 	case reflect.Slice:
 		for i := range value.Len() {
