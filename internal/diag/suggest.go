@@ -13,7 +13,7 @@ func Nearest(given string, candidates []string) (string, bool) {
 	best, bestDistance := "", max(2, len(given)/3)+1
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
 		distance := levenshtein.Distance(folded(given), folded(candidate), nil)
-		if distance < bestDistance && distance < max(len(given), len(candidate)) {
+		if distance < bestDistance && distance < len(candidate) {
 			best, bestDistance = candidate, distance
 		}
 	}

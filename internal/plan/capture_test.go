@@ -24,8 +24,8 @@ func checkAll(t *testing.T, cases map[string]faulty) {
 		t.Run(name, func(t *testing.T) {
 			composition, problems := sketch.Capture(sketch.Arguments(t, c.composition))
 			sketch.WantProblems(t, problems, c.want...)
-			if (composition == nil) != problems.HasErrors() {
-				t.Errorf("there is a composition: %t, and there are errors: %t", composition != nil, problems.HasErrors())
+			if usable := composition != nil && composition.Digest != ""; usable == problems.HasErrors() {
+				t.Errorf("the composition is usable: %t, and there are errors: %t", usable, problems.HasErrors())
 			}
 		})
 	}
@@ -201,6 +201,7 @@ func TestUnknownStructureGivesNoCompositionAndNoFalseError(t *testing.T) {
 		`{resources: {a: {template: {apiVersion: v1, kind: UNKNOWN, metadata: {name: a}}}}}`,
 		`{resources: {a: {composition: UNKNOWN}}, status: {x: "${a.status.x}"}, aspects: [{where: {id: aWeb}, labels: {merge: {k: v}}}]}`,
 		`{prerequisites: [{<<Namespace>>, metadata: {name: UNKNOWN}}]}`,
+		`{extends: UNKNOWN, schema: {own: string}, status: {a: "${schema.spec.x}"}}`,
 		`{status: UNKNOWN, status_modes: {a: native}}`,
 	} {
 		composition, problems := sketch.Capture(sketch.Arguments(t, text))
@@ -232,6 +233,6 @@ func TestLimits(t *testing.T) {
 		"nodes":       says(`resources: {a: {`+configMaps("a", plan.MaxNodes+1)+`}}`, string(diag.LimitExceeded)+`|10000`),
 		"edges":       says(`resources: {a: {`+configMaps("a", 800)+`}, b: {after: [a], `+configMaps("b", 800)+`}}`, `more than 500000 edges`),
 		"deep enough": says(nested(plan.MaxNesting)),
-		"too deep":    says(nested(plan.MaxNesting+1), `16 deep`),
+		"too deep":    says(nested(plan.MaxNesting+1), `limit of 16`),
 	})
 }

@@ -55,7 +55,7 @@ func TestFaultyInstances(t *testing.T) {
 	} {
 		t.Run(instance, func(t *testing.T) {
 			p, problems := c.Plan(sketch.Instance(t, "{"+instance+"}"))
-			if sketch.WantProblems(t, problems, want...); want == nil && p.Known() {
+			if sketch.WantProblems(t, problems, want...); want == nil && (p == nil || p.Known()) {
 				t.Error("a plan with an unknown value has digests")
 			}
 		})

@@ -65,8 +65,8 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		Scope:              cmp.Or(a.get("scope").scope(), policy.Namespaced),
 		Revision:           a.get("revision").word(),
 		Target:             cmp.Or(enum[policy.Target](a.get("target")), policy.Direct),
-		Schema:             a.get("schema").object(),
-		Types:              a.get("types").object(),
+		Schema:             schemaOf(a.get("schema"), l),
+		Types:              schemaOf(a.get("types"), l),
 		Status:             a.get("status").object(),
 		StatusModes:        statusModes(a.get("status_modes")),
 		Entries:            entries(a.get("resources"), l.incomplete),
@@ -83,6 +83,16 @@ func (d *decoder) definition(l layer) *plan.Definition {
 	}
 	definition.Partial = d.gaps > 0
 	return definition
+}
+
+// schemaOf reads schema or types. It is unknown while fields may yet be added
+// to it, so that no reference to one of those is taken for a mistake.
+func schemaOf(a argument, l layer) *expr.Value {
+	fields := a.object()
+	if a.value.IsUnknown() || l.incomplete {
+		return expr.UnknownValue()
+	}
+	return fields
 }
 
 func kroOptions(a argument, l layer) plan.KROOptions {
