@@ -111,7 +111,7 @@ func TestWhatEachTargetRefuses(t *testing.T) {
 		"inside a singleton":    {composition: `resources: {s: {singleton: k, composition: {resources: {b: {ignore_fields: [metadata], ` + b + `}}}}}`, kro: `"s/b"|ignore fields`},
 		"singleton's constant":  {composition: `{resources: {s: {singleton: k, composition: {status: {c: x}}}}, status: {c: "${s.status.c}"}}`, kro: `read s.status.c`},
 		"CRD in use":            {composition: `resources: {crd: {template: ` + widgetCRD + `}, w: {template: {<<Widget w>>}}}`, kro: `"crd"|Move the CRD to prerequisites`},
-		"text in a CRD":         {composition: `resources: {crd: {template: {<<CustomResourceDefinition c>>, spec: {group: "${'${x}'}"}}}}`, kro: `a CRD with ${ in it, as at spec.group`},
+		"text in a CRD":         {composition: `resources: {crd: {template: {<<CustomResourceDefinition c>>, spec: {group: '${"${x}"}'}}}}`, kro: `a CRD with ${ in it, as at spec.group`},
 		"bracket in a key":      {composition: `resources: {w: {template: {<<Widget w>>, spec: {"a[0]": "${schema.metadata.name}"}}}}`, kro: `a key with a bracket`},
 		"long text":             {composition: `{inputs: {t: {value: "${x}` + strings.Repeat("x", 100_000) + `"}}, resources: {w: {template: {<<Widget w>>, spec: {t: "${inputs.t}"}}}}}`, kro: `over 100000 characters|spec.t`},
 		"large":                 {composition: `resources: {w: {template: {<<Widget w>>, spec: {t: ` + strings.Repeat("x", 1<<20) + `}}}}`, kro: `LIMIT_EXCEEDED|1048576`},

@@ -122,7 +122,7 @@ func bare(objects map[string][]map[string]any) map[string][]map[string]any {
 			for _, field := range []string{"labels", "annotations"} {
 				tree = expr.Keys("metadata", field).Replace(tree, func(entries any) (any, bool) { return entries, !cmp.Equal(entries, map[string]any{}) })
 			}
-			objects[id] = append(objects[id], tree.(map[string]any))
+			objects[id] = append(objects[id], expr.FromJSON(tree).JSON().(map[string]any))
 		}
 	}
 	return objects

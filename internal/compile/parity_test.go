@@ -122,6 +122,14 @@ func TestNestedDefaults(t *testing.T) {
 			outcome{instance: `spec: {cache: {}}`, objects: `{myDbMain: {` + defaults + `, ports: [], web: none}}`},
 			outcome{instance: `spec: {size: 2, cache: {note: hi}}`, objects: `{myDbMain: {size: 2, twice: 1.25, mode: lru, note: hi, cacheNote: none, ports: [], web: none}}`})
 	})
+	t.Run("objects read whole", func(t *testing.T) {
+		const whole = `{types: {Limits: {cpu: string, memory: "string | default=1Gi"}}, schema: {labels: {a: string, b: string}, limits: 'Limits | default={"cpu":"1"}', tls: {host: string}},
+			resources: {w: {template: {<<Widget w>>, spec: {labels: "${schema.spec.labels}", limits: "${schema.spec.limits}", tls: "${has(schema.spec.tls)}"}}}}}`
+		checkParity(t, `{schema: {a: string, limits: {cpu: string}, tls: {host: string}},
+			resources: {x: {composition: `+whole+`, spec: {labels: {a: "${schema.spec.a}", b: fixed}, limits: "${schema.spec.limits}", tls: "${schema.spec.tls}"}}}}`,
+			outcome{objects: `{xW: {labels: {b: fixed}, limits: {cpu: "1", memory: 1Gi}, tls: false}}`},
+			outcome{instance: `spec: {a: set, limits: {}, tls: {}}`, objects: `{xW: {labels: {a: set, b: fixed}, limits: {memory: 1Gi}, tls: true}}`})
+	})
 	t.Run("two deep", func(t *testing.T) {
 		checkParity(t, `{schema: {size: integer, note: string}, status: {name: "${tier.status.name}"}, resources: {tier: {spec: {size: "${schema.spec.size}", note: "${schema.spec.note}"}, composition: {
 			schema: {size: integer, note: string}, status: {name: "${db.status.name}"},

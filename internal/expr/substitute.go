@@ -12,7 +12,8 @@ type Substitution map[string]*Value
 
 // Substitute returns v with variables replaced. Selections into a replacement
 // are resolved on the spot, so that ${schema.spec.size} becomes that one field,
-// and has() of it a constant.
+// and has() of it a constant. A field of a replacement that is written x.?y is
+// set only if that has a value.
 func (v *Value) Substitute(with Substitution) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		if !slices.ContainsFunc(leaf.Roots(), func(root string) bool { return with[root] != nil }) {
@@ -43,7 +44,7 @@ type rewritten struct {
 
 func (r rewritten) asValue() *Value {
 	if r.value != nil {
-		return r.value
+		return withOptionalFields(r.value)
 	}
 	return r.asTerm().Value()
 }
@@ -55,9 +56,9 @@ func (r rewritten) asTerm() *Term {
 	case r.value == nil:
 		return Call("optional.none")
 	case r.optional:
-		return Call("optional.of", r.value.term())
+		return Call("optional.of", withOptionalFields(r.value).term())
 	default:
-		return r.value.term()
+		return withOptionalFields(r.value).term()
 	}
 }
 
@@ -109,6 +110,12 @@ func (r rewritten) take(step Step, optional bool) (rewritten, bool) {
 	default:
 		return r, false
 	}
+	if required, ok := child.Required(); ok {
+		if optional {
+			return rewritten{term: child.Expression.term}, true
+		}
+		return rewritten{value: required}, true
+	}
 	if passed, ok := passedThrough(child); ok && optional {
 		return rewritten{term: passed.Args[0].SelectOptional(passed.Name)}, true
 	}
@@ -137,6 +144,9 @@ func (s Substitution) rewriteHas(selection *Term) rewritten {
 	field := operand.value.Get(step.Key)
 	if field.IsUnknown() {
 		return rewritten{value: field}
+	}
+	if _, ok := field.Required(); ok {
+		return rewritten{term: field.Expression.term.Method("hasValue")}
 	}
 	if passed, ok := passedThrough(field); ok {
 		return rewritten{term: Call("has", passed)}

@@ -16,10 +16,11 @@ func (c *capturing) applyAspects(substitution expr.Substitution) {
 		}
 	}
 	var aspects []aspect.Aspect
+	inputs := c.inputSubstitution()
 	for _, declared := range c.definition.Aspects {
 		c.Aspects = append(c.Aspects, declared.Manifest(len(c.Aspects)))
 		aspects = append(aspects, mapOperands(declared, func(operand *expr.Value) *expr.Value {
-			return c.substitute("", operand, substitution)
+			return c.substitute("", operand, inputs)
 		}))
 	}
 	edited, problems := aspect.Apply(aspects, subjects)
@@ -34,8 +35,10 @@ func (c *capturing) applyAspects(substitution expr.Substitution) {
 		objects[subject.ID] = subject.Object
 	}
 	for i, node := range c.Nodes {
-		if object, ok := objects[node.ID]; ok {
+		if object, ok := objects[node.ID]; ok && object != node.Desired {
+			// An operand may read the status of a nested composition.
 			c.Nodes[i].Desired = object
+			c.inlineNode(&c.Nodes[i], substitution)
 		}
 	}
 }

@@ -120,9 +120,3 @@ func ByID(nodes []Node) map[string]*Node {
 	}
 	return index
 }
-
-// Node returns the node with the id.
-func (g *Graph) Node(id string) (*Node, bool) {
-	node := ByID(g.Nodes)[id]
-	return node, node != nil
-}

@@ -147,7 +147,7 @@ func (c *capturing) checkIgnoredFields() {
 	for _, entry := range c.definition.Entries {
 		for i, path := range entry.IgnoreFields {
 			if !c.open && !slices.ContainsFunc(c.groups[entry.ID], func(id string) bool { return sets(nodes[id].Desired, path) }) {
-				c.report(diag.Warningf(diag.UnknownField, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
+				c.report(diag.Warningf(diag.InvalidArgument, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
 					At(entry.Place.Child("ignore_fields").Child(strconv.Itoa(i))).Fix("Check the spelling. A field that is not set is left alone as it is."))
 			}
 		}

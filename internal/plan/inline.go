@@ -28,9 +28,8 @@ func (c *capturing) inline() expr.Substitution {
 	for _, id := range sorted {
 		substitution[id] = expr.Object(map[string]*expr.Value{"status": c.substitute(id, c.nestedStatus[id], substitution)})
 	}
-	for i, node := range c.Nodes {
-		node.Activation = append(c.nestedConditions(node.Inputs()...), node.Activation...)
-		c.Nodes[i].Intent = node.Rewrite(func(value *expr.Value) *expr.Value { return c.substitute(node.ID, value, substitution) })
+	for i := range c.Nodes {
+		c.inlineNode(&c.Nodes[i], substitution)
 	}
 	c.status = c.status.Map(func(field *expr.Value) *expr.Value {
 		inlined := c.substitute("", field, substitution)
@@ -47,6 +46,11 @@ func (c *capturing) inline() expr.Substitution {
 	}
 	c.placeNestedReadiness(substitution)
 	return substitution
+}
+
+func (c *capturing) inlineNode(node *Node, substitution expr.Substitution) {
+	node.Activation = append(c.nestedConditions(node.Inputs()...), node.Activation...)
+	node.Intent = node.Rewrite(func(value *expr.Value) *expr.Value { return c.substitute(node.ID, value, substitution) })
 }
 
 // nestedConditions returns the include_when of each flattened entry whose

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/operators"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -143,7 +145,7 @@ func (c *capturing) checkTypes() map[string]extv1.JSONSchemaProps {
 		c.checkNode(scope, &c.Nodes[i], variables[c.Nodes[i].ID])
 	}
 	for i, nested := range c.nestedSpecs {
-		scope.Value(typecheck.Site{Node: nested.id}, expr.Object(map[string]*expr.Value{"spec": nested.spec}), targets[i])
+		scope.Value(typecheck.Site{Node: nested.id}, expr.Object(map[string]*expr.Value{"spec": nested.spec.Map(asRequired)}), targets[i])
 		c.report(nested.admit(nested.spec)...)
 		if c.schema != nil {
 			c.checkTransitionRules(nested)
@@ -168,6 +170,12 @@ func (c *capturing) unreadable() map[string]string {
 		}
 	}
 	return remedies
+}
+
+// asRequired spells a field that is handed on as its author did, for messages.
+func asRequired(field *expr.Value) *expr.Value {
+	required, _ := field.Required()
+	return cmp.Or(required, field)
 }
 
 func (n nestedSpec) admit(spec *expr.Value) diag.List {

@@ -17,12 +17,8 @@ import (
 // key that is missing, which KRO takes for "not yet".
 func (w *writer) gates(node plan.Node) []*expr.Value {
 	var gates []*expr.Value
-	for _, edge := range w.Edges {
-		if edge.To != node.ID || w.Outside[edge.From] || edge.Kind != policy.ExistenceEdge && edge.Kind != policy.ReadyEdge {
-			continue
-		}
-		prerequisite, _ := w.Node(edge.From)
-		choice := expr.Call(operators.Conditional, w.passes(*prerequisite, edge.Kind), expr.Const("ok"), expr.Const("wait"))
+	for _, edge := range w.gated[node.ID] {
+		choice := expr.Call(operators.Conditional, w.passes(*w.byID[edge.From], edge.Kind), expr.Const("ok"), expr.Const("wait"))
 		gates = append(gates, expr.Call(operators.Index, expr.MapOf(expr.Const("ok"), expr.Const(true)), choice).Value())
 	}
 	return gates
@@ -90,8 +86,7 @@ var identityOutputs = []string{"metadata.name", "metadata.namespace", "metadata.
 // stampedNodes finds the children that another is after_ready, and those that they are computed from.
 func (s Source) stampedNodes() map[string][]string {
 	isChild := func(id string) bool {
-		node, _ := s.Node(id)
-		return node.Kind == plan.ResourceNode && !s.Outside[id]
+		return s.byID[id].Kind == plan.ResourceNode && !s.Outside[id]
 	}
 	producers := map[string][]string{}
 	var open []string
@@ -125,8 +120,7 @@ func (w *writer) stamped(node plan.Node) *expr.Value {
 	}
 	stamp, _ := w.pass().Term()
 	for _, id := range producers {
-		producer, _ := w.Node(id)
-		stamp = expr.Call(operators.Conditional, forAll(*producer, w.isCurrent), stamp, expr.Const("pending"))
+		stamp = expr.Call(operators.Conditional, forAll(*w.byID[id], w.isCurrent), stamp, expr.Const("pending"))
 	}
 	annotations := node.Desired.Get("metadata", "annotations")
 	if annotations == nil || annotations.Is(expr.ObjectKind) {

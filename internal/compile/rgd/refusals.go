@@ -1,6 +1,7 @@
 package rgd
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // reservedStatus are the top-level status keys that KRO owns, and ours.
@@ -23,7 +23,7 @@ func refusal(node plan.Node, what, remedy string) diag.Diagnostic {
 
 // refusals lists what an RGD could not express, or KRO would misread.
 func (s Source) refusals() diag.List {
-	var problems diag.List
+	problems := s.overwrittenLabel()
 	for _, key := range reservedStatus {
 		if field := s.Outputs[key]; field != nil {
 			problems.Add(diag.Errorf(diag.StatusReserved, "on the kro target, the status key %q is not the author's to set", key).
@@ -34,13 +34,12 @@ func (s Source) refusals() diag.List {
 		problems.Add(diag.Errorf(diag.Unsupported, "the kro target keeps the spec field %q for artifact outputs", artifact.ReservedField).
 			At(field.Place).Fix("Rename it%s", orDirect))
 	}
-	read := s.readNodes()
 	for _, node := range s.Nodes {
 		switch {
 		case !s.Outside[node.ID]:
 			problems.Add(s.childRefusals(node)...)
 			problems.Add(s.readRefusals(node, node.References())...)
-		case read[node.ID] && node.IsCollection():
+		case s.read[node.ID] && node.IsCollection():
 			problems.Add(refusal(node, "read a collection of hoisted Namespaces from the graph", "Compute their names from the spec again, set hoist_namespaces = false"))
 		}
 	}
@@ -52,6 +51,18 @@ func (s Source) refusals() diag.List {
 	return problems
 }
 
+// overwrittenLabel warns, once, of the label that KRO sets on every child.
+func (s Source) overwrittenLabel() diag.List {
+	const key = "app.kubernetes.io/managed-by"
+	for _, node := range s.Nodes {
+		if label := node.Desired.Get("metadata", "labels", key); label != nil && !s.Outside[node.ID] && !label.Equal(expr.String("kro")) {
+			return diag.List{diag.Warningf(diag.Unsupported, `KRO sets the label %s to "kro" on every child, whatever the template says`, key).
+				On(node.ID, "").At(label.Place).Fix("Remove the label, for example with an aspect%s", orDirect)}
+		}
+	}
+	return nil
+}
+
 func (s Source) childRefusals(node plan.Node) diag.List {
 	var problems diag.List
 	if node.ID == secretsID || len(node.ID) > plan.MaxIDLength {
@@ -60,8 +71,7 @@ func (s Source) childRefusals(node plan.Node) diag.List {
 	if node.Selector() != nil && len(node.Readiness.ReadyWhen) > 0 {
 		problems.Add(refusal(node, "evaluate ready_when on a selection", "Remove it"))
 	}
-	awaited := slices.ContainsFunc(s.Edges, func(edge policy.Edge) bool { return edge.From == node.ID && edge.Kind == policy.ReadyEdge })
-	if awaited {
+	if s.awaited[node.ID] {
 		if _, ok := predicate(node, node.ID); !ok {
 			problems.Add(refusal(node, "wait for the readiness strategy "+node.Readiness.Strategy.ID, `Set readiness = "exists" and state the condition in ready_when`))
 		}
@@ -75,14 +85,15 @@ func (s Source) childRefusals(node plan.Node) diag.List {
 			problems.Add(refusal(node, "hold a CRD with ${ in it, as at "+path.String(), "Move the CRD to prerequisites"))
 			break
 		}
+		if tooLong(leaf) {
+			problems.Add(refusal(node, fmt.Sprintf("hold a text of over %d characters with ${ in it, as at %s", maxExpressionSize, path), "Split the text, move the object to prerequisites"))
+		}
 		if slices.ContainsFunc(path, func(step expr.Step) bool { return strings.Contains(step.Key, "[") }) {
 			problems.Add(refusal(node, "compute a field under a key with a bracket in it, as at "+path.String(), "Write the whole map as one expression"))
 		}
 	}
-	if defined, _, ok := plan.DefinedKind(node.Desired); ok {
-		if slices.ContainsFunc(s.Nodes, func(user plan.Node) bool { return user.Identity.GroupKind() == defined }) {
-			problems.Add(refusal(node, "install a CRD and use it in one graph, as every kind must exist when KRO compiles it", "Move the CRD to prerequisites"))
-		}
+	if defined, _, ok := plan.DefinedKind(node.Desired); ok && s.kinds[defined] {
+		problems.Add(refusal(node, "install a CRD and use it in one graph, as every kind must exist when KRO compiles it", "Move the CRD to prerequisites"))
 	}
 	return problems
 }
@@ -100,7 +111,7 @@ func (s Source) readRefusals(reader plan.Node, references []expr.Reference) diag
 		if !s.Outside[reference.Root] {
 			continue
 		}
-		producer, _ := s.Node(reference.Root)
+		producer := s.byID[reference.Root]
 		if producer.Singleton == nil {
 			continue
 		}

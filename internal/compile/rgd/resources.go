@@ -15,9 +15,8 @@ func (w *writer) resources() []*expr.Value {
 	if w.hasSecrets {
 		resources = append(resources, w.pinnedSecret())
 	}
-	read := w.readNodes()
 	for _, node := range w.Nodes {
-		if w.Outside[node.ID] && !read[node.ID] {
+		if !w.holds(node) {
 			continue
 		}
 		resource := w.resource(node)
@@ -27,27 +26,6 @@ func (w *writer) resources() []*expr.Value {
 		resources = append(resources, resource)
 	}
 	return resources
-}
-
-// readNodes marks the nodes that the graph or its status reads, directly or not.
-func (s Source) readNodes() map[string]bool {
-	read := map[string]bool{}
-	mark := func(values ...*expr.Value) {
-		for _, root := range expr.List(values...).Roots() {
-			read[root] = true
-		}
-	}
-	for _, projection := range s.Status.Projections {
-		if projection.PersistedPath != nil {
-			mark(projection.Value)
-		}
-	}
-	for _, node := range slices.Backward(s.Nodes) {
-		if !s.Outside[node.ID] || read[node.ID] {
-			mark(node.Inputs()...)
-		}
-	}
-	return read
 }
 
 func (w *writer) pinnedSecret() *expr.Value {
@@ -98,8 +76,8 @@ func (w *writer) expressions(values []*expr.Value) *expr.Value {
 
 func (w *writer) markInlineSecrets(node plan.Node, template expr.Path) {
 	for path, leaf := range node.Desired.Leaves() {
-		isData := slices.ContainsFunc(plan.SecretData, path.Overlaps)
-		if isData && len(leaf.Roots()) == 0 {
+		// Any expression but a plain reference may have part of a secret written into it.
+		if _, plain := leaf.AsReference(); !plain && slices.ContainsFunc(plan.SecretData, path.Overlaps) {
 			w.sensitive = append(w.sensitive, template.Join(path...))
 		}
 	}

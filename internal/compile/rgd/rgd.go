@@ -37,6 +37,8 @@ type Source struct {
 	Outside              map[string]bool
 	Inputs               []plan.Input
 	AllowBreakingChanges bool
+
+	index
 }
 
 // Graph is a finished RGD.
@@ -58,6 +60,7 @@ func CRDName(kind schema.GroupVersionKind) string {
 
 // Build writes the RGD, and refuses what KRO could not keep.
 func Build(source Source) (Graph, diag.List) {
+	source = source.indexed()
 	problems := source.refusals()
 	// The spec holds its own digest, which is therefore taken without it.
 	digest, err := canon.Digest("graph", newWriter(source, expr.String("")).spec())
@@ -113,7 +116,7 @@ func (w *writer) text(value *expr.Value) *expr.Value {
 		if _, isText := leaf.Text(); leaf.HasUnknown() {
 			return expr.UnknownValue()
 		} else if isText || leaf.IsComputed() {
-			return expr.String(leaf.Interpolation())
+			return expr.String(interpolation(leaf))
 		}
 		return leaf
 	})

@@ -13,7 +13,8 @@ import (
 // Complete adds the defaults to the spec of a nested composition, which may
 // hold expressions. No API server will ever see that spec, so the defaults of
 // what an expression gives are added by the expression itself. Outer is the
-// schema that those expressions read, or nil.
+// schema that those expressions read, or nil. A field that is handed on from
+// an optional one of outer, and has no default, comes out as an optional selection.
 func (s *Schema) Complete(spec *expr.Value, outer *Schema) *expr.Value {
 	if spec.IsNull() {
 		spec = expr.Object(nil)
@@ -59,75 +60,140 @@ func (c completer) complete(value *expr.Value, schema *extv1.JSONSchemaProps) *e
 }
 
 func (c completer) completeExpression(value *expr.Value, schema *extv1.JSONSchemaProps) *expr.Value {
-	term := value.Expression.Term()
-	if reference, plain := value.AsReference(); plain && schema.Default != nil && c.mayBeUnset(reference) {
-		fallback, _ := c.complete(nil, schema).Term()
-		if schema.Type == "object" {
-			fallback = expr.Call("dyn", fallback)
-		}
-		term = expr.Ident(reference.Root).Select("spec")
-		for _, step := range reference.Path[1:] {
-			term = term.SelectOptional(expr.EscapeField(step.Key))
-		}
-		term = term.Method("orValue", fallback)
+	read, optional := value.Required()
+	if !optional {
+		read = value
 	}
-	return c.defaulted(term, schema, 0).Value().At(value.Place)
+	term := value.Expression.Term()
+	reference, from, mayBeUnset := c.sourceOf(read)
+	if mayBeUnset {
+		term, optional = optionalSelection(reference), true
+	}
+	fallback := c.complete(nil, schema)
+	if from != nil && len(from.Properties) > 0 && len(schema.Properties) > 0 && (!optional || defaultOf(schema).Equal(expr.Object(nil))) {
+		return c.complete(spread(read, from, schema), schema)
+	}
+	given := expr.Ident("given")
+	switch {
+	case !optional:
+		term = c.conformed(term, schema, from, 0)
+	case fallback != nil:
+		orElse, _ := fallback.Term()
+		if schema.Type == "object" || schema.Type == "array" {
+			orElse = expr.Call("dyn", orElse)
+		}
+		if differs(schema, from) {
+			term = term.Method("optMap", given, c.conformed(given, schema, from, 0))
+		}
+		term = term.Method("orValue", orElse)
+	case differs(schema, from):
+		term = term.Method("optMap", given, c.conformed(given, schema, from, 0))
+	}
+	return term.Value().At(value.Place)
 }
 
-// mayBeUnset reports whether a reference is to an optional field of the outer spec.
-func (c completer) mayBeUnset(reference expr.Reference) bool {
-	if c.outer == nil || reference.Root != expr.InstanceRoot || !reference.Path.HasPrefix(expr.Keys("spec")) {
-		return false
+// spread hands on an object of the outer spec field by field, so that each keeps its type.
+func spread(object *expr.Value, from, to *extv1.JSONSchemaProps) *expr.Value {
+	fields := map[string]*expr.Value{}
+	for name := range to.Properties {
+		if _, declared := from.Properties[name]; declared {
+			fields[name] = object.Expression.Term().Select(expr.EscapeField(name)).Value().At(object.Place)
+		}
 	}
-	optional := false
-	schema := c.outer.OpenAPI
+	return expr.Object(fields).At(object.Place)
+}
+
+func optionalSelection(reference expr.Reference) *expr.Term {
+	term := expr.Ident(reference.Root).Select("spec")
+	for _, step := range reference.Path[1:] {
+		term = term.SelectOptional(expr.EscapeField(step.Key))
+	}
+	return term
+}
+
+// sourceOf returns the schema of the field of the outer spec that value is, or nil if it is none.
+func (c completer) sourceOf(value *expr.Value) (reference expr.Reference, schema *extv1.JSONSchemaProps, mayBeUnset bool) {
+	reference, plain := value.AsReference()
+	if c.outer == nil || !plain || reference.Root != expr.InstanceRoot || !reference.Path.HasPrefix(expr.Keys("spec")) {
+		return reference, nil, false
+	}
+	schema = c.outer.OpenAPI
 	for _, step := range reference.Path[1:] {
 		property, declared := schema.Properties[step.Key]
 		if !declared {
-			return false
+			return reference, nil, false
 		}
-		optional = optional || property.Default == nil && !slices.Contains(schema.Required, step.Key)
+		mayBeUnset = mayBeUnset || property.Default == nil && !slices.Contains(schema.Required, step.Key)
 		schema = &property
 	}
-	return optional
+	return reference, schema, mayBeUnset
 }
 
-// defaulted returns a term that gives what term does, with the defaults below it.
-func (c completer) defaulted(term *expr.Term, schema *extv1.JSONSchemaProps, depth int) *expr.Term {
-	if !hasDefaultsBelow(schema) {
+// conformed returns a term that gives what term does, with the defaults below
+// it. From is the schema of what term gives, or nil.
+func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProps, depth int) *expr.Term {
+	if !differs(schema, from) {
 		return term
 	}
 	given := expr.Ident(fmt.Sprintf("given%d", depth))
 	if element := Element(schema); element != nil {
+		item := c.conformed(given, element, elementOf(from), depth+1)
 		if schema.Type == "array" {
-			return term.Method("map", given, c.defaulted(given, element, depth+1))
+			return term.Method("map", given, item)
 		}
-		return term.Method("transformMap", expr.Ident("_"), given, c.defaulted(given, element, depth+1))
+		return term.Method("transformMap", expr.Ident("_"), given, item)
 	}
 	var entries []*expr.Term
 	for _, name := range propertyNames(schema) {
 		property := schema.Properties[name]
+		source, lacking := propertyOf(from, name)
 		entry := given.SelectOptional(expr.EscapeField(name))
-		if hasDefaultsBelow(&property) {
+		if differs(&property, source) {
 			inner := expr.Ident(fmt.Sprintf("set%d", depth))
-			entry = entry.Method("optMap", inner, expr.Call("dyn", c.defaulted(inner, &property, depth+1)))
+			entry = entry.Method("optMap", inner, expr.Call("dyn", c.conformed(inner, &property, source, depth+1)))
 		}
-		if property.Default == nil {
+		if fallback := c.complete(nil, &property); fallback != nil {
+			orElse, _ := fallback.Term()
+			if orElse = expr.Call("dyn", orElse); !lacking {
+				orElse = entry.Method("orValue", orElse)
+			}
+			entries = append(entries, expr.Const(name), orElse)
+		} else if !lacking {
 			entries = append(entries, expr.OptionalEntry(expr.Const(name)), entry)
-			continue
 		}
-		fallback, _ := c.complete(nil, &property).Term()
-		entries = append(entries, expr.Const(name), entry.Method("orValue", expr.Call("dyn", fallback)))
 	}
 	return expr.Call("cel.bind", given, expr.Call("dyn", term), expr.Call("dyn", expr.MapOf(entries...)))
 }
 
-func hasDefaultsBelow(schema *extv1.JSONSchemaProps) bool {
-	found := false
-	Walk(schema, func(path expr.Path, field *extv1.JSONSchemaProps) {
-		found = found || len(path) > 0 && field.Default != nil
-	})
-	return found
+// differs reports whether schema has, below it, a default or a field that from lacks.
+func differs(schema, from *extv1.JSONSchemaProps) bool {
+	if element := Element(schema); element != nil {
+		return differs(element, elementOf(from))
+	}
+	for name, property := range schema.Properties {
+		if source, lacking := propertyOf(from, name); lacking || property.Default != nil || differs(&property, source) {
+			return true
+		}
+	}
+	return false
+}
+
+func elementOf(schema *extv1.JSONSchemaProps) *extv1.JSONSchemaProps {
+	if schema == nil {
+		return nil
+	}
+	return Element(schema)
+}
+
+// propertyOf returns the schema of a field if that is known, and whether it is sure to be absent.
+func propertyOf(schema *extv1.JSONSchemaProps, name string) (property *extv1.JSONSchemaProps, lacking bool) {
+	if schema == nil || len(schema.Properties) == 0 {
+		return nil, false
+	}
+	if declared, ok := schema.Properties[name]; ok {
+		return &declared, false
+	}
+	return nil, true
 }
 
 func defaultOf(schema *extv1.JSONSchemaProps) *expr.Value {

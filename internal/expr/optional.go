@@ -1,0 +1,66 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+)
+
+// Required returns, if v is an optional selection such as x.?y, or an optMap of
+// one, the value that gives the same when the field is set, and else fails.
+func (v *Value) Required() (*Value, bool) {
+	if !v.Is(ExpressionKind) {
+		return nil, false
+	}
+	term, optional := required(v.Expression.term)
+	if !optional {
+		return nil, false
+	}
+	return term.Value().At(v.Place), true
+}
+
+func required(t *Term) (_ *Term, wasOptional bool) {
+	if t.Op == MethodOp && t.Name == "optMap" && len(t.Args) == 3 {
+		if operand, optional := required(t.Args[0]); optional {
+			return Call("cel.bind", t.Args[1], operand, t.Args[2]), true
+		}
+	}
+	if _, selects := stepOf(t); !selects {
+		return t, false
+	}
+	operand, optional := required(t.Args[0])
+	if t.Op == SelectOp {
+		return operand.Select(t.Name), optional || t.Optional
+	}
+	return Call(operators.Index, operand, t.Args[1]), optional || t.isCall(operators.OptIndex)
+}
+
+// withOptionalFields turns each object with a field that hands on an optional
+// one of the instance into an expression, which leaves the field out while it
+// is unset. As an object, it would have KRO write a null there.
+func withOptionalFields(v *Value) *Value {
+	if !v.Contains(isOptionalField) || v.IsComputed() {
+		return v
+	}
+	if v.Kind == ListKind {
+		items := make([]*Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = withOptionalFields(item)
+		}
+		return List(items...).At(v.Place)
+	}
+	var entries []*Term
+	for _, key := range v.Keys() {
+		name, field := Const(key), v.Fields[key]
+		if isOptionalField(field) {
+			name = OptionalEntry(name)
+		}
+		entries = append(entries, name, withOptionalFields(field).term())
+	}
+	return Call("dyn", MapOf(entries...)).Value().At(v.Place)
+}
+
+func isOptionalField(v *Value) bool {
+	_, optional := v.Required()
+	return optional && slices.Contains(v.Roots(), InstanceRoot)
+}
