@@ -1,0 +1,12 @@
+resource "typekro_composition" "this" {
+  source_hcl = file("${path.module}/composition.hcl")
+  revision   = "1"
+  target     = var.target
+}
+
+resource "typekro_instance" "this" {
+  composition = typekro_composition.this
+  name        = var.name
+  namespace   = var.namespace
+  spec        = { image = var.image, schedule = var.schedule }
+}

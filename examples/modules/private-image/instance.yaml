@@ -1,0 +1,5 @@
+apiVersion: example.com/v1alpha1
+kind: PrivateApp
+metadata:
+  name: billing
+  namespace: default
