@@ -78,15 +78,25 @@ func moduleDir(ctx context.Context, module string) (string, error) {
 // directory, and Go leaves it untouched while it is up to date.
 type mainPackage struct{}
 
-func (mainPackage) locate(ctx context.Context, tool Tool) (string, error) {
+func (mainPackage) locate(ctx context.Context, _ Tool) (path string, err error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
 	dir := filepath.Join(root, "bin", "test")
-	path := filepath.Join(dir, executable(string(tool)))
-	return path, locked(ctx, dir, func() error {
-		return announce("building the provider", goCommand(ctx, ".", "build", "-ldflags=-s -w", "-o", path, "."))
+	err = locked(ctx, dir, func() error {
+		path, err = BuildProvider(ctx, dir)
+		return err
 	})
+	return path, err
+}
+
+// BuildProvider builds the checkout's own program into dir, and returns its path.
+func BuildProvider(ctx context.Context, dir string) (string, error) {
+	if errRoot != nil {
+		return "", errRoot
+	}
+	path := filepath.Join(dir, executable(string(Provider)))
+	return path, announce("building the provider", goCommand(ctx, ".", "build", "-ldflags=-s -w", "-o", path, "."))
 }
 
 // goCommand prepares a run of go in a directory of the checkout.

@@ -17,7 +17,8 @@ import (
 const usage = `usage:
   testenv path TOOL...      print each tool's path, installing it if need be
   testenv run COMMAND...    run a command with a new cluster up
-  testenv up                keep a cluster up until interrupted`
+  testenv up                keep a cluster up until interrupted
+  testenv demo              take an example from plan to destroy, on a new cluster`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -41,6 +42,8 @@ func dispatch(ctx context.Context, args []string) error {
 			<-ctx.Done()
 			return nil
 		})
+	case len(args) == 1 && args[0] == "demo":
+		return runDemo(ctx)
 	}
 	return errors.New(usage)
 }
