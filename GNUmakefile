@@ -17,10 +17,17 @@ REGISTRIES := registry.opentofu.org registry.terraform.io
 TESTENV := go run ./internal/testenv/cmd/testenv
 
 # Tests mostly wait for the cluster, so more of them run at once than there are cores.
-PARALLEL ?= 8
-GOTEST   := TF_ACC=1 $(TESTENV) run go test -count=1 -parallel=$(PARALLEL) -timeout=30m $(TESTFLAGS)
+PARALLEL     ?= 8
+GOTEST       := TF_ACC=1 $(TESTENV) run go run ./internal/testenv/cmd/testreport
+GOTEST_FLAGS := -count=1 -parallel=$(PARALLEL) -timeout=30m $(TESTFLAGS)
 
-.PHONY: build install uninstall fmt lint lint-release tools test testacc
+# Only a run of all the tests can prove the conformance registry.
+CONFORMANCE := $(if $(filter -run% -skip%,$(TESTFLAGS)),,-conformance=test/conformance.yaml)
+
+# The seed of the property tests. With 0, each run draws its own.
+export RAPID_SEED ?= 1
+
+.PHONY: build install uninstall fmt lint lint-release tools demo test testacc conformance
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -55,10 +62,18 @@ lint-release:
 # Done ahead of the tests, which would hide its progress.
 tools:
 	@echo "Preparing the test tools. The first run downloads and compiles for several minutes."
-	@$(TESTENV) path tofu terraform etcd kube-apiserver kro kwok $(BINARY) >/dev/null
+	@$(TESTENV) path tofu terraform kubectl etcd kube-apiserver kro kwok $(BINARY) >/dev/null
+
+demo:
+	@echo "The demo runs OpenTofu against a Kubernetes control plane of its own, on loopback, with simulated Pods."
+	@echo "It uses none of your clusters or settings. Compiling it now: the first run downloads and compiles for several minutes."
+	@$(TESTENV) demo
 
 test: tools
-	$(GOTEST) ./...
+	$(GOTEST) $(CONFORMANCE) -- $(GOTEST_FLAGS) ./...
 
 testacc: tools
-	$(GOTEST) ./test/acceptance/...
+	$(GOTEST) -- $(GOTEST_FLAGS) ./test/acceptance/...
+
+conformance:
+	go test ./internal/testenv/conformance -run TestTheGuideShowsTheRegistry -update
