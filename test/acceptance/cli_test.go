@@ -166,13 +166,14 @@ resources: {built: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name:
 func TestCLITimesOutRollsBackOrDoesNotWait(t *testing.T) {
 	eachStandalone(t, func(t *testing.T, s standalone) {
 		s.exits(0, s.on("deploy", "--side", "definition")...)
-		s.exits(1, s.on("deploy", "--rollback", "--set", "image="+cluster.ImageFails)...).MustSay("ROLLED_BACK")
+		s.writeHooks(map[string]hook{"last": runs("false").with("after_ready", "deployment")})
+		s.exits(1, s.withHooks("--rollback")...).MustSay("HOOK_FAILED", "ROLLED_BACK")
 		s.k.MustBeGone("Deployment", "shop")
 
 		stuck := "image=" + cluster.ImageNeverReady
 		s.exits(0, s.on("deploy", "--set", stuck, "--wait=false")...).MustSay("shop is applied")
 		uid := s.k.Await("Deployment", "shop").Field(".metadata.uid")
-		s.exits(1, s.on("deploy", "--set", stuck, "--timeout", "3s")...).MustSay("TIMED_OUT")
+		s.exits(1, s.on("deploy", "--set", stuck, "--side", "instance", "--timeout", "3s")...).MustSay("TIMED_OUT")
 		s.k.Get("Deployment", "shop").MustHave(".metadata.uid", uid)
 	})
 }

@@ -52,7 +52,7 @@ func (w *Writer) Document(text string) {
 // Err returns the first error in writing.
 func (w *Writer) Err() error { return w.err }
 
-// Redraw, on a terminal, erases the passing lines of the last call. It then
+// Redraw is for a terminal. It erases the passing lines of the last call, and
 // writes the lasting lines, and below them the passing ones, which have to fit its height.
 func (w *Writer) Redraw(lasting, passing []Line) {
 	// Rows are erased one by one, as some terminals keep a cleared screen in

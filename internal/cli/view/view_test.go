@@ -81,11 +81,11 @@ func TestProgressLeavesARowForEachObjectOnATerminal(t *testing.T) {
 func TestWhatIsPendingGetsTheRoomOfASmallTerminal(t *testing.T) {
 	steps := []Step{{Node: "a"}, {Node: "b", Pending: true}, {Node: "c"}, {Node: "d", Pending: true}}
 	for room, want := range []string{"", "b", "bd", "bcd", "abcd", "abcd"} {
-		got := ""
+		var nodes []string
 		for _, step := range fit(steps, room) {
-			got += step.Node
+			nodes = append(nodes, step.Node)
 		}
-		if got != want {
+		if got := strings.Join(nodes, ""); got != want {
 			t.Errorf("with room for %d: got %q, want %q", room, got, want)
 		}
 	}
