@@ -3,6 +3,7 @@ package acceptance
 import (
 	"debug/buildinfo"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,11 +25,11 @@ func (c *matrixCell) mustEqual(what string, got, want any) {
 // node returns a node that must be in a plan.
 func (c *matrixCell) node(p *plan.Plan, id string) *plan.Node {
 	c.t.Helper()
-	node, ok := p.Node(id)
-	if !ok {
+	i := slices.IndexFunc(p.Nodes, func(node plan.Node) bool { return node.ID == id })
+	if i < 0 {
 		c.t.Fatalf("want the node %s in %s", id, c.json(p))
 	}
-	return node
+	return &p.Nodes[i]
 }
 
 func TestConformanceOfThePlanDocument(t *testing.T) {
