@@ -62,12 +62,31 @@ func (b providerBlock) settings(version string) engine.Settings {
 		ProxyURL:              b.ProxyURL.ValueString(),
 		QPS:                   b.QPS.ValueFloat64(),
 		Burst:                 int(b.Burst.ValueInt64()),
+		Blank:                 b.blank(),
 		UserAgent:             "terraform-provider-typekro/" + version,
 	}
 	if len(b.Exec) > 0 {
 		settings.Exec = new(engine.Exec(b.Exec[0]))
 	}
 	return settings
+}
+
+// blank names an argument that chooses the cluster and is empty, as the output of a module that made none is.
+func (b providerBlock) blank() string {
+	empty := types.StringValue("")
+	switch {
+	case b.Host == empty:
+		return "host"
+	case b.ConfigPath == empty:
+		return "config_path"
+	case b.ConfigPaths != nil && len(b.ConfigPaths) == 0:
+		return "config_paths"
+	case b.ConfigContext == empty:
+		return "config_context"
+	case b.ConfigContextCluster == empty:
+		return "config_context_cluster"
+	}
+	return ""
 }
 
 func providerSchema() schema.Schema {

@@ -75,6 +75,7 @@ func TestPrecedence(t *testing.T) {
 		"KUBE_CONFIG_PATHS":           {Settings{}, variables{"KUBE_CONFIG_PATHS": list}, summary{prod, "prod-token", "default", false}},
 		"a path beats the variables":  {Settings{ConfigPath: "~/.kube/config"}, variables{"KUBE_CONFIG_PATHS": list, "KUBECONFIG": list}, summary{dev, "dev-token", "team", false}},
 		"a context":                   {Settings{ConfigContext: "prod"}, variables{"KUBE_CTX": "dev"}, summary{prod, "prod-token", "default", false}},
+		"a context, and no host":      {Settings{ConfigContext: "prod", Blank: "host"}, variables{}, summary{prod, "prod-token", "default", false}},
 		"a cluster and a user":        {Settings{ConfigContextCluster: "prod"}, variables{"KUBE_CTX_AUTH_INFO": "prod"}, summary{prod, "prod-token", "team", false}},
 		"a host borrows no token":     {Settings{Host: "other.example.test"}, variables{}, summary{other, "", "default", false}},
 		"a host from variables":       {Settings{}, variables{"KUBE_HOST": other + "/", "KUBE_TOKEN": "t\n"}, summary{other, "t", "default", false}},
@@ -146,6 +147,7 @@ func TestErrorsSayWhatToDoAndHoldNoCredential(t *testing.T) {
 	unknownContext.ConfigContext = "stage"
 	for want, settings := range map[string]Settings{
 		"set config_path or host":                 {},
+		"host is empty":                           {Blank: "host"},
 		"pass --kubeconfig":                       {FromFlags: true},
 		"no cluster to use them on":               {Token: secret},
 		"there is no kubeconfig at":               {ConfigPath: filepath.Join(t.TempDir(), "absent")},

@@ -52,6 +52,9 @@ type Settings struct {
 	RequestTimeout time.Duration
 	UserAgent      string
 
+	// Blank names an argument that chooses the cluster, and was given but empty.
+	Blank string
+
 	// FromFlags says that the settings are kubectl's flags. As in kubectl they
 	// are then laid over the usual kubeconfig even if they name a server, and
 	// flags that choose a cluster are not mixed with KUBE_* variables.
@@ -81,6 +84,9 @@ func (s Settings) hasCredentials() bool {
 
 // withVariables fills what is not set from the KUBE_* variables.
 func (s Settings) withVariables(env Environment) (Settings, error) {
+	if s.choosesCluster() {
+		s.Blank = "" // no variable may stand in for it, as that would be some other cluster
+	}
 	if s.FromFlags && s.choosesCluster() {
 		return s, nil
 	}
@@ -127,6 +133,8 @@ func (s Settings) validate() error {
 		return errors.New("qps and burst cannot be negative; leave them out for no limit")
 	case s.Burst > 0 && s.QPS == 0:
 		return errors.New("burst has no effect without qps; set both, or neither for no limit")
+	case s.Blank != "":
+		return fmt.Errorf("%s is empty, and no other argument names a cluster; give it a value, or make it null to use the environment's cluster", s.Blank)
 	case !s.FromFlags && s.hasCredentials() && !s.choosesCluster() && s.ConfigContextAuthInfo == "":
 		// Most often host came from an output that is empty. Falling back to
 		// the usual kubeconfig would act on a cluster that nobody chose.
