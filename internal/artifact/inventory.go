@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -71,6 +72,19 @@ type Written struct {
 	Fields string `json:"fields"`
 	// Secrets lists other people's Secrets from which sensitive fields were computed.
 	Secrets []Revision `json:"secrets,omitempty"`
+	// Readings lists what other fields were computed from, in other people's objects.
+	Readings []Reading `json:"readings,omitempty"`
+	// Definition is what DefinitionAnnotation would be, had this write set it.
+	Definition string `json:"definition,omitempty"`
+}
+
+// Reading is a value in another object, as it was when a field was computed from it.
+type Reading struct {
+	Ref
+	Path   expr.Path `json:"path"`
+	Digest string    `json:"digest"`
+	// Field is the one that was computed.
+	Field expr.Path `json:"field"`
 }
 
 // Revision is an object at one time.

@@ -32,6 +32,9 @@ const (
 	// ConsumersAnnotation is a JSON object from the ID of each Owner that uses
 	// a shareable object to that owner's token.
 	ConsumersAnnotation = MarkPrefix + "consumers"
+	// DefinitionAnnotation, on an object of a shared scope, is a digest of the
+	// definition that its consumers last brought it to. No secret enters it.
+	DefinitionAnnotation = MarkPrefix + "definition"
 	// AdoptedAnnotation is "true" on an object that was there before its owner.
 	AdoptedAnnotation = MarkPrefix + "adopted"
 	// SecretVersionsAnnotation, on a pinned Secret, is a JSON object from each

@@ -58,8 +58,7 @@ func (h *rehearsal) changes(ctx context.Context) ([]Change, error) {
 func (h *rehearsal) pruned(ctx context.Context) ([]Change, error) {
 	var changes []Change
 	_, stale := h.book.partition()
-	read := h.readKeys()
-	for _, entry := range stale {
+	for _, entry := range h.withPresentContracts(stale) {
 		if h.undecided[entry.Node] {
 			continue
 		}
@@ -68,7 +67,7 @@ func (h *rehearsal) pruned(ctx context.Context) ([]Change, error) {
 			return nil, err
 		}
 		action := Deleted
-		if entry.Lifecycle.Deletion == policy.Retain || read[entry.Key()] {
+		if entry.Lifecycle.Deletion == policy.Retain {
 			action = Released
 		}
 		if h.saw(live); live != nil {

@@ -13,17 +13,9 @@ import (
 // prune deletes what has left the plan.
 func (r *run) prune(ctx context.Context) bool {
 	current, stale := r.book.partition()
-	read := r.readKeys()
-	var leaving []artifact.Entry
-	for _, entry := range stale {
-		switch {
-		case entry.Role == artifact.RoleGraphChild && !r.Wait:
-			continue // KRO prunes it in its own time
-		case read[entry.Key()]:
-			entry.Lifecycle.Deletion = policy.Retain
-		}
-		leaving = append(leaving, entry)
-	}
+	leaving := slices.DeleteFunc(r.withPresentContracts(stale), func(entry artifact.Entry) bool {
+		return entry.Role == artifact.RoleGraphChild && !r.Wait // KRO prunes it in its own time
+	})
 	if len(leaving) == 0 {
 		return true
 	}
@@ -32,6 +24,19 @@ func (r *run) prune(ctx context.Context) bool {
 		return false
 	}
 	return r.remove(ctx, leaving, current, false).Status == artifact.DeletionComplete
+}
+
+// withPresentContracts has stale entries retained if the plan reads them, or
+// asks that for their node in the same edit that switches it off or renames it.
+func (r *run) withPresentContracts(stale []artifact.Entry) []artifact.Entry {
+	read := r.readKeys()
+	for i, entry := range stale {
+		n := r.graph.byID[entry.Node]
+		if read[entry.Key()] || (n != nil && n.writes() && n.Lifecycle.Deletion == policy.Retain) {
+			stale[i].Lifecycle.Deletion = policy.Retain
+		}
+	}
+	return stale
 }
 
 // readKeys holds the objects that the plan reads by name. One that it used to

@@ -96,10 +96,11 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 	}
 	state, written := stateOf(&stored.Inventory), slices.DeleteFunc(slices.Clone(stored.Entries), writtenByKRO)
 	live, drifts := make([]cluster.Object, len(written)), make([]artifact.Drift, len(written))
+	source := eachOnce(e.client.Get)
 	err = forEach(ctx, written, func(ctx context.Context, i int, entry artifact.Entry) (err error) {
 		if live[i], err = e.client.GetManaged(ctx, entry.Ref); err == nil {
 			report.saw(live[i])
-			drifts[i], err = e.driftOf(ctx, entry, live[i], stored.Owner)
+			drifts[i], err = driftOf(ctx, entry, live[i], stored.Owner, source)
 		}
 		return err
 	})
@@ -136,7 +137,7 @@ func (e *Executor) reader(inventory *artifact.Inventory, inHand map[artifact.Key
 	}
 }
 
-func (e *Executor) driftOf(ctx context.Context, entry artifact.Entry, live cluster.Object, owner artifact.Owner) (artifact.Drift, error) {
+func driftOf(ctx context.Context, entry artifact.Entry, live cluster.Object, owner artifact.Owner, get getter) (artifact.Drift, error) {
 	drift := artifact.Drift{Node: entry.Node, Ref: entry.Ref}
 	if drift.Missing = write.TokenOf(live, owner) == "" || cluster.Meta(live).GetDeletionTimestamp() != nil; drift.Missing {
 		return drift, nil
@@ -146,12 +147,13 @@ func (e *Executor) driftOf(ctx context.Context, entry artifact.Entry, live clust
 	}
 	stale := false
 	for _, source := range entry.Written.Secrets {
-		secret, err := e.client.Get(ctx, source.Ref)
+		secret, err := get(ctx, source.Ref)
 		if err != nil {
 			return drift, err
 		}
 		stale = stale || (secret != nil && cluster.Meta(secret).GetResourceVersion() != source.ResourceVersion)
 	}
-	drift.Fields = fields.Drift(entry.Written, live, stale)
-	return drift, nil
+	outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
+	drift.Fields = append(fields.Drift(entry.Written, live, stale), outdated...)
+	return drift, err
 }

@@ -33,6 +33,9 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 	if err == nil {
 		err = h.vetTransition(ctx)
 	}
+	if err == nil {
+		err = h.warnOfInheritance(ctx)
+	}
 	if problem, ok := errors.AsType[diag.Diagnostic](err); ok && problem.Code == diag.TargetChanged {
 		return nil // the host replaces the instance, and deletes first
 	}

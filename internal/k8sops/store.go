@@ -97,7 +97,7 @@ func (r *run) record(n *node, request write.Request, outcome write.Outcome) erro
 		return nil
 	}
 	var err error
-	outcome.Entry.Written.Secrets = secretSources(n)
+	outcome.Entry.Written.Secrets, outcome.Entry.Written.Readings = secretSources(n), readings(n)
 	if n.Role == artifact.RoleInstance {
 		r.book.settleChildren()
 		if err = checkAdmitted(request, outcome.After); err != nil {

@@ -77,6 +77,9 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		if connection != lifecycle.Same {
 			prior = nil
 		}
+		if change.Action == lifecycle.Update && prior != nil && described.deployment != nil {
+			problems.Add(prior.UncheckedRecreates(described.deployment.Plan, wanted.Objects)...)
+		}
 		problems.Add(s.tryOut(ctx, described.deployment, prior, wanted, change.Action == lifecycle.Replace)...)
 	}
 	return &wanted.Identity, problems

@@ -62,6 +62,9 @@ func (d Declared) Record(returned map[string]any, manager string, cooperative bo
 	return string(text)
 }
 
+// Digest tells one definition from another. Sensitive and ignored values do not count.
+func (d Declared) Digest() string { return digest(d.Record(d.Object(), "", true)) }
+
 func (d Declared) record(r recorder, manager string) *node {
 	var tree any = d.tree
 	for _, identity := range []expr.Path{expr.Keys("apiVersion"), expr.Keys("kind"), expr.Keys("metadata", "name"), expr.Keys("metadata", "namespace")} {

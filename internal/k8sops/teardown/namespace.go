@@ -163,7 +163,8 @@ func (c census) standingOf(ctx context.Context, object cluster.Object) (standing
 		return incidental, ""
 	case marks[artifact.RetainedAnnotation] != "":
 		return staying, "retained"
-	case marks[artifact.OwnerAnnotation] != "":
+	case marks[artifact.OwnerAnnotation] != "" && metav1.GetControllerOf(meta) == nil:
+		// A workload copies its annotations, and so our marks, to its revisions.
 		return staying, "managed by " + marks[artifact.OwnerAnnotation]
 	case core && isDefault(ref):
 		return incidental, ""

@@ -76,6 +76,8 @@ func (r *run) whyNotOurs(object cluster.Object) *retention {
 func (r *run) leaveToOthers(ctx context.Context, t *task, claim claim) error {
 	others := slices.Sorted(maps.Keys(claim.others))
 	marks := map[string]any{artifact.ConsumersAnnotation: claim.others.String()}
+	// Those who remain must not be held to a definition that was only ours.
+	marks[artifact.DefinitionAnnotation] = nil
 	if cluster.Meta(t.live).GetAnnotations()[artifact.TokenAnnotation] == r.Token {
 		marks[artifact.OwnerAnnotation], marks[artifact.TokenAnnotation] = others[0], claim.others[others[0]]
 	}

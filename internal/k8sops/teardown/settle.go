@@ -2,6 +2,7 @@ package teardown
 
 import (
 	"context"
+	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -18,6 +19,10 @@ func (r *run) settle(ctx context.Context, t *task) error {
 		return r.awaitRemoval(ctx, t)
 	case t.Role == artifact.RoleGeneratedCRD:
 		return r.settleGeneratedCRD(ctx, t)
+	case slices.ContainsFunc(r.Staying, func(e artifact.Entry) bool { return e.Written.UID == cluster.UID(t.live) }):
+		// One object has two names if its scope was declared wrongly, or two groups serve it.
+		t.kept = &retention{artifact.RetainedSuperseded, "it is still wanted, under another name"}
+		return nil
 	}
 	claim, err := r.claimOn(t.live)
 	switch {

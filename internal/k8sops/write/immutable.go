@@ -59,6 +59,9 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []
 	if remedy := w.whyNotRecreate(live, standing); remedy != "" {
 		return diag.Errorf(diag.ImmutableField, "%s of %s cannot be changed in place", names, ref).Fix("%s", remedy)
 	}
+	if err := w.checkSuccessor(ctx); err != nil {
+		return err
+	}
 	if w.Mode != Real {
 		w.out.Warnings.Add(diag.Warningf(diag.ImmutableField, "%s will be deleted and made again, as %s cannot be changed in place", ref, names))
 		w.out.Effect, w.out.After = Recreated, w.Declared.Object()
@@ -73,15 +76,36 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []
 	return w.create(ctx, Recreated)
 }
 
+// checkSuccessor finds out, while the object is still there, whether admission or
+// a missing right would refuse the new one. Other refusals may be due to the old
+// one itself, which holds the name, its ports and its share of a quota.
+func (w *writer) checkSuccessor(ctx context.Context) error {
+	object := w.stamp(w.Declared.Object(), nil)
+	if !w.sends(object) {
+		return nil
+	}
+	_, err := w.client.Create(ctx, object, cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: true})
+	refused := cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.WebhookNotReady, cluster.NamespaceTerminating)
+	if !refused || strings.Contains(err.Error(), "exceeded quota") {
+		return nil
+	}
+	return err
+}
+
+var claimRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+
 // whyNotRecreate gives the remedy for an object that may not be made anew, or "" if it may.
 func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
 	const undo = "Undo the change, or give the object a new name. "
 	kind, lifecycle := w.Entry.GroupKind(), w.Entry.Lifecycle
+	claims, _ := claimRetention.Get(live)
 	switch {
 	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
 		return undo + "It is never made anew, as other objects would go with it."
 	case kinds.IsClaim(kind), kind == kinds.Volume:
 		return undo + "It is never made anew, as its data would be lost."
+	case kind == kinds.StatefulSet && claims == "Delete":
+		return undo + "Its claims would be deleted with it. To have it made anew, first apply with " + claimRetention.String() + ` = "Retain".`
 	case lifecycle.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
 		return undo + "Its lifecycle does not allow making it anew."
 	case len(w.otherConsumers(live)) > 0:

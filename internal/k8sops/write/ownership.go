@@ -143,15 +143,16 @@ func (w *writer) stillHeldBy(ctx context.Context, id string) (bool, error) {
 func (w *writer) stamp(object, live cluster.Object) cluster.Object {
 	lifecycle := w.Entry.Lifecycle
 	marks := map[string]string{
-		artifact.VersionAnnotation:   artifact.MarksVersion,
-		artifact.OwnerAnnotation:     w.Owner.ID(),
-		artifact.TokenAnnotation:     w.Token,
-		artifact.NodeAnnotation:      w.Entry.Node,
-		artifact.DeletionAnnotation:  string(lifecycle.Deletion),
-		artifact.AdoptedAnnotation:   "",
-		artifact.ScopeAnnotation:     "",
-		artifact.ConsumersAnnotation: "",
-		artifact.RetainedAnnotation:  "",
+		artifact.VersionAnnotation:    artifact.MarksVersion,
+		artifact.OwnerAnnotation:      w.Owner.ID(),
+		artifact.TokenAnnotation:      w.Token,
+		artifact.NodeAnnotation:       w.Entry.Node,
+		artifact.DeletionAnnotation:   string(lifecycle.Deletion),
+		artifact.DefinitionAnnotation: w.agreed,
+		artifact.AdoptedAnnotation:    "",
+		artifact.ScopeAnnotation:      "",
+		artifact.ConsumersAnnotation:  "",
+		artifact.RetainedAnnotation:   "",
 	}
 	if w.out.Entry.Adopted {
 		marks[artifact.AdoptedAnnotation] = "true"

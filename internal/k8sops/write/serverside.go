@@ -19,8 +19,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// kubectlManager has the fields of an object that kubectl applied client-side.
-const kubectlManager = "kubectl-client-side-apply"
+// handOverManagers are those from which objects are commonly adopted: kubectl's
+// client-side apply, and the resource kubernetes_manifest.
+var handOverManagers = []string{"kubectl-client-side-apply", "Terraform"}
 
 func (w *writer) serverSideApply(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
 	upgrade, err := csaupgrade.UpgradeManagedFieldsPatch(cluster.Meta(live), sets.New(w.formerManagers()...), w.Policy.FieldManager)
@@ -73,11 +74,11 @@ func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Ob
 }
 
 // isRival tells a real conflict from one over our marks, with an earlier name of
-// ours, or with the kubectl from which we took the object over.
+// ours, or with the tool from which we took the object over.
 func (w *writer) isRival(conflict metav1.StatusCause) bool {
 	predecessors := w.formerManagers()
 	if w.out.Entry.Adopted {
-		predecessors = append(predecessors, kubectlManager)
+		predecessors = append(predecessors, handOverManagers...)
 	}
 	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.MarkPrefix) &&
 		!slices.ContainsFunc(predecessors, func(name string) bool {

@@ -26,8 +26,12 @@ func (w *writer) basis() fields.Basis {
 }
 
 func (w *writer) update(ctx context.Context, live cluster.Object, standing standing) error {
-	merged := w.stamp(w.Declared.Merge(live, w.basis()), live)
+	merged := w.Declared.Merge(live, w.basis())
 	changes := fields.Changes(artifact.WithoutMarks(live), artifact.WithoutMarks(merged))
+	if err := w.agree(live, changes); err != nil {
+		return err
+	}
+	merged = w.stamp(merged, live)
 	effect := Updated
 	if standing == takenOver {
 		effect = Adopted

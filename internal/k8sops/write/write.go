@@ -87,6 +87,8 @@ type writer struct {
 	Request
 	client *cluster.Client
 	out    Outcome
+	// agreed is the value for artifact.DefinitionAnnotation.
+	agreed string
 }
 
 // Object writes one object. Its error is a diag.Diagnostic, ErrTerminating or the cluster's.
@@ -158,7 +160,7 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 }
 
 func (w *writer) create(ctx context.Context, effect Effect) error {
-	w.out.Entry.Adopted = false
+	w.out.Entry.Adopted, w.agreed = false, w.definition()
 	object := w.stamp(w.Declared.Object(), nil)
 	send := w.client.Create
 	if w.Policy.Strategy == policy.ServerSideApply {
@@ -199,7 +201,7 @@ func (w *writer) finish(effect Effect, object cluster.Object) {
 	w.out.Effect, w.out.After, w.out.MayHaveCreated = effect, object, false
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
-			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager,
+			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.definition(),
 			Fields: w.Declared.Record(object, w.Policy.FieldManager, w.basis().Cooperative),
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Wanted is what the configuration describes, as far as that is known.
@@ -58,6 +59,20 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 		return Change{Action: Keep, KeepsRecord: true}, problems
 	}
 	return Change{Action: Update, KeepsRecord: keepsRecord}, problems
+}
+
+// UncheckedRecreates warns of the objects that an update may make anew although
+// no dry run can tell, as their values are only known at apply.
+func (s *State) UncheckedRecreates(plan *artifact.Plan, wanted Objects) diag.List {
+	var warnings diag.List
+	for _, resource := range plan.Resources {
+		recreates := resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
+		if recreates && wanted[resource.ID].Unknown && s.Objects[resource.ID].JSON != "" {
+			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s may be deleted and made again, if a value that is not known yet changes an immutable field", resource.Identity.Kind).
+				On(resource.ID, "").Fix("To see for certain, first apply what the value comes from, with -target."))
+		}
+	}
+	return warnings
 }
 
 // importMismatch stands in for a replacement, which would delete what was only just imported.
