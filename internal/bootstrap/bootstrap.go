@@ -127,6 +127,9 @@ func (b *builder) addNamespaces() {
 		b.entries[id] = template(cmp.Or(given, plain)).WithPath(expr.String(string(policy.Adopt)), "lifecycle", "creation")
 	}
 	add(fluxNamespaceID, b.Namespace, b.flux.Namespace)
+	if !b.InstallsFlux() {
+		b.entries[fluxNamespaceID] = b.entries[fluxNamespaceID].WithPath(expr.String(string(policy.Retain)), "lifecycle", "deletion")
+	}
 	if b.Namespace != KRONamespace {
 		add(kroNamespaceID, KRONamespace, nil)
 	}
@@ -152,10 +155,11 @@ func (b *builder) addFlux() {
 var word = regexp.MustCompile(`[a-zA-Z0-9]+`)
 
 func (b *builder) addController(name string, entry *expr.Value) {
-	id := "deployment"
-	for _, part := range word.FindAllString(name, -1) {
-		id += strings.ToUpper(part[:1]) + part[1:]
+	words := word.FindAllString(name, -1)
+	for i, part := range words {
+		words[i] = strings.ToUpper(part[:1]) + part[1:]
 	}
+	id := "deployment" + strings.Join(words, "")
 	if b.entries[id] != nil {
 		b.problems.Add(diag.Errorf(diag.ManifestInvalid, "the manifest has two Deployments named %q", name).At(b.Origin).Fix("Remove or rename one."))
 	}

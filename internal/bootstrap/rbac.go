@@ -12,7 +12,7 @@ import (
 const (
 	rbacGroup      = "rbac.authorization.k8s.io"
 	scopedRoleName = "typekro-flux-controllers"
-	// bindingName is what Flux calls the binding that ours replaces.
+	// bindingName follows that of Flux's own binding, which ours replaces.
 	bindingName = "cluster-reconciler"
 )
 

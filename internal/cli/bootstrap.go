@@ -46,8 +46,15 @@ func newRuntimeFlags(cmd *cobra.Command, limit time.Duration) *runtimeFlags {
 	return f
 }
 
-// runtimeCommand makes a command that prepares the runtime, with the guard's API version that resolve gives, and then acts.
-func (a *app) runtimeCommand(cmd *cobra.Command, limit time.Duration, resolve func(context.Context) (string, diag.List), act func(context.Context, *bootstrap.Options, *engine.Bootstrap)) *cobra.Command {
+type (
+	// guardSource gives the guard's API version, or "" for no guard.
+	guardSource func(context.Context) (string, diag.List)
+	// runtimeAction is what a command does with the runtime.
+	runtimeAction func(context.Context, *bootstrap.Options, *engine.Bootstrap)
+)
+
+// runtimeCommand makes a command that prepares the runtime from its flags, and then acts.
+func (a *app) runtimeCommand(cmd *cobra.Command, limit time.Duration, resolve guardSource, act runtimeAction) *cobra.Command {
 	flags := newRuntimeFlags(cmd, limit)
 	cmd.Args, cmd.ValidArgsFunction = noOperands, cobra.NoFileCompletions
 	cmd.Run = func(cmd *cobra.Command, _ []string) {

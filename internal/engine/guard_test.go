@@ -84,11 +84,7 @@ var guarded = map[string]string{
 const guardedPods = "selector: {matchLabels: SELECTOR}, template: {metadata: {labels: LABELS}, spec: {containers: [{name: main, image: app}]}}"
 
 func labelsOf(keys []string) string {
-	text := "{app: kept"
-	for _, key := range keys {
-		text += ", " + key + ": copied"
-	}
-	return text + "}"
+	return "{" + strings.Join(append([]string{"app"}, keys...), ": copied, ") + ": copied}"
 }
 
 func testGuard(t *testing.T, server *testcluster.Cluster) {

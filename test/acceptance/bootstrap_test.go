@@ -90,7 +90,7 @@ func TestTheRuntimeFromCreateToDestroy(t *testing.T) {
 			cli = tfcli.New(t, tfcli.Terraform)
 		}
 		r := newRuntimeTest(t, c, cli, manifest)
-		parent := newLabelledParent(r.k)
+		parent := newLabelledParent(t, r.k)
 		parent.mustPruneACopy()
 
 		r.installAfterAFailure()
@@ -107,7 +107,7 @@ func TestTheRuntimeFromCreateToDestroy(t *testing.T) {
 
 func (r *runtimeTest) useAnExternalFlux() {
 	// The server refuses the manifest's CRD as it is.
-	fixed := replaced(r.t, fluxtest.Manifest, "values: {", "values: {type: object, ", "items: {", "items: {type: object, ")
+	fixed := replaced(r.t, fluxtest.Manifest, "values: {", "values: {type: object, x-kubernetes-preserve-unknown-fields: true, ", "items: {", "items: {type: object, ")
 	for object := range strings.SplitSeq(fixed, "---\n") {
 		r.k.Apply(object)
 	}
@@ -215,13 +215,14 @@ func (r *runtimeTest) destroyInOrder() {
 
 // labelledParent is a ConfigMap that KRO made, whose labels an operator copies.
 type labelledParent struct {
+	t         *testing.T
 	k         *kube.Client
 	rgd, kind string
 	passes    int
 }
 
-func newLabelledParent(k *kube.Client) *labelledParent {
-	p := &labelledParent{k: k, rgd: cluster.Unique("parent"), kind: cluster.Unique("Parent")}
+func newLabelledParent(t *testing.T, k *kube.Client) *labelledParent {
+	p := &labelledParent{t: t, k: k, rgd: cluster.Unique("parent"), kind: cluster.Unique("Parent")}
 	k.Apply(fmt.Sprintf(`{apiVersion: kro.run/v1alpha1, kind: ResourceGraphDefinition, metadata: {name: %s}, spec: {
 		schema: {apiVersion: v1alpha1, kind: %s, spec: {pass: string}},
 		resources: [{id: parent, template: {apiVersion: v1, kind: ConfigMap, metadata: {name: parent}, data: {pass: "${schema.spec.pass}"}}}]}}`, p.rgd, p.kind))
@@ -249,6 +250,13 @@ func (p *labelledParent) mustPruneACopy() {
 }
 
 func (p *labelledParent) mustSpareACopy() {
+	kube.Eventually(p.t, func() error {
+		probe := fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, labels: {kro.run/owned: "true"}}}`, cluster.Unique("probe"))
+		if len(p.k.Apply(probe).GetLabels()) > 0 {
+			return errors.New("the server has not loaded the guard yet")
+		}
+		return nil
+	})
 	p.copyLabels()
 	p.k.Get("ConfigMap", "child").MustHave(`.metadata.labels.kro\.run/instance-name`, "one").MustHave(`.metadata.labels.kro\.run/owned`, "")
 }

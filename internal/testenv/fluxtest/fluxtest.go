@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 )
@@ -75,10 +76,11 @@ var (
 
 // Status returns, as YAML, the status of a release that has these conditions at a generation.
 func Status(generation int64, conditions []Condition) string {
-	status := fmt.Sprintf("observedGeneration: %d\nconditions:\n", generation)
+	var status strings.Builder
+	fmt.Fprintf(&status, "observedGeneration: %d\nconditions:\n", generation)
 	for _, c := range conditions {
-		status += fmt.Sprintf("- {type: %s, status: %q, reason: %s, message: as the test says, observedGeneration: %d, lastTransitionTime: '2026-01-01T00:00:00Z'}\n",
+		fmt.Fprintf(&status, "- {type: %s, status: %q, reason: %s, message: as the test says, observedGeneration: %d, lastTransitionTime: '2026-01-01T00:00:00Z'}\n",
 			c.Type, c.Status, c.Reason, generation)
 	}
-	return status
+	return status.String()
 }
