@@ -79,7 +79,7 @@ func (m exampleModule) runEverywhere(t *testing.T, r moduleRun, seen *observed) 
 	if m.rendersOnly {
 		underTerraform = r.renderedByTerraform
 	}
-	// One after another, since equal digests need equal names.
+	// One after another, since equal digests need equal names. Each needs what those before it saw.
 	return t.Run("terraform", func(t *testing.T) { underTerraform(t, seen) }) &&
 		t.Run("standalone", func(t *testing.T) { r.standalone(t, seen) }) &&
 		t.Run("yaml", func(t *testing.T) { r.asYAML(t, seen) })
@@ -122,30 +122,29 @@ func (r *moduleRun) workspace(t *testing.T, dir string) *tfcli.Workspace {
 	return w
 }
 
-// fromREADME returns the groups of a pattern that must match in the module's README.
-func (r moduleRun) fromREADME(t *testing.T, pattern string) []string {
+// excerpt returns the group of a pattern that must match in one of the module's files.
+func (r moduleRun) excerpt(t *testing.T, file, pattern string) string {
 	t.Helper()
-	match := regexp.MustCompile(pattern).FindStringSubmatch(r.unique(exampleFile(t, path.Join("modules", r.module.name, "README.md"))))
+	match := regexp.MustCompile(pattern).FindStringSubmatch(r.unique(exampleFile(t, path.Join("modules", r.module.name, file))))
 	if match == nil {
-		t.Fatalf("want %s in the README", pattern)
+		t.Fatalf("want %s in %s", pattern, file)
 	}
-	return match[1:]
+	return match[1]
 }
 
-// rootModule calls the module as its README does, and returns the call's name.
+// rootModule calls the module as its usage/main.tf does, and returns the call's name.
 func (r *moduleRun) rootModule(t *testing.T) (*tfcli.Workspace, string) {
 	t.Helper()
-	w := r.workspace(t, r.unique(r.module.name))
-	call := r.fromREADME(t, "(?s)```hcl\n(module \"(\\w+)\".*?)```")
-	w.Config(call[0]+r.module.standIns.config, r.module.standIns.oldNew...)
-	w.Write("outputs.tf", fmt.Sprintf(`output "all" { value = module.%s }`, call[1]))
-	return w, call[1]
+	w, call := r.workspace(t, "module"), r.excerpt(t, "usage/main.tf", `module "(\w+)"`)
+	w.Config(w.Read("module/usage/main.tf")+r.module.standIns.config, append([]string{`"../"`, `"./module"`}, r.module.standIns.oldNew...)...)
+	w.Write("outputs.tf", fmt.Sprintf(`output "all" { value = module.%s }`, call))
+	return w, call
 }
 
 // command returns the README's command line, with another verb.
 func (r moduleRun) command(t *testing.T, verb string) []string {
 	t.Helper()
-	line := r.fromREADME(t, "(?s)```sh\ntypekro \\w+ (.*?)```")[0]
+	line := r.excerpt(t, "README.md", "(?s)```sh\ntypekro \\w+ (.*?)```")
 	return append([]string{verb}, strings.Fields(strings.NewReplacer("\\\n", "", "'", "").Replace(line))...)
 }
 
@@ -192,11 +191,11 @@ func (r moduleRun) renderInAQuietPlan(t *testing.T, w *tfcli.Workspace, call str
 	w.Write("render.tf", fmt.Sprintf(`
 variable "secret" { type = string }
 locals {
-  manifest = yamldecode(file("%s/instance.yaml"))
+  manifest = yamldecode(file("module/instance.yaml"))
   instance = merge(local.manifest.metadata, { spec = try(local.manifest.spec, null) }, { %s })
 }
 output "yaml" { value = provider::typekro::render(module.%s.composition, local.instance, { allow_plaintext_secrets = true }) }
-`, r.unique(r.module.name), r.module.bindings, call))
+`, r.module.bindings, call))
 	defer w.Write("render.tf", "")
 	if refusal := r.yamlRefusal(); refusal != "" {
 		w.PlanFails(refusal)

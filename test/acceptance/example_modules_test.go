@@ -127,7 +127,7 @@ var exampleModules = []exampleModule{{
 	},
 }}
 
-// TestExampleModules runs what each module's README shows, with each host in
+// TestExampleModules runs each module as its README shows, with each host in
 // turn and then as YAML. All must give the same objects, on both targets.
 func TestExampleModules(t *testing.T) {
 	t.Parallel()
