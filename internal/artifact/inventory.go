@@ -97,6 +97,8 @@ type Revision struct {
 type Source struct {
 	Collection bool  `json:"collection,omitempty"`
 	Refs       []Ref `json:"refs,omitempty"`
+	// Singleton says that the one Ref is a singleton, whose status is in its own inventory.
+	Singleton bool `json:"singleton,omitempty"`
 	// Selector, if set, selects the objects by label. Refs then holds one Ref
 	// without a name, for their kind and namespace.
 	Selector *string `json:"selector,omitempty"`

@@ -13,9 +13,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// singletonDefinitions is the scope in which compositions share the definition side of their singletons.
-const singletonDefinitions = "singleton-definitions"
-
 // addDefinition adds what the composition writes, each after the one before:
 // its prerequisites, the definition side of its singletons, and on kro its RGD.
 func (b *builder) addDefinition() {
@@ -84,7 +81,7 @@ func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
 		if resource.Operation != artifact.Write || repeated {
 			continue
 		}
-		resource.ID, resource.Lifecycle = "@"+artifact.SingletonKey(node.ID, resource.ID[1:]), policy.Singleton(singletonDefinitions)
+		resource.ID, resource.Lifecycle = "@"+artifact.SingletonKey(node.ID, resource.ID[1:]), policy.Singleton(policy.SingletonDefinitions)
 		last = b.addAfter(last, resource)
 	}
 	return last

@@ -23,6 +23,11 @@ type Caller struct {
 	// Imported says that the token is an import's, and no apply has succeeded since.
 	// The owner may then be an RGD or an instance that bears no marks yet.
 	Imported bool
+
+	// consumer is set if the owner is a singleton, and the caller one of its
+	// consumers. In an apply, terms is the digest of those on which it has joined.
+	consumer bool
+	terms    string
 }
 
 // ApplyOptions tune Apply. Its time limit is that of the context.

@@ -107,10 +107,7 @@ func (r *run) checkPlan() error {
 	}
 	var problems diag.List
 	for _, n := range r.graph.order {
-		switch {
-		case n.Operation == artifact.Share:
-			problems.Add(diag.Errorf(diag.Unsupported, "singletons cannot be applied by this release").On(n.ID, ""))
-		case n.Operation == artifact.Run && r.RunHook == nil && !n.Hook.SatisfiedExternally:
+		if n.Operation == artifact.Run && r.RunHook == nil && !n.Hook.SatisfiedExternally {
 			problems.Add(diag.Errorf(diag.HookFailed, "this run may not run hooks").On(n.ID, "").
 				Fix("Deploy with the typekro command and --allow-hooks, or do the hook's work elsewhere and set satisfied_externally = true."))
 		}
@@ -210,6 +207,9 @@ func (r *run) done() []string {
 		handedOver := n.Role == artifact.RoleGraphChild && instance != nil && instance.isPublished()
 		if (n.isPublished() || handedOver) && !undone {
 			ids = append(ids, n.ID)
+		}
+		if n.Singleton != nil && !r.book.dropped[n.Singleton.Owner.Ref().Key()] {
+			ids = append(ids, n.doneWithin...)
 		}
 	}
 	return ids

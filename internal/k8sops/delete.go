@@ -34,7 +34,7 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 		return artifact.DeletionResult{}, err
 	}
 	token := cmp.Or(caller.Token, inventory.Token)
-	request := teardown.Request{Owner: inventory.Owner, Target: inventory.Target, Token: token}
+	request := teardown.Request{Owner: inventory.Owner, Target: inventory.Target, Token: token, Leave: e.leaving(owner, token, report)}
 	// With another token, a newer create has all of it, also what it has not restamped yet.
 	if request.DeleteInventory = token == inventory.Token; request.DeleteInventory {
 		request.Entries = inventory.Entries
@@ -54,6 +54,9 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 
 func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, caller Caller, report *reporter) (artifact.Inventory, error) {
 	stored, err := e.ledger.Read(ctx, owner)
+	if err == nil && !caller.Override {
+		err = caller.admitSingleton(stored)
+	}
 	switch {
 	case err != nil:
 		return artifact.Inventory{}, err
@@ -64,6 +67,8 @@ func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, 
 		return stored.Inventory, caller.admit(&stored.Inventory)
 	case stored != nil:
 		return stored.Inventory, nil
+	case caller.consumer:
+		return artifact.Inventory{Owner: owner}, nil // another consumer has finished the deletion
 	}
 	recovered, err := e.recover(ctx, owner, caller, report)
 	if err == nil && len(recovered.Entries) == 0 && caller.Imported {

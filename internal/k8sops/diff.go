@@ -36,6 +36,7 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 func (h *rehearsal) changes(ctx context.Context) ([]Change, error) {
 	var changes []Change
 	for _, n := range h.graph.order {
+		changes = append(changes, h.shared[n]...)
 		for _, s := range h.steps[n] {
 			live, planned := s.Outcome.Before, s.After
 			if !n.isListed() || n.Role == artifact.RoleGeneratedCRD || planned == nil || s.Effect == write.Unchanged || s.Effect == write.Skipped {
@@ -60,6 +61,13 @@ func (h *rehearsal) pruned(ctx context.Context) ([]Change, error) {
 	_, stale := h.book.partition()
 	for _, entry := range h.withPresentContracts(stale) {
 		if h.undecided[entry.Node] {
+			continue
+		}
+		if isSingleton(entry) {
+			within, err := h.prunedSingleton(ctx, entry)
+			if changes = append(changes, within...); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		live, err := h.client.Get(ctx, entry.Ref)

@@ -37,6 +37,8 @@ type node struct {
 	// inactive and selection are set before it is published.
 	inactive  bool
 	selection *cluster.Selection
+	// doneWithin holds the keys of a singleton's resources that are as planned.
+	doneWithin []string
 	// vetted says, of an RGD, that this run has found no fault with it.
 	vetted atomic.Bool
 
@@ -234,4 +236,6 @@ func deleteAfter(plan *artifact.Plan, g *graph) map[string][]string {
 }
 
 // isListed reports whether the node's objects go in the inventory.
-func (n *node) isListed() bool { return n.writes() || n.Operation == artifact.Observe }
+func (n *node) isListed() bool {
+	return n.writes() || n.Operation == artifact.Observe || n.Operation == artifact.Share
+}

@@ -19,7 +19,7 @@ import (
 // open reads what the cluster has of the owner. It writes nothing.
 func (r *run) open(ctx context.Context) error {
 	stored, err := r.ledger.Read(ctx, r.plan.Owner)
-	if err != nil {
+	if err := cmp.Or(err, r.admitSingleton(stored)); err != nil {
 		return err
 	}
 	var earlier artifact.Inventory
@@ -129,6 +129,9 @@ func restamp(ctx context.Context, client *cluster.Client, owner artifact.Owner, 
 	return forEach(ctx, listed, func(ctx context.Context, _ int, entry artifact.Entry) error {
 		if writtenByKRO(entry) {
 			return nil
+		}
+		if isSingleton(entry) {
+			return restampSingleton(ctx, client, entry, owner, token, former)
 		}
 		return write.Restamp(ctx, client, entry, owner, token, former)
 	})

@@ -14,7 +14,8 @@ import (
 func (r *run) prune(ctx context.Context) bool {
 	current, stale := r.book.partition()
 	leaving := slices.DeleteFunc(r.withPresentContracts(stale), func(entry artifact.Entry) bool {
-		return entry.Role == artifact.RoleGraphChild && !r.Wait // KRO prunes it in its own time
+		// KRO prunes a child in its own time.
+		return entry.Role == artifact.RoleGraphChild && !r.Wait || r.outlivesPrune(ctx, entry)
 	})
 	if len(leaving) == 0 {
 		return true
@@ -57,6 +58,7 @@ func (r *run) readKeys() map[artifact.Key]bool {
 func (r *run) remove(ctx context.Context, leaving, staying []artifact.Entry, everything bool) artifact.DeletionResult {
 	result := r.tearDown(ctx, r.client, teardown.Request{
 		Owner: r.plan.Owner, Target: r.plan.Compiler.Target, Token: r.token, Entries: leaving, Staying: staying, DeleteInventory: everything,
+		Leave: r.leaving(r.plan.Owner, r.token, r.reporter),
 	})
 	unfinished := entriesOf(result.Unfinished(leaving))
 	for _, entry := range leaving {

@@ -35,7 +35,11 @@ func (e *Executor) recover(ctx context.Context, owner artifact.Owner, caller Cal
 			inventory.Target = policy.KRO
 		}
 	}
-	if inventory.Entries = found.sorted(); len(found) > 0 {
+	singletons, err := e.recoverSingletons(ctx, owner, inventory.Token, found.sorted())
+	if err != nil {
+		return artifact.Inventory{}, err
+	}
+	if inventory.Entries = append(found.sorted(), singletons...); len(inventory.Entries) > 0 {
 		report.add(diag.Warningf(diag.InventoryLost, "%s, the inventory of %s, was deleted, so its objects were found by their marks", owner.InventoryRef(), owner).
 			Fix("An apply writes it again."))
 	}

@@ -95,6 +95,7 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 		return stateOf(&recovered), nil
 	}
 	state, written := stateOf(&stored.Inventory), slices.DeleteFunc(slices.Clone(stored.Entries), writtenByKRO)
+	written = slices.DeleteFunc(written, isSingleton)
 	live, drifts := make([]cluster.Object, len(written)), make([]artifact.Drift, len(written))
 	source := eachOnce(e.client.Get)
 	err = forEach(ctx, written, func(ctx context.Context, i int, entry artifact.Entry) (err error) {
@@ -116,6 +117,9 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 		if drift.Missing || len(drift.Fields) > 0 {
 			state.Drift = append(state.Drift, drift)
 		}
+	}
+	if err := e.refreshSingletons(ctx, &state, &stored.Inventory, report); err != nil {
+		return State{}, err
 	}
 	if state.Status, err = e.hydrate(ctx, &stored.Inventory, report, e.reader(&stored.Inventory, inHand)); err != nil {
 		return State{}, err

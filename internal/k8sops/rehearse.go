@@ -55,6 +55,8 @@ type rehearsal struct {
 	// views holds each node as expressions see it, and steps its writes.
 	views map[*node]expr.Variable
 	steps map[*node][]step
+	// shared holds what a diff has found in each singleton.
+	shared map[*node][]Change
 	// undecided holds the ids of the nodes whose objects cannot all be named yet.
 	undecided map[string]bool
 }
@@ -68,7 +70,7 @@ type step struct {
 func (e *Executor) newRehearsal(ctx context.Context, plan *artifact.Plan, options ApplyOptions, ids []string) *rehearsal {
 	h := &rehearsal{
 		run: e.newRun(ctx, plan, options), mode: write.DryRun, checked: map[string]bool{},
-		views: map[*node]expr.Variable{}, steps: map[*node][]step{}, undecided: map[string]bool{},
+		views: map[*node]expr.Variable{}, steps: map[*node][]step{}, shared: map[*node][]Change{}, undecided: map[string]bool{},
 	}
 	for _, id := range ids {
 		h.checked[id] = true
@@ -107,7 +109,7 @@ func (h *rehearsal) concerned() []*node {
 	needed := map[*node]bool{}
 	var nodes []*node
 	for _, n := range slices.Backward(h.graph.order) {
-		if needed[n] || (h.checked[n.ID] && (n.writes() || (n.isListed() && !h.assumeLive))) {
+		if needed[n] || n.Operation == artifact.Share || (h.checked[n.ID] && (n.writes() || (n.isListed() && !h.assumeLive))) {
 			nodes = append(nodes, n)
 			for _, producer := range n.reads {
 				needed[producer] = true
@@ -147,7 +149,10 @@ func (h *rehearsal) rehearse(ctx context.Context, n *node) ([]cluster.Object, er
 	if n.inactive = out.inactive; err != nil || n.inactive {
 		return nil, err
 	}
-	if out.open || n.Desired == nil || n.Operation == artifact.Share || slices.ContainsFunc(out.objects, func(o cluster.Object) bool { return !isNamed(o) }) {
+	if n.Operation == artifact.Share && !out.open {
+		return nil, h.rehearseSingleton(ctx, n)
+	}
+	if out.open || n.Desired == nil || slices.ContainsFunc(out.objects, func(o cluster.Object) bool { return !isNamed(o) }) {
 		h.leaveOpen(n)
 		return nil, nil
 	}

@@ -109,6 +109,8 @@ func (e *Executor) statusScope(ctx context.Context, inventory *artifact.Inventor
 		}
 		switch {
 		case err != nil || !complete:
+		case source.Singleton:
+			nodes[id] = variable(objects, false, nil)
 		case id == artifact.InstanceID:
 			instance = objects[0]
 		default:
@@ -131,6 +133,9 @@ func (e *Executor) readSource(ctx context.Context, source artifact.Source, get g
 		ref := source.Refs[0]
 		objects, err = e.client.List(ctx, cluster.Selection{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Labels: *source.Selector})
 		return objects, true, err
+	}
+	if source.Singleton {
+		get = e.readSingleton
 	}
 	objects = make([]cluster.Object, len(source.Refs))
 	err = forEach(ctx, source.Refs, func(ctx context.Context, i int, ref artifact.Ref) (err error) {

@@ -57,7 +57,7 @@ func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) 
 	}
 	request.Remove = func() error { return r.removeForRecreate(request.Entry) }
 	var outcome write.Outcome
-	err = r.patiently(ctx, n, request.Entry.Ref, func() (err error) {
+	attempt := func() (err error) {
 		if err := r.requireKRO(ctx, n); err != nil {
 			return err
 		}
@@ -74,7 +74,8 @@ func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) 
 			r.book.settle(outcome.Entry, outcome.MayHaveCreated && !request.Listed && r.Token == "")
 		}
 		return err
-	})
+	}
+	err = r.outwaitMaker(ctx, n, request.Listed, func() error { return r.patiently(ctx, n, request.Entry.Ref, attempt) })
 	r.saw(outcome.Before)
 	if err != nil {
 		return nil, err

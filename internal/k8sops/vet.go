@@ -30,6 +30,11 @@ func (r *run) definitionOf(rgd *node) preflight.Definition {
 			definition.Prerequisites = append(definition.Prerequisites, literal(n))
 		}
 	}
+	for _, n := range r.graph.order[:slices.Index(r.graph.order, rgd)] {
+		if n.Role == artifact.RoleGraph {
+			definition.Singletons = append(definition.Singletons, literal(n))
+		}
+	}
 	return definition
 }
 

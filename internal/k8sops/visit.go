@@ -44,6 +44,8 @@ func (r *run) operate(ctx context.Context, n *node, desired []cluster.Object) ([
 	switch {
 	case n.Operation == artifact.Run:
 		return nil, r.runHook(ctx, n)
+	case n.Operation == artifact.Share:
+		return r.share(ctx, n)
 	case n.Selector() != nil:
 		return r.readSelection(ctx, n, desired[0])
 	}
@@ -141,6 +143,10 @@ func (r *run) scopeOf(ctx context.Context, n *node) (expr.Scope, map[*node][]clu
 	scope, seen := r.base.Only(n.Inputs()...), map[*node][]cluster.Object{}
 	for _, producer := range n.reads {
 		seen[producer], _ = producer.snapshot()
+		if producer.Operation == artifact.Share {
+			scope[producer.ID] = variable(seen[producer], false, nil)
+			continue
+		}
 		view, err := r.liveVariable(ctx, seen[producer], producer.IsCollection())
 		if err != nil {
 			return nil, nil, err

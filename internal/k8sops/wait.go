@@ -160,6 +160,9 @@ func (r *run) changeWatches(producer *node, seen []cluster.Object) []func(contex
 	same := func(a, b cluster.Object) bool {
 		return cluster.Meta(a).GetResourceVersion() == cluster.Meta(b).GetResourceVersion()
 	}
+	if producer.Operation == artifact.Share {
+		return []func(context.Context) error{r.singletonWatch(producer, seen[0])}
+	}
 	if producer.selection != nil {
 		return []func(context.Context) error{func(ctx context.Context) error {
 			return r.client.AwaitSelection(ctx, *producer.selection, func(objects []cluster.Object) (bool, error) {

@@ -120,6 +120,12 @@ func External() Lifecycle {
 	return lifecycle
 }
 
+// SingletonDefinitions is the key under which compositions share the definition side of their singletons.
+const SingletonDefinitions = "singleton-definitions"
+
+// DefinesSingleton reports whether l is the lifecycle of a singleton's RGD or prerequisite.
+func (l Lifecycle) DefinesSingleton() bool { return l == Singleton(SingletonDefinitions) }
+
 // Singleton is the lifecycle of what the whole cluster shares under a key.
 func Singleton(key string) Lifecycle {
 	return Lifecycle{

@@ -116,9 +116,9 @@ func (s Source) readRefusals(reader plan.Node, references []expr.Reference) diag
 			continue
 		}
 		for _, projection := range producer.Singleton.Status.Projections {
-			if field := expr.Keys("status").Join(projection.Path...); projection.PersistedPath == nil && reference.Path.Overlaps(field) {
+			if field := expr.Keys("status").Join(projection.Path...); projection.PersistedPath == nil && !isInlined(projection) && reference.Path.Overlaps(field) {
 				problems.Add(refusal(reader, "read "+producer.ID+"."+field.String()+", which KRO does not store",
-					"Compute that status field from the singleton's spec or objects"))
+					"Make that status field of the singleton a constant, or one that KRO can store"))
 			}
 		}
 	}

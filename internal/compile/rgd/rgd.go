@@ -95,6 +95,11 @@ type writer struct {
 
 func newWriter(source Source, digest *expr.Value) *writer {
 	w := &writer{Source: source, digest: digest, bindings: expr.Substitution{}, stamps: source.stampedNodes()}
+	for _, node := range source.Nodes {
+		if inlined := inlinedSingleton(node); inlined != nil {
+			w.bindings[node.ID] = inlined
+		}
+	}
 	for _, input := range source.Inputs {
 		var bound *expr.Term
 		switch input.Kind {
@@ -205,9 +210,13 @@ func secretsVersion() *expr.Value {
 }
 
 func withPath(object *expr.Value, path expr.Path, field *expr.Value) *expr.Value {
+	return object.WithPath(field, keysOf(path)...)
+}
+
+func keysOf(path expr.Path) []string {
 	keys := make([]string, len(path))
 	for i, step := range path {
 		keys[i] = step.Key
 	}
-	return object.WithPath(field, keys...)
+	return keys
 }

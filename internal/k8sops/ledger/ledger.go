@@ -84,7 +84,14 @@ func (l Ledger) List(ctx context.Context, namespace string) ([]*Stored, diag.Lis
 
 // Create stores the inventory of an owner that has none; see IsChanged if it has.
 func (l Ledger) Create(ctx context.Context, inventory artifact.Inventory) (*Stored, error) {
-	next, err := encode(inventory, nil)
+	return l.CreateAnnotated(ctx, inventory, nil)
+}
+
+// CreateAnnotated is Create, with more annotations for the ConfigMap.
+func (l Ledger) CreateAnnotated(ctx context.Context, inventory artifact.Inventory, annotations map[string]string) (*Stored, error) {
+	base := cluster.Object{"metadata": map[string]any{}}
+	cluster.Meta(base).SetAnnotations(annotations)
+	next, err := encode(inventory, base)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -47,6 +48,17 @@ func (c *Checker) catalogOf(ctx context.Context, d Definition) (*catalog, diag.L
 	for _, prerequisite := range d.Prerequisites {
 		known.addPrerequisite(prerequisite)
 	}
+	for i, rgd := range d.Singletons {
+		if !uses(d.RGD, artifact.InstanceKind(rgd)) {
+			continue
+		}
+		// What is wrong with it is reported when its own turn comes.
+		singleton, _, err := c.compile(ctx, Definition{RGD: rgd, Prerequisites: d.Prerequisites, Singletons: d.Singletons[:i]})
+		if err != nil || singleton == nil {
+			return &catalog{incomplete: true}, nil, err
+		}
+		known.addCRD(singleton.crd())
+	}
 	var missing diag.List
 	for _, resource := range resourcesOf(d.RGD) {
 		ref := artifact.RefOf(object(resource, "template"))
@@ -76,6 +88,13 @@ func (c *Checker) catalogOf(ctx context.Context, d Definition) (*catalog, diag.L
 	return known, missing, nil
 }
 
+// uses reports whether a graph reads an object of the kind.
+func uses(rgd cluster.Object, kind schema.GroupVersionKind) bool {
+	return slices.ContainsFunc(resourcesOf(rgd), func(resource any) bool {
+		return artifact.RefOf(object(resource, "externalRef")).GroupVersionKind() == kind
+	})
+}
+
 // InstallKind is the remedy for a graph with a kind that is not served.
 const InstallKind = "KRO needs every kind of a graph to be installed, even one that is switched off. " +
 	"Put its CustomResourceDefinition in prerequisites, or have the composition depend on what installs it."
@@ -90,6 +109,10 @@ func (c *catalog) addPrerequisite(prerequisite cluster.Object) {
 		c.incomplete = true
 		return
 	}
+	c.addCRD(&crd)
+}
+
+func (c *catalog) addCRD(crd *extv1.CustomResourceDefinition) {
 	for _, version := range crd.Spec.Versions {
 		var published spec.Schema
 		if version.Served && version.Schema != nil && convert(version.Schema.OpenAPIV3Schema, &published) == nil {

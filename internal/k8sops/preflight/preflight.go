@@ -37,6 +37,8 @@ type Definition struct {
 	RGD cluster.Object
 	// Prerequisites are written first, so their CRDs count for more than the cluster's.
 	Prerequisites []cluster.Object
+	// Singletons are the RGDs that are written first, so the kinds that KRO will make of them count too.
+	Singletons []cluster.Object
 	// Fresh says that the cluster's RGD and CRD of these names will be deleted first.
 	Fresh bool
 }

@@ -60,7 +60,7 @@ func (r *run) result() artifact.DeletionResult {
 // neverThere reports whether a task that did not get its turn had nothing to do.
 // A child that we may not read is not known to be gone until its instance is.
 func (t *task) neverThere() bool {
-	return !t.settled() && t.failure == nil && t.live == nil && t.Role != artifact.RoleGraphChild
+	return !t.settled() && t.failure == nil && t.live == nil && t.Role != artifact.RoleGraphChild && t.Role != artifact.RoleSingletonOwner
 }
 
 func needsAction(blocker artifact.Blocker) bool {

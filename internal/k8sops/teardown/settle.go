@@ -15,6 +15,8 @@ func (r *run) settle(ctx context.Context, t *task) error {
 	switch {
 	case t.Role == artifact.RoleGraphChild:
 		return r.awaitChild(ctx, t)
+	case t.Role == artifact.RoleSingletonOwner:
+		return r.leaveSingleton(ctx, t)
 	case t.live == nil:
 		return r.awaitRemoval(ctx, t)
 	case t.Role == artifact.RoleGeneratedCRD:
@@ -44,6 +46,14 @@ func (r *run) settle(ctx context.Context, t *task) error {
 		return r.release(ctx, t, kept)
 	}
 	return r.remove(ctx, t)
+}
+
+func (r *run) leaveSingleton(ctx context.Context, t *task) error {
+	reason, err := r.Leave(ctx, t.Entry)
+	if t.gone = err == nil && reason == ""; reason != "" {
+		t.kept = &retention{artifact.RetainedInUse, reason}
+	}
+	return err
 }
 
 // reasonToKeep applies the contract, then the rules of kinds that hold other objects.

@@ -65,6 +65,9 @@ func (t *task) writtenByKRO() bool {
 }
 
 func (r *run) read(ctx context.Context, t *task) error {
+	if t.Role == artifact.RoleSingletonOwner {
+		return nil
+	}
 	get := r.client.GetManaged
 	if t.writtenByKRO() {
 		get = r.client.Get

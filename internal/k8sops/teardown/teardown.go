@@ -36,6 +36,9 @@ type Request struct {
 	// deleted last, if all else is complete and it bears the token, and does not
 	// keep a Namespace that the owner made. Otherwise the inventory is not touched.
 	DeleteInventory bool
+	// Leave settles the entry of a singleton, which is no object but an owner of
+	// its own. It says why the singleton stays, or nothing if it is gone.
+	Leave func(context.Context, artifact.Entry) (string, error)
 	// OnGone, if set, is called as each object goes, from any goroutine.
 	OnGone func(artifact.Entry)
 }

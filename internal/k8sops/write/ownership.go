@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -69,7 +70,7 @@ func (w *writer) claim(ctx context.Context, live cluster.Object) (standing, erro
 	case token != "":
 		w.out.Resumed = token != w.Token
 		return ours, nil
-	case shared && lifecycle.Sharing == policy.Shareable && scope == lifecycle.Instancing.Key:
+	case shared && lifecycle.Sharing == policy.Shareable && scope == lifecycle.Instancing.Key, w.meetsOwnDefinition(marks):
 		return ours, nil
 	case owner == "" && cluster.UID(live) == w.Entry.Written.UID:
 		return ours, nil // someone wiped the marks
@@ -177,13 +178,16 @@ func (w *writer) stamp(object, live cluster.Object) cluster.Object {
 func (w *writer) share(marks map[string]string, live cluster.Object, others []string) {
 	consumers := artifact.Consumers{}
 	maps.Copy(consumers, consumersOf(live))
-	consumers[w.Owner.ID()] = w.Token
-	marks[artifact.ConsumersAnnotation] = consumers.String()
 	current := cluster.Meta(live).GetAnnotations()
 	if len(others) > 0 {
-		marks[artifact.ScopeAnnotation] = current[artifact.ScopeAnnotation]
+		marks[artifact.ScopeAnnotation] = cmp.Or(current[artifact.ScopeAnnotation], marks[artifact.ScopeAnnotation])
 	}
-	if slices.Contains(others, current[artifact.OwnerAnnotation]) {
+	if owner := current[artifact.OwnerAnnotation]; w.meetsOwnDefinition(current) && owner != w.Owner.ID() {
+		consumers[owner], others = current[artifact.TokenAnnotation], append(others, owner)
+	}
+	consumers[w.Owner.ID()] = w.Token
+	marks[artifact.ConsumersAnnotation] = consumers.String()
+	if slices.Contains(others, current[artifact.OwnerAnnotation]) && !w.hasTheSay(current) {
 		for _, key := range []string{artifact.OwnerAnnotation, artifact.TokenAnnotation, artifact.NodeAnnotation, artifact.DeletionAnnotation} {
 			marks[key] = current[key]
 		}

@@ -28,7 +28,7 @@ func (w *writer) basis() fields.Basis {
 func (w *writer) update(ctx context.Context, live cluster.Object, standing standing) error {
 	merged := w.Declared.Merge(live, w.basis())
 	changes := fields.Changes(artifact.WithoutMarks(live), artifact.WithoutMarks(merged))
-	if err := w.agree(live, changes); err != nil {
+	if err := cmp.Or(w.agree(live, changes), w.checkMaker(live, changes)); err != nil {
 		return err
 	}
 	merged = w.stamp(merged, live)
