@@ -21,6 +21,11 @@ const (
 	KROInstanceNamespaceLabel = "kro.run/instance-namespace"
 	KROInstanceKindLabel      = "kro.run/instance-kind"
 	KROInstanceGroupLabel     = "kro.run/instance-group"
+
+	// KRONodeLabel is the id of a child's node.
+	KRONodeLabel = "kro.run/node-id"
+	// KROPartOfLabel is the one by which KRO finds the children to prune or delete.
+	KROPartOfLabel = "applyset.kubernetes.io/part-of"
 )
 
 // IsKROMark reports whether a label or annotation is one of KRO's.

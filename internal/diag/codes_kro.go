@@ -8,6 +8,7 @@ var (
 	InstancesRolled  = define("KRO_INSTANCES_ROLLED", "The edit reaches every instance", "KRO runs a changed definition for all its instances at once. It is a warning.")
 	KindTaken        = define("KRO_KIND_TAKEN", "Kind is defined otherwise", "The kind's CRD is not KRO's, or has another definition, scope or version.")
 	UnsafeTransition = define("KRO_UNSAFE_TRANSITION", "Change needs two applies", "The new graph with the old spec would prune an object that is there before and after.")
+	ChildPruned      = define("KRO_CHILD_PRUNED", "KRO would prune a needed object", "A template becomes an external reference or a prerequisite, and KRO would delete the object that it made of it.")
 	HoistConflict    = define("KRO_NAMESPACE_OWNED", "KRO owns the Namespace", "A Namespace that is a child of a KRO instance cannot be hoisted, as KRO would prune it.")
 )
 

@@ -30,8 +30,8 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 		return h.diagnostics()
 	}
 	err := h.perform(ctx)
-	if err == nil {
-		err = h.vetTransition(ctx)
+	if err == nil && h.checked[artifact.InstanceID] && h.Token != "" {
+		err = h.vetTransition(ctx, h.book.earlier.sorted())
 	}
 	if err == nil {
 		err = h.warnOfInheritance(ctx)

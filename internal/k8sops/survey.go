@@ -2,18 +2,20 @@ package k8sops
 
 import (
 	"context"
+	"errors"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
 // Admit gives the reasons for which Apply would refuse a plan at once: another
-// host, another target, or an immutable spec field. It writes nothing.
+// host, another target, or an immutable spec field. On kro it also looks at the
+// way from the old spec to the new. It writes nothing.
 func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller) diag.List {
 	r := e.newRun(ctx, plan, ApplyOptions{Caller: caller})
 	stored, err := e.ledger.Read(ctx, plan.Owner)
 	if stored != nil {
-		err = r.checkEarlier(&stored.Inventory)
+		err = errors.Join(r.checkEarlier(&stored.Inventory), r.vetTransition(ctx, stored.Entries))
 	}
 	r.fail(err)
 	return r.diagnostics()

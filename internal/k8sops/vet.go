@@ -110,16 +110,16 @@ func (h *rehearsal) softened(problem diag.Diagnostic) diag.Diagnostic {
 }
 
 // vetTransition looks at the moment between the write of a new graph and that of a new spec.
-func (h *rehearsal) vetTransition(ctx context.Context) error {
-	instance := h.graph.byID[artifact.InstanceID]
-	if instance == nil || !h.checked[instance.ID] || h.book.stored == nil && !h.Imported {
+func (r *run) vetTransition(ctx context.Context, earlier []artifact.Entry) error {
+	instance := r.graph.byID[artifact.InstanceID]
+	if instance == nil {
 		return nil
 	}
-	children := slices.DeleteFunc(h.book.earlier.sorted(), func(entry artifact.Entry) bool { return entry.Role != artifact.RoleGraphChild })
-	problems, err := h.preflight.Transition(ctx, preflight.Change{
-		Definition: h.definitionOf(h.graph.byID[artifact.GraphID]), Instance: literal(instance), Children: children,
+	children := slices.DeleteFunc(slices.Clone(earlier), func(entry artifact.Entry) bool { return entry.Role != artifact.RoleGraphChild })
+	problems, err := r.preflight.Transition(ctx, preflight.Change{
+		Definition: r.definitionOf(r.graph.byID[artifact.GraphID]), Instance: literal(instance), Children: children,
 	})
-	h.add(problems...)
+	r.add(problems...)
 	if cluster.Is(err, cluster.Forbidden) {
 		return nil // who may not read the definition does not write it either
 	}

@@ -51,37 +51,11 @@ func TestKROCompositionIsMadeAgainOverItsRetainedCRD(t *testing.T) {
 	a.k.MustBeGone(crdKind, a.crdName())
 }
 
-const handmadeRGD = `
-apiVersion: kro.run/v1alpha1
-kind: ResourceGraphDefinition
-metadata: {name: _NAME_, labels: {team: shop}}
-spec:
-  schema:
-    apiVersion: v1alpha1
-    kind: _KIND_
-    spec: {greeting: string | default=hello, size: integer | default=1, note: string}
-    status: {greeting: "${config.data.greeting}"}
-  resources:
-    - id: space
-      template: {apiVersion: v1, kind: Namespace, metadata: {name: "_NAMESPACE_-${schema.metadata.name}"}}
-    - id: config
-      template:
-        apiVersion: v1
-        kind: ConfigMap
-        metadata: {name: config, namespace: "${space.metadata.name}"}
-        data: {greeting: "${schema.spec.greeting}, ${schema.metadata.name}"}
-    - id: part
-      forEach: [{i: "${lists.range(schema.spec.size)}"}]
-      template:
-        apiVersion: v1
-        kind: ConfigMap
-        metadata: {name: "part-${string(i)}", namespace: "${config.metadata.namespace}"}
-`
-
 func TestKROImportTouchesNoChild(t *testing.T) {
 	a := parallelKROApp(t)
-	a.Write("rgd.yaml", a.expand(handmadeRGD))
-	a.k.Apply(a.expand(handmadeRGD))
+	rgd := replaced(t, exampleFile(t, "kro-import/rgd.yaml"), "tenant", a.name, "Tenant", a.kind)
+	a.Write("rgd.yaml", rgd)
+	a.k.Apply(rgd)
 	a.k.AwaitCondition(rgdKind, a.name, "Ready")
 	a.applyOutside("shop", "{greeting: hi, size: 2, note: stale}")
 	a.applyOutside("blog", "{}")
@@ -97,12 +71,11 @@ func TestKROImportTouchesNoChild(t *testing.T) {
 		t.Fatalf("KRO made %d children", len(before))
 	}
 
-	importBlock := func(address, id string) string { return fmt.Sprintf("import {\nto = %s\nid = %q\n}", address, id) }
-	a.define(`source_yaml = file("rgd.yaml")`, kroInstance("shop", `spec = { greeting = "hi", size = 2 }`),
-		importBlock(kroComposition, "_NAME_"), importBlock(shop, "kro.run/_KIND_/_NAMESPACE_/shop"))
+	a.text = replaced(t, exampleFile(t, "kro-import/main.tf"), "tenant", "_NAME_", "Tenant", "_KIND_", "apps", "_NAMESPACE_")
+	a.try("hoist_namespaces = false", "")
 	a.PlanFails("KRO_NAMESPACE_OWNED", "Namespace "+a.k.Namespace+"-shop", "hoist_namespaces = false")
 
-	a.edit("# composition", "hoist_namespaces = false")
+	a.try()
 	a.Apply().MustSay("2 imported", "OBJECT_ADOPTED")
 	a.MustBeQuiet()
 	for i, child := range children() {
@@ -124,7 +97,7 @@ func TestKROImportTouchesNoChild(t *testing.T) {
 func TestKROInstanceDoesNotHoistAnotherInstancesNamespace(t *testing.T) {
 	a := parallelKROApp(t)
 	taken := a.k.Namespace + "-taken"
-	a.k.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {kro.run/instance-id: another}}}", taken))
+	a.k.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {kro.run/node-id: space, applyset.kubernetes.io/part-of: another}}}", taken))
 	a.define(`resources = { space = { template = { apiVersion = "v1", kind = "Namespace", metadata = { name = "_NAMESPACE_-taken" } } } }`,
 		kroInstance("shop", `apply = { existing_resource = "patch" }`))
 	a.PlanFails("KRO_NAMESPACE_OWNED", `"space"`, "KRO owns Namespace "+taken)

@@ -11,14 +11,11 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Checker checks definitions against one cluster. It is safe for concurrent use.
@@ -54,7 +51,7 @@ func (c *Checker) Check(ctx context.Context, d Definition) (diag.List, error) {
 	if problems.Add(found...); err != nil {
 		return problems, err
 	}
-	found, err = c.checkHoisting(ctx, d.RGD)
+	found, err = c.checkDepartures(ctx, d)
 	return append(problems, found...), err
 }
 
@@ -151,27 +148,6 @@ func (c *Checker) instancesOf(ctx context.Context, rgd cluster.Object) ([]artifa
 		return nil, nil
 	}
 	return refs, err
-}
-
-// checkHoisting refuses to take a Namespace out of a running graph.
-func (c *Checker) checkHoisting(ctx context.Context, rgd cluster.Object) (diag.List, error) {
-	if text(rgd, "metadata", "annotations", artifact.HoistedAnnotation) == "" {
-		return nil, nil
-	}
-	live, err := c.client.Get(ctx, artifact.RefOf(rgd))
-	if !slices.ContainsFunc(resourcesOf(live), func(resource any) bool {
-		return kinds.IsNamespace(artifact.RefOf(object(resource, "template")).GroupKind())
-	}) {
-		return nil, err
-	}
-	kind := artifact.InstanceKind(rgd)
-	owned, err := c.list(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Namespace.Kind, Labels: labels.Set{
-		artifact.KROInstanceGroupLabel: kind.Group, artifact.KROInstanceKindLabel: kind.Kind,
-	}.String()})
-	if len(owned) == 0 {
-		return nil, err
-	}
-	return diag.List{artifact.HoistRefused(owned...)}, nil
 }
 
 func (c *Checker) list(ctx context.Context, selection cluster.Selection) ([]artifact.Ref, error) {

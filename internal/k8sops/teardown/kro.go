@@ -31,9 +31,10 @@ func (r *run) traceChild(ctx context.Context, t *task) error {
 	return t.family.refresh(ctx, r)
 }
 
+// isChild reports whether an object is the owner's, and one that KRO will delete.
 func (r *run) isChild(object cluster.Object) bool {
 	marks := cluster.Meta(object).GetLabels()
-	return object != nil && marks[artifact.KROInstanceNameLabel] == r.Owner.Name &&
+	return marks[artifact.KROPartOfLabel] != "" && marks[artifact.KROInstanceNameLabel] == r.Owner.Name &&
 		marks[artifact.KROInstanceNamespaceLabel] == r.Owner.Namespace && marks[artifact.KROInstanceKindLabel] == r.Owner.Kind
 }
 

@@ -60,7 +60,7 @@ func (w *writer) claim(ctx context.Context, live cluster.Object) (standing, erro
 	if err := checkMarks(w.Entry.Ref, marks); err != nil {
 		return 0, err
 	}
-	if w.Entry.Role == artifact.RoleHoistedNamespace && cluster.Meta(live).GetLabels()[artifact.KROInstanceIDLabel] != "" {
+	if w.Entry.Role == artifact.RoleHoistedNamespace && cluster.Meta(live).GetLabels()[artifact.KROPartOfLabel] != "" && cluster.Meta(live).GetLabels()[artifact.KRONodeLabel] != "" {
 		return 0, artifact.HoistRefused(w.Entry.Ref)
 	}
 	w.out.Entry.Adopted = w.Entry.Adopted || marks[artifact.AdoptedAnnotation] == "true"
