@@ -2,6 +2,7 @@ package teardown
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -126,7 +127,8 @@ func TestKRODeletesTheChildrenAndWeTheirFinishedPods(t *testing.T) {
 	pod := f.List("Pod")[0].GetName()
 
 	f.mustEnd(artifact.DeletionComplete)
-	if diff := cmp.Diff([]string{"shop", pod, "pinned"}, f.deletedNames()); diff != "" {
+	// A delete that meets a write of KRO is sent again.
+	if diff := cmp.Diff([]string{"shop", pod, "pinned"}, slices.Compact(f.deletedNames())); diff != "" {
 		t.Error(diff)
 	}
 	f.MustBeGone("ConfigMap", "settings")
