@@ -128,12 +128,15 @@ func bare(objects map[string][]map[string]any) map[string][]map[string]any {
 	return objects
 }
 
-// status computes the status as if each object were live just as it is previewed.
+// status computes the status as if each object were live just as it is
+// previewed. Of a collection it knows only the size.
 func (d deployment) status(t sketch.T) map[string]any {
 	t.Helper()
 	scope, _ := d.instance.Bindings.Foreseen(nil)
 	for id, entry := range d.preview.Objects {
-		if !entry.Inactive && !entry.Collection {
+		if entry.Collection {
+			scope[id] = expr.Variable{Data: make([]any, len(entry.Objects))}
+		} else if !entry.Inactive {
 			scope[id] = expr.Variable{Data: entry.Objects[0], Schema: kinds.Schema(artifact.RefOf(entry.Objects[0]).GroupVersionKind())}
 		}
 	}

@@ -37,7 +37,8 @@ type Entry struct {
 	Undecided string
 	// Objects may hold expr.Symbolic and expr.Masked, but never expr.Unknown.
 	Objects []map[string]any
-	// Namespace is where an object goes that has none, if its kind turns out to need one.
+	// Namespace is set for a kind whose scope only a cluster knows. It is where an
+	// object goes that names none, if the kind turns out to be namespaced.
 	Namespace string
 }
 
@@ -113,7 +114,10 @@ func (e *evaluation) visit(resource *artifact.Resource) {
 	if resource.Operation == artifact.Require || resource.Role == artifact.RoleGeneratedCRD {
 		return
 	}
-	entry := Entry{Role: resource.Role, Collection: resource.IsCollection(), Namespace: e.plan.Owner.Namespace}
+	entry := Entry{Role: resource.Role, Collection: resource.IsCollection()}
+	if resource.Identity.Scope == "" {
+		entry.Namespace = e.plan.Owner.Namespace
+	}
 	state := e.activate(resource, &entry)
 	variable := expr.Variable{Data: expr.Unknown{}}
 	var err error

@@ -7,15 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/capability"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
-	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -50,7 +47,7 @@ func YAML(definition, instance *artifact.Plan, options Options) (string, diag.Li
 		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the definition side can be rendered without an instance").
 			Fix("Give an instance, or set the side to %q.", DefinitionSide)}
 	}
-	r := renderer{options: options, written: map[artifact.Key]map[string]any{}, clusterScoped: map[schema.GroupKind]bool{}}
+	r := renderer{options: options, written: map[artifact.Key]map[string]any{}}
 	if options.Side != InstanceSide {
 		r.add(definition)
 	}
@@ -72,12 +69,10 @@ func YAML(definition, instance *artifact.Plan, options Options) (string, diag.Li
 }
 
 type renderer struct {
-	options Options
-	objects []map[string]any
-	written map[artifact.Key]map[string]any
-	// clusterScoped holds the kinds of which a CRD rendered so far says so.
-	clusterScoped map[schema.GroupKind]bool
-	problems      diag.List
+	options  Options
+	objects  []map[string]any
+	written  map[artifact.Key]map[string]any
+	problems diag.List
 }
 
 func formOf(p *artifact.Plan) capability.Adapter {
@@ -175,7 +170,7 @@ func (r *renderer) checkConcrete(p *artifact.Plan, node string, tree any) {
 
 func (r *renderer) addObject(object map[string]any, fallbackNamespace string) {
 	ref := artifact.RefOf(object)
-	if _, known := kinds.Scope(ref.GroupKind()); !known && ref.Namespace == "" && fallbackNamespace != "" && !r.clusterScoped[ref.GroupKind()] {
+	if ref.Namespace == "" && fallbackNamespace != "" {
 		// Otherwise kubectl would choose. It ignores the namespace if the kind is cluster-scoped.
 		ref.Namespace = fallbackNamespace
 		object = expr.Keys("metadata", "namespace").Set(object, fallbackNamespace)
@@ -197,8 +192,4 @@ func (r *renderer) write(object map[string]any) {
 		return
 	}
 	r.objects, r.written[key] = append(r.objects, object), object
-	if kinds.IsCRD(schema.GroupKind{Group: key.Group, Kind: key.Kind}) && expr.IsConcrete(object) {
-		defined, scope, _ := plan.DefinedKind(expr.FromJSON(object))
-		r.clusterScoped[defined] = scope == policy.Cluster
-	}
 }
