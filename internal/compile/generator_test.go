@@ -111,6 +111,7 @@ func (g generator) draw() generated {
 			"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": "s"}, "stringData": object{"p": "${inputs.password}", "k": g.text()},
 		}}
 	}
+	g.Log(generated{composition, instance})
 	return generated{composition, instance}
 }
 
@@ -127,6 +128,9 @@ func (g *generator) spec() object {
 	}
 	return spec
 }
+
+// String is what a failing property prints.
+func (g generated) String() string { return fmt.Sprint(g.composition, g.instance) }
 
 func (g generated) arguments() *expr.Value { return expr.FromJSON(g.composition) }
 
