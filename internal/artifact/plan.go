@@ -56,7 +56,7 @@ type Projection struct {
 	// Path is made of keys alone.
 	Path expr.Path `json:"path"`
 	// Value computes the field. The field is null if its data is missing, or if
-	// it names a resource that is inactive.
+	// it comes to read a resource that is inactive.
 	Value *expr.Value `json:"value"`
 	// Persisted means that KRO computes the field, so that it is read at Path
 	// in the status of the resource InstanceID.

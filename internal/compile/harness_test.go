@@ -1,7 +1,6 @@
 package compile_test
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -134,7 +133,7 @@ func (d deployment) status(t sketch.T) map[string]any {
 	t.Helper()
 	scope, _ := d.instance.Bindings.Foreseen(nil)
 	for id, entry := range d.preview.Objects {
-		if entry.Collection {
+		if entry.Collection && !entry.Inactive {
 			scope[id] = expr.Variable{Data: make([]any, len(entry.Objects))}
 		} else if !entry.Inactive {
 			scope[id] = expr.Variable{Data: entry.Objects[0], Schema: kinds.Schema(artifact.RefOf(entry.Objects[0]).GroupVersionKind())}
@@ -142,9 +141,6 @@ func (d deployment) status(t sketch.T) map[string]any {
 	}
 	status := map[string]any{}
 	for _, projection := range d.instance.Status {
-		if slices.ContainsFunc(projection.Value.Roots(), func(id string) bool { return d.preview.Objects[id].Inactive }) {
-			continue
-		}
 		value, err := projection.Value.Eval(scope)
 		if err != nil && !expr.IsPending(err) {
 			t.Fatalf("status.%s: %v", projection.Path, err)

@@ -181,3 +181,19 @@ func TestANodeMayBeCalledInputs(t *testing.T) {
 	checkParity(t, `{resources: {inputs: {template: {<<ConfigMap a>>, data: {k: v}}}, b: {template: {<<ConfigMap b>>, data: {k: "${string(has(inputs.data))}"}}}},
 		status: {k: "${inputs.data.k}"}}`, outcome{"", `{inputs: {k: v}, b: {k: "true"}}`, `{k: v}`})
 }
+
+func TestAStatusFieldMayNameAnInactiveNodeThatItDoesNotRead(t *testing.T) {
+	checkParity(t, `
+schema: {public: boolean}
+resources:
+	inside: {template: {<<ConfigMap inside>>, data: {host: a}}}
+	outside: {include_when: ["${schema.spec.public}"], template: {<<ConfigMap outside>>, data: {host: b}}}
+	proxy: {include_when: ["${schema.spec.?public}"], composition: {status: {port: "443"}}}
+status:
+	host: "${schema.spec.public ? outside.data.host : inside.data.host}"
+	port: "${schema.spec.public ? proxy.status.port : '80'}"
+	guarded: "${outside.?data.host.orValue('none')}"
+	proxy: ${proxy.status}`,
+		outcome{`spec: {public: false}`, `{inside: {host: a}}`, `{host: a, port: "80"}`},
+		outcome{`spec: {public: true}`, `{inside: {host: a}, outside: {host: b}}`, `{host: b, port: "443", guarded: b, proxy: {port: "443"}}`})
+}

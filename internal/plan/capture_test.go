@@ -94,6 +94,7 @@ func TestObjects(t *testing.T) {
 		"no metadata":   one(`{template: {<<ConfigMap>>}}`, `needs metadata`),
 		"no name":       one(`{template: {<<ConfigMap>>, metadata: {generateName: a-}}}`, `has no name|generated name`),
 		"apiVersion":    one(`{template: {apiVersion: a/b/c, kind: X, metadata: {name: a}}}`, `not an apiVersion`),
+		"kind":          one(`{template: {apiVersion: v1, kind: Config Map, metadata: {name: a}}}`, `"Config Map" is not a kind`),
 		"misspelt kind": one(`{template: {apiVersion: apps/v1, kind: Deploymnet, metadata: {name: a}}}`, `warning: |Did you mean Deployment in apps/v1?`),
 		"cluster kind":  one(`{template: {<<ClusterRole>>, metadata: {name: a, namespace: b}}}`, `cluster-scoped|At resources.a.template.metadata.namespace.`),
 		"wrong scope":   one(`{resource_scope: Cluster, template: {<<ConfigMap a>>}}`, `the scope of a ConfigMap is namespaced`),

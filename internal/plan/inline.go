@@ -14,7 +14,7 @@ import (
 // inline replaces ordinary inputs, and the status of flattened compositions,
 // by what they stand for. It returns the substitution, for the aspects.
 func (c *capturing) inline() expr.Substitution {
-	substitution := c.inputSubstitution()
+	substitution, forStatus := c.inputSubstitution(), c.inputSubstitution()
 	// One nested spec may read another's status, so these are resolved in order.
 	reads := order.Graph{}
 	for id, status := range c.nestedStatus {
@@ -27,20 +27,12 @@ func (c *capturing) inline() expr.Substitution {
 	}
 	for _, id := range sorted {
 		substitution[id] = expr.Object(map[string]*expr.Value{"status": c.substitute(id, c.nestedStatus[id], substitution)})
+		forStatus[id] = expr.Object(map[string]*expr.Value{"status": c.whileActive(id, forStatus)})
 	}
 	for i := range c.Nodes {
 		c.inlineNode(&c.Nodes[i], substitution)
 	}
-	c.status = c.status.Map(func(field *expr.Value) *expr.Value {
-		inlined := c.substitute("", field, substitution)
-		if slices.ContainsFunc(inlined.Roots(), func(root string) bool { return c.flattened[root] }) {
-			return inlined
-		}
-		for _, condition := range c.nestedConditions(field) {
-			inlined = onlyIf(c.substitute("", condition, substitution), inlined)
-		}
-		return inlined
-	})
+	c.status = c.substitute("", c.status, forStatus)
 	for i, nested := range c.nestedSpecs {
 		c.nestedSpecs[i] = nested.rewrite(func(value *expr.Value) *expr.Value { return c.substitute(nested.id, value, substitution) })
 	}
@@ -67,12 +59,29 @@ func (c *capturing) nestedConditions(values ...*expr.Value) []*expr.Value {
 	return conditions
 }
 
-// onlyIf returns a value that is null unless the condition holds.
+// whileActive returns the status of a flattened entry, in which each field is
+// missing while the entry is inactive. One that reads the entry's nodes is so by itself.
+func (c *capturing) whileActive(id string, substitution expr.Substitution) *expr.Value {
+	return c.substitute(id, c.nestedStatus[id], substitution).Map(func(field *expr.Value) *expr.Value {
+		if slices.ContainsFunc(field.Roots(), func(root string) bool { return slices.Contains(c.groups[id], root) }) {
+			return field
+		}
+		for _, condition := range c.nestedActivation[id] {
+			field = onlyIf(c.substitute(id, condition, substitution), field)
+		}
+		return field
+	})
+}
+
+// onlyIf returns a value whose data is missing unless the condition holds.
 func onlyIf(condition, value *expr.Value) *expr.Value {
 	test, _ := condition.Term()
+	if _, optional := condition.Required(); optional {
+		test = test.Method("orValue", expr.Const(false))
+	}
 	result, _ := value.Term()
-	holds := expr.Call(operators.Equals, expr.Call("dyn", test), expr.Const(true))
-	return expr.Call(operators.Conditional, holds, expr.Call("dyn", result), expr.Const(nil)).Value().At(value.Place)
+	key := expr.Call(operators.Conditional, test, expr.Const("active"), expr.Const("inactive"))
+	return expr.Call(operators.Index, expr.MapOf(expr.Const("active"), result), key).Value().At(value.Place)
 }
 
 // substitute first checks the names that the substitution would make vanish:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -114,6 +115,8 @@ func (c *capturing) checkKind(node *Node) {
 	if _, err := schema.ParseGroupVersion(identity.APIVersion); err != nil {
 		c.report(diag.Errorf(diag.InvalidTemplate, "%q is not an apiVersion", identity.APIVersion).On(node.ID, "apiVersion").At(place).
 			Fix("Write GROUP/VERSION, such as apps/v1, or v1 for the core group."))
+	} else if len(validation.IsDNS1035Label(strings.ToLower(identity.Kind))) > 0 {
+		c.report(diag.Errorf(diag.InvalidTemplate, "%q is not a kind", identity.Kind).On(node.ID, "kind").At(place).Fix("Use ASCII letters and digits."))
 	} else if near, ok := kinds.Suggest(identity.APIVersion, identity.Kind); ok && kinds.Schema(identity.GroupVersionKind()) == nil {
 		c.report(diag.Warningf(diag.UnknownKind, "%s has no kind %q", identity.APIVersion, identity.Kind).On(node.ID, "kind").At(place).
 			Fix("Did you mean %s in %s?", near.Kind, near.GroupVersion()))

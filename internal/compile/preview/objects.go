@@ -1,6 +1,11 @@
 package preview
 
 import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -82,6 +87,9 @@ func (e *evaluation) claim(resource *artifact.Resource, object map[string]any, c
 	case ref.Name == "":
 		e.problems.Add(diag.Errorf(diag.InvalidTemplate, "the name comes out as %s", describeName(name)).On(resource.ID, "metadata.name").
 			At(resource.Identity.Name.Where()).Fix("Make it a text that is not empty."))
+	case nameFault(ref) != "":
+		e.problems.Add(diag.Errorf(diag.InvalidTemplate, "%q is not a valid name for a %s: %s", ref.Name, ref.Kind, nameFault(ref)).On(resource.ID, "metadata.name").
+			At(resource.Identity.Name.Where()).Fix("Change the name, or the value that it is computed from."))
 	case taken && other == resource.ID:
 		e.problems.Add(diag.Errorf(diag.DuplicateObject, "two items of the collection are both %s", ref).On(resource.ID, "metadata.name").
 			At(resource.Identity.Name.Where()).Fix("Give each item a name of its own."))
@@ -90,6 +98,15 @@ func (e *evaluation) claim(resource *artifact.Resource, object map[string]any, c
 			At(resource.Identity.Name.Where()).Fix("Rename one, or make their include_when exclude each other."))
 	}
 	e.owners[ref.Key()] = resource.ID
+}
+
+// nameFault says why no API server would take an object's name. Outside the
+// core and workload groups, a kind may take any name that fits in a URL.
+func nameFault(ref artifact.Ref) string {
+	if group := ref.GroupKind().Group; group == "" && ref.Kind != "Event" || group == "apps" || group == "batch" {
+		return strings.Join(validation.IsDNS1123Subdomain(ref.Name), "; ")
+	}
+	return strings.Join(content.IsPathSegmentName(ref.Name), "; ")
 }
 
 func describeName(name any) string {

@@ -228,25 +228,27 @@ func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
 	e.scope[resource.ID] = expr.Variable{Data: map[string]any{"status": status}, Partial: true}
 }
 
-// statusField gives a value only if apply is sure to give the same one.
+// statusField gives a value only if apply is sure to give the same one. As in
+// KRO, a field is missing if it reads an inactive node, but not if it merely names one.
 func (e *evaluation) statusField(projection artifact.Projection) any {
-	live := false
+	scope, namesNode := e.scope.Only(projection.Value), false
 	for _, root := range projection.Value.Roots() {
 		state, isNode := e.activity[root]
-		if state == inactive {
-			return nil
+		if isNode && state != inactive {
+			return expr.Unknown{}
 		}
-		live = live || isNode
+		if isNode {
+			namesNode = true
+			delete(scope, root)
+		}
 	}
-	if live {
-		return expr.Unknown{}
-	}
-	value, err := projection.Value.Eval(e.scope)
+	value, err := projection.Value.Eval(scope)
 	if failure, ok := errors.AsType[*expr.Error](err); ok && !failure.Pending {
 		failure.Path = expr.Keys("status").Join(projection.Path...).Join(failure.Path...)
 		e.fail("", failure)
 	}
-	if !expr.IsConcrete(value) {
+	// KRO computes a field that names a node, in its own time.
+	if !expr.IsConcrete(value) || namesNode && value != nil {
 		return expr.Unknown{}
 	}
 	return value

@@ -156,6 +156,8 @@ func TestWhatIsSureToFailFailsAtPlan(t *testing.T) {
 		`a: {template: {<<Widget a>>, spec: {k: "${1 / schema.spec.zero}"}}}`:                         `division by zero`,
 		`a: {include_when: ["${schema.spec.note == ''}"], template: {<<ConfigMap a>>}}`:               `no such key: note|At resources.a.include_when.0.`,
 		`a: {template: {<<ConfigMap ${schema.spec.?note.orValue('')}>>}}`:                             `the name comes out as empty`,
+		`a: {template: {<<ConfigMap My ${schema.metadata.name}>>}}`:                                   `"My shop" is not a valid name for a ConfigMap|At resources.a.template.metadata.name.`,
+		`a: {template: {<<Widget a/b>>}}`:                                                             `may not contain '/'`,
 		`a: {template: {<<ConfigMap shop>>}}, b: {template: {<<ConfigMap ${schema.metadata.name}>>}}`: `"a" is also ConfigMap default/shop`,
 		`a: {for_each: [{x: "${['p', 'p']}"}], template: {<<ConfigMap ${x}>>}}`:                       `two items of the collection`,
 		`a: {for_each: [{x: "${lists.range(10001)}"}], template: {<<ConfigMap ${string(x)}>>}}`:       `the limit is 10000`,

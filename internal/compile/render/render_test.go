@@ -201,7 +201,7 @@ func TestSecretsAreRenderedOnlyOnRequest(t *testing.T) {
 
 func TestMermaid(t *testing.T) {
 	got := render.Mermaid(sketch.Composition(t, `resources:
-	end: {external_ref: {apiVersion: example.com/v1, kind: 'A"]<b>', metadata: {name: a}}}
+	end: {external_ref: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}}
 	hook: {hook: {command: [x]}}
 	many:
 		for_each: [{x: "${['a']}"}]
@@ -210,16 +210,16 @@ func TestMermaid(t *testing.T) {
 		after_ready: [repo]
 		owned_by: end
 		delete_after: [z]
-		template: {<<ConfigMap ${x}>>, data: {k: "${end.spec['a|b;#']}"}}
+		template: {<<ConfigMap ${x}>>, data: {k: "${end.spec['a|<b>;#']}"}}
 	repo: {singleton: k, composition: {}}
 	z: {template: {<<Service z>>}}`))
 	const want = `flowchart TD
-  n0(["end<br>A#34;#93;#60;b#62;, external-reference"])
+  n0(["end<br>Widget, external-reference"])
   n1{{"hook<br>hook"}}
   n2[["repo<br>Part, singleton"]]
   n3["many<br>ConfigMap, collection, conditional"]
   n4["z<br>Service"]
-  n0 -->|"output: spec#91;#34;a#124;b#59;#35;#34;#93;"| n3
+  n0 -->|"output: spec#91;#34;a#124;#60;b#62;#59;#35;#34;#93;"| n3
   n0 --o|"ownership"| n3
   n1 -.->|"existence"| n3
   n2 ==>|"ready"| n3
