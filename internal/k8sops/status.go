@@ -82,12 +82,8 @@ func (e *Executor) hydrate(ctx context.Context, inventory *artifact.Inventory, r
 	return status, nil
 }
 
+// evaluateStatus lets a field name a node that scope lacks, as KRO does: the data is missing only if it is read.
 func evaluateStatus(projection artifact.Projection, scope expr.Scope, report *reporter) any {
-	for _, root := range projection.Value.Roots() {
-		if _, active := scope[root]; !active {
-			return nil
-		}
-	}
 	value, err := projection.Value.Eval(scope)
 	if failure, ok := errors.AsType[*expr.Error](err); ok && !failure.Pending {
 		report.add(diag.Warningf(diag.ExpressionFailed, "the field is null, as its expression failed: %s", failure).
