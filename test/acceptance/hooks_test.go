@@ -66,7 +66,7 @@ func TestAHookHasNoShellNoSecretsAndNoEscapes(t *testing.T) {
 	s := directStandalone(t)
 	s.Setenv("PASSWORD", "hook-canary")
 	s.writeHooks(map[string]hook{
-		"words":     runs("printf", `<%s>\n`, "a b", "$HOME", "; touch ran", "*", "\x1b[2J"),
+		"words": runs("printf", `<%s>\n`, "a b", "$HOME", "; touch ran", "*", "\x1b[2J"),
 		"names": runs("env"),
 	})
 	s.exits(0, s.withHooks("-f", "password.yaml", "--secret-env", "password=PASSWORD", "--wait=false")...).

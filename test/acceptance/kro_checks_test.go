@@ -154,7 +154,9 @@ func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {
 func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
 	t.Parallel()
 	widget := kube.NewWidget()
-	node := func(id, options string) string { return id + " = {\n" + options + "\n" + kroConfigMap(id, "") + "\n}\n" }
+	node := func(id, options string) string {
+		return id + " = {\n" + options + "\n" + kroConfigMap(id, "") + "\n}\n"
+	}
 	crd := func(text string) string { return "crd = { template = yamldecode(" + tfcli.Quote(text) + ") }\n" }
 	optional := node("optional", `include_when = ["$${schema.spec.on}"]`)
 	cases := map[string]struct {
