@@ -64,7 +64,7 @@ func (c *Checker) compile(ctx context.Context, d Definition) (*compiled, diag.Li
 	}
 	graph, err := compile(rgd, known)
 	if !expr.IsConcrete(d.RGD) {
-		return graph, nil, nil //nolint:nilerr // a stand-in may be at fault; the apply checks the real value
+		return graph, nil, nil // a stand-in may be at fault; the apply checks the real value
 	}
 	return graph, diag.From(err, diag.GraphRefused), nil
 }

@@ -71,7 +71,7 @@ func TestRefusalsNameTheNodeAndTheField(t *testing.T) {
 		_, err := compileWidgets(t, test.status, "[{id: one, "+widget("one", test.fields)+"}]")
 		got := ""
 		for _, problem := range diag.From(err, diag.GraphRefused) {
-			got += problem.Node + " " + problem.Path
+			got = problem.Node + " " + problem.Path
 		}
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q: %v", name, got, test.want, err)
