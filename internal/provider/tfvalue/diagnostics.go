@@ -2,6 +2,7 @@ package tfvalue
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,9 +17,13 @@ import (
 // it, since the CLI quotes the lines that a diagnostic points at.
 const SecretsArgument = "secrets_wo"
 
-// Diagnostics returns the errors and warnings, each tied to its argument.
+// Diagnostics returns the errors and warnings, each tied to its argument. None
+// is if an inline secret is refused, as the CLI would quote that with the rest.
 func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 	var converted tfdiag.Diagnostics
+	quotable := !slices.ContainsFunc(problems, func(d diag.Diagnostic) bool {
+		return d.Code == diag.InlineSecret && d.Severity == diag.SeverityError
+	})
 	for _, problem := range problems.Distinct() {
 		var d tfdiag.Diagnostic
 		switch problem.Severity {
@@ -29,7 +34,7 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 		default:
 			continue
 		}
-		if steps := problem.Place.Argument; len(steps) > 0 && steps[0] != SecretsArgument {
+		if steps := problem.Place.Argument; quotable && len(steps) > 0 && steps[0] != SecretsArgument {
 			d = tfdiag.WithPath(attributePath(steps), d)
 		}
 		converted = append(converted, d)

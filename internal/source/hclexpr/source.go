@@ -20,6 +20,11 @@ func NewSource(text string, origin diag.Place) Source {
 	return Source{origin: origin, lines: strings.Split(text, "\n"), size: len(text)}
 }
 
+// Withhold keeps the lines of a range from being quoted.
+func (s Source) Withhold(at hcl.Range) {
+	clear(s.lines[min(max(at.Start.Line-1, 0), len(s.lines)):min(at.End.Line, len(s.lines))])
+}
+
 // Place returns the place at which a range starts.
 func (s Source) Place(at hcl.Range) diag.Place {
 	place := s.origin

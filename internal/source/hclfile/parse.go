@@ -23,15 +23,18 @@ func parse(text string, source hclexpr.Source, origin diag.Place) (*hclsyntax.Bo
 		return nil, diag.List{diag.Errorf(diag.LimitExceeded, "the HCL has %d bytes, and the limit is %d MiB", len(text), MaxSize>>20).
 			At(origin).Fix("Pass bulky text through inputs, prerequisites or an entry's manifests.")}
 	}
+	unparsed := hclexpr.NewSource(text, origin)
+	withholdAll(text, unparsed)
 	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos)
-	if problems := checkNesting(tokens, source); problems != nil {
+	if problems := checkNesting(tokens, unparsed); problems != nil {
 		return nil, problems
 	}
 	file, problems := hclsyntax.ParseConfig([]byte(text), "", hcl.InitialPos)
 	if problems.HasErrors() {
-		return nil, source.Diagnostics(diag.HCLSyntax, problems[:min(len(problems), maxSyntaxErrors)])
+		return nil, unparsed.Diagnostics(diag.HCLSyntax, problems[:min(len(problems), maxSyntaxErrors)])
 	}
 	body, _ := file.Body.(*hclsyntax.Body)
+	withholdSecretData(text, body, source)
 	return body, nil
 }
 
