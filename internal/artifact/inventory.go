@@ -40,11 +40,20 @@ type Inventory struct {
 	// ImmutableSpec is that of the plan.
 	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`
 	Entries       []Entry           `json:"entries"`
+	Secrets       SecretVersions    `json:"secrets,omitzero"`
 	// Status, Bindings and Sources are enough to compute the status without the composition.
 	Status   []Projection `json:"status,omitempty"`
 	Bindings Bindings     `json:"bindings,omitzero"`
 	// Sources is keyed by id. It lacks the resources that are inactive.
 	Sources map[string]Source `json:"sources,omitempty"`
+}
+
+// SecretVersions holds, by sensitive input, the versions that tell a value which
+// was lost from one that is still to be pinned.
+type SecretVersions struct {
+	// Wanted are those of the last apply that began, and InUse of the last that finished.
+	Wanted map[string]string `json:"wanted,omitempty"`
+	InUse  map[string]string `json:"inUse,omitempty"`
 }
 
 // Entry is one object of an inventory.

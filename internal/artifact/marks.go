@@ -56,6 +56,8 @@ const (
 	HoistedAnnotation = MarkPrefix + "hoisted"
 	// GatePrefix starts each includeWhen that stands for an edge, and so is never false.
 	GatePrefix = `{"ok": true}[`
+	// SecretsVariable is the id under which the graph reads the pinned Secret.
+	SecretsVariable = "typekroSecrets"
 	// ReservedField is our key in an instance's spec and status.
 	ReservedField = "typekro"
 	// MetadataField, under ReservedField in the spec, is a digest of the instance's labels and

@@ -27,7 +27,7 @@ var (
 	TargetChanged    = define("TARGET_CHANGED", "Instance runs on the other target", "An instance cannot move between `direct` and `kro` while it exists.")
 	InventoryLost    = define("INVENTORY_LOST", "Inventory is missing", "An inventory is gone although its objects are there. They were found by their marks.")
 	NothingToImport  = define("NOTHING_TO_IMPORT", "Nothing to import", "The cluster has no inventory of the instance or composition.")
-	PinnedSecret     = define("PINNED_SECRET", "Pinned Secret was changed", "The Secret that pins the sensitive inputs has lost a value or its record of versions.")
+	PinnedSecret     = define("PINNED_SECRET", "Pinned Secret was changed", "The Secret that pins the sensitive inputs was edited, or no longer has the value of a version in use.")
 )
 
 // Problems of the kro target that only a cluster shows.

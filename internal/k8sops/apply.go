@@ -36,6 +36,8 @@ type run struct {
 	// pinned holds the value of each sensitive input, and base the variables that are no nodes.
 	pinned map[string]string
 	base   expr.Scope
+	// lostPins reports the sensitive inputs whose value is no longer to be had.
+	lostPins diag.List
 	// home, if set, makes the namespace that holds the inventory.
 	home       *node
 	homeObject cluster.Object
@@ -150,7 +152,7 @@ func (r *run) finish(ctx context.Context, succeeded bool) Result {
 	inventory := r.book.inventory(false)
 	status, err := r.finalStatus(ctx, &inventory, succeeded)
 	if succeeded && err == nil {
-		inventory.Phase = r.finalPhase()
+		inventory.Phase, inventory.Secrets.InUse = r.finalPhase(), inventory.Secrets.Wanted
 	} else if succeeded {
 		r.fail(err)
 	}

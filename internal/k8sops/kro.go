@@ -71,6 +71,9 @@ func (r *run) followInstance(ctx context.Context, instance *node, outer, inner [
 	if failures := walk(ctx, inner, r.visit); len(failures) > 0 {
 		return failures
 	}
+	if failures := r.dropWithdrawnKeys(ctx, inner); len(failures) > 0 {
+		return failures
+	}
 	r.awaitStatus(ctx, instance)
 	return nil
 }
@@ -160,6 +163,9 @@ func (r *run) lookAhead(ctx context.Context, n *node) error {
 	}
 	if _, ok := errors.AsType[*stall](err); ok {
 		return err
+	}
+	if _, failed := errors.AsType[*expr.Error](err); failed && len(n.reads) == 0 && len(n.SensitivePaths) > 0 {
+		return err // it fails on a secret, as no plan could foresee and no wait will mend
 	}
 	// Any other error is KRO's to report, or comes again when KRO is done.
 	return nil

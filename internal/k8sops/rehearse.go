@@ -82,6 +82,7 @@ func (h *rehearsal) perform(ctx context.Context) error {
 	if err := h.open(ctx); err != nil {
 		return err
 	}
+	h.foretellLostPins()
 	if h.book.stored == nil || h.plan.Compiler.Target == policy.KRO {
 		base, err := h.plan.Bindings.Foreseen(h.pinned)
 		if h.base = base; err != nil {

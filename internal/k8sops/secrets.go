@@ -1,12 +1,9 @@
 package k8sops
 
 import (
-	"context"
 	"encoding/base64"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -16,72 +13,16 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// pinSecrets chooses the value of each sensitive input. While its version is
-// unchanged the pinned value wins, so that a password generated afresh on each
-// run never changes under a database.
-func (r *run) pinSecrets(ctx context.Context) error {
-	r.pinned = map[string]string{}
+// learnSecrets tells the redactor of the given values, and of the nodes that hold secrets.
+func (r *run) learnSecrets() {
 	for _, value := range r.Secrets {
 		r.secrets.Source(value)
 	}
-	if len(r.plan.Bindings.Secrets) == 0 {
-		return nil
-	}
-	ref := r.plan.Owner.SecretsRef()
-	live, err := r.client.Get(ctx, ref)
-	if err != nil {
-		return err
-	}
-	r.sawSource(live)
-	values, versions := secretData(live), map[string]string{}
-	versioned := json.Unmarshal([]byte(cluster.Meta(live).GetAnnotations()[artifact.SecretVersionsAnnotation]), &versions) == nil
-	if live != nil && !versioned {
-		r.add(diag.Warningf(diag.PinnedSecret, "%s does not say which versions it holds, so its values are kept", ref).
-			Fix("To replace a value, change its version after this apply."))
-	}
-	for _, binding := range r.plan.Bindings.Secrets {
-		value, isPinned := values[binding.Name]
-		version, wasPinned := versions[binding.Name]
-		if isPinned && (!versioned || (wasPinned && version == binding.Version)) {
-			r.pinned[binding.Name] = value
-		} else if given, ok := r.Secrets[binding.Name]; ok {
-			r.pinned[binding.Name] = given
-		}
-		if !isPinned && (wasPinned || (live == nil && r.book.earlier[ref.Key()].Written.UID != "")) {
-			r.add(diag.Warningf(diag.PinnedSecret, "the pinned value of %q is gone from %s, so the value given now takes its place", binding.Name, ref))
+	for _, n := range r.graph.order {
+		if len(n.SensitivePaths) > 0 {
+			r.secrets.Variable(n.ID)
 		}
 	}
-	return nil
-}
-
-func (r *run) requireSecrets() error {
-	var unbound []string
-	for _, binding := range r.plan.Bindings.Secrets {
-		if _, bound := r.pinned[binding.Name]; !bound {
-			unbound = append(unbound, binding.Name)
-		}
-	}
-	if len(unbound) == 0 {
-		return nil
-	}
-	return diag.Errorf(diag.UnboundInput, "no value is given or pinned for the sensitive inputs %s", strings.Join(unbound, ", "))
-}
-
-// withPinnedValues fills in the pinned Secret. The versions are in the same
-// write as the values, so that the two cannot part.
-func (r *run) withPinnedValues(secret cluster.Object) cluster.Object {
-	values, versions := map[string]any{}, map[string]string{}
-	for _, binding := range r.plan.Bindings.Secrets {
-		values[binding.Name], versions[binding.Name] = expr.Masked{}, binding.Version
-		if value, bound := r.pinned[binding.Name]; bound {
-			values[binding.Name] = value
-		}
-	}
-	encoded, _ := json.Marshal(versions) // a map of strings always encodes
-	secret = expr.Keys("metadata", "annotations", artifact.SecretVersionsAnnotation).Set(secret, string(encoded))
-	delete(secret, "data")
-	secret["stringData"] = values
-	return secret
 }
 
 // secretData decodes the data of a live Secret.

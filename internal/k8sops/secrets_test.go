@@ -13,6 +13,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
 const withPassword = `
@@ -42,21 +44,20 @@ func (f *fixture) mustHide(what string, shown any, secrets ...string) {
 func TestThePinnedValueWinsUntilItsVersionChanges(t *testing.T) {
 	onBothTargets(t, func(_ *testing.T, f *fixture) {
 		f.define(withPassword)
-		give := func(value string) { f.options.Secrets = map[string]string{"password": value} }
 		mustHold := func(url string) {
 			f.Get("Secret", "creds").MustHave(".data.url", encoded(url))
 			f.mustHide("the inventory", f.Get("ConfigMap", f.inventory()).Field(".data"), url, "canary-one", "canary-three")
 		}
 		f.refused("{}", diag.UnboundInput, "password")
-		give("canary-one")
+		f.give("canary-one")
 		f.apply("secret_versions: {password: '1'}")
-		give("canary-two")
+		f.give("canary-two")
 		f.mustBeQuiet("secret_versions: {password: '1'}")
 		f.options.Token = ""
 		f.apply("{secret_versions: {password: '1'}, spec: {user: other}}")
 		mustHold("db://other:canary-one@host")
 
-		give("canary-three")
+		f.give("canary-three")
 		ctx, executor := f.start()
 		const rotated = "{secret_versions: {password: '2'}, spec: {user: other}}"
 		changes := must(executor.Diff(ctx, f.compile(rotated), k8sops.DiffOptions{Caller: f.options.Caller, Secrets: f.options.Secrets}))(f)
@@ -110,5 +111,97 @@ func TestMessagesDoNotQuoteSecrets(t *testing.T) {
 data: {key: "${{'a': 'b'}[inputs.password.reverse()]}"}}}}}`)
 	_, problems = f.try("{}")
 	f.mustReport(problems, diag.SeverityError, diag.ExpressionFailed)
+	f.mustHide("the error", problems, "a3f7-yranac")
+}
+
+func atVersion(version string) string { return "secret_versions: {password: '" + version + "'}" }
+
+func (f *fixture) give(password string) { f.options.Secrets = map[string]string{"password": password} }
+
+func (f *fixture) mustHoldPassword(password string) {
+	f.t.Helper()
+	f.Get("Secret", "creds").MustHave(".data.url", encoded("db://app:"+password+"@host"))
+}
+
+func TestALostPinIsRestoredOrRotatedButNeverSwapped(t *testing.T) {
+	onBothTargets(t, func(_ *testing.T, f *fixture) {
+		f.define(withPassword)
+		f.give("first")
+		f.apply(atVersion("1"))
+		pinned := f.plan.Owner.SecretsRef().Name
+		f.give("second")
+
+		f.Patch("Secret", pinned, "data: {password: null}")
+		f.refused(atVersion("1"), diag.PinnedSecret, "is gone")
+		f.Delete("Secret", pinned)
+		f.mustReport(f.dryRun(atVersion("1"), "@secrets"), diag.SeverityWarning, diag.PinnedSecret, "the apply will stop")
+		f.refused(atVersion("1"), diag.PinnedSecret, "is gone")
+		f.mustHoldPassword("first")
+
+		f.Apply("{apiVersion: v1, kind: Secret, metadata: {name: " + pinned + "}, stringData: {password: first}}")
+		f.apply(atVersion("1"))
+		f.mustHoldPassword("first")
+		f.mustBeQuiet(atVersion("1"))
+
+		f.Delete("Secret", pinned)
+		f.apply(atVersion("2"))
+		f.mustHoldPassword("second")
+		f.mustBeQuiet(atVersion("2"))
+		f.destroy()
+	})
+}
+
+func TestAnEditedPinIsAnnouncedAndDoesNotHideARotation(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(withPassword)
+	f.give("first")
+	f.apply(atVersion("1"))
+	pinned := f.plan.Owner.SecretsRef().Name
+
+	f.Patch("Secret", pinned, "stringData: {password: by-hand}")
+	f.mustReport(f.dryRun(atVersion("1"), "@secrets"), diag.SeverityWarning, diag.PinnedSecret, "was edited")
+	f.apply(atVersion("1"))
+	f.mustHoldPassword("by-hand")
+	f.mustBeQuiet(atVersion("1"))
+
+	f.Patch("Secret", pinned, "metadata: {annotations: {typekro.io/secret-versions: null}}")
+	f.give("second")
+	f.apply(atVersion("2"))
+	f.mustHoldPassword("second")
+}
+
+func TestAFailedRotationIsFinishedButNotUndoneWithAThirdValue(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(withPassword)
+	f.give("first")
+	f.apply(atVersion("1"))
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("creds")), Times: 1, Fault: faultproxy.Forbidden})
+	f.give("second")
+	f.refused(atVersion("2"), diag.RightMissing)
+
+	f.give("third")
+	f.refused(atVersion("1"), diag.PinnedSecret, "unfinished rotation")
+	f.mustHoldPassword("first")
+	f.apply(atVersion("2"))
+	f.mustHoldPassword("second")
+	f.apply(atVersion("1"))
+	f.mustHoldPassword("third")
+}
+
+func TestKROsCauseOfAFailureOnASecretIsNotShown(t *testing.T) {
+	f := newFixture(t, policy.KRO)
+	f.define(withPassword + `	c: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: "${{'a': 'b'}[string(creds.data.url).reverse()]}"}}}`)
+	f.give("canary-7f3a")
+	f.options.Wait = false
+	f.apply("{}")
+	kube.Eventually(t, func() error {
+		if conditions := f.Get(f.kind, "app").Field(".status.conditions[*].message"); !strings.Contains(conditions, "a3f7-yranac") {
+			return errors.New("KRO says: " + conditions)
+		}
+		return nil
+	})
+	f.options.Wait, f.limit = true, brief
+	_, problems := f.try("{}")
+	f.mustReport(problems, diag.SeverityError, diag.TimedOut)
 	f.mustHide("the error", problems, "a3f7-yranac")
 }

@@ -23,12 +23,8 @@ func (r *run) request(n *node, desired cluster.Object) write.Request {
 	}
 	if n.Operation == artifact.Pin {
 		desired = r.withPinnedValues(desired)
-		// It must hold what the other objects are computed from, whatever the policy.
-		if applyPolicy.Strategy == policy.CreateOnly {
-			applyPolicy.Strategy = policy.CreateOrPatch
-		}
-		if applyPolicy.ExistingResource == policy.ExistingWarn {
-			applyPolicy.ExistingResource = policy.ExistingFail
+		if r.book.earlier[r.plan.Owner.SecretsRef().Key()].Written.UID != "" {
+			applyPolicy.ExistingResource = policy.ExistingPatch // a lost one may have been restored by hand
 		}
 	}
 	declared := declare(n.Resource, desired)

@@ -65,7 +65,7 @@ func (s Source) overwrittenLabel() diag.List {
 
 func (s Source) childRefusals(node plan.Node) diag.List {
 	var problems diag.List
-	if node.ID == secretsID || len(node.ID) > plan.MaxIDLength {
+	if node.ID == artifact.SecretsVariable || len(node.ID) > plan.MaxIDLength {
 		problems.Add(refusal(node, "take this id: it is reserved, or too long for a label", "Choose an id of at most 63 characters"))
 	}
 	if node.Selector() != nil && len(node.Readiness.ReadyWhen) > 0 {

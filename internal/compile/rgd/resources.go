@@ -37,7 +37,7 @@ func (w *writer) pinnedSecret() *expr.Value {
 	if w.Identity.Scope == policy.Cluster {
 		identity.Namespace = expr.String(artifact.SystemNamespace)
 	}
-	return expr.Object(map[string]*expr.Value{"id": expr.String(secretsID), "externalRef": w.text(identity.Outline())})
+	return expr.Object(map[string]*expr.Value{"id": expr.String(artifact.SecretsVariable), "externalRef": w.text(identity.Outline())})
 }
 
 func (w *writer) resource(node plan.Node) *expr.Value {

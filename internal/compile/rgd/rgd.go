@@ -24,9 +24,6 @@ import (
 // into a revision, and etcd takes little more.
 const MaxSize = 1 << 20
 
-// secretsID is the id under which the graph reads the pinned Secret.
-const secretsID = "typekroSecrets"
-
 // Source is what an RGD is made from.
 type Source struct {
 	Identity plan.CompositionIdentity
@@ -104,7 +101,7 @@ func newWriter(source Source, digest *expr.Value) *writer {
 		var bound *expr.Term
 		switch input.Kind {
 		case plan.SensitiveInput:
-			bound, w.hasSecrets = expr.Call("string", expr.Ident(secretsID).Select("data", input.Name)), true
+			bound, w.hasSecrets = expr.Call("string", expr.Ident(artifact.SecretsVariable).Select("data", input.Name)), true
 		case plan.ArtifactInput:
 			bound = expr.Ident(expr.InstanceRoot).Select("spec", artifact.ReservedField, input.Name)
 		case plan.OrdinaryInput:
@@ -206,7 +203,7 @@ func (w *writer) status() *expr.Value {
 }
 
 func secretsVersion() *expr.Value {
-	return expr.Ident(secretsID).Select("metadata", "resourceVersion").Value()
+	return expr.Ident(artifact.SecretsVariable).Select("metadata", "resourceVersion").Value()
 }
 
 func withPath(object *expr.Value, path expr.Path, field *expr.Value) *expr.Value {

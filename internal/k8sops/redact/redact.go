@@ -32,6 +32,8 @@ type Redactor struct {
 	spellings map[string]bool
 	// sources holds the spellings of which parts count too.
 	sources map[string]bool
+	// variables names the nodes of a graph that hold secrets.
+	variables []string
 }
 
 // Source adds a secret from which others are derived. Parts of it are masked as
@@ -117,6 +119,7 @@ func lower(text string) string {
 
 // Text returns a message with expr.MaskText for each secret in it.
 func (r *Redactor) Text(message string) string {
+	message = r.withoutCauses(message)
 	hidden := r.find(lower(message))
 	var out strings.Builder
 	for i := range len(message) {
