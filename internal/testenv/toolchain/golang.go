@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -90,13 +91,15 @@ func (mainPackage) locate(ctx context.Context, _ Tool) (path string, err error) 
 	return path, err
 }
 
-// BuildProvider builds the checkout's own program into dir, and returns its path.
-func BuildProvider(ctx context.Context, dir string) (string, error) {
+// BuildProvider builds the checkout's own program into dir, with any further flags
+// of go build, and returns its path.
+func BuildProvider(ctx context.Context, dir string, flags ...string) (string, error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
 	path := filepath.Join(dir, executable(string(Provider)))
-	return path, announce("building the provider", goCommand(ctx, ".", "build", "-ldflags=-s -w", "-o", path, "."))
+	args := slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{"."})
+	return path, announce("building the provider", goCommand(ctx, ".", args...))
 }
 
 // goCommand prepares a run of go in a directory of the checkout.
