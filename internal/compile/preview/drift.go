@@ -85,7 +85,8 @@ func withField(shown any, path expr.Path, field artifact.FieldDrift) (any, bool)
 	case isText:
 		return strings.TrimSuffix(text, changedSuffix) + changedSuffix, true
 	}
-	step, keep := path[0], true
+	step := path[0]
+	var keep bool
 	if list, isList := shown.([]any); isList && step.Kind == expr.IndexStep && step.Index < len(list) {
 		list = slices.Clone(list)
 		if list[step.Index], keep = withField(list[step.Index], path[1:], field); !keep {
