@@ -58,8 +58,9 @@ func graphDigest(rgd cluster.Object) string {
 // KRO tries a graph again by itself. It sees a new kind a moment after that is
 // served, and a new field only when its copy of the schema is five minutes old.
 const (
-	kindPatience  = 10 * time.Second
-	fieldPatience = 6 * time.Minute
+	kindPatience = 10 * time.Second
+	// vettedPatience is for a graph that this run has found to be sound.
+	vettedPatience = 6 * time.Minute
 )
 
 var (
@@ -90,9 +91,11 @@ func (r *run) watchGraph(ctx context.Context, n *node, ref artifact.Ref, inHand 
 			rgd, err = healed, again
 		}
 	}
-	outwait(unknownKind, kindPatience, "KRO has not found all of its kinds")
 	if n.vetted.Load() {
-		outwait(unknownField, fieldPatience, "KRO still has an older schema of one of its kinds")
+		outwait(unknownKind, vettedPatience, "KRO has not found all of its kinds")
+		outwait(unknownField, vettedPatience, "KRO still has an older schema of one of its kinds")
+	} else {
+		outwait(unknownKind, kindPatience, "KRO has not found all of its kinds")
 	}
 	switch {
 	case says(err, unknownKind):
