@@ -9,6 +9,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 type entries map[artifact.Key]artifact.Entry
@@ -132,8 +133,14 @@ func (b *book) inventory(ahead bool) artifact.Inventory {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	listed := maps.Clone(b.earlier)
-	if ahead {
-		maps.Copy(listed, b.expected)
+	for key, expected := range b.expected {
+		if entry, known := listed[key]; ahead {
+			listed[key] = expected
+		} else if known && expected.Lifecycle.Deletion == policy.Retain {
+			// The wish to keep an object counts even if the run fails before its turn.
+			entry.Lifecycle.Deletion = policy.Retain
+			listed[key] = entry
+		}
 	}
 	maps.Copy(listed, b.settled)
 	maps.DeleteFunc(listed, func(key artifact.Key, _ artifact.Entry) bool { return b.dropped[key] })

@@ -19,7 +19,8 @@ func readings(n *node) []artifact.Reading {
 	sources := map[string]cluster.Object{}
 	for _, producer := range n.reads {
 		objects, _ := producer.snapshot()
-		if len(objects) == 1 && !producer.isListed() && !producer.IsCollection() && !kinds.IsSecret(artifact.RefOf(objects[0]).GroupKind()) {
+		external := !producer.isListed() && producer.Operation != artifact.Share
+		if external && len(objects) == 1 && !producer.IsCollection() && !kinds.IsSecret(artifact.RefOf(objects[0]).GroupKind()) {
 			sources[producer.ID] = objects[0]
 		}
 	}

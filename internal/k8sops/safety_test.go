@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
@@ -23,6 +24,16 @@ func TestRetainCountsInTheEditThatSwitchesANodeOff(t *testing.T) {
 	f.apply("{}")
 	f.Get("ConfigMap", "alpha").MustHave(".metadata.labels", "")
 	f.MustBeGone("ConfigMap", "beta")
+}
+
+func TestRetainCountsThoughItsApplyFails(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(configMaps("alpha"))
+	f.apply("{}")
+	f.define(configMaps("absent: lifecycle: {creation: require-existing}", "alpha: lifecycle: {deletion: retain}, after: [absent]"))
+	f.refused("{}", diag.ObjectMissing)
+	f.destroy()
+	f.Get("ConfigMap", "alpha")
 }
 
 func TestAnObjectIsNotPrunedUnderAnotherNameForIt(t *testing.T) {
@@ -89,6 +100,21 @@ func TestConsumersOfASharedObjectDoNotOverwriteEachOther(t *testing.T) {
 	f.apply(modeC)
 	other.refused(modeB, diag.SharedMismatch)
 	f.Get("ConfigMap", "common").MustHave(".data.mode", "c")
+}
+
+func TestAServerSideCreateDoesNotLandOnAnObjectMadeMeanwhile(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"a", "theirs"} {
+		t.Run(mode, func(t *testing.T) {
+			f := newFixture(t, policy.Direct)
+			f.define(configMaps("alpha"))
+			f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("alpha")), Times: 1, Fault: faultproxy.Before(func() {
+				f.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: alpha}, data: {mode: " + mode + "}}")
+			})})
+			f.refused("apply: {strategy: server-side-apply}", diag.ObjectExists)
+			f.Get("ConfigMap", "alpha").MustHave(".metadata.annotations", "")
+		})
+	}
 }
 
 func TestAChangeInAnExternalObjectOutdatesWhatReadsIt(t *testing.T) {

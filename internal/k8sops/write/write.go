@@ -102,7 +102,7 @@ func (w *writer) run(ctx context.Context) error {
 	live, done, err := w.first(ctx)
 	for conflicts := 0; err == nil && !done; conflicts++ {
 		err = w.attempt(ctx, live)
-		if !cluster.Is(err, cluster.Conflict, cluster.AlreadyExists, cluster.NotFound) || conflicts == maxConflicts {
+		if !cluster.Is(err, cluster.Conflict, cluster.FieldConflict, cluster.AlreadyExists, cluster.NotFound) || conflicts == maxConflicts {
 			break
 		}
 		live, err = w.client.Get(ctx, w.Entry.Ref)
@@ -164,7 +164,9 @@ func (w *writer) create(ctx context.Context, effect Effect) error {
 	object := w.stamp(w.Declared.Object(), nil)
 	send := w.client.Create
 	if w.Policy.Strategy == policy.ServerSideApply {
-		send = w.client.Apply
+		// No object has this version, so the apply creates or conflicts. It never
+		// lands on an object that someone has made since we looked.
+		send, object = w.client.Apply, resourceVersion.Set(object, "1")
 	}
 	created, err := w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) { return send(ctx, object, options) })
 	if err != nil {
