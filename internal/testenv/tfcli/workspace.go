@@ -50,6 +50,7 @@ type Workspace struct {
 	cli        toolchain.Tool
 	home       string
 	env        []string
+	overrides  string
 	hasModules bool
 }
 
@@ -63,18 +64,25 @@ func New(t testing.TB, cli toolchain.Tool) *Workspace {
 	w := &Workspace{Dir: t.TempDir(), t: t, cli: cli, home: t.TempDir()}
 	tmp, err := scratch()
 	w.check(err)
-	cliConfig := filepath.Join(w.home, "cli.tfrc")
-	w.check(os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  dev_overrides {\n    %q = %s\n  }\n}\n",
-		Source, Quote(filepath.Dir(w.tool(toolchain.Provider)))), 0o600))
+	w.Provide(Source, toolchain.Provider)
 	w.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "USERPROFILE=" + w.home, "TMPDIR=" + tmp,
-		"TF_CLI_CONFIG_FILE=" + cliConfig, "TF_CLI_ARGS=-no-color", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1",
+		"TF_CLI_CONFIG_FILE=" + w.cliConfig(), "TF_CLI_ARGS=-no-color", "TF_INPUT=0", "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1",
 		// Both spare the CPU: a run starts the provider several times, each for a moment.
 		"TF_DISABLE_PLUGIN_TLS=1", "GOGC=400",
 	}
 	w.Write("versions.tf", RequiredProviders)
 	return w
 }
+
+// Provide has the CLI run a tool as the provider of that source address.
+func (w *Workspace) Provide(source string, tool toolchain.Tool) {
+	w.t.Helper()
+	w.overrides += fmt.Sprintf("    %q = %s\n", source, Quote(filepath.Dir(w.tool(tool))))
+	w.check(os.WriteFile(w.cliConfig(), []byte("provider_installation {\n  dev_overrides {\n"+w.overrides+"  }\n}\n"), 0o600))
+}
+
+func (w *Workspace) cliConfig() string { return filepath.Join(w.home, "cli.tfrc") }
 
 // Each runs test as a parallel subtest under OpenTofu, and under Terraform.
 func Each(t *testing.T, test func(t *testing.T, w *Workspace)) {
