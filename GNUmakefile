@@ -27,7 +27,7 @@ CONFORMANCE := $(if $(filter -run% -skip%,$(TESTFLAGS)),,-conformance=test/confo
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo test testacc conformance
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc conformance
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -68,6 +68,10 @@ demo:
 	@echo "The demo runs OpenTofu against a Kubernetes control plane of its own, on loopback, with simulated Pods."
 	@echo "It uses none of your clusters or settings. Compiling it now: the first run downloads and compiles for several minutes."
 	@$(TESTENV) demo
+
+# BENCHFLAGS can be -parts, -size and -rounds: see docs/guides/performance.md.
+bench: tools
+	@go run ./internal/testenv/cmd/bench $(BENCHFLAGS)
 
 test: tools
 	$(GOTEST) $(CONFORMANCE) -- $(GOTEST_FLAGS) ./...

@@ -43,16 +43,24 @@ func (r Request) IsWrite() bool {
 	return err != nil || !uri.Query().Has("dryRun")
 }
 
-// Requests returns what the named user sent while during ran, from the audit log.
+// Audit returns what the named user sent while during ran, from the audit log.
+func (c *Cluster) Audit(user string, during func()) ([]Request, error) {
+	log, err := os.Open(c.path(auditLogFile))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	if _, err := log.Seek(0, io.SeekEnd); err != nil {
+		return nil, err
+	}
+	during()
+	return readRequests(bufio.NewReader(log), user)
+}
+
+// Requests is [Cluster.Audit] for a test.
 func (c *Cluster) Requests(t testing.TB, user string, during func()) []Request {
 	t.Helper()
-	log, err := os.Open(c.path(auditLogFile))
-	check(t, err)
-	defer log.Close()
-	_, err = log.Seek(0, io.SeekEnd)
-	check(t, err)
-	during()
-	requests, err := readRequests(bufio.NewReader(log), user)
+	requests, err := c.Audit(user, during)
 	check(t, err)
 	return requests
 }

@@ -92,7 +92,7 @@ func attach(dir string) (*Cluster, error) {
 }
 
 func (c *Cluster) connect() error {
-	c.Kubeconfig = c.path(adminUser + ".kubeconfig")
+	c.Kubeconfig = c.path(AdminUser + ".kubeconfig")
 	data, err := os.ReadFile(c.Kubeconfig)
 	if err != nil {
 		return err

@@ -26,9 +26,11 @@ const (
 	signingKeyFile  = "service-accounts.key"
 	tokenFile       = "tokens.csv"
 
-	adminUser        = "admin"
 	controlPlaneUser = "control-plane"
 )
+
+// AdminUser is the name of the administrator, whose connection is [Cluster.Config].
+const AdminUser = "admin"
 
 // KROUser is the name that the KRO controller has in a real installation, and here.
 const KROUser = "system:serviceaccount:kro-system:kro"
@@ -59,7 +61,7 @@ func (c *Cluster) writeCredentials(host string) error {
 	if err != nil {
 		return err
 	}
-	for file, user := range map[string]string{adminUser: adminUser, controlPlaneUser: controlPlaneUser, "kro": KROUser} {
+	for file, user := range map[string]string{AdminUser: AdminUser, controlPlaneUser: controlPlaneUser, "kro": KROUser} {
 		config := &rest.Config{Host: host, BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: ca}}
 		files[tokenFile] = fmt.Appendf(files[tokenFile], "%s,%s,%s,system:masters\n", config.BearerToken, user, file)
 		if files[file+".kubeconfig"], err = kubeconfigFor(config); err != nil {

@@ -1,0 +1,48 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// samplingPeriod is short beside a plugin's life. The kernel keeps each peak, so only the last moment can be missed.
+const samplingPeriod = 50 * time.Millisecond
+
+// peakOfPlugins gives the highest resident memory, in bytes, of any provider that
+// a process starts until done is closed. It gives 0 on a system without /proc.
+func peakOfPlugins(parent int, done <-chan struct{}) (peak uint64) {
+	ticker := time.NewTicker(samplingPeriod)
+	defer ticker.Stop()
+	strangers := map[string]bool{}
+	for {
+		select {
+		case <-done:
+			return peak
+		case <-ticker.C:
+		}
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid := entry.Name(); !strangers[pid] {
+				status, _ := os.ReadFile("/proc/" + pid + "/status")
+				strangers[pid] = statusField(status, "PPid") != strconv.Itoa(parent)
+				// The kernel cuts names short. Between fork and exec, a child has its parent's name and memory.
+				if !strangers[pid] && strings.HasPrefix(statusField(status, "Name"), "terraform-prov") {
+					kibibytes, _ := strconv.ParseUint(statusField(status, "VmHWM"), 10, 64)
+					peak = max(peak, kibibytes<<10)
+				}
+			}
+		}
+	}
+}
+
+// statusField gives the first word of a field of /proc/PID/status, or "".
+func statusField(status []byte, name string) (word string) {
+	if _, rest, found := bytes.Cut(status, []byte(name+":")); found {
+		_, _ = fmt.Sscan(string(rest), &word)
+	}
+	return word
+}

@@ -1,0 +1,137 @@
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// The limits that do not depend on the machine, for a workload of [Apps].
+const (
+	// Apps is the size at which the targets hold.
+	Apps = 50
+	// MaxPlanRequests bounds the requests of a plan that changes nothing.
+	MaxPlanRequests = 50
+	// MaxStateBytes bounds the state file.
+	MaxStateBytes = 400_000
+
+	maxMemoryBytes = 300_000_000
+)
+
+// quantity is one figure of a measurement.
+type quantity struct {
+	of   func(measurement) float64
+	show func(float64) string
+}
+
+func inUnits(size float64, format string) func(float64) string {
+	return func(value float64) string { return fmt.Sprintf(format, value/size) }
+}
+
+var (
+	elapsed  = quantity{func(m measurement) float64 { return m.elapsed.Seconds() }, inUnits(1, "%.2f s")}
+	cpu      = quantity{func(m measurement) float64 { return m.cpu.Seconds() }, inUnits(1, "%.2f s")}
+	requests = quantity{func(m measurement) float64 { return float64(m.requests) }, inUnits(1, "%.0f")}
+	writes   = quantity{func(m measurement) float64 { return float64(m.writes) }, inUnits(1, "%.0f")}
+	memory   = quantity{func(m measurement) float64 { return float64(m.memory) }, inUnits(1e6, "%.0f MB")}
+	state    = quantity{func(m measurement) float64 { return float64(m.state) }, inUnits(1e3, "%.0f kB")}
+
+	ratio = inUnits(1, "%.3gx")
+)
+
+func seconds(d time.Duration) string { return elapsed.show(d.Seconds()) }
+
+// target bounds a quantity of one of our runs: as a ratio to the peer's if isRatio, else by itself.
+type target struct {
+	name string
+	quantity
+	ours    run
+	peer    *contender
+	limit   float64
+	isRatio bool
+}
+
+func targets() []target {
+	all := []target{
+		{"Apply", elapsed, run{instances, apply}, kubectl, 2, true},
+		{"Apply", elapsed, run{instances, apply}, manifests, 1.0 / 20, true},
+		{"No-op plan", elapsed, run{instances, replan}, kubectl, 1, true},
+		{"No-op plan, requests", requests, run{instances, replan}, kubectl, MaxPlanRequests, false},
+		{"No-op plan, writes", writes, run{instances, replan}, kubectl, 0, false},
+		{"Destroy", elapsed, run{instances, destroy}, manifests, 1.0 / 20, true},
+		{"State", state, run{instances, apply}, manifests, MaxStateBytes, false},
+	}
+	for _, shape := range []struct {
+		name string
+		*contender
+	}{{"Ten times the instances", manyInstances}, {"Ten times the objects in one instance", oneInstance}} {
+		for _, s := range steps {
+			name, ours := shape.name+": "+string(s), run{shape.contender, s}
+			all = append(all,
+				target{name, elapsed, ours, instances, 12, true},
+				target{name + ", memory", memory, ours, instances, maxMemoryBytes, false})
+		}
+	}
+	return append(all, target{"Apply on kro", elapsed, run{onKRO, apply}, kubectlOnKRO, 1.25, true})
+}
+
+// Markdown gives two tables: the targets that were measured, and all measurements.
+func (r Results) Markdown() string {
+	var out strings.Builder
+	row := func(cells ...string) { fmt.Fprintf(&out, "| %s |\n", strings.Join(cells, " | ")) }
+	fmt.Fprintf(&out, "%d apps (%d objects), on %s/%s with %d cores.\n\n", r.options.Apps, 4*r.options.Apps, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	row("Target", "typekro", "Beside", "Ratio", "At most", "Result")
+	row("---", "--:", "---", "--:", "--:", "---")
+	for _, t := range targets() {
+		if cells := r.judge(t); cells != nil {
+			row(cells...)
+		}
+	}
+	out.WriteString("\n")
+	row("Tool", "Apps", "Step", "Rounds", "Time", "CPU time", "Requests", "Writes", "Provider's memory", "State")
+	row("---", "--:", "---", "--:", "--:", "--:", "--:", "--:", "--:", "--:")
+	for _, who := range contenders {
+		for _, s := range steps {
+			if m, measured := r.median(run{who, s}); measured {
+				row(who.name, fmt.Sprint(r.options.Apps*who.scale), string(s), fmt.Sprint(len(r.rounds[run{who, s}])),
+					elapsed.in(m), cpu.in(m), requests.in(m), writes.in(m), memory.ifAny(m), state.ifAny(m))
+			}
+		}
+	}
+	return out.String()
+}
+
+func (q quantity) in(m measurement) string { return q.show(q.of(m)) }
+
+func (q quantity) ifAny(m measurement) string {
+	if q.of(m) == 0 {
+		return "-"
+	}
+	return q.in(m)
+}
+
+// judge gives a target's row, or nil if what it needs was not measured.
+func (r Results) judge(t target) []string {
+	ours, measured := r.median(t.ours)
+	theirs, compared := r.median(run{t.peer, t.ours.step})
+	if !measured || (t.isRatio && !compared) || (t.limit == maxMemoryBytes && ours.memory == 0) {
+		return nil
+	}
+	beside, times := "-", "-"
+	if compared {
+		beside = t.peer.name + ": " + t.in(theirs)
+	}
+	if t.of(theirs) > 0 {
+		times = ratio(t.of(ours) / t.of(theirs))
+	}
+	value, limit := t.of(ours), t.show(t.limit)
+	if t.isRatio {
+		value, limit = value/t.of(theirs), ratio(t.limit)
+	}
+	result := "met"
+	if value > t.limit {
+		result = "**missed**"
+	}
+	return []string{t.name, t.in(ours), beside, times, limit, result}
+}
