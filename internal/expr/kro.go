@@ -11,7 +11,6 @@ import (
 	"github.com/kubernetes-sigs/kro/pkg/cel/unstructured"
 	kroschema "github.com/kubernetes-sigs/kro/pkg/graph/schema"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiserver/pkg/cel/openapi"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
@@ -51,7 +50,7 @@ func openAPIOf(t *cel.Type, provider *typeProvider) (extv1.JSONSchemaProps, erro
 }
 
 func typedView(tree any, schema *spec.Schema) ref.Val {
-	return unstructured.UnstructuredToVal(tree, &openapi.Schema{Schema: schema})
+	return unstructured.UnstructuredToVal(tree, viewSchemaOf(schema))
 }
 
 func jsonOf(result ref.Val) (any, error) {
