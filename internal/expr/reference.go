@@ -56,13 +56,20 @@ func (v *Value) References() []Reference {
 }
 
 // Expressions lists the expressions in v, those of its templates too.
-func (v *Value) Expressions() []*Expression {
-	var expressions []*Expression
-	for _, leaf := range v.Leaves() {
-		for _, part := range flattenParts([]*Value{leaf}) {
-			if part.Kind == ExpressionKind {
-				expressions = append(expressions, part.Expression)
-			}
+func (v *Value) Expressions() []*Expression { return v.appendExpressions(nil) }
+
+// appendExpressions keeps the order of Leaves, without the cost of its paths.
+func (v *Value) appendExpressions(expressions []*Expression) []*Expression {
+	switch {
+	case v.Is(ExpressionKind):
+		return append(expressions, v.Expression)
+	case v.Is(ObjectKind):
+		for _, key := range v.Keys() {
+			expressions = v.Fields[key].appendExpressions(expressions)
+		}
+	case v.Is(ListKind), v.Is(TemplateKind):
+		for _, item := range v.Items {
+			expressions = item.appendExpressions(expressions)
 		}
 	}
 	return expressions

@@ -11,7 +11,9 @@ func (v *Value) Keys() []string {
 	if v == nil {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(v.Fields))
+	keys := slices.AppendSeq(slices.Grow([]string(nil), len(v.Fields)), maps.Keys(v.Fields))
+	slices.Sort(keys)
+	return keys
 }
 
 // Get follows keys through objects. It returns nil if there is no such field.
