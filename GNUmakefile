@@ -27,7 +27,7 @@ CONFORMANCE := $(if $(filter -run% -skip%,$(TESTFLAGS)),,-conformance=test/confo
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc conformance
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc generate release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -62,7 +62,7 @@ lint-release:
 # Done ahead of the tests, which would hide its progress.
 tools:
 	@echo "Preparing the test tools. The first run downloads and compiles for several minutes."
-	@$(TESTENV) path tofu terraform kubectl etcd kube-apiserver kro kwok $(BINARY) >/dev/null
+	@$(TESTENV) path tofu terraform kubectl etcd kube-apiserver kro kwok tfplugindocs $(BINARY) >/dev/null
 
 demo:
 	@echo "The demo runs OpenTofu against a Kubernetes control plane of its own, on loopback, with simulated Pods."
@@ -79,5 +79,10 @@ test: tools
 testacc: tools
 	$(GOTEST) -- $(GOTEST_FLAGS) ./test/acceptance/...
 
-conformance:
+generate:
 	go test ./internal/testenv/conformance -run TestTheGuideShowsTheRegistry -update
+	go test ./test/docs -run Diagnostics -update
+	go test ./test/docs -run RegistryDocs -update
+
+release-check:
+	go test -tags release -count=1 -timeout=60m ./test/release

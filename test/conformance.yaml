@@ -1,5 +1,5 @@
 # The conformance registry. `make test` fails unless each test named here runs and passes.
-# docs/guides/conformance.md explains the format, and its table is made from this file by `make conformance`.
+# docs/guides/conformance.md explains the format, and its table is made from this file by `make generate`.
 version: 1
 fixtures:
   - id: ordered-aspects

@@ -54,7 +54,7 @@ func TestTheGuideShowsTheRegistry(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(want, string(guide)); diff != "" {
-		t.Errorf("the guide is stale: run make conformance (-want +got):\n%s", diff)
+		t.Errorf("the guide is stale: run make generate (-want +got):\n%s", diff)
 	}
 }
 
