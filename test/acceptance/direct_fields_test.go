@@ -157,7 +157,7 @@ func TestAnImmutableFieldIsNamedByThePlanAndRecreatedOnlyOnRequest(t *testing.T)
 	a.Write("late.tf", `resource "terraform_data" "late" { input = "three" }`)
 	a.edit("shop.tf", `yamldecode(file("shop.yaml"))`, `merge(yamldecode(file("shop.yaml")), { fixed = { template = {
 		apiVersion = "v1", kind = "ConfigMap", metadata = { name = "fixed" }, immutable = true, data = { mode = terraform_data.late.output } } } })`)
-	a.Plan().MustSay("the ConfigMap may be deleted and made again")
+	a.Plan().MustSay(`the ConfigMap "fixed"`, "may be deleted and made again")
 }
 
 func TestEachStrategyUpdatesInItsOwnWay(t *testing.T) {

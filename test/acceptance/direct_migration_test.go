@@ -19,7 +19,7 @@ func TestKubernetesManifestObjectsMoveIntoOneInstance(t *testing.T) {
 	unchanged := a.remember("ConfigMap/shop", "Deployment/shop")
 
 	a.Config(exampleFile(t, "guides/migrating/after/main.tf"))
-	a.Apply().MustSay("OBJECT_ADOPTED", "None of its fields changes", "2 added, 0 changed, 0 destroyed")
+	a.Apply().MustSay("ConfigMap "+a.k.Namespace+"/shop exists", "Deployment "+a.k.Namespace+"/shop exists", "None of its fields changes", "2 added, 0 changed, 0 destroyed")
 	unchanged()
 	a.mustEqual("rollouts", 1, len(a.k.List("ReplicaSet")))
 	a.mustEqual("resources in state", 2, len(a.Resources()))

@@ -68,7 +68,8 @@ func (s *State) UncheckedRecreates(plan *artifact.Plan, wanted Objects) diag.Lis
 	for _, resource := range plan.Resources {
 		recreates := resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
 		if recreates && wanted[resource.ID].Unknown && s.Objects[resource.ID].JSON != "" {
-			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s may be deleted and made again, if a value that is not known yet changes an immutable field", resource.Identity.Kind).
+			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s %q of %s may be deleted and made again, if a value that is not known yet changes an immutable field",
+				resource.Identity.Kind, resource.ID, s.Owner()).
 				On(resource.ID, "").Fix("To see for certain, first apply what the value comes from, with -target."))
 		}
 	}

@@ -42,8 +42,16 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 	return converted
 }
 
+// fateful are the warnings that say what becomes of an object. The CLI shows only
+// the first of those with one summary, and none of these may be hidden.
+var fateful = []diag.Code{diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen}
+
 func summary(problem diag.Diagnostic) string {
-	return fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)
+	title := fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)
+	if problem.Severity == diag.SeverityWarning && slices.Contains(fateful, problem.Code) {
+		return title + ": " + problem.Message
+	}
+	return title
 }
 
 // attributePath keeps an argument and one key or index. The CLI finds no
