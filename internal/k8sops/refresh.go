@@ -97,7 +97,7 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 	state, written := stateOf(&stored.Inventory), slices.DeleteFunc(slices.Clone(stored.Entries), writtenByKRO)
 	written = slices.DeleteFunc(written, isSingleton)
 	live, drifts := make([]cluster.Object, len(written)), make([]artifact.Drift, len(written))
-	source := eachOnce(e.client.Get)
+	source := eachOnce(report.seeing(e.client.Get))
 	err = forEach(ctx, written, func(ctx context.Context, i int, entry artifact.Entry) (err error) {
 		if live[i], err = e.client.GetManaged(ctx, entry.Ref); err == nil {
 			report.saw(live[i])

@@ -71,6 +71,15 @@ func (r *reporter) saw(object cluster.Object) {
 	}
 }
 
+// seeing returns a getter that learns of each Secret that get gives.
+func (r *reporter) seeing(get getter) getter {
+	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
+		object, err := get(ctx, ref)
+		r.saw(object)
+		return object, err
+	}
+}
+
 // sawSource is saw for a Secret from which expressions derive others.
 func (r *reporter) sawSource(object cluster.Object) {
 	if kinds.IsSecret(artifact.RefOf(object).GroupKind()) {

@@ -78,7 +78,7 @@ allow_inline_secrets: true
 resources:
 	theirs: {external_ref: {apiVersion: v1, kind: Secret, metadata: {name: theirs}}}
 	inline: {template: {apiVersion: v1, kind: Secret, metadata: {name: inline}, stringData: {user: u, pass: canary-inline}}}
-	copy: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, data: {key: "${string(theirs.data.key)}"}}}
+	copy: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, data: {key: "${string(theirs.data.key)}", note: plain}}}
 `)
 	f.apply("{}")
 	f.mustHide("the inventory", f.Get("ConfigMap", f.inventory()).Field(".data"), "canary-inline", "canary-read")
@@ -87,7 +87,8 @@ resources:
 
 	f.Patch("Secret", "inline", "stringData: {pass: tampered, extra: theirs}")
 	f.Patch("Secret", "theirs", "stringData: {key: canary-next}")
-	f.mustDrift("copy data.key=<nil>", "inline stringData.pass=<nil>")
+	f.Patch("ConfigMap", "copy", "data: {note: it is canary-next}")
+	f.mustDrift("copy data.key=<nil>", "copy data.note=it is <sensitive>", "inline stringData.pass=<nil>")
 	f.apply("{}")
 	f.Get("Secret", "inline").MustHave(".data.pass", encoded("canary-inline")).MustHave(".data.extra", encoded("theirs"))
 	f.Get("ConfigMap", "copy").MustHave(".data.key", "canary-next")

@@ -149,6 +149,8 @@ func (c *canaryRun) drift() {
 	} else {
 		c.k.Patch("Deployment", "web", "spec: {template: {spec: {containers: [{name: web, image: "+secondCanary+"}]}}}")
 	}
+	c.ConnectAmbient(cluster.Shared(c.t).Config())
+	c.search.output(c.Standalone("status", c.kind+"/shop", "-n", c.namespace, "-o", "json").MustSay("<sensitive>"))
 	plan := c.search.plan(c.Workspace)
 	plan.MustSay(shown)
 	c.search.output(c.Apply(plan.File))
