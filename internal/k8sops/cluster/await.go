@@ -147,8 +147,15 @@ func (s subject[T]) look(ctx context.Context, c *Client) (sighting[T], error) {
 	f := c.feeds.acquire(from.key)
 	seen.release = func() { c.feeds.release(f) }
 
-	var patience <-chan time.Time
-	for lagging := true; lagging && f.started(ctx); {
+	// A selection waits out the feed's list. Its own would be no quicker, and every waiter would send one.
+	var startup, patience <-chan time.Time
+	for lagging := true; lagging; {
+		if from.topic != anyItem {
+			startup = time.After(startPatience)
+		}
+		if !f.started(ctx, startup) {
+			break
+		}
 		seen.changed = f.changed(from.topic)
 		if seen.value, seen.watched = from.read(f); seen.watched {
 			return seen, nil

@@ -54,6 +54,31 @@ func TestWaitersShareOneWatch(t *testing.T) {
 	}
 }
 
+func TestSelectionsShareOneListHoweverBusyTheServerIs(t *testing.T) {
+	f := newFixture(t)
+	f.put("alpha", "ready")
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("list"), Fault: faultproxy.Before(func() { time.Sleep(startPatience + time.Second) })})
+	// As if a wide deletion had taken every place in the queue.
+	queue := must(f.transport())(t).inFlight
+	for range cap(queue) {
+		queue <- struct{}{}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var waiters sync.WaitGroup
+	for range 20 {
+		waiters.Go(func() {
+			if err := f.AwaitSelection(ctx, f.configMaps(), func(objects []Object) (bool, error) { return len(objects) == 1, nil }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	waiters.Wait()
+	if lists := f.proxy.Requests(faultproxy.Verb("list")); len(lists) != 1 {
+		t.Errorf("sent %v, want one list", lists)
+	}
+}
+
 func TestAWaitSurvivesBrokenWatches(t *testing.T) {
 	for name, rule := range map[string]faultproxy.Rule{
 		"cut":           {Match: faultproxy.Verb("watch"), Fault: faultproxy.CutAfter(20 * time.Millisecond)},

@@ -23,7 +23,7 @@ const (
 	feedDown
 )
 
-// startPatience is how long a reader waits for a feed's list.
+// startPatience is how long the reader of one object waits for a feed's list.
 const startPatience = 5 * time.Second
 
 // anyItem is the topic of those who want to hear of every change.
@@ -114,9 +114,8 @@ func (f *feed) currentState() feedState {
 	return f.state
 }
 
-// started waits a little for the feed to start, and reports whether it is live.
-func (f *feed) started(ctx context.Context) bool {
-	patience := time.After(startPatience)
+// started waits for the feed to start, or for patience to end, and reports whether it is live.
+func (f *feed) started(ctx context.Context, patience <-chan time.Time) bool {
 	for {
 		changed := f.changed(anyItem)
 		if state := f.currentState(); state != feedStarting {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -61,7 +62,7 @@ func (c *Client) GetManaged(ctx context.Context, ref artifact.Ref) (Object, erro
 	if c.feeds.worthSharing(key) {
 		f := c.feeds.acquire(key)
 		defer c.feeds.release(f)
-		if f.started(ctx) {
+		if f.started(ctx, time.After(startPatience)) {
 			if object, _ := f.object(p, &c.seen); object != nil {
 				return object, nil
 			}
@@ -95,7 +96,8 @@ func (c *Client) ListMetadata(ctx context.Context, selection Selection) ([]Objec
 
 func (c *Client) list(ctx context.Context, s Selection, accept string) ([]Object, error) {
 	objects, err := inServedVersion(ctx, c, s.APIVersion, s.Kind, func(resource Resource) ([]Object, error) {
-		items, _, err := c.listItems(ctx, feedKey{place: resource.at(s.Namespace, ""), labels: s.Labels, fields: s.Fields}, accept)
+		key := feedKey{place: resource.at(s.Namespace, ""), labels: s.Labels, fields: s.Fields}
+		items, _, err := c.listItems(ctx, key, func(r *request) { r.accept = accept })
 		items = slices.DeleteFunc(items, func(i *item) bool { return !i.ownedByAny(s.OwnedBy) })
 		return resource.decodeAll(items), err
 	})
@@ -108,12 +110,12 @@ func (c *Client) list(ctx context.Context, s Selection, accept string) ([]Object
 const maxListRestarts = 3
 
 // listItems gives a consistent list, and its resourceVersion.
-func (c *Client) listItems(ctx context.Context, key feedKey, accept string) ([]*item, string, error) {
+func (c *Client) listItems(ctx context.Context, key feedKey, adjust func(*request)) ([]*item, string, error) {
 	if err := key.check(); err != nil {
 		return nil, "", err
 	}
 	r := c.newSelectingRequest(key, "list")
-	r.accept = accept
+	adjust(r)
 	r.query.Set("limit", fmt.Sprint(c.pace.pageSize))
 	var items []*item
 	for restarts := 0; ; {

@@ -53,6 +53,8 @@ type request struct {
 	changes bool
 	// once is set for a write that must not be repeated if it may have gone through.
 	once bool
+	// shared is set for a feed's list. Many wait for it, so it does not queue behind their writes.
+	shared bool
 	// explain404 is asked about a 404 that names no object. An error ends the
 	// request; without one the 404 counts as a passing fault.
 	explain404 func(context.Context) error
@@ -125,7 +127,7 @@ func (c *Client) nextAttempt(r *request, failure *Error, past *tries) (time.Dura
 
 func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *tries) (*reply, *Error) {
 	past.retryAfter = 0
-	leave, err := t.admit(ctx)
+	leave, err := t.admit(ctx, r)
 	if err != nil {
 		return nil, r.interrupted(ctx, nil)
 	}

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 )
 
-// maxInFlight bounds the requests that await an answer, watches apart, so that
+// maxInFlight bounds the requests that await an answer, feeds apart, so that
 // a wide graph does not overflow the server's queues.
 const maxInFlight = 64
 
@@ -59,11 +59,14 @@ func newTransport(config *rest.Config) (*transport, error) {
 }
 
 // admit waits for our turn, and returns the function that ends it.
-func (t *transport) admit(ctx context.Context) (func(), error) {
+func (t *transport) admit(ctx context.Context, r *request) (func(), error) {
 	if t.limiter.Wait(ctx) != nil {
 		// The limiter gives up early if the turn would come after the deadline.
 		<-ctx.Done()
 		return nil, ctx.Err()
+	}
+	if r.shared {
+		return func() {}, nil
 	}
 	select {
 	case t.inFlight <- struct{}{}:

@@ -43,7 +43,7 @@ func (c *Client) runFeed(ctx context.Context, f *feed) {
 
 // listAndWatch returns nil when a watch that was open ends, for whatever reason.
 func (c *Client) listAndWatch(ctx context.Context, f *feed) error {
-	items, version, err := c.listItems(ctx, f.key, "")
+	items, version, err := c.listItems(ctx, f.key, func(r *request) { r.shared = true })
 	if err != nil {
 		return err
 	}
