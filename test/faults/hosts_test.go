@@ -1,0 +1,158 @@
+package faults
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/sketch"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
+)
+
+// host runs operations, and keeps their state.
+type host interface {
+	start(operation) run
+	// agrees checks the state after an operation that was green.
+	agrees(operation) error
+}
+
+// run is an operation under way. Any goroutine may kill or interrupt it.
+type run struct {
+	kill, interrupt func()
+	wait            func() (output string, green bool)
+}
+
+// timeLimit is for a run that is stuck although nothing is wrong any more.
+const timeLimit = 3 * time.Minute
+
+// executorHost calls the executor as the provider does, at a small part of the cost.
+type executorHost struct {
+	*site
+	// saved is the result of the last run that was not killed and left something.
+	saved k8sops.Result
+}
+
+func newExecutorHost(s *site) host { return &executorHost{site: s} }
+
+func (h *executorHost) start(op operation) run {
+	ctx, cancel := context.WithTimeout(h.t.Context(), timeLimit)
+	var killed atomic.Bool
+	kill := func() {
+		killed.Store(true)
+		cancel()
+	}
+	return run{kill: kill, interrupt: cancel, wait: func() (string, bool) {
+		defer cancel()
+		client := cluster.ForConfig(h.proxy.Config())
+		defer client.Close()
+		result, problems := h.call(ctx, k8sops.New(client), op)
+		if killed.Load() {
+			return "", false
+		}
+		if result.Token != "" {
+			h.saved = result
+		}
+		return fmt.Sprint(problems), !problems.HasErrors()
+	}}
+}
+
+func (h *executorHost) call(ctx context.Context, executor *k8sops.Executor, op operation) (k8sops.Result, diag.List) {
+	caller := k8sops.Caller{Host: policy.Terraform}
+	if op != create {
+		caller.Token = h.saved.Token
+	}
+	if op != destroy {
+		return executor.Apply(ctx, h.plans[op], k8sops.ApplyOptions{Caller: caller, Secrets: h.nextSecrets(op), Wait: true})
+	}
+	if caller.Token == "" {
+		return k8sops.Result{}, nil // Terraform has no state, and so nothing to destroy.
+	}
+	_, problems := executor.Delete(ctx, h.owner(), k8sops.DeleteOptions{Caller: caller})
+	return k8sops.Result{}, problems
+}
+
+func (h *executorHost) agrees(op operation) error {
+	if op == destroy {
+		return nil
+	}
+	return h.checkState(op, h.saved.Token, h.saved.Phase, h.saved.Status["mode"])
+}
+
+func (s *site) checkState(op operation, token, phase, mode any) error {
+	if token != s.inventory().Token || fmt.Sprint(phase) != string(artifact.PhaseReady) || !s.owner().IsDefinition() && mode != string(op) {
+		return fmt.Errorf("the state has token %v, phase %v and mode %v, and the cluster has token %s", token, phase, mode, s.inventory().Token)
+	}
+	return nil
+}
+
+const tofuConfig = `
+variable "secrets" {
+  type      = map(string)
+  ephemeral = true
+}
+locals { instance = yamldecode(file("instance.yaml")) }
+
+resource "typekro_instance" "shop" {
+  composition     = jsondecode(file("composition.json"))
+  name            = local.instance.name
+  namespace       = local.instance.namespace
+  spec            = local.instance.spec
+  secret_versions = local.instance.secret_versions
+  secrets_wo      = var.secrets
+}`
+
+// tofuHost is the real CLI. Its runs refresh and plan first, so those requests meet faults too.
+type tofuHost struct {
+	*site
+	w *tfcli.Workspace
+}
+
+func newTofuHost(s *site) host {
+	h := tofuHost{s, tfcli.New(s.t, tfcli.Tofu)}
+	h.w.Connect(s.proxy.Config())
+	h.w.Config(tofuConfig)
+	h.w.Write("composition.json", h.encode(sketch.Arguments(s.t, s.composition).JSON()))
+	return h
+}
+
+func (h tofuHost) encode(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	return string(text)
+}
+
+func (h tofuHost) start(op operation) run {
+	h.w.Var("secrets", h.encode(h.nextSecrets(op)))
+	if op != destroy {
+		h.w.Write("instance.yaml", fmt.Sprintf(instanceArguments, h.Namespace, op))
+	}
+	running := h.w.StartApply(fmt.Sprint("-destroy=", op == destroy))
+	// The CLI meets only faults that end a run by themselves, so it is never interrupted.
+	return run{kill: running.Kill, interrupt: func() {}, wait: func() (string, bool) {
+		result := running.Wait()
+		return result.Stdout + result.Stderr, result.Code == 0
+	}}
+}
+
+func (h tofuHost) agrees(op operation) error {
+	resources := h.w.Resources()
+	if op == destroy && len(resources) == 0 {
+		return nil
+	}
+	shop := resources["typekro_instance.shop"]
+	record, _ := shop.Attributes["record"].(map[string]any)
+	status, _ := shop.Attributes["status"].(map[string]any)
+	if op == destroy || len(resources) != 1 || shop.Status != "" || record["resumable"] == true {
+		return fmt.Errorf("the state is %v", resources)
+	}
+	return h.checkState(op, record["token"], shop.Attributes["phase"], status["mode"])
+}

@@ -1,0 +1,110 @@
+package faults
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
+)
+
+// snapshot holds the objects of a site by kind and name, without what must differ between sites.
+type snapshot map[string]string
+
+var (
+	// uniqueKind matches a subject's kind, and its plural.
+	uniqueKind = regexp.MustCompile(`[Ss]wept[a-z0-9]+`)
+	// uniqueNamespace matches a site's namespace, also as a part of an id.
+	uniqueNamespace = regexp.MustCompile(`(?:test-|Test)[A-Za-z0-9]{7}`)
+	// digests depend on the site's names.
+	digests = regexp.MustCompile(`[0-9a-f]{32,}`)
+)
+
+// anonymous takes a site's own names out of a text.
+func anonymous(text string) string {
+	return uniqueKind.ReplaceAllString(uniqueNamespace.ReplaceAllString(text, "NAMESPACE"), "KIND")
+}
+
+// observe returns the site's objects, and what tells whether its data is the same.
+func (s *site) observe() (snapshot, map[string]string) {
+	objects, data := snapshot{}, map[string]string{}
+	// The objects must agree with each other on these.
+	agreed := map[string]string{}
+	for _, object := range s.objects() {
+		name := anonymous(object.GetKind() + " " + object.GetName())
+		objects[name] = essence(object)
+		switch name {
+		case "PersistentVolumeClaim claim":
+			agreed["CLAIM"] = string(object.GetUID())
+		case "Secret typekro-KIND-shop-inputs":
+			agreed["PASSWORD"] = object.Field(".data.password")
+			data["the password"] = agreed["PASSWORD"]
+		case "ConfigMap scaffold", "ConfigMap create":
+			continue // the update prunes them
+		}
+		data["the UID of "+name] = string(object.GetUID())
+	}
+	if inventory := s.inventory(); inventory != nil {
+		objects["the inventory"], agreed["TOKEN"] = summary(inventory), inventory.Token
+	}
+	for name, text := range objects {
+		for word, value := range agreed {
+			text = strings.ReplaceAll(text, value, word)
+		}
+		objects[name] = anonymous(digests.ReplaceAllString(text, "DIGEST"))
+	}
+	return objects, data
+}
+
+// objects lists by kind and not by mark, so that it finds an object that has lost its marks.
+func (s *site) objects() []*kube.Object {
+	objects := s.List("ConfigMap")
+	if s.owner().IsDefinition() {
+		objects = append(objects, s.Find("ResourceGraphDefinition", strings.ToLower(s.kind)))
+		objects = append(objects, s.List("CustomResourceDefinition", "kro.run/resource-graph-definition-name="+strings.ToLower(s.kind))...)
+	} else {
+		objects = slices.Concat(objects, s.List("Secret"), s.List("PersistentVolumeClaim"), s.List("Deployment"))
+	}
+	if s.instanceKind != "" {
+		objects = append(objects, s.List(s.instanceKind)...)
+	}
+	return slices.DeleteFunc(objects, func(o *kube.Object) bool {
+		return o == nil || o.GetName() == "kube-root-ca.crt" || o.GetKind() == "ConfigMap" && o.GetName() == s.owner().InventoryRef().Name
+	})
+}
+
+func (s *site) inventory() *artifact.Inventory {
+	stored, err := ledger.New(s.admin).Reread(s.t.Context(), s.owner())
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if stored == nil {
+		return nil
+	}
+	return &stored.Inventory
+}
+
+func essence(object *kube.Object) string {
+	marks := map[string]string{}
+	maps.Copy(marks, object.GetLabels())
+	maps.Copy(marks, object.GetAnnotations())
+	maps.DeleteFunc(marks, func(key, _ string) bool { return !artifact.IsMark(key) })
+	text, _ := json.MarshalIndent(map[string]any{ // what came as JSON encodes
+		"marks": marks, "spec": object.Object["spec"], "data": object.Object["data"], "terminating": object.GetDeletionTimestamp() != nil,
+	}, "", " ")
+	return string(text)
+}
+
+func summary(inventory *artifact.Inventory) string {
+	lines := []string{fmt.Sprint("phase ", inventory.Phase, ", superseding ", inventory.Supersedes)}
+	for _, entry := range inventory.Entries {
+		lines = append(lines, fmt.Sprint(entry.Node, " is ", entry.Ref, ", ", entry.Role, ", adopted: ", entry.Adopted))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
