@@ -156,7 +156,11 @@ func (r *run) finish(ctx context.Context, succeeded bool) Result {
 	} else if succeeded {
 		r.fail(err)
 	}
-	ctx, cancel := afterwards(ctx, recordingTime)
+	recording := afterwards
+	if succeeded {
+		recording = outlasting // one request that hangs must not fail a run that has time left
+	}
+	ctx, cancel := recording(ctx, recordingTime)
 	defer cancel()
 	if !succeeded && r.Token == "" && len(inventory.Entries) == 0 && r.withdraw(ctx) {
 		return result
@@ -193,8 +197,9 @@ func (r *run) finalPhase() artifact.Phase {
 // withdraw deletes the inventory of a create that made nothing, and reports whether it is gone.
 func (r *run) withdraw(ctx context.Context) bool {
 	// A write that was cut short may have stored one that the book does not know of.
-	gone, _ := r.ledger.Delete(ctx, r.plan.Owner, r.token)
-	return gone || r.book.stored == nil
+	// While the cluster cannot say, the token is kept, so that a destroy finds it.
+	gone, err := r.ledger.Delete(ctx, r.plan.Owner, r.token)
+	return gone || r.book.stored == nil && !cluster.IsTransient(err) && !cluster.Is(err, cluster.Interrupted)
 }
 
 func (r *run) done() []string {
