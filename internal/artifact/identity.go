@@ -3,6 +3,7 @@ package artifact
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,7 +84,7 @@ func (o Owner) ID() string {
 func ParseOwner(id string) (Owner, error) {
 	parts := strings.Split(id, "/")
 	switch {
-	case strings.Contains("/"+id+"/", "//"):
+	case slices.Contains(parts, "") || slices.Contains(parts, ".") || slices.Contains(parts, ".."):
 	case len(parts) == 1:
 		return Owner{Composition: id}, nil
 	case len(parts) == 3:
