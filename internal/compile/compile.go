@@ -102,6 +102,8 @@ type builder struct {
 	readsMetadata bool
 	// scope holds what is known of the instance and its inputs.
 	scope expr.Scope
+	// budget pays for the constants that are folded.
+	budget expr.Budget
 }
 
 func newBuilder(s subject) *builder {
@@ -152,7 +154,7 @@ func (b *builder) join(kind policy.EdgeKind, from, to string) {
 }
 
 func (b *builder) finish(known bool) (*artifact.Plan, diag.List) {
-	b.problems = b.problems.Distinct()
+	b.problems = append(b.problems.Distinct(), b.budget.Problems(diag.Place{})...)
 	if b.problems.HasErrors() {
 		return nil, b.problems
 	}

@@ -55,7 +55,7 @@ func withOwnerReferences(graph *plan.Graph) []plan.Node {
 func (b *builder) addNodes() {
 	for _, node := range b.nodes {
 		resource := artifact.Resource{ID: node.ID, Hook: node.Hook}
-		resource.Intent = node.Rewrite(func(value *expr.Value) *expr.Value { return value.Fold(b.scope) })
+		resource.Intent = node.Rewrite(func(value *expr.Value) *expr.Value { return b.budget.Fold(value, b.scope) })
 		switch {
 		case node.Kind == plan.HookNode:
 			resource.Role, resource.Operation = artifact.RoleHook, artifact.Run
@@ -82,7 +82,7 @@ func (b *builder) addNodes() {
 		}
 	}
 	for _, projection := range b.Status.Projections {
-		value := projection.Value.Fold(b.scope)
+		value := b.budget.Fold(projection.Value, b.scope)
 		// What the instance alone determines is known at plan time, and must come out the same whoever computes it.
 		live := slices.ContainsFunc(value.Roots(), func(root string) bool { return b.byID[root] != nil })
 		b.out.Status = append(b.out.Status, artifact.Projection{

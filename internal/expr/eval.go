@@ -86,9 +86,16 @@ func failure(v *Value, cause error) *Error {
 }
 
 // Eval computes v as a JSON tree. Fields that come out null or omit() are left
-// out, as are list items that come out omit(). Its error is an *Error.
-func (v *Value) Eval(scope Scope) (any, error) {
-	tree, failed := v.eval(scope)
+// out, as are list items that come out omit(). Its error is an *Error, or a
+// diagnostic if the result is past the limits of a Budget.
+func (v *Value) Eval(scope Scope) (any, error) { return new(Budget).Eval(v, scope) }
+
+// Eval is v.Eval, paid for out of b.
+func (b *Budget) Eval(v *Value, scope Scope) (any, error) {
+	tree, failed := v.eval(scope, b)
+	if b.IsSpent() {
+		return nil, b.Problems(v.Where())[0]
+	}
 	if failed != nil {
 		return nil, failed
 	}
@@ -98,12 +105,15 @@ func (v *Value) Eval(scope Scope) (any, error) {
 	return tree, nil
 }
 
-func (v *Value) eval(scope Scope) (any, *Error) {
+func (v *Value) eval(scope Scope, b *Budget) (any, *Error) {
+	if b.size += ValueWeight; b.IsSpent() {
+		return nil, failure(v, errSpent)
+	}
 	switch {
 	case v.Is(ObjectKind):
 		object := make(map[string]any, len(v.Fields))
 		for _, key := range v.Keys() {
-			field, failed := v.Fields[key].eval(scope)
+			field, failed := v.Fields[key].eval(scope, b)
 			if failed != nil {
 				failed.Path = Keys(key).Join(failed.Path...)
 				return nil, failed
@@ -116,7 +126,7 @@ func (v *Value) eval(scope Scope) (any, *Error) {
 	case v.Is(ListKind):
 		list := make([]any, 0, len(v.Items))
 		for i, item := range v.Items {
-			computed, failed := item.eval(scope)
+			computed, failed := item.eval(scope, b)
 			if failed != nil {
 				failed.Path = Path{}.Index(i).Join(failed.Path...)
 				return nil, failed
@@ -127,19 +137,24 @@ func (v *Value) eval(scope Scope) (any, *Error) {
 		}
 		return list, nil
 	case v.Is(TemplateKind):
-		return v.evalTemplate(scope)
+		return v.evalTemplate(scope, b)
 	case v.Is(ExpressionKind):
-		return v.evalExpression(scope)
+		tree, failed := v.evalExpression(scope, b)
+		b.size -= ValueWeight // the result takes the expression's place
+		b.spendTree(tree)
+		return tree, failed
 	default:
+		text, _ := v.Text()
+		b.size += int64(len(text))
 		return v.JSON(), nil
 	}
 }
 
-func (v *Value) evalTemplate(scope Scope) (any, *Error) {
+func (v *Value) evalTemplate(scope Scope, b *Budget) (any, *Error) {
 	var text strings.Builder
 	var blocked placeholder
 	for _, part := range v.Items {
-		computed, failed := part.eval(scope)
+		computed, failed := part.eval(scope, b)
 		if failed != nil {
 			failed.Value = v
 			return nil, failed
@@ -164,7 +179,7 @@ func (v *Value) evalTemplate(scope Scope) (any, *Error) {
 	}
 }
 
-func (v *Value) evalExpression(scope Scope) (any, *Error) {
+func (v *Value) evalExpression(scope Scope, b *Budget) (any, *Error) {
 	if v.Expression.unknown {
 		return Unknown{}, nil
 	}
@@ -176,7 +191,7 @@ func (v *Value) evalExpression(scope Scope) (any, *Error) {
 		partial = partial || variable.Partial
 	}
 	if blocked == nil {
-		tree, err := v.Expression.run(scope)
+		tree, err := v.Expression.run(scope, b)
 		if err == nil {
 			return tree, nil
 		}
@@ -197,12 +212,13 @@ func (v *Value) evalExpression(scope Scope) (any, *Error) {
 	return Symbolic{Text: v.Interpolation()}, nil
 }
 
-func (e *Expression) run(scope Scope) (any, error) {
+func (e *Expression) run(scope Scope, b *Budget) (any, error) {
 	program, err := e.program()
 	if err != nil {
 		return nil, err
 	}
 	spent := &meter{}
+	defer func() { b.cost += min(spent.spent, CostLimit) }()
 	activation := map[string]any{meterVariable: spent}
 	for _, root := range rootsOf(e.references) {
 		if variable, bound := scope[root]; bound {
@@ -310,17 +326,20 @@ func unguessed(t *Term) *Term {
 
 // Fold returns v with each expression that scope fully determines replaced by
 // its result. The others, and those that fail, stay as they are.
-func (v *Value) Fold(scope Scope) *Value {
+func (v *Value) Fold(scope Scope) *Value { return new(Budget).Fold(v, scope) }
+
+// Fold is v.Fold, paid for out of b. Once that is spent, nothing more is replaced.
+func (b *Budget) Fold(v *Value, scope Scope) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		if leaf.Kind == TemplateKind {
-			return Template(List(leaf.Items...).Fold(scope).Items...).At(leaf.Place)
+			return Template(b.Fold(List(leaf.Items...), scope).Items...).At(leaf.Place)
 		}
 		if leaf.Kind != ExpressionKind || slices.ContainsFunc(leaf.Roots(), func(root string) bool { return scope[root].Data == nil }) {
 			return leaf
 		}
-		tree, failed := leaf.eval(scope)
+		tree, failed := leaf.eval(scope, b)
 		switch {
-		case failed != nil || !IsConcrete(tree):
+		case failed != nil || b.IsSpent() || !IsConcrete(tree):
 			return leaf
 		case isOmitted(tree):
 			return nil

@@ -41,8 +41,9 @@ func render(resource *artifact.Resource, template *expr.Value, scope expr.Scope,
 	if err != nil || template == nil {
 		return out, err
 	}
+	var budget expr.Budget
 	for _, item := range expansion.Scopes {
-		tree, err := template.Eval(item)
+		tree, err := budget.Eval(template, item)
 		if err != nil {
 			return rendering{}, withheld(err, resource)
 		}

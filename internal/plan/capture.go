@@ -15,7 +15,12 @@ import (
 // and reports every problem that it finds. It gives no Composition if there
 // are errors, or if the definition is Partial. Unknown leaves stay unknown.
 func Capture(d *Definition) (*Composition, diag.List) {
-	return capture(d, 0).finish()
+	var budget expr.Budget
+	c := capture(d, 0, &budget)
+	if budget.IsSpent() {
+		return nil, budget.Problems(d.Places["resources"])
+	}
+	return c.finish()
 }
 
 // capturing is a composition on its way through the passes.
@@ -24,6 +29,8 @@ type capturing struct {
 	definition *Definition
 	depth      int
 	problems   diag.List
+	// budget pays for each copy of an input or a nested spec, at any depth.
+	budget *expr.Budget
 	// open means that parts are missing, so that an unknown name proves nothing.
 	open bool
 
@@ -51,7 +58,7 @@ type capturing struct {
 func newCapturing(d *Definition, depth int) *capturing {
 	return &capturing{
 		Composition: &Composition{Identity: identityOf(d), CompilerOptions: CompilerOptions{d.Target, d.KRO, d.Apply}, Places: d.Places},
-		definition:  d, depth: depth, open: d.Partial, status: d.Status.WithoutNulls(),
+		definition:  d, depth: depth, budget: new(expr.Budget), open: d.Partial, status: d.Status.WithoutNulls(),
 		groups: map[string][]string{}, nested: map[string]*capturing{},
 		nestedStatus: map[string]*expr.Value{}, nestedActivation: map[string][]*expr.Value{},
 		flattened: map[string]bool{}, inlineAllowed: map[string]bool{},
@@ -70,8 +77,9 @@ func (c *capturing) declare() {
 
 // capture runs the passes in the order that gives the clearest errors. Each
 // goes on after the errors of those before it, with what is left.
-func capture(d *Definition, depth int) *capturing {
+func capture(d *Definition, depth int, budget *expr.Budget) *capturing {
 	c := newCapturing(d, depth)
+	c.budget = budget
 	c.open = c.open || c.status.IsUnknown()
 	c.declare()
 	if len(c.Nodes) > MaxNodes {
@@ -81,7 +89,11 @@ func capture(d *Definition, depth int) *capturing {
 		return c
 	}
 	c.declareEdges()
-	c.applyAspects(c.inline())
+	if c.applyAspects(c.inline()); budget.IsSpent() {
+		c.report(budget.Problems(d.Places["resources"])...)
+		c.Nodes, c.open = nil, true
+		return c
+	}
 	c.normalize()
 	c.checkIgnoredFields()
 	c.checkSingletons()

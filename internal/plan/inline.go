@@ -105,6 +105,6 @@ func (c *capturing) substitute(node string, value *expr.Value, substitution expr
 				parent = parent.Get(step.Key)
 			}
 		}
-		return leaf.Substitute(substitution)
+		return c.budget.Substitute(leaf, substitution)
 	})
 }

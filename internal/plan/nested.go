@@ -31,14 +31,14 @@ var inheritedMetadata = []string{"namespace", "uid", "labels", "annotations", "g
 func (c *capturing) captureNested(entries []Entry) {
 	nodes := 0
 	for _, entry := range entries {
-		if entry.Nested == nil || nodes > MaxNodes {
+		if entry.Nested == nil || nodes > MaxNodes || c.budget.IsSpent() {
 			continue
 		}
 		if c.depth >= MaxNesting {
 			c.report(diag.Errorf(diag.LimitExceeded, "compositions are nested more than %d deep", MaxNesting).At(entry.Place).Fix("Flatten some of them."))
 			continue
 		}
-		inner := capture(entry.Nested.Definition, c.depth+1)
+		inner := capture(entry.Nested.Definition, c.depth+1, c.budget)
 		composition, problems := inner.finish()
 		flattens := composition != nil && entry.Nested.Singleton == ""
 		// Once it is flattened, its warnings are found again, and its status is judged as part of ours.
@@ -86,7 +86,7 @@ func (c *capturing) flatten(entry Entry, inner *capturing) []Node {
 			substitution[iterator.Name] = expr.Ident(rename(iterator.Name)).Value()
 		}
 	}
-	translate := func(value *expr.Value) *expr.Value { return value.Substitute(substitution) }
+	translate := func(value *expr.Value) *expr.Value { return c.budget.Substitute(value, substitution) }
 
 	nodes := slices.Clone(inner.Nodes)
 	for i := range nodes {

@@ -19,9 +19,32 @@ type decoder struct {
 	gaps int
 	// nesting is how many compositions hold this one.
 	nesting int
+	// budget pays for what the texts hold. A text may hold texts, each with aliases of its own.
+	budget expr.Budget
 	// hclScope types the expressions of source_hcl. While drafting, no type is known yet.
 	hclScope hclexpr.Scope
 	drafting bool
+}
+
+// affords charges for the values of a text, and reports it if they are the ones that pass the limit.
+func (d *decoder) affords(place diag.Place, values ...*expr.Value) bool {
+	d.budget.Spend(expr.List(values...))
+	d.report(d.budget.Problems(place)...)
+	return !d.budget.IsSpent()
+}
+
+// readObjects reads the Kubernetes objects of a text, and reports whether it could.
+func (d *decoder) readObjects(text string, place diag.Place) ([]*expr.Value, bool) {
+	if d.budget.IsSpent() {
+		d.gaps++
+		return nil, false
+	}
+	objects, problems := document.ReadObjects([]byte(text), place)
+	d.report(problems...)
+	if !d.affords(place, objects...) {
+		return nil, false
+	}
+	return objects, !problems.HasErrors()
 }
 
 // report adds diagnostics. An error leaves a gap.

@@ -35,7 +35,7 @@ func (d *decoder) composition(a argument) *plan.Definition {
 
 // nested reads a composition within this one. Its gaps are this one's too, but not the reverse.
 func (d *decoder) nested(a argument) *plan.Definition {
-	inner := &decoder{nesting: d.nesting + 1, drafting: d.drafting}
+	inner := &decoder{nesting: d.nesting + 1, drafting: d.drafting, budget: d.budget}
 	if inner.nesting > plan.MaxNesting {
 		d.report(nestedTooDeeply(a))
 		return nil
@@ -43,7 +43,7 @@ func (d *decoder) nested(a argument) *plan.Definition {
 	a.decoder = inner
 	definition := inner.composition(a)
 	d.problems.Add(inner.problems...)
-	d.gaps += inner.gaps
+	d.gaps, d.budget = d.gaps+inner.gaps, inner.budget
 	return definition
 }
 
@@ -130,7 +130,7 @@ func literalObjects(a argument) []*expr.Value {
 	var found []*expr.Value
 	var problems diag.List
 	if text, isText := a.value.Text(); isText {
-		found, problems = document.ReadObjects([]byte(text), a.place)
+		found, _ = a.readObjects(text, a.place)
 	} else if a.is(a.value.Is(expr.ObjectKind) || a.value.Is(expr.ListKind), "YAML or JSON text, or an object") {
 		found, problems = document.Objects(a.data())
 	}

@@ -21,7 +21,7 @@ func (d *decoder) draftTypes(a argument) {
 	if d.drafting || !startsFromHCL(a.value) {
 		return
 	}
-	a.decoder = &decoder{nesting: d.nesting, drafting: true}
+	a.decoder = &decoder{nesting: d.nesting, drafting: true, budget: d.budget}
 	a.hclScope = d.hclScope
 	merged := a.expand(a, 0)
 	// Capture reports whatever is wrong with the schema.
@@ -55,7 +55,7 @@ func startsFromHCL(arguments *expr.Value) bool {
 // hclFile reads source_hcl, whose composition block may name a starting point of its own.
 func (d *decoder) hclFile(a argument, extensions int) layer {
 	raw, ok := a.text()
-	if !ok {
+	if !ok || d.budget.IsSpent() {
 		return layer{incomplete: true}
 	}
 	text, problems := document.Text([]byte(raw), a.place)
@@ -63,7 +63,7 @@ func (d *decoder) hclFile(a argument, extensions int) layer {
 	if !problems.HasErrors() {
 		own, problems = hclfile.Read(text, a.place, d.hclScope)
 	}
-	if d.report(problems...); own == nil {
+	if d.report(problems...); own == nil || !d.affords(a.place, own) {
 		return layer{incomplete: true}
 	}
 	start := expr.Object(nil).At(a.place)

@@ -44,11 +44,10 @@ func onlyGraphDefinition(a argument) *expr.Value {
 	if !ok {
 		return nil
 	}
-	objects, problems := document.ReadObjects([]byte(text), a.place)
-	a.report(problems...)
+	objects, readable := a.readObjects(text, a.place)
 	first := slices.IndexFunc(objects, isGraphDefinition)
 	if first < 0 {
-		if !problems.HasErrors() {
+		if readable {
 			a.report(a.errorf("holds no %s", rgdKind).Fix("For plain Kubernetes objects, use an entry of resources with manifests."))
 		}
 		return nil

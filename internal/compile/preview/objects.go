@@ -21,7 +21,7 @@ func (e *evaluation) instantiate(resource *artifact.Resource, entry *Entry) (exp
 	}
 	var items []any
 	for _, scope := range expansion.Scopes {
-		tree, err := resource.Desired.Eval(scope)
+		tree, err := e.budget.Eval(resource.Desired, scope)
 		if err != nil {
 			return expr.Variable{}, err
 		}

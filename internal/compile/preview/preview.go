@@ -73,6 +73,7 @@ type evaluation struct {
 	activity map[string]activity
 	owners   map[artifact.Key]string
 	preview  *Preview
+	budget   expr.Budget
 	problems diag.List
 }
 
@@ -85,6 +86,9 @@ func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview,
 	// An unknown part of a template may turn out to read any node, and be inactive with it.
 	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.activity[r.ID] >= unknown }) {
 		e = walk(evaluation{plan: p, mask: mask, wary: true}, scope)
+	}
+	if e.budget.IsSpent() {
+		return nil, e.problems.Distinct()
 	}
 	for _, projection := range p.Status {
 		e.preview.Status = projection.Path.Set(e.preview.Status, e.statusField(projection))
@@ -100,7 +104,11 @@ func walk(e evaluation, scope expr.Scope) *evaluation {
 	e.activity, e.owners = map[string]activity{}, map[artifact.Key]string{}
 	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}}
 	for i := range e.plan.Resources {
-		e.visit(&e.plan.Resources[i])
+		resource := &e.plan.Resources[i]
+		if e.visit(resource); e.budget.IsSpent() {
+			e.fail(resource.ID, e.budget.Problems(resource.Desired.Where()).Err())
+			break
+		}
 	}
 	return &e
 }

@@ -8,10 +8,8 @@ import (
 )
 
 // MaxAliasExpansion is the most bytes that the aliases of one text may stand
-// for. Each value counts as valueWeight bytes, plus those of its text.
+// for. Each value counts as expr.ValueWeight bytes, plus those of its text.
 const MaxAliasExpansion = 16 << 20
-
-const valueWeight = 64
 
 // converter turns parsed YAML into values.
 type converter struct {
@@ -54,7 +52,7 @@ func (c *converter) stop(problem diag.Diagnostic) {
 // admit checks the limits before a node is converted.
 func (c *converter) admit(node *yaml.Node, depth int) bool {
 	if c.aliases > 0 {
-		c.expanded += valueWeight + len(node.Value)
+		c.expanded += expr.ValueWeight + len(node.Value)
 	}
 	switch {
 	case c.stopped:

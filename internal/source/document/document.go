@@ -26,6 +26,9 @@ func Read(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
 	if problems.HasErrors() {
 		return nil, problems
 	}
+	if problems := checkCrowding(text, origin); problems != nil {
+		return nil, problems
+	}
 	lines := indexLines(text)
 	nodes, problems := parse(lines, origin)
 	if problems.HasErrors() {

@@ -29,6 +29,9 @@ func parseJSON(lines lineIndex, origin diag.Place) ([]*yaml.Node, diag.List) {
 	p.decoder.UseNumber()
 	var nodes []*yaml.Node
 	for p.advance(); p.offset < len(lines.text); p.advance() {
+		if len(nodes) == MaxSeparators { // nothing needs to stand between these
+			return nil, diag.List{tooCrowded(origin)}
+		}
 		node, err := p.value(0)
 		if err != nil {
 			return nil, diag.List{jsonError(err, position(origin, p.line, p.column))}
