@@ -23,6 +23,9 @@ type Preview struct {
 	Order []string
 	// Status is a tree. A leaf that needs live or unknown data is expr.Unknown.
 	Status map[string]any
+
+	// scope holds what the templates set, for the consumers of a singleton.
+	scope expr.Scope
 }
 
 // Entry is the preview of one resource.
@@ -102,7 +105,7 @@ func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview,
 func walk(e evaluation, scope expr.Scope) *evaluation {
 	e.scope, e.reads = maps.Clone(scope), order.New(e.plan.Edges, policy.Edge.SpreadsInactivity)
 	e.activity, e.owners = map[string]activity{}, map[artifact.Key]string{}
-	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}}
+	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}, scope: e.scope}
 	for i := range e.plan.Resources {
 		resource := &e.plan.Resources[i]
 		if e.visit(resource); e.budget.IsSpent() {
@@ -229,9 +232,12 @@ func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
 	if entry.Unknown || !resource.Singleton.Known() {
 		return
 	}
-	var status any = inner.Status
+	// Like any reference, one to a status field shows what a template sets.
+	status := map[string]any{}
 	for _, projection := range resource.Singleton.Status {
-		status = projection.Path.Replace(status, func(field any) (any, bool) { return field, field != nil && !expr.HasUnknown(field) })
+		if value, err := projection.Value.Eval(inner.scope); err == nil && value != nil && expr.IsConcrete(value) {
+			status = projection.Path.Set(status, value)
+		}
 	}
 	e.scope[resource.ID] = expr.Variable{Data: map[string]any{"status": status}, Partial: true}
 }

@@ -145,9 +145,9 @@ status: {fixed: 1, name: "${schema.metadata.name}", unset: "${schema.spec.note}"
 func TestASingletonShowsItsObjects(t *testing.T) {
 	wantShown(t, `resources:
 	repo: {singleton: k, spec: {url: u}, composition: {schema: {url: string}, resources: {a: {template: {<<ConfigMap a>>, data: {url: "${schema.spec.url}"}}}},
-		status: {url: "${schema.spec.url}", uid: "${a.metadata.uid}"}}}
-	user: {template: {<<ConfigMap user>>, data: {url: "${repo.status.url}", uid: "${repo.status.uid}"}}}`, "",
-		`{repo/a: {url: u}, user: {url: u, uid: "${repo.status.uid}"}}`)
+		status: {url: "${schema.spec.url}", uid: "${a.metadata.uid}", home: "${a.metadata.namespace}/${a.metadata.name}"}}}
+	user: {template: {<<ConfigMap user>>, data: {url: "${repo.status.url}", uid: "${repo.status.uid}", home: "${repo.status.home}"}}}`, "",
+		`{repo/a: {url: u}, user: {url: u, uid: "${repo.status.uid}", home: typekro-singletons/a}}`)
 }
 
 func TestWhatIsSureToFailFailsAtPlan(t *testing.T) {
