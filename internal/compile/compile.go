@@ -21,7 +21,7 @@ const compilerVersion = 1
 // Definition compiles the side of a composition that its instances share. A
 // plan with no resources needs no cluster. It gives no plan if there are errors.
 func Definition(c *plan.Composition) (*artifact.Plan, diag.List) {
-	b := newBuilder(subject{c.Identity, &c.Graph, c.Inputs, c.Capabilities, c.CompilerOptions})
+	b := newBuilder(subject{c.Identity, &c.Graph, c.Inputs, c.Capabilities, c.CompilerOptions, c})
 	// On direct, each instance answers for the nodes that its own spec switches on.
 	b.negotiate(slices.DeleteFunc(slices.Clone(c.Capabilities), func(need policy.Capability) bool {
 		return c.Target == policy.Direct && need.Node != ""
@@ -44,13 +44,15 @@ func Instance(c *plan.Composition, in plan.Instance) (*artifact.Plan, diag.List)
 		// One RGD serves every spec.
 		needs = c.Capabilities
 	}
-	compiled, faults := instance(p, needs, in)
+	s := subjectOf(p, needs)
+	s.origin = c
+	compiled, faults := instance(p, s, in)
 	return compiled, append(problems, faults...)
 }
 
-func instance(p *plan.Plan, needs []policy.Capability, in plan.Instance) (*artifact.Plan, diag.List) {
-	b := newBuilder(subjectOf(p, needs))
-	b.negotiate(needs)
+func instance(p *plan.Plan, s subject, in plan.Instance) (*artifact.Plan, diag.List) {
+	b := newBuilder(s)
+	b.negotiate(s.needs)
 	b.in, b.out.Diagnostics = in, p.Diagnostics
 	b.out.RequiredCapabilities = p.RequiredCapabilities
 	b.out.SemanticContent, b.out.PlanIdentity = p.SemanticContent, p.PlanIdentity
@@ -81,10 +83,12 @@ type subject struct {
 	inputs []plan.Input
 	needs  []policy.Capability
 	plan.CompilerOptions
+	// origin is the composition, or nil for a singleton, which is only a plan.
+	origin *plan.Composition
 }
 
 func subjectOf(p *plan.Plan, needs []policy.Capability) subject {
-	return subject{p.Composition, &p.Graph, p.Inputs, needs, p.Options}
+	return subject{p.Composition, &p.Graph, p.Inputs, needs, p.Options, nil}
 }
 
 // builder collects one artifact plan.

@@ -7,6 +7,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/compile/rgd"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/memo"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -87,12 +88,32 @@ func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
 	return last
 }
 
+// builtGraph is what rgd.Build gave.
+type builtGraph struct {
+	rgd.Graph
+	problems diag.List
+}
+
+// graphs holds each composition's RGD, which is the same for all of its instances.
+var graphs memo.Table[plan.Composition, builtGraph]
+
+func (b *builder) graph() builtGraph {
+	build := func() builtGraph {
+		graph, problems := rgd.Build(rgd.Source{
+			Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
+			AllowBreakingChanges: b.KRO.AllowBreakingChanges,
+		})
+		return builtGraph{graph, problems}
+	}
+	if b.origin == nil {
+		return build()
+	}
+	return graphs.Get(b.origin, build)
+}
+
 func (b *builder) addGraph(operation artifact.Operation, after string) {
-	graph, problems := rgd.Build(rgd.Source{
-		Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
-		AllowBreakingChanges: b.KRO.AllowBreakingChanges,
-	})
-	for _, problem := range problems {
+	graph := b.graph()
+	for _, problem := range graph.problems {
 		// The composition gives the warnings once, for all of its instances.
 		if operation == artifact.Write || problem.Severity == diag.SeverityError {
 			b.problems.Add(problem)

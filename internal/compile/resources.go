@@ -95,7 +95,7 @@ func (b *builder) addNodes() {
 func (b *builder) singleton(node plan.Node) *artifact.Plan {
 	shared := *node.Singleton
 	shared.Options.Target = b.Target
-	compiled, problems := instance(&shared, shared.RequiredCapabilities, plan.Instance{Apply: shared.Options.Apply})
+	compiled, problems := instance(&shared, subjectOf(&shared, shared.RequiredCapabilities), plan.Instance{Apply: shared.Options.Apply})
 	b.problems.Add(within(node.ID, problems)...)
 	return compiled
 }
