@@ -27,7 +27,7 @@ CONFORMANCE := $(if $(filter -run% -skip%,$(TESTFLAGS)),,-conformance=test/confo
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc generate release-check
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc faults race fuzz generate release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -78,6 +78,18 @@ test: tools
 
 testacc: tools
 	$(GOTEST) -- $(GOTEST_FLAGS) ./test/acceptance/...
+
+# Cases mostly wait, for a pause or a time-out. But KRO works on one instance at a time, and a CLI run is dear.
+faults: tools
+	$(GOTEST) -- -count=1 -timeout=2h -parallel=32 -run='InstancesInProcess/direct' ./test/faults -whole
+	$(GOTEST) -- -count=1 -timeout=2h -parallel=$(PARALLEL) -skip='InstancesInProcess/direct' ./test/faults -whole
+
+race: tools
+	$(GOTEST) -- -race $(GOTEST_FLAGS) ./internal/k8sops/...
+
+FUZZTIME ?= 10s
+fuzz:
+	scripts/fuzz $(FUZZTIME) '$(FUZZ)'
 
 generate:
 	go test ./internal/testenv/conformance -run TestTheGuideShowsTheRegistry -update
