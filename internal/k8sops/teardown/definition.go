@@ -19,6 +19,9 @@ func text(object cluster.Object, path ...string) string {
 
 // reasonToKeepCRD keeps a CRD while objects of its kind remain, as they would go with it.
 func (r *run) reasonToKeepCRD(ctx context.Context, t *task) (*retention, error) {
+	if terminating(t.live) {
+		return nil, nil // It is too late to keep it, and its kind may be gone already.
+	}
 	// Any version will do to start from: the client finds the served one.
 	kind := schema.GroupVersionKind{Group: text(t.live, "spec", "group"), Version: "v1", Kind: text(t.live, "spec", "names", "kind")}
 	_, err := r.client.ResolveAnyVersion(ctx, kind.GroupVersion().String(), kind.Kind)
