@@ -197,9 +197,8 @@ func (r *run) finalPhase() artifact.Phase {
 // withdraw deletes the inventory of a create that made nothing, and reports whether it is gone.
 func (r *run) withdraw(ctx context.Context) bool {
 	// A write that was cut short may have stored one that the book does not know of.
-	// While the cluster cannot say, the token is kept, so that a destroy finds it.
-	gone, err := r.ledger.Delete(ctx, r.plan.Owner, r.token)
-	return gone || r.book.stored == nil && !cluster.IsTransient(err) && !cluster.Is(err, cluster.Interrupted)
+	gone, _ := r.ledger.Delete(ctx, r.plan.Owner, r.token)
+	return gone || r.book.stored == nil
 }
 
 func (r *run) done() []string {
