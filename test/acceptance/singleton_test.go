@@ -246,3 +246,18 @@ resource "typekro_instance" "rival" {
 		k.MustBeGone(rgdKind, "cache"+s.suffix)
 	})
 }
+
+func TestSingletonExample(t *testing.T) {
+	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
+		s := newSharedCache(t, target, k)
+		s.Write("versions.tf", "")
+		s.configure(exampleFile(t, "singleton/main.tf"), `name     = "cache"`, `name = "cache_SUFFIX_"`, `"Cache"`, `"Cache_SUFFIX_"`,
+			`name     = "app"`, `name = "app_SUFFIX_"`, `"App"`, `"App_SUFFIX_"`, `"sessions"`, `"sessions_SUFFIX_"`, `"direct"`, `"_TARGET_"`, `"default"`, `"_NAMESPACE_"`)
+		s.applyWithoutWarning()
+		for _, name := range []string{"shop", "blog"} {
+			k.Get("ConfigMap", name).MustHave(".data.cache", "redis://sessions"+s.suffix+".typekro-singletons")
+		}
+		s.Destroy()
+		k.In(policy.SingletonNamespace).MustBeGone("Service", "sessions"+s.suffix)
+	})
+}
