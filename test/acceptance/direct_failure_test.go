@@ -150,7 +150,7 @@ func TestAnAPIFaultDuringARefreshIsNeverReadAsADeletion(t *testing.T) {
 	a.MustBeQuiet()
 
 	for phrase, rule := range map[string]faultproxy.Rule{
-		"FORBIDDEN":  {Match: reads, Fault: faultproxy.Forbidden},
+		"FORBIDDEN":      {Match: reads, Fault: faultproxy.Forbidden},
 		"REQUEST_FAILED": {Match: faultproxy.Named("alpha"), Fault: faultproxy.Unauthorized},
 	} {
 		a.proxy.Reset()
