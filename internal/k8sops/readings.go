@@ -62,7 +62,7 @@ func outdatedFields(ctx context.Context, readings []artifact.Reading, get getter
 			return nil, err
 		}
 		if source != nil && digestAt(source, reading.Path) != reading.Digest {
-			outdated = append(outdated, artifact.FieldDrift{Path: reading.Field, Live: "(from an earlier " + reading.Path.String() + " of " + reading.Ref.String() + ")"})
+			outdated = append(outdated, artifact.FieldDrift{Path: reading.Field, Live: "(from an earlier " + reading.Path.String() + " of " + reading.String() + ")"})
 		}
 	}
 	return outdated, nil

@@ -175,7 +175,7 @@ func (r *run) applySingleton(ctx context.Context, n *node, token string, terms r
 		}
 	}
 	// Consumers of this process take turns; those of others are found out by the inventory's precondition.
-	result, problems := r.Executor.Apply(ctx, n.Singleton, options)
+	result, problems := r.Apply(ctx, n.Singleton, options)
 	for _, id := range result.Done {
 		n.doneWithin = append(n.doneWithin, artifact.SingletonKey(n.ID, id))
 	}

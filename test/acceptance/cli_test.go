@@ -164,7 +164,7 @@ resources: {built: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name:
 }
 
 func TestCLITimesOutRollsBackOrDoesNotWait(t *testing.T) {
-	eachStandalone(t, func(t *testing.T, s standalone) {
+	eachStandalone(t, func(_ *testing.T, s standalone) {
 		s.exits(0, s.on("deploy", "--side", "definition")...)
 		s.writeHooks(map[string]hook{"last": runs("false").with("after_ready", "deployment")})
 		s.exits(1, s.withHooks("--rollback")...).MustSay("HOOK_FAILED", "ROLLED_BACK")

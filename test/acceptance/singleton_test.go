@@ -55,7 +55,8 @@ const cacheArguments = `
 
 // cacheUser is a composition that shares the cache, and its instances.
 func cacheUser(name, cache, size string, instances ...string) string {
-	text := fmt.Sprintf(`
+	var text strings.Builder
+	fmt.Fprintf(&text, `
 resource "typekro_composition" %[1]q {
   name     = "%[1]s_SUFFIX_"
   kind     = "User%[1]s_SUFFIX_"
@@ -76,7 +77,7 @@ resource "typekro_composition" %[1]q {
   status = { size = "$${cache.status.size}", port = "$${cache.status.port}" }
 }`, name, cache, size)
 	for _, instance := range instances {
-		text += fmt.Sprintf(`
+		fmt.Fprintf(&text, `
 resource "typekro_instance" %[1]q {
   composition = typekro_composition.%[2]s
   name        = %[1]q
@@ -84,7 +85,7 @@ resource "typekro_instance" %[1]q {
   # %[1]s
 }`, instance, name)
 	}
-	return text
+	return text.String()
 }
 
 func (s sharedCache) configure(text string, oldNew ...string) {

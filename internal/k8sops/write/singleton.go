@@ -38,7 +38,7 @@ func (w *writer) checkMaker(live cluster.Object, changes []expr.Path) error {
 	for i, path := range changes {
 		differences[i] = path.String()
 	}
-	problem := artifact.SingletonMismatch(w.Entry.Ref.String(), maker, differences)
+	problem := artifact.SingletonMismatch(w.Entry.String(), maker, differences)
 	if w.Mode != Real {
 		problem.Severity = diag.SeverityWarning // the maker may make the same edit earlier in the same apply
 	}
