@@ -34,9 +34,6 @@ func IsNamespace(gk schema.GroupKind) bool { return gk == Namespace }
 // IsCRD reports whether gk is CustomResourceDefinition.
 func IsCRD(gk schema.GroupKind) bool { return gk == CRD }
 
-// IsJob reports whether gk is the batch Job.
-func IsJob(gk schema.GroupKind) bool { return gk == Job }
-
 // IsClaim reports whether gk is PersistentVolumeClaim.
 func IsClaim(gk schema.GroupKind) bool { return gk == Claim }
 
