@@ -91,17 +91,17 @@ func (r *run) leaveToOthers(ctx context.Context, t *task, claim claim) error {
 // release takes our marks off an object, so that anyone may adopt it.
 func (r *run) release(ctx context.Context, t *task, kept *retention) error {
 	meta := cluster.Meta(t.live)
-	annotations := withoutMarks(meta.GetAnnotations())
+	annotations := unmarkingPatch(meta.GetAnnotations())
 	annotations[artifact.RetainedAnnotation] = r.Owner.ID()
-	if err := r.patchMetadata(ctx, t, map[string]any{"labels": withoutMarks(meta.GetLabels()), "annotations": annotations}); err != nil {
+	if err := r.patchMetadata(ctx, t, map[string]any{"labels": unmarkingPatch(meta.GetLabels()), "annotations": annotations}); err != nil {
 		return err
 	}
 	t.kept = kept
 	return nil
 }
 
-// withoutMarks gives the merge patch that removes our marks.
-func withoutMarks(entries map[string]string) map[string]any {
+// unmarkingPatch gives the merge patch that removes our marks.
+func unmarkingPatch(entries map[string]string) map[string]any {
 	patch := map[string]any{}
 	for key := range entries {
 		if artifact.IsMark(key) {
