@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -93,4 +95,14 @@ func outlasting(ctx context.Context, grace time.Duration) (context.Context, cont
 		stop()
 		cancel()
 	}
+}
+
+// forEach runs a few tasks at a time, until one fails.
+func forEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism)
+	for i, item := range items {
+		group.Go(func() error { return task(ctx, i, item) })
+	}
+	return group.Wait()
 }

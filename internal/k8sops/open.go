@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -139,14 +138,4 @@ func restamp(ctx context.Context, client *cluster.Client, owner artifact.Owner, 
 
 func writtenByKRO(entry artifact.Entry) bool {
 	return entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RoleGeneratedCRD
-}
-
-// forEach runs a few tasks at a time, until one fails.
-func forEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for i, item := range items {
-		group.Go(func() error { return task(ctx, i, item) })
-	}
-	return group.Wait()
 }
