@@ -1,8 +1,3 @@
-// Package k8sops runs artifact plans against a cluster, for both targets and
-// both hosts. It is the only code that changes a cluster.
-//
-// Every operation ends within its context's time limit, and a few seconds for
-// recording and explaining what happened. Nothing that it returns quotes a secret.
 package k8sops
 
 import (
