@@ -18,6 +18,12 @@ func ObjectSchema(properties map[string]spec.Schema) *spec.Schema {
 	return &spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{"object"}, Properties: properties}}
 }
 
+// IsIntOrString reports whether a schema takes both, as a port's or a quantity's does.
+func IsIntOrString(schema *spec.Schema) bool {
+	marked, _ := schema.Extensions.GetBool("x-kubernetes-int-or-string")
+	return marked || schema.Format == "int-or-string"
+}
+
 // Types maps variables to their static types.
 type Types map[string]*cel.Type
 

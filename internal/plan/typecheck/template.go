@@ -71,32 +71,27 @@ func (s *Scope) fit(site Site, value *expr.Value, want *cel.Type) {
 	s.report(site, value, problem)
 }
 
-func isIntOrString(schema *spec.Schema) bool {
-	marked, _ := schema.Extensions.GetBool("x-kubernetes-int-or-string")
-	return marked || schema.Format == "int-or-string"
-}
-
 func literalFits(value *expr.Value, schema *spec.Schema) bool {
 	takes := schema.Type.Contains
-	if len(schema.Type) == 0 && !isIntOrString(schema) {
+	if len(schema.Type) == 0 && !expr.IsIntOrString(schema) {
 		return true
 	}
 	switch value.Literal.(type) {
 	case bool:
 		return takes("boolean")
 	case int64:
-		return takes("integer") || takes("number") || isIntOrString(schema)
+		return takes("integer") || takes("number") || expr.IsIntOrString(schema)
 	case float64:
 		return takes("number") || kinds.IsQuantity(schema)
 	case string:
-		return takes("string") || isIntOrString(schema)
+		return takes("string") || expr.IsIntOrString(schema)
 	default:
 		return takes(string(value.Kind))
 	}
 }
 
 func describe(schema *spec.Schema) string {
-	if isIntOrString(schema) {
+	if expr.IsIntOrString(schema) {
 		return "an integer or a string"
 	}
 	return map[string]string{

@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
 type kind int
@@ -71,7 +73,7 @@ var (
 func declared(schema *spec.Schema, path string, live bool) typ {
 	t := typ{schema: schema, path: path, live: live}
 	switch {
-	case schema == nil || len(schema.Type) != 1 || isIntOrString(schema):
+	case schema == nil || len(schema.Type) != 1 || expr.IsIntOrString(schema):
 	case schema.Items != nil:
 		t.kind, t.elem = listKind, new(declared(schema.Items.Schema, path+"[*]", live))
 	case schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil:
@@ -100,11 +102,6 @@ func isIdentity(path string) bool {
 // isASCII reports whether each byte of text is a character of its own, which CR LF is not.
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || r == '\r' })
-}
-
-func isIntOrString(schema *spec.Schema) bool {
-	marked, _ := schema.Extensions.GetBool("x-kubernetes-int-or-string")
-	return marked
 }
 
 // hasDefault allows for the nil pointer that KRO's conversion leaves where there is none.
