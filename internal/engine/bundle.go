@@ -47,6 +47,20 @@ func (b Bundle) sides() []*Deployment {
 	})
 }
 
+// sidesToApply is sides, and a definition side whose last object has left it.
+func (c *Cluster) sidesToApply(ctx context.Context, b Bundle) []*Deployment {
+	sides := b.sides()
+	if b.Definition == nil || slices.Contains(sides, b.Definition) || len(sides) == 0 {
+		return sides
+	}
+	// Who may not read the record has deployed no definition side.
+	live, _ := c.executor.Recorded(ctx, b.Definition.Plan.Owner)
+	if live.Host == policy.Standalone && live.Target == policy.Direct && len(live.Objects) > 0 {
+		return slices.Insert(sides, 0, b.Definition)
+	}
+	return sides
+}
+
 func (b Bundle) secretsOf(side *Deployment) map[string]string {
 	if side == b.Instance {
 		return b.Secrets
@@ -86,7 +100,7 @@ func (c *Cluster) Deploy(ctx context.Context, b Bundle, options DeployOptions) (
 			return nil, refusals
 		}
 	}
-	sides, problems := c.admitted(ctx, b.sides(), caller)
+	sides, problems := c.admitted(ctx, c.sidesToApply(ctx, b), caller)
 	var outcomes []Outcome
 	for _, side := range sides {
 		if problems.HasErrors() {
@@ -135,7 +149,7 @@ func (c *Cluster) admitted(ctx context.Context, sides []*Deployment, caller Call
 // Diff gives the objects that Deploy would change. It writes nothing, and runs no hook.
 func (c *Cluster) Diff(ctx context.Context, b Bundle) ([]Change, diag.List) {
 	caller := Caller{Host: policy.Standalone, Override: true}
-	sides, problems := c.admitted(ctx, b.sides(), caller)
+	sides, problems := c.admitted(ctx, c.sidesToApply(ctx, b), caller)
 	var changes []Change
 	for _, side := range sides {
 		if problems.HasErrors() {

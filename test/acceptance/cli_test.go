@@ -272,3 +272,14 @@ func (s standalone) has(file string) bool {
 	_, err := os.Stat(filepath.Join(s.Dir, file))
 	return err == nil
 }
+
+func TestCLIPrunesTheLastPrerequisite(t *testing.T) {
+	s := directStandalone(t)
+	s.Write("common.yaml", "prerequisites: [{apiVersion: v1, kind: ConfigMap, metadata: {name: common, namespace: "+s.k.Namespace+"}}]")
+	s.exits(0, s.on("deploy", "-f", "common.yaml")...)
+	s.k.Get("ConfigMap", "common")
+
+	s.exits(1, s.on("diff")...).MustSay("common would be deleted")
+	s.exits(0, s.on("deploy")...)
+	s.k.MustBeGone("ConfigMap", "common")
+}
