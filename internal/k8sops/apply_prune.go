@@ -80,9 +80,14 @@ func (r *run) rollBack(ctx context.Context) bool {
 			others = append(others, entry)
 		}
 	}
-	if len(others) > 0 {
+	isPin := func(entry artifact.Entry) bool { return entry.Role == artifact.RolePinnedSecrets }
+	isRetained := func(entry artifact.Entry) bool {
+		return entry.Role == artifact.RoleApplication && entry.Lifecycle.Deletion != policy.Delete
+	}
+	if i := slices.IndexFunc(created, isPin); i >= 0 && (len(others) > 0 || slices.ContainsFunc(created, isRetained)) {
 		// An object that stays may have been given its values.
-		created = slices.DeleteFunc(created, func(entry artifact.Entry) bool { return entry.Role == artifact.RolePinnedSecrets })
+		others = append(others, created[i])
+		created = slices.Delete(created, i, i+1)
 	}
 	if len(created) == 0 {
 		return false

@@ -64,7 +64,7 @@ func (n *node) isPublished() bool {
 func (n *node) update(objects []cluster.Object) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.objects = objects
+	n.objects = slices.Clone(objects)
 }
 
 func (n *node) updateOne(i int, object cluster.Object) {

@@ -206,3 +206,45 @@ func TestKROsCauseOfAFailureOnASecretIsNotShown(t *testing.T) {
 	f.mustReport(problems, diag.SeverityError, diag.TimedOut)
 	f.mustHide("the error", problems, "a3f7-yranac")
 }
+
+func TestDriftIsMaskedAfterARunThatCouldNotRecordItsWrites(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.Apply("{apiVersion: v1, kind: Secret, metadata: {name: theirs}, stringData: {key: canary-read}}")
+	const settings = `
+resources:
+	theirs: {external_ref: {apiVersion: v1, kind: Secret, metadata: {name: theirs}}}
+	config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {value: %q}}}
+`
+	f.define(fmt.Sprintf(settings, "plain"))
+	f.apply("{}")
+
+	killed := *f
+	killed.proxy = faultproxy.New(t, f.proxy.Config())
+	killed.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Skip: 2, Fault: faultproxy.Forbidden})
+	killed.define(fmt.Sprintf(settings, "${string(theirs.data.key)}"))
+	killed.try("{}")
+	f.Get("ConfigMap", "config").MustHave(".data.value", "canary-read")
+
+	f.mustDrift("config data.value=<nil>")
+}
+
+func TestARollbackKeepsThePinnedValueOfARetainedObject(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	const database = `
+inputs: {password: {sensitive: true}}
+resources:
+	creds:
+		lifecycle: {deletion: retain}
+		template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {password: "${inputs.password}"}}
+	last: {after: [creds], template: {apiVersion: v1, kind: ConfigMap, metadata: {name: last, labels: {tier: %q}}}}
+`
+	f.options.Rollback = true
+	f.define(fmt.Sprintf(database, "not a label value"))
+	f.give("canary-one")
+	f.refused("{}", diag.WriteRefused)
+
+	f.define(fmt.Sprintf(database, "data"))
+	f.give("canary-two")
+	f.apply("{}")
+	f.Get("Secret", "creds").MustHave(".data.password", encoded("canary-one"))
+}
