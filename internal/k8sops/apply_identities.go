@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // foresee names the objects of each node, as far as that takes no live data. One
@@ -45,6 +46,7 @@ func (r *run) foresee(ctx context.Context) error {
 		}
 		if !uncertain[n] {
 			r.noteHome(n, out.objects, scope)
+			r.announceFields(n, out.objects, scope)
 		}
 	}
 	return nil
@@ -97,6 +99,21 @@ func (r *run) entryOf(n *node, ref artifact.Ref) artifact.Entry {
 		entry.Adopted, entry.Written = earlier.Adopted, earlier.Written
 	}
 	return entry
+}
+
+// announceFields has the inventory that is written ahead name the fields that a
+// node is about to add to its objects.
+func (r *run) announceFields(n *node, named []cluster.Object, scope expr.Scope) {
+	if len(r.book.earlier) == 0 || n.Operation != artifact.Write || n.Apply == nil || n.Apply.Strategy == policy.CreateOnly {
+		return
+	}
+	out, err := render(n.Resource, n.Desired, scope.Only(n.Inputs()...), r.plan.Compiler.Target)
+	if err != nil || len(out.objects) != len(named) {
+		return
+	}
+	for i, object := range out.objects {
+		r.book.announce(artifact.RefOf(named[i]), declare(n.Resource, object))
+	}
 }
 
 // noteHome remembers the node that makes the namespace of the inventory. That

@@ -44,3 +44,39 @@ func TestARunKilledAtAnyWriteLeavesNothingBehind(t *testing.T) {
 		}
 	}
 }
+
+func TestAKilledUpdateCanBeReverted(t *testing.T) {
+	t.Parallel()
+	const app = `
+resources:
+	app:
+		template:
+			apiVersion: apps/v1
+			kind: Deployment
+			metadata: {name: app, labels: {%s}}
+			spec:
+				replicas: 0
+				selector: {matchLabels: {app: app}}
+				template: {metadata: {labels: {app: app}}, spec: {containers: [{name: app, image: web, env: [{name: A, value: a}, %s]}]}}
+`
+	for name, writesLetThrough := range map[string]int{"before its write": 1, "after its write": 2} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, policy.Direct)
+			f.define(fmt.Sprintf(app, "", ""))
+			f.apply("{}")
+
+			killed := *f
+			killed.proxy = faultproxy.New(t, f.proxy.Config())
+			killed.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Skip: writesLetThrough, Fault: faultproxy.Forbidden})
+			killed.define(fmt.Sprintf(app, "added: ours, shared: ours", "{name: B, value: b}"))
+			killed.try("{}")
+			const names = ".spec.template.spec.containers[0].env[*].name"
+			f.Patch("Deployment", "app", "metadata: {labels: {shared: theirs}}").MustHave(names, []string{"A", "A B"}[writesLetThrough-1])
+
+			f.apply("{}")
+			reverted := f.Get("Deployment", "app").MustHave(names, "A").MustHave(".metadata.labels.shared", "theirs")
+			f.equal("the label that was added", "", reverted.GetLabels()["added"])
+			f.mustBeQuiet("{}")
+		})
+	}
+}

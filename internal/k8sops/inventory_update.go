@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -79,6 +80,15 @@ func (b *book) expect(entry artifact.Entry, certain bool) string {
 	}
 	b.expected[key], b.behind = entry, b.behind || !known || former.Node != entry.Node
 	return entry.Node
+}
+
+func (b *book) announce(ref artifact.Ref, declared fields.Declared) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if entry, expected := b.expected[ref.Key()]; expected {
+		entry.Written.Fields = declared.Announce(entry.Written.Fields)
+		b.expected[ref.Key()] = entry
+	}
 }
 
 func (b *book) settle(entry artifact.Entry, created bool) {

@@ -147,6 +147,9 @@ func withdraw(live any, last *node, at place) any {
 	if last.isIgnored() || (last.got == absent && (last.sent == emptyMap || last.sent == emptyList)) {
 		return live
 	}
+	if last.form != objectForm && last.isOthers(at) {
+		return live
+	}
 	switch live := live.(type) {
 	case map[string]any:
 		if rest := withdrawFields(live, last, at); len(rest) > 0 {
@@ -216,7 +219,7 @@ func (m merger) keyedList(declared []any, live any, last *node, at place, keys l
 	if !m.alone {
 		merged = slices.Clone(current)
 		for position, item := range current {
-			if was := recorded[keys.id(item)]; (was != nil && !was.isIgnored()) || m.disowns(placeOf(item)) {
+			if was := recorded[keys.id(item)]; (was != nil && !was.isIgnored() && !was.isOthers(placeOf(item))) || m.disowns(placeOf(item)) {
 				merged[position] = nil
 			}
 		}
