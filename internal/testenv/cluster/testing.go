@@ -59,8 +59,9 @@ func New(t testing.TB, options Options) *Cluster {
 }
 
 // Unique appends random lower-case letters and digits to prefix, with no
-// separator, so that it can make a kind as well as a name.
-func Unique(prefix string) string { return prefix + rand.String(7) }
+// separator, so that it can make a kind as well as a name. Its last letter is
+// one after which KRO forms a plural by adding s.
+func Unique(prefix string) string { return prefix + rand.String(6) + "q" }
 
 // Namespace creates a namespace with a unique name. It is left to end with the
 // cluster, since deleting one costs requests for every kind that is served.
