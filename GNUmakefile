@@ -24,6 +24,10 @@ GOTEST_FLAGS := -count=1 -parallel=$(PARALLEL) -timeout=30m $(TESTFLAGS)
 # Only a run of all the tests can prove the conformance registry.
 CONFORMANCE := $(if $(filter -run% -skip%,$(TESTFLAGS)),,-conformance=test/conformance.yaml)
 
+# golangci-lint caches findings by content, but with the path where it met them. From a cache that it shares with another
+# checkout, it would look for the //nolint comments in that one's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -P | cksum))
+
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
