@@ -14,6 +14,9 @@ type Caller struct {
 	// Terraform leaves it empty to create. The standalone host keeps no state,
 	// and always leaves it empty: the inventory's is used.
 	Token string
+	// Inherited is the token of a predecessor that has left its objects to this
+	// create. Going on with it, the host has the right one wherever the run ends.
+	Inherited string
 	// Override lets the standalone host change an owner that Terraform manages.
 	Override bool
 	// Known lists objects that the caller believes to be the owner's. They are

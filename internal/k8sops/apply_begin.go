@@ -32,7 +32,7 @@ func (r *run) open(ctx context.Context) error {
 		return err
 	}
 	if r.token = cmp.Or(r.Token, earlier.Token); r.token == "" || r.creates() {
-		r.token = newToken()
+		r.token = cmp.Or(r.Inherited, newToken())
 	}
 	r.unlisted = stored == nil && r.Token == ""
 	r.book = newBook(r.ledger, stored, r.header(earlier), earlier.Entries)

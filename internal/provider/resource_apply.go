@@ -125,7 +125,7 @@ func (s *session) destination(ctx context.Context, a assignment) (string, engine
 	}
 	who := caller(a.prior)
 	if a.creates {
-		who.Token = ""
+		who.Token, who.Inherited = "", who.Token
 	}
 	return a.prior.Record.Cluster, who, nil
 }

@@ -104,6 +104,25 @@ func TestADestroyCleansUpAfterAFailedCreate(t *testing.T) {
 	})
 }
 
+func TestADestroyCleansUpAfterARetryThatLostItsConnection(t *testing.T) {
+	t.Parallel()
+	g := newGated(t, tfcli.New(t, tfcli.Tofu))
+	proxy := faultproxy.New(t, cluster.Shared(t).Config())
+	g.Connect(proxy.Config())
+	g.block()
+	g.ApplyFails("first")
+
+	g.edit(`mode = "a"`, `mode = "b"`)
+	lost := proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.LostReply})
+	proxy.Inject(faultproxy.Rule{Match: func(faultproxy.Request) bool { return lost.Hits() > 0 }, Fault: faultproxy.Forbidden})
+	g.ApplyFails("typekro-gated-shop")
+
+	proxy.Reset()
+	g.Destroy()
+	g.k.MustBeGone("ConfigMap", "first")
+	g.k.MustBeGone("ConfigMap", "typekro-gated-shop")
+}
+
 func TestAFailedUpdateIsPlannedAgain(t *testing.T) {
 	t.Parallel()
 	g := newGated(t, tfcli.New(t, tfcli.Tofu))
