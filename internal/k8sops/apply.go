@@ -95,6 +95,9 @@ func (r *run) apply(ctx context.Context) (Result, error) {
 	if err := errors.Join(r.requireSecrets(), r.foresee(ctx)); err != nil {
 		return Result{}, err
 	}
+	if err := r.admitUnlisted(ctx); err != nil {
+		return Result{}, err
+	}
 	result := r.finish(ctx, r.execute(ctx))
 	if r.creates() {
 		turn.created = result.Token

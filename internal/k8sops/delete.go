@@ -77,8 +77,7 @@ func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, 
 		}
 	}
 	if len(recovered.Entries) > 0 && caller.Token == "" && !caller.Override {
-		err = diag.Errorf(diag.ManagedElsewhere, "without its inventory, nothing shows that Terraform or OpenTofu does not manage %s", owner).
-			Fix("If neither does, use --force.")
+		err = hostUnknown(owner)
 	}
 	return recovered, err
 }

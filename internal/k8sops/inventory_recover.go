@@ -46,6 +46,31 @@ func (e *Executor) recover(ctx context.Context, owner artifact.Owner, caller Cal
 	return inventory, nil
 }
 
+// admitUnlisted keeps the standalone host from resuming objects whose inventory is lost.
+func (r *run) admitUnlisted(ctx context.Context) error {
+	if !r.unlisted || r.creates() || r.Override || r.consumer {
+		return nil
+	}
+	return forEach(ctx, r.book.inventory(true).Entries, func(ctx context.Context, _ int, entry artifact.Entry) error {
+		if writtenByKRO(entry) || isSingleton(entry) || r.home != nil && entry.Node == r.home.ID {
+			return nil // the home goes ahead of the inventory, so a killed run leaves it without one
+		}
+		live, err := r.client.GetManaged(ctx, entry.Ref)
+		switch {
+		case passes(err), cluster.Is(err, cluster.Forbidden):
+			return nil // its write waits for that, or reports it
+		case err == nil && write.TokenOf(live, r.plan.Owner) != "" && cluster.Meta(live).GetDeletionTimestamp() == nil:
+			return hostUnknown(r.plan.Owner)
+		}
+		return err
+	})
+}
+
+func hostUnknown(owner artifact.Owner) error {
+	return diag.Errorf(diag.ManagedElsewhere, "without its inventory, nothing shows that Terraform or OpenTofu does not manage %s", owner).
+		Fix("If neither does, use --force.")
+}
+
 // markedObjects reads the known objects, and those with our label in the owner's namespace.
 func (e *Executor) markedObjects(ctx context.Context, owner artifact.Owner, known []artifact.Ref) ([]cluster.Object, error) {
 	// A dead aggregated API must not hold this up: of its kinds, we have the known objects.

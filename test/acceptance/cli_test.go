@@ -226,10 +226,15 @@ func TestCLIFindsAClusterScopedInstanceFromAnyNamespace(t *testing.T) {
 	s.k.MustBeGone("ConfigMap", "note")
 }
 
-func TestCLIDeletesAnInstanceWhoseInventoryIsLostOnlyIfForced(t *testing.T) {
+func TestCLIChangesAnInstanceWhoseInventoryIsLostOnlyIfForced(t *testing.T) {
 	s := directStandalone(t)
+	inventory := artifact.NamePrefix(s.kind) + "shop"
 	s.exits(0, s.on("deploy", "--wait=false")...)
-	s.k.Delete("ConfigMap", artifact.NamePrefix(s.kind)+"shop")
+	s.k.Delete("ConfigMap", inventory)
+	s.exits(1, s.on("deploy", "--wait=false")...).MustSay("--force")
+	s.k.MustBeGone("ConfigMap", inventory)
+	s.exits(0, s.on("deploy", "--wait=false", "--force")...)
+	s.k.Delete("ConfigMap", inventory)
 	s.exits(1, "delete", "-i", "shop.yaml").MustSay("--force")
 	s.exits(0, "delete", "-i", "shop.yaml", "--force")
 	s.k.MustBeGone("Deployment", "shop")
