@@ -67,7 +67,7 @@ type Entry struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// DeleteAfter names the nodes whose objects must be gone before this one is deleted.
 	DeleteAfter []string `json:"deleteAfter,omitempty"`
-	// Written is zero until the object has been written.
+	// Written has only Fields, which then announces them, until the object has been written.
 	Written Written `json:"written,omitzero"`
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // foresee names the objects of each node, as far as that takes no live data. One
@@ -46,7 +45,7 @@ func (r *run) foresee(ctx context.Context) error {
 		}
 		if !uncertain[n] {
 			r.noteHome(n, out.objects, scope)
-			r.announceFields(n, out.objects, scope)
+			r.foreseeFields(n, out.objects, scope)
 		}
 	}
 	return nil
@@ -101,18 +100,27 @@ func (r *run) entryOf(n *node, ref artifact.Ref) artifact.Entry {
 	return entry
 }
 
-// announceFields has the inventory that is written ahead name the fields that a
-// node is about to add to its objects.
-func (r *run) announceFields(n *node, named []cluster.Object, scope expr.Scope) {
-	if len(r.book.earlier) == 0 || n.Operation != artifact.Write || n.Apply == nil || n.Apply.Strategy == policy.CreateOnly {
+// foreseeFields announces a node's fields as far as that takes no live data,
+// so that the first write of the inventory is mostly the only one ahead of the objects.
+func (r *run) foreseeFields(n *node, named []cluster.Object, scope expr.Scope) {
+	if !n.writes() {
 		return
 	}
 	out, err := render(n.Resource, n.Desired, scope.Only(n.Inputs()...), r.plan.Compiler.Target)
 	if err != nil || len(out.objects) != len(named) {
 		return
 	}
-	for i, object := range out.objects {
-		r.book.announce(artifact.RefOf(named[i]), declare(n.Resource, object))
+	r.announce(n, named, out.objects)
+	n.announced = !slices.ContainsFunc(out.objects, func(object cluster.Object) bool { return !expr.IsConcrete(object) })
+}
+
+// announce has the inventory that is written ahead name the fields of a node's objects.
+func (r *run) announce(n *node, named, desired []cluster.Object) {
+	for i, object := range desired {
+		if n.Operation == artifact.Pin {
+			object = r.withPinnedValues(object)
+		}
+		r.book.announce(artifact.RefOf(named[i]), declare(n.Resource, object, r.inlineSecretPaths(n)...))
 	}
 }
 

@@ -52,6 +52,9 @@ func (r *run) operate(ctx context.Context, n *node, desired []cluster.Object) ([
 	if err := r.expect(n, desired, true); err != nil {
 		return nil, err
 	}
+	if n.writes() && !n.announced {
+		r.announce(n, desired, desired)
+	}
 	one := r.readObject
 	switch {
 	case n.writes() && n.Role == artifact.RoleGraph:

@@ -66,8 +66,8 @@ func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) 
 			return ctx.Err()
 		}
 		outcome, err = write.Object(r.lasting, r.client, request) //nolint:contextcheck // see lasting
-		if outcome.MayHaveCreated || cluster.MayHaveApplied(err) {
-			r.book.settle(outcome.Entry, outcome.MayHaveCreated && !request.Listed && r.Token == "")
+		if err != nil && outcome.MayHaveWritten {
+			r.book.settleUnsure(outcome.Entry, outcome.MayHaveCreated && !request.Listed && r.Token == "")
 		}
 		return err
 	}

@@ -39,6 +39,8 @@ type node struct {
 	selection *cluster.Selection
 	// doneWithin holds the keys of a singleton's resources that are as planned.
 	doneWithin []string
+	// announced says that the book has all the fields of its objects.
+	announced bool
 	// vetted says, of an RGD, that this run has found no fault with it.
 	vetted atomic.Bool
 

@@ -52,7 +52,7 @@ type book struct {
 	created map[artifact.Key]bool
 	// dropped holds what is gone, or is not the owner's after all.
 	dropped map[artifact.Key]bool
-	// behind says that the stored inventory lacks an expected entry, or does not say that a run is under way.
+	// behind says that the stored inventory lacks an expected entry or field, or does not say that a run is under way.
 	behind bool
 }
 
@@ -78,17 +78,31 @@ func (b *book) expect(entry artifact.Entry, certain bool) string {
 	} else if _, listed := b.earlier[key]; known || listed {
 		return entry.Node // a node that may turn out inactive does not change a contract
 	}
+	if known {
+		entry.Written.Fields = former.Written.Fields
+	}
 	b.expected[key], b.behind = entry, b.behind || !known || former.Node != entry.Node
 	return entry.Node
 }
 
+// announce adds to an expected entry's record the fields that its write is to set.
 func (b *book) announce(ref artifact.Ref, declared fields.Declared) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if entry, expected := b.expected[ref.Key()]; expected {
-		entry.Written.Fields = declared.Announce(entry.Written.Fields)
+		record := declared.Announce(entry.Written.Fields)
+		b.behind = b.behind || record != entry.Written.Fields
+		entry.Written.Fields = record
 		b.expected[ref.Key()] = entry
 	}
+}
+
+// settleUnsure keeps what was announced of a write that may have gone through.
+func (b *book) settleUnsure(entry artifact.Entry, created bool) {
+	b.mu.Lock()
+	entry.Written.Fields = b.expected[entry.Key()].Written.Fields
+	b.mu.Unlock()
+	b.settle(entry, created)
 }
 
 func (b *book) settle(entry artifact.Entry, created bool) {

@@ -113,10 +113,6 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 		inHand[drift.Ref.Key()] = live[i]
 		for j, field := range drift.Fields {
 			drift.Fields[j].Live = report.value(field.Live)
-			if stored.Phase == artifact.PhaseIncomplete {
-				// A run that was killed may have put a secret where the record has none.
-				drift.Fields[j].Live, drift.Fields[j].Sensitive = nil, true
-			}
 		}
 		if drift.Missing || len(drift.Fields) > 0 {
 			state.Drift = append(state.Drift, drift)

@@ -1,7 +1,6 @@
 package fields
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
@@ -10,15 +9,15 @@ import (
 // announced stands for the digest of a value that may or may not have been written.
 const announced = "?"
 
-// Announce returns a record with the fields that d would add to it. Stored ahead
-// of the write, it lets a later run remove them, should this one be killed
-// before it can record what it did. It holds nothing of their values.
+// Announce returns a record, which may be empty, with the fields that d would add
+// to it or make secret. Stored ahead of the write, it lets a later run remove and
+// mask them, should this one never learn what it did. It holds nothing of their values.
 func (d Declared) Announce(record string) string {
-	last := parse(record)
-	if last == nil {
-		return record
-	}
-	text, _ := canon.MarshalTree(last.with(d.record(recorder{d.Object(), true}, "")).encode()) // strings, in maps and lists
+	object := d.Object()
+	root := rootOf(object, "")
+	root.recorded = parse(record)
+	coming := d.record(recorder{object: object, shapeOnly: true}, root)
+	text, _ := canon.MarshalTree(root.recorded.with(coming).encode()) // strings, in maps and lists
 	return string(text)
 }
 
@@ -26,39 +25,35 @@ func (d Declared) Announce(record string) string {
 func (n *node) with(coming *node) *node {
 	switch {
 	case n == nil:
-		coming.forgetValues()
 		return coming
-	case n.form == objectForm:
+	case n.form == objectForm && coming.form == objectForm:
 		for key, field := range coming.fields {
 			n.fields[key] = n.fields[key].with(field)
 		}
 	case n.keys != nil && slices.Equal(n.keys, coming.keys):
 		recorded := n.itemsByID()
 		for _, item := range coming.items {
-			if merged := recorded[item.id].with(item); merged == item {
+			if was := recorded[item.id]; was != nil {
+				*was = *was.with(item)
+			} else {
 				n.items = append(n.items, item)
 			}
 		}
+	case n.isSecret():
+	case (coming.form == objectForm || coming.keys != nil) && (n.sent == announced || n.sent == emptyMap || n.sent == emptyList):
+		return coming // what was empty, or not known yet, gets content
+	case coming.hasSecret():
+		return &node{form: sensitiveForm, id: n.id}
 	}
 	return n
 }
 
-func (n *node) forgetValues() {
-	n.sent, n.got = announced, announced
-	for _, child := range n.children() {
-		child.forgetValues()
-	}
-}
-
-func (n *node) children() []*node {
-	return slices.AppendSeq(slices.Clone(n.items), maps.Values(n.fields))
-}
-
 // isOthers reports whether a value was only announced, and another manager has
 // it. Our write then never came, or has been written over.
-func (n *node) isOthers(at place) bool { return n.isAnnounced() && at.foreign() }
+func (n *node) isOthers(at place) bool { return at.foreign() && n.isAnnounced() }
 
+// isAnnounced reports whether nothing of a value is known to have been written.
 func (n *node) isAnnounced() bool {
-	children := n.children()
-	return n.got == announced || len(children) > 0 && !slices.ContainsFunc(children, func(child *node) bool { return !child.isAnnounced() })
+	return n.has(func(n *node) bool { return n.got == announced }) &&
+		!n.has(func(n *node) bool { return n.got != announced && n.got != "" })
 }

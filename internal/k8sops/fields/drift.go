@@ -12,7 +12,7 @@ import (
 // returned them after the last write. With staleSecrets, all sensitive ones count.
 func Drift(last artifact.Written, live map[string]any, staleSecrets bool) []artifact.FieldDrift {
 	record := parse(last.Fields)
-	if record == nil {
+	if record == nil || record.isAnnounced() {
 		return nil
 	}
 	c := comparison{object: live, staleSecrets: staleSecrets}
@@ -83,6 +83,9 @@ func (c *comparison) list(n *node, live any, path expr.Path, at place) {
 }
 
 func (c *comparison) report(n *node, live any, path expr.Path) {
+	if live == nil && n.isAnnounced() {
+		return
+	}
 	if n.asText {
 		path = expr.Keys("stringData").Join(path[1:]...)
 	}
@@ -97,16 +100,14 @@ func (n *node) isIgnored() bool { return n.form == ignoredForm || n.form == igno
 
 func (n *node) isSecret() bool { return n.form == sensitiveForm || n.form == ignoredSecretForm }
 
-func (n *node) hasSecret() bool {
-	return n.isSecret() || slices.ContainsFunc(slices.AppendSeq(slices.Clone(n.items), maps.Values(n.fields)), (*node).hasSecret)
-}
+func (n *node) hasSecret() bool { return n.has((*node).isSecret) }
 
 // Mask returns an object with expr.Masked for each field that is sensitive in d
 // or was at the last write. Either may be zero.
 func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]any {
 	var masked any = object
 	if d.tree != nil {
-		masked = d.record(recorder{object: object}, "").mask(masked)
+		masked = d.record(recorder{object: object}, rootOf(object, "")).mask(masked)
 	}
 	result, _ := parse(last.Fields).mask(masked).(map[string]any)
 	return result

@@ -94,7 +94,7 @@ func (m merger) object(declared map[string]any, live any, last *node, at place) 
 		}
 	}
 	for key, field := range declared {
-		if initial, ok := field.(ignored); ok && !exists && last == nil {
+		if initial, ok := field.(ignored); ok && !exists && (last == nil || last.isAnnounced()) {
 			put(merged, key, plain(initial)) // its parent is being created
 		} else {
 			put(merged, key, m.value(field, current[key], last.field(key), at.field(key)))
@@ -166,7 +166,7 @@ func withdraw(live any, last *node, at place) any {
 }
 
 func withdrawFields(live map[string]any, last *node, at place) map[string]any {
-	if at.isStruct() {
+	if at.isStruct() && !last.isAnnounced() {
 		// Who wrote the same fields before we adopted the object also has their defaults.
 		at.managers = slices.DeleteFunc(slices.Clone(at.managers), func(m manager) bool {
 			return len(m.set) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(last.fields)), func(key string) bool { return m.set["f:"+key] != nil })

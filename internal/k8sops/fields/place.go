@@ -18,6 +18,8 @@ import (
 type place struct {
 	schema   *spec.Schema
 	managers []manager
+	// recorded, if set, tells the keys of a custom kind's lists where there is no live object to.
+	recorded *node
 }
 
 type manager struct {
@@ -45,7 +47,7 @@ func rootOf(live map[string]any, ourName string) place {
 }
 
 func (p place) field(key string) place {
-	var below place
+	below := place{recorded: p.recorded.field(key)}
 	if p.schema != nil {
 		if property, ok := p.schema.Properties[key]; ok {
 			below.schema = &property
@@ -78,7 +80,11 @@ func (p place) items(keys listKeys) func(item any) place {
 			}
 		}
 	}
-	return func(item any) place { return place{schema, managers[keys.id(item)]} }
+	recorded := p.recorded.itemsByID()
+	return func(item any) place {
+		id := keys.id(item)
+		return place{schema, managers[id], recorded[id]}
+	}
 }
 
 // itemNamed reads a name of FieldsV1 that stands for a list item: its keys, or its value.
@@ -112,6 +118,9 @@ func (p place) listKeys() listKeys {
 				return setKeys
 			}
 		}
+	}
+	if p.recorded != nil {
+		return p.recorded.keys
 	}
 	return nil
 }

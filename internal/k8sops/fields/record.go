@@ -58,24 +58,26 @@ func digest(value any) string {
 // d, written as manager. The values of a cooperative object may be those of
 // others, and so are not taken for what the server made of ours.
 func (d Declared) Record(returned map[string]any, manager string, cooperative bool) string {
-	text, _ := canon.MarshalTree(d.record(recorder{returned, cooperative}, manager).encode()) // strings, in maps and lists
+	text, _ := canon.MarshalTree(d.record(recorder{object: returned, cooperative: cooperative}, rootOf(returned, manager)).encode()) // strings, in maps and lists
 	return string(text)
 }
 
 // Digest tells one definition from another. Sensitive and ignored values do not count.
 func (d Declared) Digest() string { return digest(d.Record(d.Object(), "", true)) }
 
-func (d Declared) record(r recorder, manager string) *node {
+func (d Declared) record(r recorder, root place) *node {
 	var tree any = d.tree
 	for _, identity := range []expr.Path{expr.Keys("apiVersion"), expr.Keys("kind"), expr.Keys("metadata", "name"), expr.Keys("metadata", "namespace")} {
 		tree = identity.Remove(tree)
 	}
-	return r.value(tree, r.object, rootOf(r.object, manager))
+	return r.value(tree, r.object, root)
 }
 
 type recorder struct {
 	object      map[string]any
 	cooperative bool
+	// shapeOnly announces each value, in place of its digests.
+	shapeOnly bool
 }
 
 func (r recorder) value(declared, got any, at place) *node {
@@ -104,12 +106,21 @@ func (r recorder) value(declared, got any, at place) *node {
 	if declared = plain(declared); r.cooperative {
 		got = declared
 	}
+	return r.leaf(declared, got)
+}
+
+func (r recorder) leaf(declared, got any) *node {
+	if r.shapeOnly {
+		return &node{sent: announced, got: announced}
+	}
 	return &node{sent: digest(declared), got: digest(got)}
 }
 
 func (r recorder) sensitive(got any, at place, asText bool) *node {
 	n := &node{form: sensitiveForm, got: absent, asText: asText}
-	if got != nil {
+	if r.shapeOnly {
+		n.got = announced
+	} else if got != nil {
 		n.got = at.witness(r.object)
 	}
 	return n
@@ -144,7 +155,7 @@ func (r recorder) list(declared []any, got any, at place) *node {
 	case !aligned && hasIgnored:
 		return &node{form: ignoredForm}
 	case !aligned, len(declared) == 0, !hasIgnored && count[any](declared) > bulky:
-		return &node{sent: digest(declared), got: digest(got)}
+		return r.leaf(declared, got)
 	}
 	for i, item := range declared {
 		n.items = append(n.items, r.value(item, returned[i], place{}))
@@ -179,6 +190,16 @@ func (n *node) field(key string) *node {
 		return nil
 	}
 	return n.fields[key]
+}
+
+// has reports whether n, or a node below it, passes a test.
+func (n *node) has(test func(*node) bool) bool {
+	for _, field := range n.fields {
+		if field.has(test) {
+			return true
+		}
+	}
+	return test(n) || slices.ContainsFunc(n.items, func(item *node) bool { return item.has(test) })
 }
 
 // The first characters of the leaves that are no digests.

@@ -72,9 +72,10 @@ type Outcome struct {
 	Entry artifact.Entry
 	// Resumed means that an earlier create of the same owner had made the object.
 	Resumed bool
-	// MayHaveCreated is set beside an error, if a create got no clear answer.
-	MayHaveCreated bool
-	Warnings       diag.List
+	// MayHaveWritten means that some request went through, or got no clear answer.
+	// MayHaveCreated is set beside an error, if a create got none.
+	MayHaveWritten, MayHaveCreated bool
+	Warnings                       diag.List
 }
 
 // ErrTerminating means that the object's name is not free yet.
@@ -191,6 +192,7 @@ func (w *writer) send(expected cluster.Object, request func(cluster.WriteOptions
 	// An instance's unknown fields get a message of their own.
 	strict := w.Entry.Role != artifact.RoleInstance
 	result, err := request(cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: w.Mode == DryRun, Strict: strict})
+	w.out.MayHaveWritten = w.out.MayHaveWritten || err == nil || cluster.MayHaveApplied(err)
 	if strict {
 		for _, warning := range result.Warnings {
 			w.out.Warnings.Add(diag.Warningf(diag.ServerWarning, "%s: %s", w.Entry.Ref, warning))
