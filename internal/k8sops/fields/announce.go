@@ -40,8 +40,8 @@ func (n *node) with(coming *node) *node {
 			}
 		}
 	case n.isSecret():
-	case (coming.form == objectForm || coming.keys != nil) && (n.sent == announced || n.sent == emptyMap || n.sent == emptyList):
-		return coming // what was empty, or not known yet, gets content
+	case (len(coming.fields) > 0 || coming.keys != nil && len(coming.items) > 0) && !n.hasSecret():
+		return coming // what was written as a whole, or not known yet, gets parts
 	case coming.hasSecret():
 		return &node{form: sensitiveForm, id: n.id}
 	}

@@ -64,6 +64,8 @@ type history struct {
 	kind, sent, returned, live, next string
 	sensitive, ignore                string
 	cooperative                      bool
+	// announced is what a run meant to write after sent, and never recorded.
+	announced string
 
 	drift  []string
 	merged string
@@ -114,6 +116,20 @@ var histories = map[string]history{
 		live: "spec: {peers: [{id: 1}, {id: 2}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":1}': {}}}}`),
 		next: "spec: {peers: [{id: 3}]}", merged: "spec: {peers: [{id: 2}, {id: 3}]}",
 	},
+	"an announced item of a custom kind goes, and another's stays": {
+		kind: widget, sent: "spec: {peers: [{id: 1}]}", returned: "spec: {peers: [{id: 1}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":1}': {}}}}`),
+		announced: "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}",
+		live:      "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":2}': {}}}}`, `them={f:spec: {f:peers: {'k:{"id":3}': {}}}}`),
+		drift:     []string{"spec.peers[1].id=2", "spec.peers[2].id=3"}, merged: "spec: {peers: [{id: 1}, {id: 3}]}",
+	},
+	"an announced structure that another manager wrote stays": {
+		kind: pod, sent: "spec: {hostname: a}", announced: "spec: {hostname: a, securityContext: {runAsUser: 1}}",
+		live:  "spec: {hostname: a, securityContext: {runAsUser: 2}}" + managed("them={f:spec: {f:securityContext: {f:runAsUser: {}}}}"),
+		drift: []string{"spec.securityContext.runAsUser=2"}, merged: "spec: {hostname: a, securityContext: {runAsUser: 2}}",
+	},
+	"an announced field that never came is no drift": {
+		kind: configMap, sent: "data: {a: x}", announced: "data: {a: z, b: z}",
+	},
 	"a union drops its former member": {
 		kind: deployment, sent: "spec: {replicas: 1}", returned: "spec: {replicas: 1, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}",
 		next: "spec: {replicas: 1, strategy: {type: Recreate}}", merged: "spec: {replicas: 1, strategy: {type: Recreate}}",
@@ -152,6 +168,9 @@ func TestDriftAndMerge(t *testing.T) {
 			}
 			returned := cmp.Or(h.returned, h.sent)
 			last, live := written(declare(h.sent), object(t, h.kind+returned)), object(t, h.kind+cmp.Or(h.live, returned))
+			if h.announced != "" {
+				last.Fields = declare(h.announced).Announce(last.Fields)
+			}
 
 			var drift []string
 			for _, field := range fields.Drift(last, live, false) {

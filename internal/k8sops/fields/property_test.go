@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 )
@@ -49,6 +50,21 @@ func TestAnObjectThatOnlyWeWroteBecomesItsDefinition(t *testing.T) {
 		last := written(fields.Declare(before, nil, nil), before)
 		if diff := cmp.Diff(after, fields.Declare(after, nil, nil).Merge(before, fields.Basis{Last: last})); diff != "" {
 			t.Fatal(diff)
+		}
+	})
+}
+
+func TestAnObjectBecomesItsDefinitionWhetherOrNotAnAnnouncedWriteCame(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, announced, after := widgets.Draw(t, "before"), widgets.Draw(t, "announced"), widgets.Draw(t, "after")
+		last, live := artifact.Written{Manager: "us"}, announced
+		if rapid.Bool().Draw(t, "update") {
+			last = written(fields.Declare(before, nil, nil), before)
+			live = rapid.SampledFrom([]map[string]any{before, announced}).Draw(t, "live")
+		}
+		last.Fields = fields.Declare(announced, nil, nil).Announce(last.Fields)
+		if diff := cmp.Diff(after, fields.Declare(after, nil, nil).Merge(live, fields.Basis{Last: last})); diff != "" {
+			t.Fatalf("with the record %s: %s", last.Fields, diff)
 		}
 	})
 }
