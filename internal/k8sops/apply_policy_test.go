@@ -146,6 +146,15 @@ func TestAdoptionKeepsTheObjectAndItsOtherFields(t *testing.T) {
 	}
 }
 
+func TestTheAdoptionOfANamespacePromisesToKeepIt(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(`resources: {home: {lifecycle: {creation: adopt}, template: {apiVersion: v1, kind: Namespace, metadata: {name: "${schema.metadata.namespace}"}}}}`)
+	f.mustReport(f.dryRun("{}", "home"), diag.SeverityWarning, diag.ObjectAdopted, "never deleted")
+	f.apply("{}")
+	f.destroy()
+	f.Get("Namespace", f.Namespace).MustHave(".status.phase", "Active")
+}
+
 func TestASharedObjectGoesWithItsLastConsumer(t *testing.T) {
 	f := newFixture(t, policy.Direct)
 	shared := configMaps("common: lifecycle: {shared_scope: team, deletion: delete-when-unused, unused_evidence: consumers}")

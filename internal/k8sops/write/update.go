@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -14,6 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -69,8 +71,11 @@ func (w *writer) adoptionNotice(changes []expr.Path) diag.Diagnostic {
 	} else if len(changes) > 0 {
 		what = "These fields change: " + artifact.Enumerate(changes) + "."
 	}
-	return diag.Warningf(diag.ObjectAdopted, "%s exists, and will be taken over with the deletion contract %q", w.Entry.Ref, w.Entry.Lifecycle.Deletion).
-		Fix("%s", what)
+	fate := fmt.Sprintf(" with the deletion contract %q", w.Entry.Lifecycle.Deletion)
+	if kinds.IsNamespace(w.Entry.GroupKind()) {
+		fate = ", but never deleted"
+	}
+	return diag.Warningf(diag.ObjectAdopted, "%s exists, and will be taken over%s", w.Entry.Ref, fate).Fix("%s", what)
 }
 
 // markOnly is create-only's update. The record stays that of the create.
