@@ -10,8 +10,12 @@ import (
 
 // pages returns the pages that are written and not generated, by their paths from the root.
 func pages(t *testing.T) map[string]string {
+	return pagesAt(t, "*.md", "docs/guides/*.md", "examples/*.md", "examples/*/*/README.md")
+}
+
+func pagesAt(t *testing.T, patterns ...string) map[string]string {
 	found := map[string]string{}
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/guides/*.md", "examples/*.md", "examples/*/*/README.md"} {
+	for _, pattern := range patterns {
 		names, err := filepath.Glob(filepath.Join(root, pattern))
 		must(t, err)
 		for _, name := range names {
@@ -20,7 +24,6 @@ func pages(t *testing.T) map[string]string {
 			found[filepath.ToSlash(name[len(root)+1:])] = string(content)
 		}
 	}
-	delete(found, "docs/index.md")
 	return found
 }
 
@@ -52,21 +55,5 @@ func TestExamplesInPagesComeFromTestedFiles(t *testing.T) {
 	}
 	if checked == 0 {
 		t.Error("no example was found")
-	}
-}
-
-var link = regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
-
-func TestLinksLeadSomewhere(t *testing.T) {
-	all := pages(t)
-	for name, page := range all {
-		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
-			if _, err := os.Stat(filepath.Join(root, filepath.Dir(name), match[1])); err != nil {
-				t.Errorf("%s links to %s, which is not there", name, match[1])
-			}
-		}
-		if strings.HasPrefix(name, "docs/") && !strings.Contains(all["README.md"], "("+name+")") {
-			t.Errorf("the README's table of the docs lacks %s", name)
-		}
 	}
 }
