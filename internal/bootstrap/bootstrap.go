@@ -46,6 +46,10 @@ const guardInput = "labelGuardAPIVersion"
 // GuardIDs lists the nodes that depend on the guard's API version.
 func GuardIDs() []string { return []string{guardID, guardBindingID} }
 
+// IsOutlined reports whether a plan shows a node in outline. In full, Flux's
+// manifest alone would take thousands of lines.
+func IsOutlined(id string) bool { return id != repositoryID && id != releaseID }
+
 type (
 	object = map[string]any
 	fields = map[string]*expr.Value

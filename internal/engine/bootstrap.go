@@ -58,6 +58,10 @@ func (e *Engine) Bootstrap(ctx context.Context, request BootstrapRequest) (*Boot
 	if problems.Add(found...); deployment == nil {
 		return nil, problems
 	}
+	for id, entry := range deployment.Preview.Objects {
+		entry.Outlined = bootstrap.IsOutlined(id)
+		deployment.Preview.Objects[id] = entry
+	}
 	prepared := &Bootstrap{Deployment: deployment, Composition: composition}
 	if options.InstallsFlux() {
 		// Only now is it sure not to be a proxy's error page.
@@ -120,24 +124,4 @@ func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller Caller) diag.Li
 	default:
 		return nil
 	}
-}
-
-// Facts are what a cluster says of itself.
-type Facts struct {
-	ServerVersion string
-	// HasKRO means that it serves ResourceGraphDefinitions.
-	HasKRO bool
-}
-
-// Facts asks the cluster. It needs no right beyond discovery.
-func (c *Cluster) Facts(ctx context.Context) (Facts, diag.List) {
-	version, err := c.client.ServerVersion(ctx)
-	if err != nil {
-		return Facts{}, connectionFailed(err)
-	}
-	hasKRO, err := c.client.Serves(ctx, rgds.APIVersion, rgds.Kind)
-	if err != nil {
-		return Facts{}, connectionFailed(err)
-	}
-	return Facts{ServerVersion: version.Text, HasKRO: hasKRO}, nil
 }

@@ -45,7 +45,8 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 		},
 
 		"id": computedText("Always `" + engine.BootstrapOwner().ID() + "`. The runtime is imported by it."),
-		"objects": previewAttribute("The preview: each object as canonical JSON, by id, with the schemas of CRDs as size and digest. " +
+		"objects": previewAttribute("The preview: each object as canonical JSON, by id. All but KRO's repository and release are in outline: " +
+			"identity, digest, and any images, served versions and rights. " +
 			"The guard's two entries are unknown until an apply has asked the cluster, and null if there is no guard."),
 		applyPhaseAttribute: applyPhase(),
 		"phase":             computedText("The state of KRO's release, kept up to date by each refresh: `Pending`, `Installing`, `Ready`, `Failed` or `Upgrading`."),

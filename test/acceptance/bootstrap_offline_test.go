@@ -99,9 +99,10 @@ output "late" { value = provider::typekro::runtime_bootstrap({ flux_manifest = t
 		w.Setenv("TYPEKRO_LABEL_GUARD_API_VERSION", "admissionregistration.k8s.io/v1")
 		w.Connect(faultproxy.Unreachable(t).Config(), "dry_run = false")
 		w.Config(`resource "typekro_runtime_bootstrap" "this" { flux_manifest = file("install.yaml") }`)
-		first := w.Run("plan").MustSucceed().MustSay(`"admissionregistration.k8s.io/v1"`).MustNotSay("LABEL_GUARD_UNRESOLVED", "openAPIV3Schema:")
+		first := w.Run("plan").MustSucceed().MustSay(`"admissionregistration.k8s.io/v1"`).MustNotSay("LABEL_GUARD_UNRESOLVED")
+		first.MustSay("/helm-controller:", `"(role)" = "cluster-admin"`, `"ServiceAccount flux-system/helm-controller"`, `version = "0.9.4"`)
 		// Flux's real manifest alone has over 10,000.
-		if lines := strings.Count(first.Stdout, "\n"); lines > 3000 {
+		if lines := strings.Count(first.Stdout, "\n"); lines > 550 {
 			t.Errorf("the first plan has %d lines", lines)
 		}
 	})

@@ -23,7 +23,7 @@ func (e Entry) JSON() string {
 		return ""
 	}
 	if !e.Collection {
-		return encode(Display(e.Objects[0]))
+		return encode(e.shown(e.Objects[0]))
 	}
 	uses := map[string]int{}
 	for _, object := range e.Objects {
@@ -39,9 +39,18 @@ func (e Entry) JSON() string {
 			// Names that only the cluster can give all read the same.
 			key = fmt.Sprintf("%s [%d]", key, i)
 		}
-		items[key] = Display(object)
+		items[key] = e.shown(object)
 	}
 	return encode(items)
+}
+
+// shown keeps an object with a secret whole, as its masks tell which drift may not be shown.
+func (e Entry) shown(object map[string]any) any {
+	whole := Display(object)
+	if fields, _ := whole.(map[string]any); e.Outlined && !holdsMask(fields) {
+		return outline(fields, summary(encode(object)))
+	}
+	return whole
 }
 
 func metadataText(object any, field string) string {

@@ -54,6 +54,9 @@ func itemOf(collection map[string]any, ref artifact.Ref) (string, bool) {
 }
 
 func withDrift(object map[string]any, drift artifact.Drift) map[string]any {
+	if object[contentKey] != nil {
+		return outlineWithDrift(object, drift.Fields)
+	}
 	changed := object
 	// Backwards, so that removing an item leaves the indices before it as they are.
 	for _, field := range slices.Backward(drift.Fields) {

@@ -35,6 +35,8 @@ type Entry struct {
 	Unknown    bool
 	Inactive   bool
 	Collection bool
+	// Outlined shows each object in a few lines. It is for what the user did not write.
+	Outlined bool
 	// Undecided names the live data, if any, on which it depends whether the
 	// objects exist, or how many. They are shown as if they did, once.
 	Undecided string
