@@ -108,6 +108,11 @@ func chooseGuard(ctx context.Context, at step) (version *expr.Value, undecided b
 	case !at.applying() && len(at.before) == 0:
 		return expr.UnknownValue(), true, problems
 	}
+	// What another cluster has says nothing of this one. The caller reports a failure to compare.
+	prior := &lifecycle.State{Record: lifecycle.Record{Cluster: at.before.Nested("record").Text("cluster")}}
+	if connection, _ := at.session.compare(ctx, prior); connection == lifecycle.OtherConfigured {
+		installed = nil
+	}
 	resolved, problems := at.session.cluster.ResolveGuard(ctx, installed)
 	if !at.applying() {
 		// Each apply says so. A plan that changes nothing need not.

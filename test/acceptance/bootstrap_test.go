@@ -74,6 +74,13 @@ func (r *runtimeTest) mustBindFluxTo(role string) {
 	}
 }
 
+func (r *runtimeTest) mustHaveDeletedNothing() {
+	r.t.Helper()
+	if deleted := r.proxy.Requests(faultproxy.Verb("delete")); len(deleted) > 0 {
+		r.t.Fatalf("want every object kept: %v", deleted)
+	}
+}
+
 func refuseProbes(times int) faultproxy.Rule {
 	return faultproxy.Rule{Times: times, Fault: faultproxy.Forbidden, Match: func(r faultproxy.Request) bool {
 		return r.Resource == "" && strings.Contains(r.URI, "/apis/admissionregistration.k8s.io/")
@@ -95,6 +102,7 @@ func TestTheRuntimeFromCreateToDestroy(t *testing.T) {
 
 		r.installAfterAFailure()
 		parent.mustSpareACopy()
+		r.replaceBeforeDestroying()
 		r.changeInPlace()
 
 		r.DestroyFails("RUNTIME_IN_USE", parent.rgd)
@@ -158,6 +166,15 @@ func (r *runtimeTest) installAfterAFailure() {
 	})
 	r.mustBindFluxTo("typekro-flux-controllers")
 	r.MustBeQuiet()
+}
+
+// replaceBeforeDestroying runs while KRO is in use, which must not stop a delete that removes nothing.
+func (r *runtimeTest) replaceBeforeDestroying() {
+	r.configure(scopedRBAC, "lifecycle { create_before_destroy = true }")
+	r.proxy.Reset()
+	r.Apply("-replace=" + runtimeAddress).MustSay("1 added, 0 changed, 1 destroyed").MustNotSay("PRUNED_UNSEEN")
+	r.mustHaveDeletedNothing()
+	r.mustShow(map[string]any{"phase": "Ready", "label_propagation_guard": "active"})
 }
 
 func (r *runtimeTest) changeInPlace() {
