@@ -24,7 +24,7 @@ type Step struct {
 }
 
 // Progress follows an operation. On a terminal it keeps a row for each object
-// up to date, and elsewhere it writes a line for each event. It is safe for concurrent use.
+// up to date, and elsewhere it writes a line for each new event. It is safe for concurrent use.
 type Progress struct {
 	out     *terminal.Writer
 	started time.Time
@@ -33,9 +33,10 @@ type Progress struct {
 
 	mu    sync.Mutex
 	steps []Step
-	// index finds the step of a subject, and said holds its last event.
+	// index finds the step of a subject.
 	index map[subjectKey]int
-	said  map[subjectKey]engine.Event
+	// said holds the events so far. Several watches of one object each report what they see.
+	said map[engine.Event]bool
 	// notes are to go above the rows with the next frame.
 	notes []terminal.Line
 }
@@ -51,7 +52,7 @@ const frameTime = 100 * time.Millisecond
 func NewProgress(out *terminal.Writer) *Progress {
 	p := &Progress{
 		out: out, started: time.Now(), stop: make(chan struct{}),
-		steps: []Step{}, index: map[subjectKey]int{}, said: map[subjectKey]engine.Event{},
+		steps: []Step{}, index: map[subjectKey]int{}, said: map[engine.Event]bool{},
 	}
 	if out.Height != nil {
 		p.ticking.Go(p.animate)
@@ -72,13 +73,12 @@ func (p *Progress) Expect(objects []engine.Object) {
 func (p *Progress) Event(event engine.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	key := subjectKey{event.Node, event.Ref.Key()}
-	if p.said[key] == event {
+	if p.said[event] && event.Action == engine.Waiting {
 		return
 	}
-	p.said[key] = event
-	p.stepOf(key).record(event)
-	if p.out.Height == nil {
+	p.stepOf(subjectKey{event.Node, event.Ref.Key()}).record(event)
+	repeated := p.said[event]
+	if p.said[event] = true; p.out.Height == nil && !repeated {
 		text := subject(event.Node, event.Ref) + " " + string(event.Action)
 		if event.Detail != "" {
 			text += ": " + event.Detail

@@ -46,8 +46,11 @@ func follow(w *terminal.Writer, succeeded bool) []Step {
 		{Node: "web", Action: engine.Waiting, Detail: "for data"},
 		{Node: "web", Ref: web, Action: engine.Created},
 		{Node: "web", Ref: web, Action: engine.Waiting, Detail: "starting"},
+		// A second watch of the object lags behind the first.
+		{Node: "web", Ref: web, Action: engine.Waiting, Detail: "probing"},
 		{Node: "web", Ref: web, Action: engine.Waiting, Detail: "starting"},
 		{Node: "web", Ref: web, Action: engine.Ready},
+		{Node: "web", Ref: web, Action: engine.Waiting, Detail: "probing"},
 		{Node: "seed", Action: engine.Running},
 	} {
 		p.Event(event)
@@ -59,7 +62,7 @@ func follow(w *terminal.Writer, succeeded bool) []Step {
 func TestProgressIsALineForEachNewEventWithoutATerminal(t *testing.T) {
 	var out strings.Builder
 	steps := follow(&terminal.Writer{Out: &out}, true)
-	want := "web waiting: for data\nPod shop/web created\nPod shop/web waiting: starting\nPod shop/web ready\nseed running\nseed | hello\n"
+	want := "web waiting: for data\nPod shop/web created\nPod shop/web waiting: starting\nPod shop/web waiting: probing\nPod shop/web ready\nseed running\nseed | hello\n"
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
