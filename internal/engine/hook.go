@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -50,10 +51,21 @@ func (h *Hooks) runner(p *artifact.Plan) func(context.Context, string, policy.Ho
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+		owner := hookOwner(p, node)
 		environment := append(slices.Clip(h.Environment), "TYPEKRO_HOOK="+node, "TYPEKRO_TARGET="+string(p.Compiler.Target),
-			"TYPEKRO_KIND="+p.Owner.Kind, "TYPEKRO_NAMESPACE="+p.Owner.Namespace, "TYPEKRO_NAME="+p.Owner.Name)
+			"TYPEKRO_KIND="+owner.Kind, "TYPEKRO_NAMESPACE="+owner.Namespace, "TYPEKRO_NAME="+owner.Name)
 		return runCommand(ctx, hook.Command, environment, func(line string) { h.Output(node, line) })
 	}
+}
+
+// hookOwner returns the instance that a hook is part of. A singleton's hook is the same for every consumer.
+func hookOwner(p *artifact.Plan, node string) artifact.Owner {
+	for _, resource := range p.Resources {
+		if inner, inside := strings.CutPrefix(node, artifact.SingletonKey(resource.ID, "")); inside && resource.Singleton != nil {
+			return hookOwner(resource.Singleton, inner)
+		}
+	}
+	return p.Owner
 }
 
 // runCommand runs a program with no shell and no input. If the context ends, so

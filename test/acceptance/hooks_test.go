@@ -62,6 +62,33 @@ func TestHooksRunInOrderAroundTheGraphAndOnlyIfAllowed(t *testing.T) {
 	})
 }
 
+func TestAHookInASingletonRunsForEachConsumerInTheSingletonsName(t *testing.T) {
+	eachStandalone(t, func(t *testing.T, s standalone) {
+		s.Write("hooks.json", jsonText(t, map[string]any{"resources": map[string]any{"cache": map[string]any{
+			"singleton": "main",
+			"composition": map[string]any{"name": s.name + "cache", "kind": s.kind + "Cache", "revision": "1", "resources": map[string]any{
+				"store": map[string]any{"template": map[string]any{
+					"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "store", "namespace": s.k.Namespace},
+				}},
+				"seed": runs("sh", "-c", `echo $TYPEKRO_HOOK $TYPEKRO_KIND $TYPEKRO_NAMESPACE/$TYPEKRO_NAME >>log; test ! -e fail`).with("after", "store"),
+			}},
+		}}}))
+		s.exits(1, s.on("deploy", "-f", "hooks.json")...).MustSay("HOOK_NOT_ALLOWED", `"cache/seed"`)
+		s.exits(1, s.on("render", "-f", "hooks.json")...).MustSay("cannot run a hook", `"cache/seed"`)
+		s.k.MustBeGone("ConfigMap", "store")
+
+		s.exits(0, s.withHooks("--wait=false")...).MustSay("cache/seed ran")
+		s.Write("fail", "")
+		s.exits(1, s.withHooks("--name", "second", "--rollback")...).MustSay(`"cache/seed": sh: exit status 1 [HOOK_FAILED]`)
+		s.k.Get("ConfigMap", "store")
+		if got, want := s.Read("log"), strings.Repeat("cache/seed "+s.kind+"Cache typekro-singletons/main\n", 2); got != want {
+			t.Errorf("the hook saw %q, want %q", got, want)
+		}
+		s.exits(0, "delete", s.shop())
+		s.k.MustBeGone("ConfigMap", "store")
+	})
+}
+
 func TestAHookHasNoShellNoSecretsAndNoEscapes(t *testing.T) {
 	s := directStandalone(t)
 	s.Setenv("PASSWORD", "hook-canary")

@@ -35,11 +35,19 @@ func Plan(p *plan.Plan) []terminal.Line {
 // Artifacts shows what an executor does for an instance, in order.
 func Artifacts(p *artifact.Plan) []terminal.Line {
 	head := []terminal.Line{property("ID", p.Owner.ID()), property("Target", string(p.Compiler.Target))}
-	var steps []terminal.Line
+	return append(terminal.Table("", append(head, digests(p.Digests)...)), section("Steps", stepRows("", p))...)
+}
+
+// stepRows has a row for each step, and for those inside a singleton. Each id follows the prefix.
+func stepRows(prefix string, p *artifact.Plan) []terminal.Line {
+	var table []terminal.Line
 	for _, r := range p.Resources {
-		steps = append(steps, terminal.Row(terminal.Plain, r.ID, string(r.Operation), string(r.Role), work(r.Intent, r.Hook)))
+		table = append(table, terminal.Row(terminal.Plain, prefix+r.ID, string(r.Operation), string(r.Role), work(r.Intent, r.Hook)))
+		if r.Singleton != nil {
+			table = append(table, stepRows(prefix+artifact.SingletonKey(r.ID, ""), r.Singleton)...)
+		}
 	}
-	return append(terminal.Table("", append(head, digests(p.Digests)...)), section("Steps", steps)...)
+	return table
 }
 
 func identity(id plan.CompositionIdentity) []terminal.Line {
@@ -80,7 +88,7 @@ func specFields(schema *extv1.JSONSchemaProps) []terminal.Line {
 }
 
 func graph(g plan.Graph, inputs []plan.Input) []terminal.Line {
-	var taken, nodes []terminal.Line
+	var taken []terminal.Line
 	for _, input := range inputs {
 		row := terminal.Row(terminal.Plain, input.Name, string(input.Kind))
 		if input.Requirement != nil {
@@ -88,6 +96,13 @@ func graph(g plan.Graph, inputs []plan.Input) []terminal.Line {
 		}
 		taken = append(taken, row)
 	}
+	status, _ := expr.Object(g.Outputs).JSON().(map[string]any)
+	return slices.Concat(section("Inputs", taken), section("Nodes", nodeRows("", g)), tree("Status", status))
+}
+
+// nodeRows includes the nodes inside a singleton, so that no hook's command goes unseen.
+func nodeRows(prefix string, g plan.Graph) []terminal.Line {
+	var nodes []terminal.Line
 	predecessors := map[string][]string{}
 	for _, edge := range g.Edges {
 		if edge.OrdersCreation() && !slices.Contains(predecessors[edge.To], edge.From) {
@@ -95,14 +110,16 @@ func graph(g plan.Graph, inputs []plan.Input) []terminal.Line {
 		}
 	}
 	for _, node := range g.Nodes {
-		row := terminal.Row(terminal.Plain, node.ID, string(node.Kind), work(node.Intent, node.Hook))
+		row := terminal.Row(terminal.Plain, prefix+node.ID, string(node.Kind), work(node.Intent, node.Hook))
 		if before := predecessors[node.ID]; before != nil {
 			row = append(row, terminal.Faint.Of("after "+strings.Join(before, ", ")))
 		}
 		nodes = append(nodes, row)
+		if node.Singleton != nil {
+			nodes = append(nodes, nodeRows(prefix+artifact.SingletonKey(node.ID, ""), node.Singleton.Graph)...)
+		}
 	}
-	status, _ := expr.Object(g.Outputs).JSON().(map[string]any)
-	return slices.Concat(section("Inputs", taken), section("Nodes", nodes), tree("Status", status))
+	return nodes
 }
 
 // work names the kind of a node's objects, or the command of a hook.
