@@ -58,6 +58,7 @@ func (a *app) runtimeCommand(cmd *cobra.Command, limit time.Duration, resolve gu
 	flags := newRuntimeFlags(cmd, limit)
 	cmd.Args, cmd.ValidArgsFunction = noOperands, cobra.NoFileCompletions
 	cmd.Run = func(cmd *cobra.Command, _ []string) {
+		a.bootstraps = true
 		options := a.readRuntimeOptions(cmd, flags)
 		if a.problems.HasErrors() {
 			return
@@ -119,10 +120,7 @@ The commands status and delete know the runtime as ` + engine.BootstrapOwner().I
   # See what another version of KRO would change
   typekro bootstrap diff --kro-version 0.9.3`,
 	}, changeTime, a.guardOfCluster, func(ctx context.Context, _ *bootstrap.Options, prepared *engine.Bootstrap) {
-		progress := a.progress()
-		deploy.Progress = progress.Event
-		outcomes, problems := a.connect().Deploy(ctx, engine.Bundle{Instance: prepared.Deployment}, deploy)
-		a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
+		a.deploy(ctx, engine.Bundle{Instance: prepared.Deployment}, deploy)
 	})
 	cmd.Flags().BoolVar(&deploy.Wait, "wait", true, "Wait until Flux and KRO's release are ready")
 	cmd.Flags().BoolVar(&deploy.Force, "force", false, "Change it although Terraform or OpenTofu manages it")

@@ -66,6 +66,7 @@ func Run(ctx context.Context, process Process) int {
 	root.SetArgs(process.Args[1:])
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil {
+		a.readOutputFlag()
 		a.problems.Add(diag.Errorf(diag.Usage, "%s", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\n", "\n")).Fix("See '%s --help'.", cmd.CommandPath()))
 	}
 	a.report()
@@ -99,6 +100,8 @@ type app struct {
 	result               map[string]any
 	answered             bool
 	differs, interrupted bool
+	// bootstraps means that the flags are the runtime's arguments.
+	bootstraps bool
 }
 
 // check collects diagnostics, and reports whether the run is still free of errors.
@@ -134,12 +137,13 @@ the same objects and digests as the provider, and keeps no state but the cluster
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.output = textOutput
-	root.PersistentFlags().VarP(choiceOf(&a.output, textOutput, jsonOutput), "output", "o", "Output format: text or json")
+	a.outputFlag(root.PersistentFlags())
 	a.connection.register(root)
 
 	addGroup(root, "cluster", "Commands that use a cluster:", a.diffCommand(), a.deployCommand(), a.statusCommand(), a.listCommand(), a.deleteCommand(),
 		a.bootstrapCommand())
 	addGroup(root, "offline", "Commands that need no cluster:", a.inspectCommand(), a.planCommand(), a.compileCommand(), a.renderCommand(), a.graphCommand())
+	addCompletionCommand(root)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{.LocalFlags.FlagUsages", "{{.LocalFlags.FlagUsagesWrapped 110", 1))
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Example = strings.ReplaceAll(cmd.Example, " typekro ", " "+a.name+" ")

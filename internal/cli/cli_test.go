@@ -46,6 +46,7 @@ func inExampleDirectory(t *testing.T) {
 		"line.txt":    canary + "\n",
 		"binary.dat":  "\xff\xfe\xfd",
 		"staging.yml": "revision: staged\n",
+		"shared.yaml": `resources: {db: {singleton: main, composition: {name: db, kind: DB, revision: "1", resources: {seed: {hook: {command: [seed, all]}}}}}}`,
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -136,10 +137,19 @@ func TestABadCommandLineIsRefusedWithItsCause(t *testing.T) {
 		renders + "--secret-file password=line.txt --secret-env password=PASSWORD": "given twice",
 		"deploy -f app.yaml --timeout -1s":                                         "give a duration",
 		"delete":                                                                   "name one instance",
-		"delete shop":                                                              "Write KIND/NAME",
-		"delete app/one app/two":                                                   "does not name one",
-		"delete app/one -i one.yaml":                                               "name one instance",
-		"delete kro.run/App/shop/one -n elsewhere":                                 "Leave out --namespace",
+		"completion zhs":                                                           "name one of these shells",
+		"inspect -f one.yaml":                                                      "Give an instance with -i",
+		plans + "--name=":                                                          "it is empty",
+		plans + "--revision=":                                                      "it is empty",
+		"plan -f app.yaml --name one --instance=":                                  "it is empty",
+		"compile -f app.yaml -i one.yaml --field-manager=":                         "it is empty",
+		"bootstrap render --flux-installation external --flux-manifest=":           "it is empty",
+		"bootstrap render --flux-installation external --flux-version v2.7.5":      "--flux-version has no effect",
+		"list app/one":                             "takes a kind",
+		"delete shop":                              "Write KIND/NAME",
+		"delete app/one app/two":                   "does not name one",
+		"delete app/one -i one.yaml":               "name one instance",
+		"delete kro.run/App/shop/one -n elsewhere": "Leave out --namespace",
 	} {
 		code, stdout, stderr := execute(t, appFile, strings.Fields(line)...)
 		if code != exitFailed || stdout != "" || !strings.Contains(stderr, want) || strings.Contains(stderr, canary) {
@@ -159,6 +169,9 @@ func TestCommandsThatNeedNoCluster(t *testing.T) {
 		{"inspect -f app.yaml --kubeconfig absent", "", "size integer default 1"},
 		{"inspect -f app.yaml -f staging.yml", "", "Revision: staged"},
 		{"inspect -f app.yaml -f staging.yml --revision 7", "", "Revision: 7"},
+		{"inspect -f app.yaml -f shared.yaml", "", `db/seed hook ["seed","all"]`},
+		{"compile -f app.yaml -f shared.yaml --name one --artifact image.ref=x", "", `db/seed run hook ["seed","all"]`},
+		{"render -f app.yaml --side definition --set size=2 -i one.yaml", "", "the definition side does not use --instance, --set"},
 		{"inspect -f -", hcl, "Composition: piped"},
 		{"plan -f - --name two -n there", appFile, "Instance: there/two"},
 		{"plan -f app.yaml -i one.yaml --name two", "", "Instance: shop/two"},
@@ -205,6 +218,9 @@ func TestAFailureIsJSONToo(t *testing.T) {
 	}
 	if diff := cmp.Diff([]diagnostic{{"INVALID_SPEC", "error"}}, got.Diagnostics); diff != "" {
 		t.Error(diff)
+	}
+	if _, stdout, _ := execute(t, "", "plan", "--unknown", "-o", "json"); !json.Valid([]byte(stdout)) {
+		t.Errorf("a bad flag before -o gives %q", stdout)
 	}
 }
 

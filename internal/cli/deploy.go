@@ -55,18 +55,25 @@ keeps what was done; the next deploy goes on from there.`,
 		}
 		ctx, end := a.begin(cmd, limit)
 		defer end()
-		// A credential plugin may ask the user something, and progress would draw over that.
-		if _, problems := a.connect().Locate(ctx); !a.check(problems) {
-			return
+		if *allowHooks {
+			options.Hooks = &engine.Hooks{Environment: a.hookEnvironment(r)}
 		}
-		progress := a.progress()
-		if options.Progress = progress.Event; *allowHooks {
-			options.Hooks = &engine.Hooks{Environment: a.hookEnvironment(r), Output: progress.Output}
-		}
-		outcomes, problems := a.connect().Deploy(ctx, bundle, options)
-		a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
+		a.deploy(ctx, bundle, options)
 	}
 	return cmd
+}
+
+func (a *app) deploy(ctx context.Context, bundle engine.Bundle, options engine.DeployOptions) {
+	// A credential plugin may ask the user something, and progress would draw over that.
+	if _, problems := a.connect().Locate(ctx); !a.check(problems) {
+		return
+	}
+	progress := a.progress()
+	if options.Progress = progress.Event; options.Hooks != nil {
+		options.Hooks.Output = progress.Output
+	}
+	outcomes, problems := a.connect().Deploy(ctx, bundle, options)
+	a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
 }
 
 func (a *app) answerDeployed(outcomes []engine.Outcome, steps []view.Step) {

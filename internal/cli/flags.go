@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +33,20 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
+// word is a flag whose text may not be empty. An unset variable of the shell must not pass for no flag at all.
+type word struct{ value *string }
+
+func (w word) String() string { return *w.value }
+func (w word) Type() string   { return "string" }
+
+func (w word) Set(value string) error {
+	if value == "" {
+		return errors.New("it is empty")
+	}
+	*w.value = value
+	return nil
+}
+
 // single is a flag that names one file. A second is refused, and not left to replace the first unseen.
 type single struct{ value *string }
 
@@ -42,8 +57,7 @@ func (s single) Set(value string) error {
 	if *s.value != "" {
 		return fmt.Errorf("it takes one file, and has %q", *s.value)
 	}
-	*s.value = value
-	return nil
+	return word(s).Set(value)
 }
 
 // noOperands does not quote them, as one may be a misplaced secret.
@@ -60,15 +74,16 @@ type request struct {
 	instance    input.Instance
 	secrets     input.Secrets
 	side        string
+	flags       *pflag.FlagSet
 }
 
 func (a *app) compositionFlags(cmd *cobra.Command) *request {
-	r, flags := &request{side: string(render.Bundle)}, cmd.Flags()
+	r, flags := &request{side: string(render.Bundle), flags: cmd.Flags()}, cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&r.composition.Files, "filename", "f", nil,
 		"The composition's `FILE`: an RGD, HCL, or its arguments as YAML or JSON. Use - for standard input. A further one extends it")
 	flags.Var(choiceOf(&r.composition.Target, policy.Names[policy.Target]()...), "target", "Who applies the objects: direct or kro. The default is the file's, or else direct")
-	flags.StringVar(&r.composition.Revision, "revision", "", "The composition's revision, a `LABEL` for provenance. An RGD has none of its own")
+	flags.Var(word{&r.composition.Revision}, "revision", "The composition's revision, a `LABEL` for provenance. An RGD has none of its own")
 	complete(cmd, "filename", completeFiles("yaml", "yml", "json", "hcl"))
 	return r
 }
@@ -83,7 +98,7 @@ func (a *app) instanceFlags(cmd *cobra.Command) *request {
 	r, flags := a.compositionFlags(cmd), cmd.Flags()
 	in := &r.instance
 	manifestFlag(cmd, &in.File)
-	flags.StringVar(&in.Name, "name", "", "The instance's `NAME`. With it, no manifest is needed")
+	flags.Var(word{&in.Name}, "name", "The instance's `NAME`. With it, no manifest is needed")
 	flags.StringArrayVar(&in.Set, "set", nil, "Set a spec field, as `PATH=VALUE`. The schema gives the value its type")
 	flags.StringArrayVar(&in.SetFile, "set-file", nil, "Set a spec field to the content of a file, as `PATH=FILE`")
 	flags.StringArrayVar(&in.SecretVersions, "secret-version", nil, "The version of a sensitive input, as `NAME=VERSION`. Its value changes only with its version")
@@ -112,6 +127,17 @@ func (a *app) bundleFlags(cmd *cobra.Command) *request {
 	return r
 }
 
+// idleFlags lists the flags that were given for an instance, if only the definition side is asked for.
+func (r *request) idleFlags() []string {
+	var idle []string
+	for _, name := range []string{"instance", "name", "set", "set-file", "secret-version", "artifact", "secret-file", "secret-env", "apply-override"} {
+		if r.side == string(render.DefinitionSide) && r.flags.Changed(name) {
+			idle = append(idle, "--"+name)
+		}
+	}
+	return idle
+}
+
 func (r *request) applyFlags(flags *pflag.FlagSet) {
 	r.instance.Apply = input.Apply{}
 	for _, option := range []struct {
@@ -128,6 +154,8 @@ func (r *request) applyFlags(flags *pflag.FlagSet) {
 		r.instance.Apply[option.key] = value
 		flags.Var(choiceOf(value, option.values...), input.FlagName(option.key), option.usage+": "+strings.Join(option.values, ", "))
 	}
-	r.instance.Apply["field_manager"] = flags.String("field-manager", "", "The `NAME` under which fields are written. The default is "+policy.DefaultFieldManager)
+	manager := new(string)
+	r.instance.Apply["field_manager"] = manager
+	flags.Var(word{manager}, "field-manager", "The `NAME` under which fields are written. The default is "+policy.DefaultFieldManager)
 	flags.StringArrayVar(&r.instance.ApplyOverrides, "apply-override", nil, "An apply option for one resource, as `ID.KEY=VALUE`: job.immutable_field_policy=recreate")
 }

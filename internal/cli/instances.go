@@ -130,8 +130,13 @@ func (a *app) listCommand() *cobra.Command {
 	limit := timeoutFlag(cmd, readTime)
 	cmd.Run = func(cmd *cobra.Command, operands []string) {
 		var filter engine.Filter
+		var group string
 		if len(operands) > 0 {
-			filter.Kind = operands[0]
+			if strings.Contains(operands[0], "/") {
+				a.problems.Add(diag.Errorf(diag.Usage, "list takes a kind, and no name").Fix("Write KIND or KIND.GROUP. To see one instance, use status."))
+				return
+			}
+			filter.Kind, group, _ = strings.Cut(operands[0], ".")
 		}
 		if !*everywhere && !*compositions {
 			filter.Namespace = a.namespace()
@@ -139,19 +144,18 @@ func (a *app) listCommand() *cobra.Command {
 		if !a.problems.HasErrors() {
 			ctx, end := a.begin(cmd, limit)
 			defer end()
-			a.list(ctx, filter, *compositions)
+			a.list(ctx, filter, group, *compositions)
 		}
 	}
 	return cmd
 }
 
-func (a *app) list(ctx context.Context, filter engine.Filter, compositions bool) {
+func (a *app) list(ctx context.Context, filter engine.Filter, group string, compositions bool) {
 	var states []engine.State
 	var problems diag.List
 	show, none := view.Instances, "No instances found"
 	if compositions {
 		states, problems = a.connect().Definitions(ctx)
-		states = slices.DeleteFunc(states, func(s engine.State) bool { return filter.Kind != "" && !strings.EqualFold(filter.Kind, s.Owner.Kind) })
 		show, none = view.Definitions, "No compositions found"
 	} else {
 		states, problems = a.connect().List(ctx, filter)
@@ -159,6 +163,9 @@ func (a *app) list(ctx context.Context, filter engine.Filter, compositions bool)
 	if !a.check(problems) {
 		return
 	}
+	states = slices.DeleteFunc(states, func(s engine.State) bool {
+		return filter.Kind != "" && !strings.EqualFold(filter.Kind, s.Owner.Kind) || group != "" && group != s.Owner.Ref().GroupKind().Group
+	})
 	items := make([]listed, len(states))
 	for i, state := range states {
 		items[i] = listed{state.Owner.ID(), state}

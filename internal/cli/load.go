@@ -3,6 +3,7 @@ package cli
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -18,6 +19,9 @@ func (a *app) loadComposition(r *request) *engine.Composition {
 	flags := r.composition
 	if r.side == string(render.DefinitionSide) {
 		flags.Apply = r.instance.Apply
+	}
+	if idle := r.idleFlags(); idle != nil {
+		a.problems.Add(diag.Warningf(diag.Usage, "the definition side does not use %s", strings.Join(idle, ", ")).Fix("To include the instance, leave out --side."))
 	}
 	arguments, problems := flags.Arguments(&a.files)
 	if !a.check(problems) {

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
@@ -18,6 +21,19 @@ const (
 
 // outputVersion is the format version of the CLI's own JSON documents.
 const outputVersion = 1
+
+func (a *app) outputFlag(flags *pflag.FlagSet) {
+	flags.VarP(choiceOf(&a.output, textOutput, jsonOutput), "output", "o", "Output format: text or json")
+}
+
+// readOutputFlag finds --output after a bad flag, at which parsing has stopped.
+func (a *app) readOutputFlag() {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	a.outputFlag(flags)
+	_ = flags.Parse(a.Args[1:]) // The run has its error already.
+}
 
 // answer gives a command's result: the lines for people, or the fields for JSON.
 func (a *app) answer(lines []terminal.Line, fields map[string]any) {
@@ -47,7 +63,7 @@ func (a *app) progress() *view.Progress {
 func (a *app) report() {
 	a.problems = a.problems.Distinct()
 	for i, problem := range a.problems {
-		a.problems[i] = inFlagTerms(problem)
+		a.problems[i] = inFlagTerms(problem, a.bootstraps)
 	}
 	if a.output == jsonOutput && !a.answered && (a.result != nil || a.problems.HasErrors()) {
 		a.writeJSON()
@@ -75,32 +91,4 @@ func orEmpty[S ~[]E, E any](list S) S {
 		return S{}
 	}
 	return list
-}
-
-// flagSpellings turns the provider's arguments, where a remedy names them, into flags.
-var flagSpellings = strings.NewReplacer(
-	`render for target = "kro"`, "render with --target kro",
-	`use target = "direct"`, "use --target direct",
-	`Use target = "kro"`, "Use --target kro",
-	`Give it one, such as revision = "1".`, "Give it one, in the file or as in --revision 1.",
-	"Set allow_plaintext_secrets", "Give --allow-plaintext-secrets",
-	`set flux_installation = "external"`, "give --flux-installation external",
-	`or apply = { existing_resource = "patch" }`, "or give --existing-resource patch",
-	`set immutable_field_policy = "recreate" for it in apply_overrides`, "give --apply-override ID.immutable_field_policy=recreate",
-	`set field_conflict_policy = "force-owned-fields"`, "give --field-conflict-policy force-owned-fields",
-)
-
-// inFlagTerms rewords a diagnostic for someone who has flags, and no arguments.
-func inFlagTerms(d diag.Diagnostic) diag.Diagnostic {
-	d.Remedy = flagSpellings.Replace(d.Remedy)
-	switch {
-	case d.Code == diag.UnboundInput && strings.Contains(d.Remedy, "secrets_wo"):
-		d = d.Fix("Give each with --secret-file NAME=FILE or --secret-env NAME=VARIABLE.")
-	case d.Code == diag.UnboundInput && strings.Contains(d.Remedy, "artifacts"):
-		d = d.Fix("Give each with --artifact INPUT.OUTPUT=VALUE.")
-	}
-	if d.Place.File == "" && d.Place.Line == 0 {
-		d.Place = diag.Place{}
-	}
-	return d
 }

@@ -222,6 +222,8 @@ func TestCLIFindsAClusterScopedInstanceFromAnyNamespace(t *testing.T) {
 		t.Errorf("the id is %q", id)
 	}
 	s.exits(0, "list", s.kind, "-A").MustSay("- " + s.kind + " shop direct")
+	s.exits(0, "list", s.kind+".kro.run", "-A").MustSay("shop direct")
+	s.exits(0, "list", s.kind+".example.test", "-A").MustSay("No instances found")
 	s.exits(0, "delete", s.kind, "shop")
 	s.k.MustBeGone("ConfigMap", "note")
 }
