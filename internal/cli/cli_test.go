@@ -63,6 +63,16 @@ func execute(t *testing.T, stdin string, args ...string) (code int, stdout, stde
 	return code, out.String(), errOut.String()
 }
 
+func TestEachCommandNamesAKubeconfigThatIsMissing(t *testing.T) {
+	inExampleDirectory(t)
+	for _, command := range []string{"list", "list -n shop", "status app/one -n shop", "delete app/one -n shop"} {
+		code, _, stderr := execute(t, "", append(strings.Fields(command), "--kubeconfig", "missing")...)
+		if code != 1 || !strings.Contains(stderr, "CONNECTION_FAILED") || !strings.Contains(stderr, "no kubeconfig at missing") {
+			t.Errorf("%s exits with %d: %s", command, code, stderr)
+		}
+	}
+}
+
 func TestSetIsTypedByTheSchema(t *testing.T) {
 	inExampleDirectory(t)
 	for _, test := range []struct{ flag, assignment, field, want string }{

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
@@ -44,7 +45,7 @@ func New(resolve func() (*connection.Connection, error)) *Client {
 	c.transport = sync.OnceValues(func() (*transport, error) {
 		resolved, err := c.connection()
 		if err != nil {
-			return nil, err
+			return nil, diag.Errorf(diag.ConnectionFailed, "%s", err)
 		}
 		return newTransport(resolved.Config)
 	})
