@@ -1,6 +1,7 @@
 package k8sops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,13 +51,16 @@ func (r *run) watch(ctx context.Context, n *node, ref artifact.Ref, inHand clust
 		reason = now
 		return now == "", err
 	}
-	if done, err := check(inHand); done || err != nil {
-		return last, err
+	if inHand != nil {
+		if done, err := check(inHand); done || err != nil {
+			return last, err
+		}
 	}
 	err := r.client.Await(ctx, ref, check)
 	if !interrupted(err) {
 		return last, err
 	}
+	reason = cmp.Or(reason, "it has not been seen")
 	if fault, ok := errors.AsType[*cluster.Error](err); ok && fault.Reason != cluster.Interrupted {
 		reason += ", when it was last seen; then: " + fault.Error()
 	}
