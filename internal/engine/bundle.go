@@ -48,17 +48,19 @@ func (b Bundle) sides() []*Deployment {
 }
 
 // sidesToApply is sides, and a definition side whose last object has left it.
-func (c *Cluster) sidesToApply(ctx context.Context, b Bundle) []*Deployment {
+func (c *Cluster) sidesToApply(ctx context.Context, b Bundle) ([]*Deployment, diag.List) {
 	sides := b.sides()
-	if b.Definition == nil || slices.Contains(sides, b.Definition) || len(sides) == 0 {
-		return sides
+	if b.Definition == nil || slices.Contains(sides, b.Definition) {
+		return sides, nil
 	}
-	// Who may not read the record has deployed no definition side.
-	live, _ := c.executor.Recorded(ctx, b.Definition.Plan.Owner)
-	if live.Host == policy.Standalone && live.Target == policy.Direct && len(live.Objects) > 0 {
-		return slices.Insert(sides, 0, b.Definition)
+	switch live, problems := c.executor.Recorded(ctx, b.Definition.Plan.Owner); {
+	case problems.Has(diag.RightMissing): // who may not read the record has deployed no definition side
+	case problems.HasErrors():
+		return nil, problems
+	case live.Host == policy.Standalone && live.Target == policy.Direct && len(live.Objects) > 0:
+		return slices.Insert(sides, 0, b.Definition), nil
 	}
-	return sides
+	return sides, nil
 }
 
 func (b Bundle) secretsOf(side *Deployment) map[string]string {
@@ -100,7 +102,7 @@ func (c *Cluster) Deploy(ctx context.Context, b Bundle, options DeployOptions) (
 			return nil, refusals
 		}
 	}
-	sides, problems := c.admitted(ctx, c.sidesToApply(ctx, b), caller)
+	sides, problems := c.admitted(ctx, b, caller)
 	var outcomes []Outcome
 	for _, side := range sides {
 		if problems.HasErrors() {
@@ -119,9 +121,9 @@ func (c *Cluster) Deploy(ctx context.Context, b Bundle, options DeployOptions) (
 
 // admitted returns the sides that are to be applied. A definition side that
 // Terraform has deployed, just as it is here, is left to Terraform.
-func (c *Cluster) admitted(ctx context.Context, sides []*Deployment, caller Caller) ([]*Deployment, diag.List) {
+func (c *Cluster) admitted(ctx context.Context, b Bundle, caller Caller) ([]*Deployment, diag.List) {
 	var due []*Deployment
-	var problems diag.List
+	sides, problems := c.sidesToApply(ctx, b)
 	for _, side := range sides {
 		p := side.Plan
 		live, found := c.executor.Recorded(ctx, p.Owner)
@@ -149,7 +151,7 @@ func (c *Cluster) admitted(ctx context.Context, sides []*Deployment, caller Call
 // Diff gives the objects that Deploy would change. It writes nothing, and runs no hook.
 func (c *Cluster) Diff(ctx context.Context, b Bundle) ([]Change, diag.List) {
 	caller := Caller{Host: policy.Standalone, Override: true}
-	sides, problems := c.admitted(ctx, c.sidesToApply(ctx, b), caller)
+	sides, problems := c.admitted(ctx, b, caller)
 	var changes []Change
 	for _, side := range sides {
 		if problems.HasErrors() {
@@ -157,7 +159,7 @@ func (c *Cluster) Diff(ctx context.Context, b Bundle) ([]Change, diag.List) {
 		}
 		more, found := c.executor.Diff(ctx, side.Plan, k8sops.DiffOptions{Caller: caller, Secrets: b.secretsOf(side)})
 		changes = append(changes, more...)
-		problems.Add(found...)
+		problems.Add(withBootstrapRemedies(side.Plan.Owner, found)...)
 	}
 	return changes, problems
 }

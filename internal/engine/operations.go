@@ -48,7 +48,7 @@ func (c *Cluster) Refresh(ctx context.Context, owner artifact.Owner, caller Call
 func (c *Cluster) Delete(ctx context.Context, owner artifact.Owner, options DeleteOptions) (artifact.DeletionResult, diag.List) {
 	if isBootstrap(owner) {
 		if problems := c.checkRuntimeUnused(ctx, options.Caller); problems != nil {
-			return artifact.DeletionResult{Status: artifact.DeletionBlocked}, problems
+			return artifact.DeletionResult{Version: artifact.DeletionVersion, Status: artifact.DeletionBlocked, Owner: owner}, problems
 		}
 	}
 	return c.executor.Delete(ctx, owner, options)

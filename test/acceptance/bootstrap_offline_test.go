@@ -21,6 +21,9 @@ func TestTheRuntimeOnAServerWithoutThePolicyAPI(t *testing.T) {
 	// Somebody else's Flux is not taken over.
 	r.k.Apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: crd-controller-flux-system}}")
 	r.PlanFails("OBJECT_EXISTS", `flux_installation = "external"`)
+	r.ConnectAmbient(old.Config())
+	source := "--flux-manifest-url=" + r.mirror.URL
+	r.Standalone("bootstrap", "diff", source).MustFail("OBJECT_EXISTS", "has Flux already")
 	r.k.Delete("ClusterRole", "crd-controller-flux-system")
 
 	// The shared cluster is only read.
@@ -53,8 +56,6 @@ func TestTheRuntimeOnAServerWithoutThePolicyAPI(t *testing.T) {
 		t.Errorf("the apply after an import changed Flux: %v", written)
 	}
 
-	r.ConnectAmbient(old.Config())
-	source := "--flux-manifest-url=" + r.mirror.URL
 	r.Standalone("bootstrap", "diff", source).MustSucceed()
 	r.Standalone("bootstrap", source, "--wait=false").MustFail("MANAGED_ELSEWHERE")
 

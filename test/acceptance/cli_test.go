@@ -111,7 +111,7 @@ func TestCLIFromDiffToDelete(t *testing.T) {
 
 		edit := []string{"--set", "replicas=3", "--set", "expose=false"}
 		s.exits(1, s.on("diff", edit...)...).MustSay("- replicas: 2 + replicas: 3", "Service "+s.k.Namespace+"/shop would be deleted")
-		s.exits(0, s.on("deploy", edit...)...).MustSay("is ready", "available: 3")
+		s.exits(0, s.on("deploy", edit...)...).MustSay("is ready", "available: 3").MustNotSay("it does not exist")
 		s.k.AwaitGone("Service", "shop")
 		s.exits(0, "list").MustSay(fmt.Sprintf("%s %s shop %s standalone ready", s.k.Namespace, s.kind, s.target))
 		s.exits(0, "__complete", "delete", "").MustSay(s.shop())
@@ -288,5 +288,10 @@ func TestCLIPrunesTheLastPrerequisite(t *testing.T) {
 
 	s.exits(1, s.on("diff")...).MustSay("common would be deleted")
 	s.exits(0, s.on("deploy")...)
+	s.k.MustBeGone("ConfigMap", "common")
+
+	s.exits(0, s.on("deploy", "-f", "common.yaml", "--side", "definition")...)
+	s.k.Get("ConfigMap", "common")
+	s.exits(0, s.on("deploy", "--side", "definition")...)
 	s.k.MustBeGone("ConfigMap", "common")
 }
