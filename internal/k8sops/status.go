@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -17,19 +16,10 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// isComputedHere reports whether we evaluate a projection. One that needs no
-// live object is, even if KRO has it too: a plan has promised its value.
-func isComputedHere(projection artifact.Projection) bool {
-	namesNode := func(root string) bool { return root != expr.InstanceRoot && root != expr.InputsRoot }
-	return !projection.Persisted || (projection.Value != nil && !slices.ContainsFunc(projection.Value.Roots(), namesNode))
-}
-
 func referencesOfStatus(status []artifact.Projection) []expr.Reference {
 	var references []expr.Reference
 	for _, projection := range status {
-		if isComputedHere(projection) {
-			references = append(references, projection.Value.References()...)
-		}
+		references = append(references, projection.Value.References()...)
 	}
 	return references
 }
@@ -68,18 +58,66 @@ func (e *Executor) hydrate(ctx context.Context, inventory *artifact.Inventory, r
 	if len(inventory.Status) == 0 {
 		return status, nil
 	}
-	scope, instance, err := e.statusScope(ctx, inventory, report, get)
+	var instance cluster.Object
+	if refs := inventory.Sources[artifact.InstanceID].Refs; len(refs) == 1 {
+		var err error
+		if instance, err = get(ctx, refs[0]); err != nil {
+			return nil, err
+		}
+		report.saw(instance)
+	}
+	// The CRD that KRO infers prunes a free-form object, and a key such as
+	// namespace, which CEL escapes. So an object of KRO's is computed here too.
+	computed := *inventory
+	computed.Status = nil
+	for _, projection := range inventory.Status {
+		stored, _ := projection.Path.Get(instance["status"])
+		if status = projection.Path.Set(status, stored); !projection.Persisted || holdsObject(stored) {
+			computed.Status = append(computed.Status, projection)
+		}
+	}
+	computed.Sources = sourcesOfStatus(computed)
+	scope, err := e.statusScope(ctx, &computed, instance, report, get)
 	if err != nil {
 		return nil, err
 	}
-	for _, projection := range inventory.Status {
-		value, _ := projection.Path.Get(instance["status"])
-		if isComputedHere(projection) {
-			value = evaluateStatus(projection, scope, report)
+	for _, projection := range computed.Status {
+		if !projection.Persisted {
+			status = projection.Path.Set(status, evaluateStatus(projection, scope, report))
+			continue
 		}
-		status = projection.Path.Set(status, value)
+		// If the two disagree, KRO may have objects that the inventory does not know of yet.
+		stored, _ := projection.Path.Get(status)
+		if value := evaluateStatus(projection, scope, &reporter{}); isPrunedFrom(stored, value) {
+			status = projection.Path.Set(status, value)
+		}
 	}
 	return status, nil
+}
+
+func holdsObject(value any) bool {
+	_, isObject := value.(map[string]any)
+	items, _ := value.([]any)
+	return isObject || slices.ContainsFunc(items, holdsObject)
+}
+
+// isPrunedFrom reports whether what KRO has stored is a value of ours, but for
+// fields that it lacks. Our own values have neither null fields nor our marks.
+func isPrunedFrom(stored, value any) bool {
+	switch stored := stored.(type) {
+	case map[string]any:
+		object, isObject := value.(map[string]any)
+		for key, field := range stored {
+			if field != nil && !artifact.IsMark(key) && !isPrunedFrom(field, object[key]) {
+				return false
+			}
+		}
+		return isObject
+	case []any:
+		items, isList := value.([]any)
+		return isList && slices.EqualFunc(stored, items, isPrunedFrom)
+	}
+	return stored == value
 }
 
 // evaluateStatus lets a field name a node that scope lacks, as KRO does: the data is missing only if it is read.
@@ -95,10 +133,15 @@ func evaluateStatus(projection artifact.Projection, scope expr.Scope, report *re
 	return value
 }
 
-func (e *Executor) statusScope(ctx context.Context, inventory *artifact.Inventory, report *reporter, get getter) (expr.Scope, cluster.Object, error) {
-	nodes := expr.Scope{}
-	var instance cluster.Object
+func (e *Executor) statusScope(ctx context.Context, inventory *artifact.Inventory, instance cluster.Object, report *reporter, get getter) (expr.Scope, error) {
+	scope, err := inventory.Bindings.Scope(instanceMetadata(instance, inventory.UID), nil)
+	if err != nil {
+		return nil, err
+	}
 	for id, source := range inventory.Sources {
+		if id == artifact.InstanceID {
+			continue
+		}
 		objects, complete, err := e.readSource(ctx, source, get)
 		for _, object := range objects {
 			report.saw(object)
@@ -106,22 +149,15 @@ func (e *Executor) statusScope(ctx context.Context, inventory *artifact.Inventor
 		switch {
 		case err != nil || !complete:
 		case source.Singleton:
-			nodes[id] = variable(objects, false, nil)
-		case id == artifact.InstanceID:
-			instance = objects[0]
+			scope[id] = variable(objects, false, nil)
 		default:
-			nodes[id], err = e.liveVariable(ctx, objects, source.Collection)
+			scope[id], err = e.liveVariable(ctx, objects, source.Collection)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	scope, err := inventory.Bindings.Scope(instanceMetadata(instance, inventory.UID), nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	maps.Copy(scope, nodes)
-	return scope, instance, nil
+	return scope, nil
 }
 
 func (e *Executor) readSource(ctx context.Context, source artifact.Source, get getter) (objects []cluster.Object, complete bool, err error) {
@@ -153,18 +189,17 @@ func (r *run) awaitStatus(ctx context.Context, instance *node) {
 	ours := r.book.header
 	ours.Bindings, ours.Status = r.plan.Bindings, nil
 	for _, projection := range r.plan.Status {
-		if !isComputedHere(projection) {
+		if projection.Persisted {
 			projection.Persisted = false
 			ours.Status = append(ours.Status, projection)
 		}
 	}
-	ours.Sources = sourcesOfStatus(ours)
 	agrees := func(object cluster.Object, get getter) bool {
 		status, err := r.hydrate(ctx, &ours, &reporter{}, get)
 		return err != nil || !slices.ContainsFunc(ours.Status, func(projection artifact.Projection) bool {
 			want, _ := projection.Path.Get(status)
 			got, _ := projection.Path.Get(object["status"])
-			return !reflect.DeepEqual(want, got)
+			return !isPrunedFrom(got, want)
 		})
 	}
 	objects, _ := instance.snapshot()
