@@ -22,6 +22,8 @@ const (
 	KROInstanceKindLabel      = "kro.run/instance-kind"
 	KROInstanceGroupLabel     = "kro.run/instance-group"
 
+	// KROManagedByLabel is "kro" on every child, whatever its template says.
+	KROManagedByLabel = "app.kubernetes.io/managed-by"
 	// KRONodeLabel is the id of a child's node.
 	KRONodeLabel = "kro.run/node-id"
 	// KROPartOfLabel is the one by which KRO finds the children to prune or delete.
@@ -43,6 +45,13 @@ func InstanceKind(rgd map[string]any) schema.GroupVersionKind {
 	}
 	return schema.GroupVersionKind{Group: cmp.Or(field("group"), "kro.run"), Version: cmp.Or(field("apiVersion"), "v1alpha1"), Kind: field("kind")}
 }
+
+// Sparse marks, in an RGD, a map that stands for an object with fields that are
+// left out while they are null. KRO needs one dyn(); the second is the mark.
+func Sparse(object *expr.Term) *expr.Term { return expr.Call("dyn", expr.Call("dyn", object)) }
+
+// SparseStart is how the text of a Sparse term starts.
+const SparseStart = "dyn(dyn({"
 
 // HoistRefused is the error for Namespaces that are to be hoisted, and are KRO's children now.
 func HoistRefused(namespaces ...Ref) diag.Diagnostic {

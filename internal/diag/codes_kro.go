@@ -8,9 +8,15 @@ var (
 	InstancesRolled  = define("KRO_INSTANCES_ROLLED", "The edit reaches every instance", "KRO runs a changed definition for all its instances at once. It is a warning.")
 	KindTaken        = define("KRO_KIND_TAKEN", "Kind is defined otherwise", "The kind's CRD is not KRO's, or has another definition, scope or version.")
 	UnsafeTransition = define("KRO_UNSAFE_TRANSITION", "Change needs two applies", "The new graph with the old spec would prune an object that is there before and after.")
-	ChildPruned      = define("KRO_CHILD_PRUNED", "KRO would prune a needed object", "A template becomes an external reference or a prerequisite, and KRO would delete the object that it made of it.")
+	ChildPruned      = define("KRO_CHILD_PRUNED", "KRO would prune a needed object", "A child is now only read, or is a prerequisite, and KRO would delete it.")
+	NullSent         = define("KRO_NULL_SENT", "KRO may send a null", "A field may come out null in a place where KRO cannot be made to leave it out. It is a warning.")
+	NullWritten      = define("KRO_NULL_WRITTEN", "Import would change a child", "A definition that was installed with another tool has written a null into a child, and the provider's leaves the field out.")
+	StatusPruned     = define("KRO_STATUS_PRUNED", "KRO does not store all of the field", "The graph reads a singleton's status field, of which the generated CRD drops a part.")
 	HoistConflict    = define("KRO_NAMESPACE_OWNED", "KRO owns the Namespace", "A Namespace that is a child of a KRO instance cannot be hoisted, as KRO would prune it.")
 )
 
 // RepairUnconfirmed is about the instances of a definition that had drifted.
 var RepairUnconfirmed = define("KRO_REPAIR_UNCONFIRMED", "Instances have not caught up", "A definition that was edited by hand is put back, and some instance was not seen to be ready under it. It is a warning.")
+
+// UpdateUnconfirmed is about the children that are computed from what is outside KRO's graph.
+var UpdateUnconfirmed = define("KRO_UPDATE_UNCONFIRMED", "Child has not caught up", "A child that is computed from a singleton or a hoisted Namespace was not seen to follow it. It is a warning.")

@@ -1,7 +1,5 @@
 package acceptance
 
-import "github.com/typekro/terraform-provider-typekro/internal/expr"
-
 // parityCase is an RGD, and two specs of one instance of it.
 type parityCase struct {
 	// name is that of the composition, the instance and its namespace.
@@ -14,8 +12,6 @@ type parityCase struct {
 	first, second specEdits
 	// flaw is set if the RGD cannot run as it is written.
 	flaw *parityFlaw
-	// emptyOnKRO lists, by object, the entries of maps that are null: absent on direct, and "" on kro.
-	emptyOnKRO map[string][]expr.Path
 }
 
 // parityFlaw is why an RGD is refused on both targets, and the edit with which it runs.
@@ -107,9 +103,6 @@ var parityCases = []parityCase{
 			"early": nil, "extra": nil, "free": nil, "late": "dusk", "lit": false,
 			"ratio": 1e-7, "whole": 1e21, "zones": []string{"c", "b"}, "sizes": []int{},
 		},
-		emptyOnKRO: map[string][]expr.Path{"ConfigMap corners/optionals": {
-			expr.Keys("metadata", "labels", "never"), expr.Keys("metadata", "annotations", "never"), expr.Keys("data", "never"),
-		}},
 	},
 }
 

@@ -48,14 +48,6 @@ func TestBothTargetsMakeTheSameObjectsAndStatus(t *testing.T) {
 	for _, each := range parityCases {
 		for i, step := range []string{"create", "change"} {
 			direct, kro := seen[policy.Direct][i][each.name], seen[policy.KRO][i][each.name]
-			for name, paths := range each.emptyOnKRO {
-				for _, path := range paths {
-					if value, _ := path.Get(kro.Objects[name]); value != "" {
-						t.Errorf("on kro, %s has %#v at %s", name, value, path)
-					}
-					kro.Objects[name] = path.Remove(kro.Objects[name])
-				}
-			}
 			if diff := cmp.Diff(direct, kro); diff != "" {
 				t.Errorf("%s differs after the %s (-direct +kro):\n%s", each.name, step, diff)
 			}
@@ -276,7 +268,8 @@ func untrueFields(path expr.Path, shown, live any) []string {
 		for i, item := range items {
 			lies = append(lies, untrueFields(path.Index(i), item, liveItems[i])...)
 		}
-	case strings.Contains(text, "${"), shown == nil && live == "":
+	case strings.Contains(text, "${"):
+	case shown == nil && live == "": // the server's reading of a null in a list of texts
 	case !cmp.Equal(shown, live):
 		lies = append(lies, fmt.Sprintf("the preview has %s as %#v, and the cluster as %#v", path, shown, live))
 	}

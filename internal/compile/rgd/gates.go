@@ -6,6 +6,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/nulls"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -27,7 +28,7 @@ func (w *writer) gates(node plan.Node) []*expr.Value {
 // passes returns the test that a prerequisite exists or is ready.
 func (w *writer) passes(prerequisite plan.Node, edge policy.EdgeKind) *expr.Term {
 	return forAll(prerequisite, func(subject *expr.Term) *expr.Term {
-		test := expr.Call(operators.NotEquals, subject.Select("metadata", "name"), expr.Const(""))
+		test := exists(subject)
 		if edge != policy.ReadyEdge {
 			return test
 		}
@@ -127,6 +128,6 @@ func (w *writer) stamped(node plan.Node) *expr.Value {
 		return node.Desired.WithPath(stamp.Value(), "metadata", "annotations", artifact.PassAnnotation)
 	}
 	own, _ := annotations.Term()
-	merged := expr.Call("dyn", own).Method("merge", expr.MapOf(expr.Const(artifact.PassAnnotation), stamp))
+	merged := nulls.Or(own, expr.MapOf()).Method("merge", expr.MapOf(expr.Const(artifact.PassAnnotation), stamp))
 	return node.Desired.WithPath(merged.Value(), "metadata", "annotations")
 }

@@ -53,7 +53,7 @@ func (s Source) refusals() diag.List {
 
 // overwrittenLabel warns, once, of the label that KRO sets on every child.
 func (s Source) overwrittenLabel() diag.List {
-	const key = "app.kubernetes.io/managed-by"
+	const key = artifact.KROManagedByLabel
 	for _, node := range s.Nodes {
 		if label := node.Desired.Get("metadata", "labels", key); label != nil && !s.Outside[node.ID] && !label.Equal(expr.String("kro")) {
 			return diag.List{diag.Warningf(diag.Unsupported, `KRO sets the label %s to "kro" on every child, whatever the template says`, key).

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/nulls"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -21,7 +23,7 @@ func (w *writer) resources() []*expr.Value {
 		}
 		resource := w.resource(node)
 		if kinds.IsSecret(node.Identity.GroupKind()) && node.Kind == plan.ResourceNode {
-			w.markInlineSecrets(node, expr.Keys("spec", "resources").Index(len(resources)).Key("template"))
+			w.markInlineSecrets(node, resource.Get("template"), expr.Keys("spec", "resources").Index(len(resources)).Key("template"))
 		}
 		resources = append(resources, resource)
 	}
@@ -48,9 +50,9 @@ func (w *writer) resource(node plan.Node) *expr.Value {
 		fields["externalRef"] = w.text(node.Identity.Outline())
 		return expr.Object(fields)
 	case node.Kind == plan.ExternalNode:
-		fields["externalRef"] = w.text(node.Desired)
+		fields["externalRef"] = w.object(node, node.Desired)
 	default:
-		fields["template"] = w.text(w.stamped(node))
+		fields["template"] = w.object(node, w.stamped(node))
 	}
 	fields["readyWhen"] = w.expressions(node.Readiness.ReadyWhen)
 	var dimensions []*expr.Value
@@ -61,6 +63,26 @@ func (w *writer) resource(node plan.Node) *expr.Value {
 		fields["forEach"] = expr.List(dimensions...)
 	}
 	return expr.Object(fields)
+}
+
+var remainingNulls = map[nulls.Reason]string{
+	nulls.TopLevel: "it is at the top of the object",
+	nulls.TooLong:  "the object that it is in is too long for one expression",
+	nulls.Computed: "it is in a map that is merged or transformed",
+}
+
+// object writes a template or an external reference, and warns of the nulls that KRO may still send.
+func (w *writer) object(node plan.Node, desired *expr.Value) *expr.Value {
+	object, remainders := nulls.LeaveOut(desired.Substitute(w.bindings), func(leaf *expr.Value) bool { return !tooLong(leaf) })
+	for _, remainder := range remainders {
+		if remainder.Reason == nulls.TopLevel && kinds.Schema(node.Identity.GroupVersionKind()) != nil {
+			continue // a built-in kind takes it for absent
+		}
+		w.warnings.Add(diag.Warningf(diag.NullSent, "KRO sends a null here, which the preview and the direct target leave out, as %s", remainingNulls[remainder.Reason]).
+			On(node.ID, remainder.Path.String()).At(node.Place).
+			Fix(`The server may store "" for it, or refuse it. Give it a value with .orValue(...), or use omit(), which needs KRO's feature gate CELOmitFunction.`))
+	}
+	return object.Map(leafText)
 }
 
 func (w *writer) expressions(values []*expr.Value) *expr.Value {
@@ -74,11 +96,16 @@ func (w *writer) expressions(values []*expr.Value) *expr.Value {
 	return expr.List(texts...)
 }
 
-func (w *writer) markInlineSecrets(node plan.Node, template expr.Path) {
+func (w *writer) markInlineSecrets(node plan.Node, written *expr.Value, template expr.Path) {
 	for path, leaf := range node.Desired.Leaves() {
 		// Any expression but a plain reference may have part of a secret written into it.
-		if _, plain := leaf.AsReference(); !plain && slices.ContainsFunc(plan.SecretData, path.Overlaps) {
-			w.sensitive = append(w.sensitive, template.Join(path...))
+		if _, plain := leaf.AsReference(); plain || !slices.ContainsFunc(plan.SecretData, path.Overlaps) {
+			continue
 		}
+		if !written.Get(path[0].Key).Is(expr.ObjectKind) {
+			path = path[:1] // all its keys are in one expression
+		}
+		w.sensitive = append(w.sensitive, template.Join(path...))
 	}
+	w.sensitive = slices.CompactFunc(w.sensitive, slices.Equal)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/google/cel-go/common/operators"
 	"github.com/kubernetes-sigs/kro/api/v1alpha1"
 	krometadata "github.com/kubernetes-sigs/kro/pkg/metadata"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -76,7 +75,7 @@ func Build(source Source) (Graph, diag.List) {
 		problems.Add(diag.Errorf(diag.LimitExceeded, "the ResourceGraphDefinition has %d bytes, and the limit is %d", len(encoded), MaxSize).
 			Fix(`Move large literal objects to prerequisites, split the composition, or use target = "direct".`))
 	}
-	return Graph{object, digest, w.sensitive, source.readsMetadata()}, problems
+	return Graph{object, digest, w.sensitive, source.readsMetadata()}, append(problems, w.warnings...)
 }
 
 type writer struct {
@@ -86,6 +85,7 @@ type writer struct {
 	bindings   expr.Substitution
 	hasSecrets bool
 	sensitive  []expr.Path
+	warnings   diag.List
 	// stamps has a key for each child that carries the pass, and for each the children that it is computed from.
 	stamps map[string][]string
 }
@@ -114,14 +114,7 @@ func newWriter(source Source, digest *expr.Value) *writer {
 
 // text writes a value as KRO reads it.
 func (w *writer) text(value *expr.Value) *expr.Value {
-	return value.Substitute(w.bindings).Map(func(leaf *expr.Value) *expr.Value {
-		if _, isText := leaf.Text(); leaf.HasUnknown() {
-			return expr.UnknownValue()
-		} else if isText || leaf.IsComputed() {
-			return expr.String(interpolation(leaf))
-		}
-		return leaf
-	})
+	return value.Substitute(w.bindings).Map(leafText)
 }
 
 // expression writes a value as one expression, even if it is a constant or a list.
@@ -181,29 +174,6 @@ func (w *writer) spec() *expr.Value {
 		spec = spec.With("resources", expr.List(resources...))
 	}
 	return spec
-}
-
-func (w *writer) status() *expr.Value {
-	var status *expr.Value
-	for _, projection := range w.Status.Projections {
-		if projection.PersistedPath != nil {
-			status = withPath(status, projection.Path, w.text(projection.Value))
-		}
-	}
-	// KRO refuses a constant, so the digest is wrapped in a test that names schema.
-	digest, _ := w.digest.Term()
-	named := expr.Call(operators.NotEquals, expr.Ident(expr.InstanceRoot).Select("metadata", "name"), expr.Const(""))
-	status = withPath(status, artifact.GraphStatusPath[1:], w.text(expr.Call(operators.Conditional, named, digest, expr.Const("")).Value()))
-	// The field is there even without secrets, as KRO takes its removal for a breaking change.
-	secrets := expr.Call(operators.Conditional, named, expr.Const("none"), expr.Const("")).Value()
-	if w.hasSecrets {
-		secrets = secretsVersion()
-	}
-	return withPath(status, artifact.SecretsStatusPath[1:], w.text(secrets))
-}
-
-func secretsVersion() *expr.Value {
-	return expr.Ident(artifact.SecretsVariable).Select("metadata", "resourceVersion").Value()
 }
 
 func withPath(object *expr.Value, path expr.Path, field *expr.Value) *expr.Value {

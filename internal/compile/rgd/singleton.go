@@ -3,8 +3,6 @@ package rgd
 import (
 	"slices"
 
-	"github.com/google/cel-go/common/operators"
-
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
@@ -19,7 +17,6 @@ func inlinedSingleton(node plan.Node) *expr.Value {
 	if node.Singleton == nil || !slices.ContainsFunc(node.Singleton.Status.Projections, isInlined) {
 		return nil
 	}
-	named := expr.Call(operators.NotEquals, expr.Ident(node.ID).Select("metadata", "name"), expr.Const(""))
 	var inlined *expr.Value
 	for _, projection := range node.Singleton.Status.Projections {
 		path := expr.Keys("status").Join(projection.Path...)
@@ -28,7 +25,7 @@ func inlinedSingleton(node plan.Node) *expr.Value {
 		case !known && isInlined(projection):
 			field = expr.UnknownValue()
 		case isInlined(projection):
-			field = expr.Call(operators.Conditional, named, constant, constant).Value()
+			field = naming(node.ID, constant, constant)
 		}
 		inlined = withPath(inlined, path, field)
 	}

@@ -14,6 +14,16 @@ const (
 	maxExpressionSize = 100_000
 )
 
+// leafText writes a leaf as KRO reads it.
+func leafText(leaf *expr.Value) *expr.Value {
+	if _, isText := leaf.Text(); leaf.HasUnknown() {
+		return expr.UnknownValue()
+	} else if isText || leaf.IsComputed() {
+		return expr.String(interpolation(leaf))
+	}
+	return leaf
+}
+
 // interpolation writes a text, an expression or a template as KRO reads it. A
 // text with many a ${ becomes one CEL string, and so one part of the sum.
 func interpolation(leaf *expr.Value) string {

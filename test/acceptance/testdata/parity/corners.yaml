@@ -32,7 +32,9 @@ spec:
       grace: ${string(gauge.spec.due - timestamp("2030-01-01T00:00:00Z"))}
       aged: ${gauge.metadata.creationTimestamp > timestamp("2020-01-01T00:00:00Z")}
       defaulted: ${gauge.spec.defaulted}
-      free: ${dyn(gauge.spec.free)}
+      free: ${gauge.spec.free}
+      holder: ${gauge.spec}
+      untyped: ${dyn(gauge.spec.free)}
       cells: ${grid.map(cell, cell.metadata.name)}
       count: ${size(grid)}
       picked: ${picked.map(found, found.metadata.name)}
@@ -46,6 +48,9 @@ spec:
       list:
         - ${gauge.metadata.name}
         - ${optionals.metadata.name}
+      lamps:
+        - ${lamp.metadata.name}
+        - ${gauge.metadata.name}
   resources:
     - id: optionals
       template:
@@ -59,7 +64,8 @@ spec:
           annotations:
             never: ${schema.spec.?never}
         data:
-          early: ${schema.spec.?early.orValue("")}
+          early: ${schema.spec.?early}
+          late: '${has(schema.spec.late) ? dyn(schema.spec.late) : null}'
           never: ${schema.spec.?never}
           empty: ""
           literal: ${"${HOME}"}
@@ -107,11 +113,13 @@ spec:
           ratio: ${schema.spec.ratio * 3.0}
           whole: ${schema.spec.whole}
           due: ${timestamp("2030-01-02T03:04:05.678+02:00") + duration(string(size(schema.spec.zones)) + "h")}
-          note: '${has(schema.spec.early) ? schema.spec.early : omit()}'
+          note: ${schema.spec.?early}
           words: ${schema.spec.zones.filter(zone, zone != "a")}
           free:
             given: '${has(schema.spec.free) ? dyn(schema.spec.free) : omit()}'
             items: ["${schema.spec.?late}", "${schema.spec.whole}", 1.5, true]
+            late: ${schema.spec.?late}
+            zones: '${schema.spec.zones.map(zone, {"name": zone, "note": schema.spec.?late})}'
             unsigned: ${uint(size(schema.spec.zones))}
             span: ${duration("90m")}
             emptied:
