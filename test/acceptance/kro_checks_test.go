@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -29,7 +30,8 @@ func TestKROGraphIsCompiledWithItsPrerequisitesAtPlan(t *testing.T) {
 
 	a.try("size = 1", "sise = 1")
 	a.PlanFails("KRO_GRAPH_REFUSED", `"widget", at spec.sise`)
-	a.try("size = 1", `size = "$${schema.spec.greeting}"`)
+	// An optional field makes one untyped expression of the spec, whose fields are checked all the same.
+	a.try("size = 1", `size = "$${schema.spec.?greeting}"`)
 	a.PlanFails("KRO_GRAPH_REFUSED", `"widget", at spec.size`)
 	if writes := a.proxy.Requests(faultproxy.Writes); len(writes) > 0 {
 		t.Fatalf("a plan wrote: %v", writes)
@@ -116,6 +118,10 @@ func TestKRONewGraphMustNotPruneUnderTheOldSpec(t *testing.T) {
 	a.try(append(append(field, condition...), `"first"`, "terraform_data.later.output", `"second"`, `"third"`)...)
 	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
 
+	// KRO has the new graph before the server has the new default.
+	a.try("schema = { ", `schema = { on = "boolean | default=true", `, "config = {", "config = {\ninclude_when = [\"$${schema.spec.?on}\"]")
+	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
+
 	a.edit(field...)
 	a.Apply()
 	a.edit(condition...)
@@ -127,6 +133,18 @@ func TestKRONewGraphMustNotPruneUnderTheOldSpec(t *testing.T) {
 	a.edit("on = true", "on = false", `"first"`, `"last"`)
 	a.Apply()
 	a.k.MustBeGone("ConfigMap", "shop")
+}
+
+func TestKROGraphMustNotReadAPrunedStatusOfASingleton(t *testing.T) {
+	t.Parallel()
+	s := newSharedCache(t, policy.KRO, kube.New(t, cluster.Shared(t)))
+	config := replaced(t, localCache+cacheUser("shop", "local.cache", "small"),
+		"port = 6379 }", `port = 6379, free = "$${store.metadata.managedFields[0].fieldsV1}" }`,
+		`{ cache = "$${cache.status.uid}"`, `{ free = "$${json.marshal(cache.status.free)}"`)
+	s.configure(config)
+	s.PlanFails("KRO_STATUS_PRUNED", `"client"`, "cache.status.free", "json.marshal(")
+	s.configure(config, "{store.metadata.managedFields[0].fieldsV1}", "{json.marshal(store.metadata.managedFields[0].fieldsV1)}")
+	s.Plan()
 }
 
 func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {

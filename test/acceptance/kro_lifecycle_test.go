@@ -94,6 +94,41 @@ func TestKROImportTouchesNoChild(t *testing.T) {
 	a.k.MustBeGone(rgdKind, a.name)
 }
 
+func TestKROImportKeepsWhatKROMadeOfANull(t *testing.T) {
+	a := parallelKROApp(t)
+	rgd := a.expand(`
+apiVersion: kro.run/v1alpha1
+kind: ResourceGraphDefinition
+metadata: {name: _NAME_}
+spec:
+  schema: {apiVersion: v1alpha1, kind: _KIND_, spec: {tier: string}, status: {free: "${config.metadata.managedFields[0].fieldsV1}"}}
+  resources:
+    - {id: config, template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {tier: "${schema.spec.?tier}"}}}`)
+	a.k.Apply(rgd)
+	a.k.AwaitCondition(rgdKind, a.name, "Ready")
+	a.applyOutside("shop", "{}")
+	version := a.k.Get("ConfigMap", "config").GetResourceVersion()
+
+	a.Write("rgd.yaml", rgd)
+	a.define(`source_yaml = file("rgd.yaml")`, kroInstance("shop", ""), `
+import {
+  to = typekro_composition.app
+  id = "_NAME_"
+}
+import {
+  to = typekro_instance.shop
+  id = "kro.run/_KIND_/_NAMESPACE_/shop"
+}`)
+	a.PlanFails("KRO_NULL_WRITTEN", `"config", at data.tier`, "ConfigMap "+a.k.Namespace+"/config", `.orValue("")`)
+
+	a.Write("rgd.yaml", replaced(t, rgd, "?tier", "?tier.orValue('')"))
+	a.Apply()
+	a.k.Get("ConfigMap", "config").MustHave(".metadata.resourceVersion", version)
+	if free, _ := a.status()["free"].(map[string]any); free["f:data"] == nil {
+		t.Errorf("the status is %v", a.status())
+	}
+}
+
 func TestKROInstanceDoesNotHoistAnotherInstancesNamespace(t *testing.T) {
 	a := parallelKROApp(t)
 	taken := a.k.Namespace + "-taken"

@@ -118,10 +118,18 @@ func allowsBreakingChanges(rgd cluster.Object) bool {
 
 // outcome is what a pass of the controller would keep of an instance's children.
 type outcome struct {
-	// children holds the id of each child's node.
-	children map[artifact.Ref]string
+	children map[artifact.Key]child
+	// read holds the objects that external references name.
+	read map[artifact.Key]artifact.Ref
 	// undecided holds the ids of the nodes whose objects cannot be named yet.
 	undecided map[string]bool
+}
+
+type child struct {
+	artifact.Ref
+	node string
+	// desired may be complete only in its identity.
+	desired cluster.Object
 }
 
 // pass runs the graph for an instance, as if all were ready. observe gives the
@@ -132,7 +140,7 @@ func (c compiled) pass(instance cluster.Object, observe func(cluster.Object) clu
 	if err != nil {
 		return outcome{}, err
 	}
-	out := outcome{children: map[artifact.Ref]string{}, undecided: map[string]bool{}}
+	out := outcome{children: map[artifact.Key]child{}, read: map[artifact.Key]artifact.Ref{}, undecided: map[string]bool{}}
 	for _, node := range runtime.Nodes() {
 		meta := node.Spec.Meta
 		objects, err := objectsOf(node)
@@ -141,8 +149,10 @@ func (c compiled) pass(instance cluster.Object, observe func(cluster.Object) clu
 		}
 		var observed []*unstructured.Unstructured
 		for _, object := range objects {
-			if meta.Type != graph.NodeTypeExternal {
-				out.children[artifact.RefOf(object.Object)] = meta.ID
+			if ref := artifact.RefOf(object.Object); meta.Type == graph.NodeTypeExternal {
+				out.read[ref.Key()] = ref
+			} else {
+				out.children[ref.Key()] = child{ref, meta.ID, object.Object}
 			}
 			if read[meta.ID] {
 				observed = append(observed, cluster.Meta(observe(object.Object)))
@@ -151,6 +161,23 @@ func (c compiled) pass(instance cluster.Object, observe func(cluster.Object) clu
 		node.SetObserved(observed)
 	}
 	return out, nil
+}
+
+// expressions gives, by node, the source of each expression that decides its objects.
+func (c compiled) expressions() map[string][]string {
+	sources := map[string][]string{}
+	for id, node := range c.graph.Nodes {
+		for _, field := range node.Variables {
+			sources[id] = append(sources[id], field.Expression.Original)
+		}
+		for _, condition := range node.IncludeWhen {
+			sources[id] = append(sources[id], condition.Original)
+		}
+		for _, dimension := range node.ForEach {
+			sources[id] = append(sources[id], dimension.Expression.Original)
+		}
+	}
+	return sources
 }
 
 func objectsOf(node *kroruntime.Node) ([]*unstructured.Unstructured, error) {

@@ -51,11 +51,25 @@ func (c *Checker) Check(ctx context.Context, d Definition) (diag.List, error) {
 	if problems.Add(found...); err != nil {
 		return problems, err
 	}
-	found, err = c.checkDepartures(ctx, d)
+	found, err = c.checkSuccession(ctx, d, next)
 	return append(problems, found...), err
 }
 
-// compile gives nil if there are problems, or if too much is unknown to tell.
+// checkSuccession looks at the children of the RGD that is there now. next is nil if the graph was not compiled.
+func (c *Checker) checkSuccession(ctx context.Context, d Definition, next *compiled) (diag.List, error) {
+	live, err := c.client.Get(ctx, artifact.RefOf(d.RGD))
+	if live == nil {
+		return nil, err
+	}
+	problems, err := c.checkDepartures(ctx, live, d, next)
+	if err != nil || next == nil {
+		return problems, err
+	}
+	found, err := c.checkWrittenNulls(ctx, live, d, next)
+	return append(problems, found...), err
+}
+
+// compile gives nil if KRO would refuse the graph, or if too much is unknown to tell.
 func (c *Checker) compile(ctx context.Context, d Definition) (*compiled, diag.List, error) {
 	known, missing, err := c.catalogOf(ctx, d)
 	rgd := withStandIns(d.RGD)
@@ -66,7 +80,13 @@ func (c *Checker) compile(ctx context.Context, d Definition) (*compiled, diag.Li
 	if !expr.IsConcrete(d.RGD) {
 		return graph, nil, nil // a stand-in may be at fault; the apply checks the real value
 	}
-	return graph, diag.From(err, diag.GraphRefused), nil
+	if err == nil && isSparse(rgd["spec"]) {
+		_, err = compile(expr.Keys("spec", "resources").Set(rgd, spelledOut(resourcesOf(rgd))), known)
+	}
+	if err != nil {
+		return nil, diag.From(err, diag.GraphRefused), nil
+	}
+	return graph, checkSingletonReads(d, graph, known), nil
 }
 
 // withStandIns replaces the unknown values of templates by an expression that
@@ -137,26 +157,17 @@ func (c *Checker) Reach(ctx context.Context, rgd cluster.Object) (diag.List, err
 		Fix("That includes any that this configuration does not manage. To move instances one by one, make a second composition with another kind.")}, nil
 }
 
-// instancesOf gives none to a user who may not list them.
 func (c *Checker) instancesOf(ctx context.Context, rgd cluster.Object) ([]artifact.Ref, error) {
-	kind := artifact.InstanceKind(rgd)
-	if kind.Kind == "" {
-		return nil, nil
-	}
-	refs, err := c.list(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
-	if cluster.Is(err, cluster.Forbidden) {
-		return nil, nil
-	}
-	return refs, err
+	instances, err := c.storedInstances(ctx, rgd)
+	return refsOf(instances), err
 }
 
-func (c *Checker) list(ctx context.Context, selection cluster.Selection) ([]artifact.Ref, error) {
-	objects, err := c.client.ListMetadata(ctx, selection)
+func refsOf(objects []cluster.Object) []artifact.Ref {
 	refs := make([]artifact.Ref, len(objects))
 	for i, listed := range objects {
 		refs[i] = artifact.RefOf(listed)
 	}
-	return refs, err
+	return refs
 }
 
 func resourcesOf(rgd cluster.Object) []any {

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -93,14 +94,27 @@ func TestAPassLooksThroughWaits(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := outcome{
-		children:  map[artifact.Ref]string{},
-		undecided: map[string]bool{"slow": false, "gated": false, "optional": false, "lacking": false, "unnamed": true},
+	var children []string
+	for _, child := range got.children {
+		children = append(children, child.node+": "+child.String())
 	}
-	for _, id := range []string{"slow", "gated", "lacking"} {
-		want.children[artifact.Ref{APIVersion: "example.com/v1", Kind: "Widget", Namespace: "here", Name: id}] = id
+	slices.Sort(children)
+	if diff := cmp.Diff([]string{"gated: Widget here/gated", "lacking: Widget here/lacking", "slow: Widget here/slow"}, children); diff != "" {
+		t.Error(diff)
 	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(outcome{})); diff != "" {
+	if diff := cmp.Diff(map[string]bool{"slow": false, "gated": false, "optional": false, "lacking": false, "unnamed": true}, got.undecided); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestASparseObjectIsCheckedAsItWasWritten(t *testing.T) {
+	got := spelledOut(parse(t, `
+sparse: '${dyn(dyn({?"a": x.?a, "b": [1, true, "text", {"c": dyn(dyn({?"d": x.?d}))}], "shell": "${HOME}", "keyed": {x.k: 1}}))}'
+untyped: '${dyn({"a": 1})}'`))
+	want := parse(t, `
+sparse: {a: "${x.?a}", b: [1, true, text, {c: {d: "${x.?d}"}}], shell: '${"${HOME}"}', keyed: "${{x.k: 1}}"}
+untyped: '${dyn({"a": 1})}'`)
+	if diff := cmp.Diff(any(want), got); diff != "" {
 		t.Error(diff)
 	}
 }
