@@ -65,7 +65,7 @@ func (r *run) followInstance(ctx context.Context, instance *node, outer, inner [
 	case errs[0] != nil:
 		return append([]failure{{instance, errs[0]}}, early...)
 	}
-	if err := r.bindInstance(instance); err != nil {
+	if err := cmp.Or(r.bindInstance(instance), r.awaitFollowers(ctx, instance, outer)); err != nil {
 		return []failure{{instance, err}}
 	}
 	if failures := walk(ctx, inner, r.visit); len(failures) > 0 {
@@ -146,19 +146,8 @@ func (r *run) hasReadSecrets(instance cluster.Object) bool {
 // child fails for good. A child counts once it is what the plan says: until then
 // it may be the failed one that this very apply repairs.
 func (r *run) lookAhead(ctx context.Context, n *node) error {
-	desired, err := r.resolve(ctx, n)
-	var objects []cluster.Object
-	switch {
-	case err != nil || n.inactive:
-	case n.Selector() != nil:
-		objects, err = r.readSelection(ctx, n, desired[0])
-	case n.Operation == artifact.Observe:
-		objects, err = mapObjects(ctx, n, desired, r.awaitUpdated)
-	default:
-		objects, err = mapObjects(ctx, n, desired, r.readObject)
-	}
+	err := r.shadow(ctx, n, r.awaitUpdated)
 	if err == nil {
-		n.publish(objects)
 		err = r.await(ctx, n, ready)
 	}
 	if _, ok := errors.AsType[*stall](err); ok {
@@ -171,12 +160,35 @@ func (r *run) lookAhead(ctx context.Context, n *node) error {
 	return nil
 }
 
+// shadow publishes the objects of a node that we do not write. child gives each that KRO writes.
+func (r *run) shadow(ctx context.Context, n *node, child func(context.Context, *node, cluster.Object) (cluster.Object, error)) error {
+	desired, err := r.resolve(ctx, n)
+	var objects []cluster.Object
+	switch {
+	case err != nil || n.inactive:
+	case n.Selector() != nil:
+		objects, err = r.readSelection(ctx, n, desired[0])
+	case n.Operation == artifact.Observe:
+		objects, err = mapObjects(ctx, n, desired, child)
+	default:
+		objects, err = mapObjects(ctx, n, desired, r.readObject)
+	}
+	if err == nil {
+		n.publish(objects)
+	}
+	return err
+}
+
 func (r *run) awaitUpdated(ctx context.Context, n *node, desired cluster.Object) (cluster.Object, error) {
 	declared := declare(n.Resource, desired)
-	r.secrets.Derived(declared.Secrets())
 	r.book.settle(r.entryOf(n, declared.Ref()), false)
+	return r.awaitChild(ctx, n, declared, func(child cluster.Object) bool { return declared.AppliedBy(kroManager, child) })
+}
+
+func (r *run) awaitChild(ctx context.Context, n *node, declared fields.Declared, updated func(cluster.Object) bool) (cluster.Object, error) {
+	r.secrets.Derived(declared.Secrets())
 	return r.watch(ctx, n, declared.Ref(), nil, func(child cluster.Object) (string, error) {
-		if r.saw(child); !declared.AppliedBy(kroManager, child) {
+		if r.saw(child); !updated(child) {
 			return "KRO has not yet updated it", nil
 		}
 		return "", nil

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
@@ -139,6 +141,26 @@ status_modes = { here = "client-only" }`,
 	a.k.Get("ConfigMap", "shop").MustHave(".data.edition", "second")
 }
 
+// A change of a singleton alters neither the graph nor the instance of its consumer.
+func TestKROApplyEndsOnlyOnceTheChildrenFollowTheirSingleton(t *testing.T) {
+	t.Parallel()
+	k := kube.New(t, cluster.Shared(t))
+	s := newSharedCache(t, policy.KRO, k)
+	// The wait for a status that reads the singleton would hide the fault.
+	config := replaced(t, localCache+cacheUser("shop", "local.cache", "small", "east"), `status = { size = "$${cache.status.size}",`, "status = {")
+	s.configure(config)
+	s.Apply()
+	k.Webhook("configmaps", func(object *unstructured.Unstructured) error {
+		if size, _, _ := unstructured.NestedString(object.Object, "data", "size"); object.GetName() == "east" && size == "large" {
+			time.Sleep(2 * time.Second) // KRO is still at work, and its last word is Ready
+		}
+		return nil
+	})
+	s.configure(config, `"small"`, `"large"`)
+	s.applyWithoutWarning()
+	s.mustServe("large", "east")
+}
+
 // KRO runs no pass for an edit of an instance's metadata alone.
 func TestKROInstanceLabelsReachTheChildren(t *testing.T) {
 	a := parallelKROApp(t)
@@ -204,8 +226,8 @@ func TestKRODriftOfOuterArtifactsIsPutBack(t *testing.T) {
 
 func TestKROBundleIsWrittenAndDeletedInOrder(t *testing.T) {
 	a, widget := parallelKROApp(t), kube.NewWidget()
-	policy := `apply = { strategy = "server-side-apply", field_manager = "operator" }`
-	a.define(policy+`
+	applied := `apply = { strategy = "server-side-apply", field_manager = "operator" }`
+	a.define(applied+`
 prerequisites = [`+tfcli.Quote(widget.CRD)+`]
 generated_crd = "delete-when-unused"
 inputs        = { password = { sensitive = true } }
@@ -218,7 +240,7 @@ resources = {
     }
   }
   `+widgetNode(widget, "size = 1")+`
-}`, kroInstance("shop", policy+"\n"+`secrets_wo = { password = "a-password" }`))
+}`, kroInstance("shop", applied+"\n"+`secrets_wo = { password = "a-password" }`))
 	own, pinned, plural := a.k.In(a.k.Namespace+"-own"), "typekro-"+strings.ToLower(a.kind)+"-shop-inputs", strings.ToLower(a.kind)+"s"
 	a.Apply()
 	a.mustSendInOrder("patch customresourcedefinitions", "patch resourcegraphdefinitions", "patch namespaces", "patch "+plural)
