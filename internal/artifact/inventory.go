@@ -69,6 +69,9 @@ type Entry struct {
 	DeleteAfter []string `json:"deleteAfter,omitempty"`
 	// Written has only Fields, which then announces them, until the object has been written.
 	Written Written `json:"written,omitzero"`
+	// AppliedKeys, of a Secret that KRO writes, has a digest of each key that an
+	// apply saw come from its stringData. It is nil unless the last apply got that far.
+	AppliedKeys []string `json:"appliedKeys,omitzero"`
 }
 
 // Written describes the last write of an object.

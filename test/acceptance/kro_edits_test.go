@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
@@ -13,6 +15,13 @@ func TestKROChildIsNotPrunedByBecomingAReference(t *testing.T) {
 	a.define("resources = {\ndata = { "+data+" }\nreader = { "+kroConfigMap("reader", `rows = "$${data.data.rows}"`)+" }\n}", kroInstance("shop", ""))
 	a.Apply()
 	uid := a.k.UID("ConfigMap", "data")
+
+	// The object is the same, however its name is written.
+	a.try(data, `external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data", namespace = "$${schema.metadata.namespace}" } }`)
+	a.PlanFails("KRO_CHILD_PRUNED", `"data"`)
+	a.try(data, kroConfigMap("other", `rows = "few"`), "# composition", `apply = { existing_resource = "patch" }
+prerequisites = [{ apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data", namespace = "_NAMESPACE_" } }]`)
+	a.PlanFails("KRO_CHILD_PRUNED", `"data"`)
 
 	a.edit(data, `external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data" } }`)
 	a.PlanFails("KRO_CHILD_PRUNED", `"data"`, "KRO owns ConfigMap "+a.k.Namespace+"/data", "kro.run/reconcile=suspended")
@@ -25,6 +34,47 @@ func TestKROChildIsNotPrunedByBecomingAReference(t *testing.T) {
 	a.Apply()
 	a.Destroy()
 	a.k.Get("ConfigMap", "data").MustHave(".metadata.uid", uid)
+}
+
+func TestKROChildIsNotPrunedByASpecThatOnlyReadsIt(t *testing.T) {
+	a := parallelKROApp(t)
+	a.define(`
+schema = { existing = "string | default=none" }
+resources = {
+  own = {
+    include_when = ["$${schema.spec.existing == 'none'}"]
+    `+kroConfigMap("data", "")+`
+  }
+  given = {
+    include_when = ["$${schema.spec.existing != 'none'}"]
+    external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "$${schema.spec.existing}" } }
+  }
+}`, kroInstance("shop", "spec = {}"))
+	a.Apply()
+
+	a.try("spec = {}", `spec = { existing = "data" }`)
+	a.PlanFails("KRO_CHILD_PRUNED", `"own"`, "KRO owns ConfigMap "+a.k.Namespace+"/data")
+	a.try("spec = {}", `spec = { existing = "another" }`)
+	a.Plan()
+}
+
+func TestKROSecretLosesOnlyTheKeysThatLeftItsTemplate(t *testing.T) {
+	a := parallelKROApp(t)
+	a.k.Webhook("secrets", func(secret *unstructured.Unstructured) error {
+		if secret.GetResourceVersion() != "" {
+			return nil
+		}
+		return unstructured.SetNestedField(secret.Object, inBase64("once"), "data", "generated")
+	})
+	a.define(`
+allow_inline_secrets = true
+resources = { login = { template = { apiVersion = "v1", kind = "Secret", metadata = { name = "login" }, stringData = { old = "first-value", user = "second-value" } } } }`,
+		kroInstance("shop", ""))
+	a.mustNotWarn(a.Apply())
+
+	a.edit(`old = "first-value", `, "")
+	a.Apply()
+	a.k.Get("Secret", "login").MustHave(".data.old", "").MustHave(".data.generated", inBase64("once"))
 }
 
 func TestKROClusterScopeWithInputsThatComeAndGo(t *testing.T) {
