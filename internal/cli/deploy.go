@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
 // The default time limits. That of a change is the provider's.
@@ -135,5 +136,5 @@ func (a *app) diff(ctx context.Context, bundle engine.Bundle) {
 	changes, problems := a.connect().Diff(ctx, bundle)
 	a.check(problems)
 	a.differs = len(changes) > 0
-	a.answer(view.Changes(changes), map[string]any{"changes": orEmpty(changes)})
+	a.answer(view.Changes(changes), map[string]any{"changes": canon.OrEmpty(changes)})
 }

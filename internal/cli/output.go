@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
 // The values of --output.
@@ -75,7 +76,7 @@ func (a *app) report() {
 }
 
 func (a *app) writeJSON() {
-	document := map[string]any{"version": outputVersion, "diagnostics": orEmpty(a.problems)}
+	document := map[string]any{"version": outputVersion, "diagnostics": canon.OrEmpty(a.problems)}
 	maps.Copy(document, a.result)
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
@@ -83,12 +84,4 @@ func (a *app) writeJSON() {
 	encoder.SetIndent("", "  ")
 	a.problems.Add(diag.From(encoder.Encode(document), diag.OutputFailed)...)
 	a.out.Document(terminal.SafeJSON(text.String()))
-}
-
-// orEmpty makes an absent list [] in JSON, and not null.
-func orEmpty[S ~[]E, E any](list S) S {
-	if list == nil {
-		return S{}
-	}
-	return list
 }

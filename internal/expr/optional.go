@@ -32,7 +32,7 @@ func required(t *Term) (_ *Term, wasOptional bool) {
 	if t.Op == SelectOp {
 		return operand.Select(t.Name), optional || t.Optional
 	}
-	return Call(operators.Index, operand, t.Args[1]), optional || t.isCall(operators.OptIndex)
+	return Call(operators.Index, operand, t.Args[1]), optional || t.IsCall(operators.OptIndex)
 }
 
 // withOptionalFields turns each object with a field that hands on an optional

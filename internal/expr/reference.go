@@ -93,7 +93,7 @@ func (v *Value) AsReference() (Reference, bool) {
 		return Reference{}, false
 	}
 	for t := v.Expression.term; t.Op != IdentOp; t = t.Args[0] {
-		if step, ok := stepOf(t); !ok || step.Kind == EachStep || t.Optional || t.isCall(operators.OptIndex) {
+		if step, ok := stepOf(t); !ok || step.Kind == EachStep || t.Optional || t.IsCall(operators.OptIndex) {
 			return Reference{}, false
 		}
 	}
@@ -108,7 +108,7 @@ func stepOf(t *Term) (Step, bool) {
 		}
 		return Step{Key: t.Name}, true
 	}
-	if !t.isCall(operators.Index) && !t.isCall(operators.OptIndex) {
+	if !t.IsCall(operators.Index) && !t.IsCall(operators.OptIndex) {
 		return Step{}, false
 	}
 	switch index := t.Args[1].Const.(type) {
@@ -167,7 +167,7 @@ func (f *referenceFinder) follow(t *Term, scope aliases) *Reference {
 			return field
 		}
 		return &Reference{Root: t.Name}
-	case len(t.Args) == 1 && t.isCall("dyn"):
+	case len(t.Args) == 1 && t.IsCall("dyn"):
 		return f.follow(t.Args[0], scope)
 	case len(t.Args) == 1 && (t.Name == "has" || t.Name == "hasValue"):
 		f.read(t.Args[0], scope, Presence)
@@ -218,7 +218,7 @@ func (f *referenceFinder) followMacro(t *Term, variables []*Term, body int, scop
 
 // reorders reports whether t gives some of its receiver's items, at other indices.
 func reorders(t *Term) bool {
-	if t.isCall("dyn") && len(t.Args) == 1 {
+	if t.IsCall("dyn") && len(t.Args) == 1 {
 		return reorders(t.Args[0])
 	}
 	return t.Op == MethodOp && (t.Name == "filter" || t.Name == "sortBy")

@@ -69,7 +69,7 @@ func (s Substitution) rewrite(t *Term) rewritten {
 	if variables, body := t.bound(); variables != nil {
 		return s.rewriteMacro(t, variables, body)
 	}
-	if t.isCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
+	if t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
 		return s.rewriteHas(t.Args[0])
 	}
 	args := make([]rewritten, len(t.Args))
@@ -77,7 +77,7 @@ func (s Substitution) rewrite(t *Term) rewritten {
 		args[i] = s.rewrite(arg)
 	}
 	if step, ok := stepOf(t); ok {
-		if selected, resolved := args[0].take(step, t.Optional || t.isCall(operators.OptIndex)); resolved {
+		if selected, resolved := args[0].take(step, t.Optional || t.IsCall(operators.OptIndex)); resolved {
 			return selected
 		}
 		if args[0].value.Is(ObjectKind) && step.Kind == KeyStep {

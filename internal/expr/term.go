@@ -44,6 +44,14 @@ func Ident(name string) *Term { return &Term{Op: IdentOp, Name: name} }
 // Call returns a call of a function, or of an operator of cel-go's package operators.
 func Call(function string, args ...*Term) *Term { return &Term{Op: CallOp, Name: function, Args: args} }
 
+// Dyn returns t with its static type erased.
+func Dyn(t *Term) *Term {
+	if t.IsCall("dyn") {
+		return t
+	}
+	return Call("dyn", t)
+}
+
 // ListOf returns a list.
 func ListOf(items ...*Term) *Term { return &Term{Op: ListOp, Args: items} }
 
@@ -74,17 +82,18 @@ func (t *Term) Method(name string, args ...*Term) *Term {
 
 // Calls reports whether the function is called anywhere in t.
 func (t *Term) Calls(function string) bool {
-	return t.isCall(function) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.Calls(function) })
+	return t.IsCall(function) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.Calls(function) })
 }
 
-func (t *Term) isCall(function string) bool { return t.Op == CallOp && t.Name == function }
+// IsCall reports whether t itself is a call of the function.
+func (t *Term) IsCall(function string) bool { return t.Op == CallOp && t.Name == function }
 
 // bound returns the variables that a macro binds, and the index of the first
 // argument in which they are visible.
 func (t *Term) bound() (variables []*Term, body int) {
 	count := 0
 	switch {
-	case t.isCall("cel.bind") && len(t.Args) == 3 && t.Args[0].Op == IdentOp:
+	case t.IsCall("cel.bind") && len(t.Args) == 3 && t.Args[0].Op == IdentOp:
 		return t.Args[:1], 2
 	case t.Op != MethodOp || len(t.Args) < 3:
 		return nil, 0

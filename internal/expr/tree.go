@@ -128,3 +128,17 @@ func (p Path) Set(object map[string]any, value any) map[string]any {
 	changed[key] = value
 	return changed
 }
+
+// WithoutNulls returns object without its null fields, and those of the objects
+// in its fields. The object itself is not modified.
+func WithoutNulls(object map[string]any) map[string]any {
+	kept := make(map[string]any, len(object))
+	for key, field := range object {
+		if nested, isObject := field.(map[string]any); isObject {
+			kept[key] = WithoutNulls(nested)
+		} else if field != nil {
+			kept[key] = field
+		}
+	}
+	return kept
+}

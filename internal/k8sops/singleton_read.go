@@ -19,19 +19,7 @@ import (
 
 // statusObject gives a singleton as expressions see it. A field without data is absent, as KRO stores it.
 func statusObject(status map[string]any) cluster.Object {
-	return cluster.Object{"status": withoutNulls(status)}
-}
-
-func withoutNulls(tree map[string]any) map[string]any {
-	kept := make(map[string]any, len(tree))
-	for key, value := range tree {
-		if nested, isObject := value.(map[string]any); isObject {
-			kept[key] = withoutNulls(nested)
-		} else if value != nil {
-			kept[key] = value
-		}
-	}
-	return kept
+	return cluster.Object{"status": expr.WithoutNulls(status)}
 }
 
 // readSingleton gives the statusObject of a singleton, or nil if it is not there.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -153,8 +154,8 @@ func (c *capturing) finish() (*Composition, diag.List) {
 		maps.Copy(c.Outputs, c.status.Fields)
 	}
 	// Documents hold lists that are empty, never null.
-	c.Nodes, c.Inputs, c.Aspects = orEmpty(c.Nodes), orEmpty(c.Inputs), orEmpty(c.Aspects)
-	c.Provenance.Canonicalizers = orEmpty(c.Provenance.Canonicalizers)
+	c.Nodes, c.Inputs, c.Aspects = canon.OrEmpty(c.Nodes), canon.OrEmpty(c.Inputs), canon.OrEmpty(c.Aspects)
+	c.Provenance.Canonicalizers = canon.OrEmpty(c.Provenance.Canonicalizers)
 	c.RepresentationRequirements = c.requirements()
 	c.Schemas.Spec = c.specIR()
 	c.Capabilities = c.potential(c.Inputs)
@@ -163,13 +164,6 @@ func (c *capturing) finish() (*Composition, diag.List) {
 		return nil, append(c.problems, diag.From(err, diag.InvalidArgument)...)
 	}
 	return c.Composition, c.problems
-}
-
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }
 
 // placeless returns diagnostics as a document holds them: the same whatever

@@ -87,7 +87,7 @@ func externalRef(a argument) *expr.Value {
 	}
 	a.require("apiVersion", "kind", "metadata")
 	a.get("metadata").hasKeys([]string{"name", "namespace", "selector"})
-	return withoutNullFields(a.data())
+	return a.data().WithoutNulls()
 }
 
 // manifests reads a text, or a list of texts and objects.

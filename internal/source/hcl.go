@@ -71,7 +71,7 @@ func (d *decoder) hclFile(a argument, extensions int) layer {
 		start, own = start.With(key, own.Get(key)), own.With(key, nil)
 	}
 	for _, key := range []string{"schema", "types"} {
-		own = change(own, key, withoutNullFields)
+		own = change(own, key, (*expr.Value).WithoutNulls)
 	}
 	base := d.expand(d.argument("the composition", start), extensions+1)
 	base.arguments = mergeArguments(base.arguments, own)

@@ -33,7 +33,7 @@ func (d *decoder) expand(a argument, extensions int) layer {
 		own = own.With(key, nil)
 	}
 	for _, key := range []string{"schema", "types", "status"} {
-		own = change(own, key, withoutNullFields)
+		own = change(own, key, (*expr.Value).WithoutNulls)
 	}
 	var base layer
 	switch given := a.among(startingPoints...); len(given) {
@@ -124,11 +124,4 @@ func eachItem(e edit) edit {
 		}
 		return expr.List(items...).At(v.Place)
 	}
-}
-
-func withoutNullFields(v *expr.Value) *expr.Value {
-	if v.IsNull() {
-		return nil
-	}
-	return eachField(withoutNullFields)(v)
 }

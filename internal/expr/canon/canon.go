@@ -90,3 +90,11 @@ func UnmarshalVersioned(data []byte, what string, version int, into any) error {
 	}
 	return nil
 }
+
+// OrEmpty makes an absent list [] in JSON, and not null.
+func OrEmpty[S ~[]E, E any](list S) S {
+	if list == nil {
+		return S{}
+	}
+	return list
+}

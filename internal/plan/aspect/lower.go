@@ -32,7 +32,7 @@ func lower(verb Verb, current, operand *expr.Value) (*expr.Value, *refusal) {
 	default:
 		term = mergeByNameTerm(current, operand)
 	}
-	return dyn(term).Value().At(operand.Place), nil
+	return expr.Dyn(term).Value().At(operand.Place), nil
 }
 
 // mayBeLeftOut reports whether v is an expression that may give omit() or null.
@@ -47,18 +47,16 @@ func refuseLeftOut(item *expr.Value) *refusal {
 	}
 }
 
-func calls(t *expr.Term, function string) bool { return t.Op == expr.CallOp && t.Name == function }
-
-func isAbsent(t *expr.Term) bool { return calls(t, "omit") || t.Op == expr.ConstOp && t.Const == nil }
+func isAbsent(t *expr.Term) bool { return t.IsCall("omit") || t.Op == expr.ConstOp && t.Const == nil }
 
 // absentAs returns t with empty in place of each omit() or null that is a result of t itself.
 func absentAs(t, empty *expr.Term) *expr.Term {
 	switch {
 	case isAbsent(t):
-		return dyn(empty)
-	case calls(t, operators.Conditional):
+		return expr.Dyn(empty)
+	case t.IsCall(operators.Conditional):
 		return expr.Call(t.Name, t.Args[0], absentAs(t.Args[1], empty), absentAs(t.Args[2], empty))
-	case calls(t, "dyn") && len(t.Args) == 1:
+	case t.IsCall("dyn") && len(t.Args) == 1:
 		return expr.Call(t.Name, absentAs(t.Args[0], empty))
 	case t.Op == expr.MethodOp && t.Name == "orValue" && len(t.Args) == 2:
 		return t.Args[0].Method(t.Name, absentAs(t.Args[1], empty))
@@ -72,9 +70,9 @@ func isOptional(t *expr.Term) bool {
 	switch {
 	case t.Optional, t.Op == expr.CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
 		return true
-	case t.Op == expr.SelectOp, calls(t, operators.Index):
+	case t.Op == expr.SelectOp, t.IsCall(operators.Index):
 		return isOptional(t.Args[0])
-	case calls(t, operators.Conditional):
+	case t.IsCall(operators.Conditional):
 		return isOptional(t.Args[1]) || isOptional(t.Args[2])
 	default:
 		return t.Op == expr.MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
@@ -85,9 +83,9 @@ func isOptional(t *expr.Term) bool {
 func orEmpty(v *expr.Value, empty *expr.Term) *expr.Term {
 	term, _ := v.Term()
 	if isOptional(term) {
-		term = term.Method("orValue", dyn(empty))
+		term = term.Method("orValue", expr.Dyn(empty))
 	}
-	return dyn(absentAs(term, empty))
+	return expr.Dyn(absentAs(term, empty))
 }
 
 // plainList copies a list that an expression gives: on a field of list type
@@ -98,13 +96,6 @@ func plainList(v *expr.Value) *expr.Term {
 		return list
 	}
 	return list.Method("map", variable("item"), variable("item"))
-}
-
-func dyn(t *expr.Term) *expr.Term {
-	if calls(t, "dyn") {
-		return t
-	}
-	return expr.Call("dyn", t)
 }
 
 // variable returns a variable that hides no id or iterator, as those have no underscore.
@@ -133,8 +124,8 @@ func mergeTerm(object, operand *expr.Term, dropNulls bool) *expr.Term {
 // or removed if it is nil. The field may read the object as parent.
 func lowerField(object *expr.Value, parent *expr.Term, key string, field *expr.Value) *expr.Value {
 	value, _ := cmp.Or(field, expr.Null()).Term()
-	changed := mergeTerm(parent, dyn(expr.MapOf(expr.Const(key), value)), field == nil)
-	return dyn(bind(parent, orEmpty(object, expr.MapOf()), changed)).Value()
+	changed := mergeTerm(parent, expr.Dyn(expr.MapOf(expr.Const(key), value)), field == nil)
+	return expr.Dyn(bind(parent, orEmpty(object, expr.MapOf()), changed)).Value()
 }
 
 func mergeByNameTerm(list, operand *expr.Value) *expr.Term {
@@ -142,10 +133,10 @@ func mergeByNameTerm(list, operand *expr.Value) *expr.Term {
 	same := expr.Call(operators.LogicalAnd, expr.Call("has", item.Select(nameKey)), expr.Call(operators.Equals, item.Select(nameKey), entry.Select(nameKey)))
 	dropNulls := slices.ContainsFunc(operand.Items, hasNullField)
 	partner := expr.Call(operators.Index, entries.Method("filter", entry, same), expr.Const(int64(0)))
-	merged := items.Method("map", item, expr.Call(operators.Conditional, entries.Method("exists", entry, same), dyn(mergeTerm(item, partner, dropNulls)), item))
+	merged := items.Method("map", item, expr.Call(operators.Conditional, entries.Method("exists", entry, same), expr.Dyn(mergeTerm(item, partner, dropNulls)), item))
 	added := entries.Method("filter", entry, expr.Call(operators.LogicalNot, items.Method("exists", item, same)))
 	if dropNulls {
-		added = added.Method("map", entry, dyn(mergeTerm(dyn(expr.MapOf()), entry, true)))
+		added = added.Method("map", entry, expr.Dyn(mergeTerm(expr.Dyn(expr.MapOf()), entry, true)))
 	}
 	return bind(items, orEmpty(list, expr.ListOf()), bind(entries, orEmpty(operand, expr.ListOf()), expr.Call(operators.Add, merged, added)))
 }

@@ -107,7 +107,7 @@ func (w *walk) belowItem(item *expr.Value, at expr.Path) *expr.Value {
 		return w.below(item, at)
 	}
 	term := item.Expression.Term()
-	if !calls(term, operators.Conditional) {
+	if !term.IsCall(operators.Conditional) {
 		w.refuse(at, refuseLeftOut(item))
 		return item
 	}
@@ -120,7 +120,7 @@ func (w *walk) belowItem(item *expr.Value, at expr.Path) *expr.Value {
 		if !known {
 			return expr.UnknownValue().At(item.Place)
 		}
-		args[i] = dyn(branch)
+		args[i] = expr.Dyn(branch)
 	}
 	return expr.Call(term.Name, args...).Value().At(w.place)
 }

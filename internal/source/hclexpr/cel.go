@@ -13,7 +13,7 @@ var (
 	always = expr.Const(true)
 	never  = expr.Const(false)
 	// nullTerm is a null that CEL lets stand beside a value of any type.
-	nullTerm = dyn(expr.Const(nil))
+	nullTerm = expr.Dyn(expr.Const(nil))
 )
 
 // patterns holds the parsed form of each pattern that cel was given.
@@ -91,7 +91,7 @@ func mentions(t *expr.Term, name string) int {
 // isShort reports whether t is a constant or a plain reference, and so reads
 // better repeated than named.
 func isShort(t *expr.Term) bool {
-	if t.Op == expr.SelectOp || isCall(t, operators.Index) || isCall(t, "dyn") || isCall(t, "size") {
+	if t.Op == expr.SelectOp || t.IsCall(operators.Index) || t.IsCall("dyn") || t.IsCall("size") {
 		return !slices.ContainsFunc(t.Args, func(arg *expr.Term) bool { return !isShort(arg) })
 	}
 	return t.Op == expr.ConstOp || t.Op == expr.IdentOp
@@ -110,20 +110,11 @@ func (l *Lowerer) share(t *expr.Term, name string, build func(*expr.Term) value)
 	return computed(built.typ, bind(built.term))
 }
 
-func isCall(t *expr.Term, function string) bool { return t.Op == expr.CallOp && t.Name == function }
-
-func dyn(t *expr.Term) *expr.Term {
-	if isCall(t, "dyn") {
-		return t
-	}
-	return expr.Call("dyn", t)
-}
-
 func not(t *expr.Term) *expr.Term {
 	if b, ok := t.Const.(bool); ok {
 		return expr.Const(!b)
 	}
-	if isCall(t, operators.LogicalNot) {
+	if t.IsCall(operators.LogicalNot) {
 		return t.Args[0]
 	}
 	return expr.Call(operators.LogicalNot, t)
@@ -182,7 +173,7 @@ func failure(t typ, message string) *expr.Term {
 	case intKind:
 		return expr.Call("int", expr.Failure(message))
 	default:
-		return dyn(expr.Failure(message))
+		return expr.Dyn(expr.Failure(message))
 	}
 }
 
@@ -190,7 +181,7 @@ func failure(t typ, message string) *expr.Term {
 // From a dyn receiver CEL would leave that type open, and then guess it.
 func generic(t typ, call *expr.Term) value {
 	if !t.isPlain() || call.Args[0].Calls("dyn") {
-		return computed(t, dyn(call))
+		return computed(t, expr.Dyn(call))
 	}
 	return computed(t, call)
 }
@@ -204,5 +195,5 @@ func compatible(values ...value) []*expr.Term {
 	if common.isPlain() {
 		return each(values, func(v value) *expr.Term { return v.term })
 	}
-	return each(values, func(v value) *expr.Term { return dyn(v.term) })
+	return each(values, func(v value) *expr.Term { return expr.Dyn(v.term) })
 }

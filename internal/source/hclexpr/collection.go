@@ -35,7 +35,7 @@ func (l *Lowerer) contains(args []value) value {
 		return invalid
 	}
 	if list.element().kind != sought.kind && sought.isNumber() {
-		sought.term = dyn(sought.term)
+		sought.term = expr.Dyn(sought.term)
 	}
 	return condition(cel("A in B", sought.stored(), list.term))
 }

@@ -78,9 +78,9 @@ func (l *Lowerer) assume(test *expr.Term) (forget func()) {
 
 func consequences(test *expr.Term) []*expr.Term {
 	switch {
-	case isCall(test, operators.LogicalAnd):
+	case test.IsCall(operators.LogicalAnd):
 		return slices.Concat(consequences(test.Args[0]), consequences(test.Args[1]))
-	case isCall(test, operators.LogicalNot) && isCall(test.Args[0], operators.LogicalOr):
+	case test.IsCall(operators.LogicalNot) && test.Args[0].IsCall(operators.LogicalOr):
 		return slices.Concat(consequences(not(test.Args[0].Args[0])), consequences(not(test.Args[0].Args[1])))
 	default:
 		return []*expr.Term{test}
@@ -122,7 +122,7 @@ func isNotNull(v value) *expr.Term {
 		present = always
 	}
 	if v.kind == dynKind {
-		return and(present, cel("A != null", dyn(v.term)))
+		return and(present, cel("A != null", expr.Dyn(v.term)))
 	}
 	return present
 }

@@ -137,7 +137,7 @@ func (l *Lowerer) toMap(v value) value {
 				break
 			}
 		}
-		return computed(mapOf(v.element()), dyn(v.term))
+		return computed(mapOf(v.element()), expr.Dyn(v.term))
 	default:
 		l.mismatch(v, "a map")
 		return computed(mapOf(dynType), invalid.term)

@@ -182,7 +182,7 @@ func (l *Lowerer) fitted(v value, to target) *expr.Term {
 		term = l.required(v).term
 	}
 	if !v.mayBeNull() && !fits(v.typ, to.want) {
-		return dyn(term)
+		return expr.Dyn(term)
 	}
 	return term
 }

@@ -167,7 +167,7 @@ func (l *Lowerer) comprehend(e *hclsyntax.ForExpr, c comprehension, key, item va
 	case e.Group:
 		return computed(mapOf(listOf(elem)), cel(
 			"A.map(p, string(p[0])).distinct().transformMapEntry(_, k, {k: A.filter(p, p[0] == k).map(p, p[1])})",
-			c.collect(r.test, expr.ListOf(dyn(r.key.term), result))))
+			c.collect(r.test, expr.ListOf(expr.Dyn(r.key.term), result))))
 	}
 	l.needs.add(cel("size(A.distinct()) == size(A)", c.collect(r.test, r.key.term)))
 	if c.position == nil {

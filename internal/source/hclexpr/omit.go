@@ -19,11 +19,11 @@ func omitting(t *expr.Term) *expr.Term {
 	}
 	var first int
 	switch {
-	case t.Op == expr.ListOp, t.Op == expr.MapOp, isCall(t, "dyn"), isCall(t, operators.Add):
+	case t.Op == expr.ListOp, t.Op == expr.MapOp, t.IsCall("dyn"), t.IsCall(operators.Add):
 	case t.Op == expr.MethodOp && slices.Contains([]string{"merge", "flatten", "orValue"}, t.Name):
-	case isCall(t, operators.Conditional):
+	case t.IsCall(operators.Conditional):
 		first = 1
-	case isCall(t, "cel.bind"), t.Op == expr.MethodOp && slices.Contains([]string{"map", "transformList", "transformMap", "transformMapEntry"}, t.Name):
+	case t.IsCall("cel.bind"), t.Op == expr.MethodOp && slices.Contains([]string{"map", "transformList", "transformMap", "transformMapEntry"}, t.Name):
 		first = len(t.Args) - 1
 	default:
 		return t

@@ -194,7 +194,7 @@ func (l *Lowerer) declaredField(v value, name string) value {
 	case !known && !v.live && len(v.schema.Properties) > 0:
 		return l.report(diag.Errorf(diag.UnknownReference, "%s has no field %q", v.path, name).Suggest(name, slices.Collect(maps.Keys(v.schema.Properties))))
 	case !identifier.MatchString(s.name) || !known && len(v.schema.Properties) == 0:
-		v.typ, v.term, v.optional = dynType, dyn(v.term), nil
+		v.typ, v.term, v.optional = dynType, expr.Dyn(v.term), nil
 		return l.field(v, name, true)
 	case !known:
 		// A newer cluster may have the field, so the plan only warns of it.

@@ -131,7 +131,7 @@ func (l *Lowerer) joined(separator, list value) value {
 
 func (l *Lowerer) base64decode(args []value) value {
 	encoded := l.toString(args[0]).term
-	if isCall(encoded, "base64.encode") {
+	if encoded.IsCall("base64.encode") {
 		// KRO decodes a Secret's data by itself.
 		return computed(stringType, cel("string(A)", encoded.Args[0]))
 	}

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
 // Object is an object as it was read.
@@ -25,24 +27,13 @@ func (o *Object) Field(path string) string {
 	var text strings.Builder
 	err := query.Parse("{" + path + "}")
 	if err == nil {
-		err = query.Execute(&text, withoutNulls(o.DeepCopy().Object))
+		// JSONPath refuses to filter a null, such as a new CRD's conditions.
+		err = query.Execute(&text, expr.WithoutNulls(o.Object))
 	}
 	if err != nil {
 		o.t.Fatalf("read %s of %s %s: %v", path, o.GetKind(), o.GetName(), err)
 	}
 	return text.String()
-}
-
-// withoutNulls drops null fields, such as a new CRD's conditions, which JSONPath refuses to filter.
-func withoutNulls(object map[string]any) map[string]any {
-	for key, value := range object {
-		if nested, ok := value.(map[string]any); ok {
-			withoutNulls(nested)
-		} else if value == nil {
-			delete(object, key)
-		}
-	}
-	return object
 }
 
 // MustHave requires the field at path to read as want.
