@@ -62,7 +62,7 @@ func Expand(iterators []Iterator, scope Scope, limit int) (Expansion, error) {
 	expansion := Expansion{Scopes: []Scope{scope}}
 	var blocked placeholder
 	for _, iterator := range iterators {
-		result, err := iterator.List.Eval(scope)
+		result, err := evaluation{scope: scope, budget: new(Budget), forVariable: true}.result(iterator.List)
 		if err != nil {
 			return Expansion{}, err
 		}

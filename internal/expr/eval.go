@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -92,9 +91,22 @@ func (v *Value) Eval(scope Scope) (any, error) { return new(Budget).Eval(v, scop
 
 // Eval is v.Eval, paid for out of b.
 func (b *Budget) Eval(v *Value, scope Scope) (any, error) {
-	tree, failed := v.eval(scope, b)
-	if b.IsSpent() {
-		return nil, b.Problems(v.Where())[0]
+	return evaluation{scope: scope, budget: b}.result(v)
+}
+
+// evaluation computes values in one scope.
+type evaluation struct {
+	scope  Scope
+	budget *Budget
+	// forVariable is for a result that expressions will read, and no object will
+	// hold. As in KRO, it keeps its null fields, and a whole double stays a double.
+	forVariable bool
+}
+
+func (e evaluation) result(v *Value) (any, error) {
+	tree, failed := e.value(v)
+	if e.budget.IsSpent() {
+		return nil, e.budget.Problems(v.Where())[0]
 	}
 	if failed != nil {
 		return nil, failed
@@ -105,20 +117,20 @@ func (b *Budget) Eval(v *Value, scope Scope) (any, error) {
 	return tree, nil
 }
 
-func (v *Value) eval(scope Scope, b *Budget) (any, *Error) {
-	if b.size += ValueWeight; b.IsSpent() {
+func (e evaluation) value(v *Value) (any, *Error) {
+	if e.budget.size += ValueWeight; e.budget.IsSpent() {
 		return nil, failure(v, errSpent)
 	}
 	switch {
 	case v.Is(ObjectKind):
 		object := make(map[string]any, len(v.Fields))
 		for _, key := range v.Keys() {
-			field, failed := v.Fields[key].eval(scope, b)
+			field, failed := e.value(v.Fields[key])
 			if failed != nil {
 				failed.Path = Keys(key).Join(failed.Path...)
 				return nil, failed
 			}
-			if field != nil && !isOmitted(field) {
+			if (field != nil || e.forVariable) && !isOmitted(field) {
 				object[key] = field
 			}
 		}
@@ -126,7 +138,7 @@ func (v *Value) eval(scope Scope, b *Budget) (any, *Error) {
 	case v.Is(ListKind):
 		list := make([]any, 0, len(v.Items))
 		for i, item := range v.Items {
-			computed, failed := item.eval(scope, b)
+			computed, failed := e.value(item)
 			if failed != nil {
 				failed.Path = Path{}.Index(i).Join(failed.Path...)
 				return nil, failed
@@ -137,24 +149,24 @@ func (v *Value) eval(scope Scope, b *Budget) (any, *Error) {
 		}
 		return list, nil
 	case v.Is(TemplateKind):
-		return v.evalTemplate(scope, b)
+		return e.template(v)
 	case v.Is(ExpressionKind):
-		tree, failed := v.evalExpression(scope, b)
-		b.size -= ValueWeight // the result takes the expression's place
-		b.spendTree(tree)
+		tree, failed := e.expression(v)
+		e.budget.size -= ValueWeight // the result takes the expression's place
+		e.budget.spendTree(tree)
 		return tree, failed
 	default:
 		text, _ := v.Text()
-		b.size += int64(len(text))
+		e.budget.size += int64(len(text))
 		return v.JSON(), nil
 	}
 }
 
-func (v *Value) evalTemplate(scope Scope, b *Budget) (any, *Error) {
+func (e evaluation) template(v *Value) (any, *Error) {
 	var text strings.Builder
 	var blocked placeholder
 	for _, part := range v.Items {
-		computed, failed := part.eval(scope, b)
+		computed, failed := e.value(part)
 		if failed != nil {
 			failed.Value = v
 			return nil, failed
@@ -179,19 +191,19 @@ func (v *Value) evalTemplate(scope Scope, b *Budget) (any, *Error) {
 	}
 }
 
-func (v *Value) evalExpression(scope Scope, b *Budget) (any, *Error) {
+func (e evaluation) expression(v *Value) (any, *Error) {
 	if v.Expression.unknown {
 		return Unknown{}, nil
 	}
 	var blocked placeholder
 	partial := false
 	for _, reference := range v.Expression.references {
-		variable := scope[reference.Root]
+		variable := e.scope[reference.Root]
 		blocked = stronger(blocked, obstacle(variable.Data, reference.Path, reference.Depth, variable.Partial))
 		partial = partial || variable.Partial
 	}
 	if blocked == nil {
-		tree, err := v.Expression.run(scope, b)
+		tree, err := e.run(v.Expression)
 		if err == nil {
 			return tree, nil
 		}
@@ -202,7 +214,7 @@ func (v *Value) evalExpression(scope Scope, b *Budget) (any, *Error) {
 	}
 	if reference, plain := v.AsReference(); plain && blocked != nil {
 		// A copy of an object or a list keeps the parts of it that are at hand.
-		if tree, found := reference.Path.Get(scope[reference.Root].Data); found && !IsPlaceholder(tree) {
+		if tree, found := reference.Path.Get(e.scope[reference.Root].Data); found && !IsPlaceholder(tree) {
 			return tree, nil
 		}
 	}
@@ -212,16 +224,16 @@ func (v *Value) evalExpression(scope Scope, b *Budget) (any, *Error) {
 	return Symbolic{Text: v.Interpolation()}, nil
 }
 
-func (e *Expression) run(scope Scope, b *Budget) (any, error) {
-	program, err := e.program()
+func (e evaluation) run(expression *Expression) (any, error) {
+	program, err := expression.program()
 	if err != nil {
 		return nil, err
 	}
 	spent := &meter{}
-	defer func() { b.cost += min(spent.spent, CostLimit) }()
+	defer func() { e.budget.cost += min(spent.spent, CostLimit) }()
 	activation := map[string]any{meterVariable: spent}
-	for _, root := range rootsOf(e.references) {
-		if variable, bound := scope[root]; bound {
+	for _, root := range rootsOf(expression.references) {
+		if variable, bound := e.scope[root]; bound {
 			activation[root] = variable.view()
 		}
 	}
@@ -233,8 +245,8 @@ func (e *Expression) run(scope Scope, b *Budget) (any, error) {
 		return nil, errTooCostly
 	}
 	tree, err := jsonOf(result)
-	if err != nil {
-		return nil, err
+	if err != nil || e.forVariable {
+		return tree, err
 	}
 	return withoutOmitted(tree)
 }
@@ -281,103 +293,4 @@ func withoutOmitted(tree any) (any, error) {
 		return Float(tree).Literal, nil
 	}
 	return tree, nil
-}
-
-// compile checks e with every variable untyped, so that one program serves
-// whatever schemas the variables have.
-func compile(e *Expression) (cel.Program, error) {
-	env, err := baseEnvironment()
-	if err != nil {
-		return nil, err
-	}
-	var variables []cel.EnvOption
-	for _, root := range rootsOf(e.references) {
-		variables = append(variables, cel.Variable(root, cel.DynType))
-	}
-	if env, err = env.Extend(variables...); err != nil {
-		return nil, err
-	}
-	checked, issues := env.Compile(metered(unguessed(e.term)).String())
-	if issues.Err() != nil {
-		return nil, errors.New(issues.Errors()[0].Message)
-	}
-	return env.Program(checked)
-}
-
-// generic lists the functions whose result takes its type from a collection.
-var generic = []string{
-	"distinct", "first", "flatten", "last", "merge", "reverse", "slice", "sortBy", "unwrapOpt", "optional.unwrap",
-	"lists.insertAtIndex", "lists.removeAtIndex", "lists.setAtIndex",
-}
-
-// unguessed returns t with the result of each generic call marked as dyn. Given
-// an untyped collection, the checker would guess that type from its first use.
-func unguessed(t *Term) *Term {
-	rebuilt := *t
-	rebuilt.Args = make([]*Term, len(t.Args))
-	for i, arg := range t.Args {
-		rebuilt.Args[i] = unguessed(arg)
-	}
-	if (t.Op == CallOp || t.Op == MethodOp) && slices.Contains(generic, t.Name) {
-		return Call("dyn", &rebuilt)
-	}
-	return &rebuilt
-}
-
-// Fold returns v with each expression that scope fully determines replaced by
-// its result. The others, and those that fail, stay as they are.
-func (v *Value) Fold(scope Scope) *Value { return new(Budget).Fold(v, scope) }
-
-// Fold is v.Fold, paid for out of b. Once that is spent, nothing more is replaced.
-func (b *Budget) Fold(v *Value, scope Scope) *Value {
-	return v.Map(func(leaf *Value) *Value {
-		if leaf.Kind == TemplateKind {
-			return Template(b.Fold(List(leaf.Items...), scope).Items...).At(leaf.Place)
-		}
-		if leaf.Kind != ExpressionKind || slices.ContainsFunc(leaf.Roots(), func(root string) bool { return scope[root].Data == nil }) {
-			return leaf
-		}
-		tree, failed := leaf.eval(scope, b)
-		switch {
-		case failed != nil || b.IsSpent() || !IsConcrete(tree):
-			return leaf
-		case isOmitted(tree):
-			return nil
-		default:
-			return FromJSON(tree).At(leaf.Place)
-		}
-	})
-}
-
-// Prune returns only the parts of tree, the variable root, that references read.
-func Prune(tree map[string]any, root string, references []Reference) map[string]any {
-	pruned := map[string]any{}
-	for _, reference := range references {
-		if reference.Root != root {
-			continue
-		}
-		// Go as deep as objects go, and keep whatever stands there whole.
-		var path Path
-		var field any = tree
-		for _, step := range reference.Path {
-			object, isObject := field.(map[string]any)
-			if !isObject || step.Kind != KeyStep {
-				break
-			}
-			if field = object[step.Key]; field == nil {
-				if _, kept := path.Get(pruned); !kept {
-					pruned = path.Set(pruned, map[string]any{})
-				}
-				break
-			}
-			path = path.Key(step.Key)
-		}
-		if field != nil && len(path) == 0 {
-			return tree
-		}
-		if field != nil {
-			pruned = path.Set(pruned, field)
-		}
-	}
-	return pruned
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -60,13 +61,24 @@ func (s Step) keysOf(object map[string]any) []string {
 	return nil
 }
 
+// Matches reports whether a MatchStep picks the item whose Key field is given.
+// A number or a boolean matches its spelling.
+func (s Step) Matches(field any) bool {
+	switch field.(type) {
+	case string, bool, int, int64, float64:
+		return fmt.Sprint(field) == s.Match
+	default:
+		return false
+	}
+}
+
 func (s Step) selects(index int, item any) bool {
 	switch s.Kind {
 	case IndexStep:
 		return s.Index == index
 	case MatchStep:
 		object, _ := item.(map[string]any)
-		return object[s.Key] == s.Match
+		return s.Matches(object[s.Key])
 	default:
 		return s.Kind == EachStep
 	}
@@ -141,4 +153,37 @@ func WithoutNulls(object map[string]any) map[string]any {
 		}
 	}
 	return kept
+}
+
+// Prune returns only the parts of tree, the variable root, that references read.
+func Prune(tree map[string]any, root string, references []Reference) map[string]any {
+	pruned := map[string]any{}
+	for _, reference := range references {
+		if reference.Root != root {
+			continue
+		}
+		// Go as deep as objects go, and keep whatever stands there whole.
+		var path Path
+		var field any = tree
+		for _, step := range reference.Path {
+			object, isObject := field.(map[string]any)
+			if !isObject || step.Kind != KeyStep {
+				break
+			}
+			if field = object[step.Key]; field == nil {
+				if _, kept := path.Get(pruned); !kept {
+					pruned = path.Set(pruned, map[string]any{})
+				}
+				break
+			}
+			path = path.Key(step.Key)
+		}
+		if field != nil && len(path) == 0 {
+			return tree
+		}
+		if field != nil {
+			pruned = path.Set(pruned, field)
+		}
+	}
+	return pruned
 }

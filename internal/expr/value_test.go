@@ -100,6 +100,15 @@ func TestPaths(t *testing.T) {
 	}
 }
 
+func TestAPathPicksItemsByANumberOrABoolean(t *testing.T) {
+	subject := tree(t, `{"ports": [{"port": 80, "tls": true, "n": 1}, {"port": 81, "tls": false, "n": 2}, {"n": 3}]}`)
+	for written, want := range map[string]any{`ports[port=81].n`: int64(2), `ports[tls=true].n`: int64(1), `ports[port="<nil>"].n`: nil} {
+		if got, _ := path(t, written).Get(subject); got != want {
+			t.Errorf("%s is %v, want %v", written, got, want)
+		}
+	}
+}
+
 func FuzzParsePath(f *testing.F) {
 	for _, seed := range []string{`a.b`, `["x.y"][0][*]`, `c[name=web]`, `c[name="]"]`, `[""]`, `a[`} {
 		f.Add(seed)

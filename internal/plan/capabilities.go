@@ -133,8 +133,8 @@ func sets(value *expr.Value, path expr.Path) bool {
 		return step.Index < len(value.Items) && below(value.Items[step.Index])
 	case expr.MatchStep:
 		return slices.ContainsFunc(value.Items, func(item *expr.Value) bool {
-			text, literal := item.Get(step.Key).Text()
-			return (!literal || text == step.Match) && below(item)
+			field := item.Get(step.Key)
+			return (!field.Is(expr.LiteralKind) || step.Matches(field.Literal)) && below(item)
 		})
 	default:
 		return slices.ContainsFunc(slices.AppendSeq(slices.Clone(value.Items), maps.Values(value.Fields)), below)

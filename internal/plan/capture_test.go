@@ -103,6 +103,12 @@ func TestObjects(t *testing.T) {
 		"status":        one(`{template: {<<Deployment a>>, status: {replicas: 1}}}`, `warning: |ignores the status`),
 		"both":          one(`{external_ref: {<<ConfigMap>>, metadata: {name: a, selector: {}}}}`, `a name or a selector, not both`),
 		"ref key":       one(`{external_ref: {<<ConfigMap>>, metadata: {name: a, namspace: b}}}`, `Did you mean "namespace"?`),
+		"bare selector": one(`{external_ref: {<<ConfigMap>>, metadata: {selector: {app: web}}}}`, `a selector has no key "app"|"a", at metadata.selector.app|matchLabels`),
+		"selector key":  one(`{external_ref: {<<ConfigMap>>, metadata: {selector: {matchLabel: {app: web}}}}}`, `Did you mean "matchLabels"?`),
+		"selector test": one(`{external_ref: {<<ConfigMap>>, metadata: {selector: {matchExpressions: [{key: a, operator: Exists, value: [x]}]}}}}`, `Did you mean "values"?`),
+		"selector text": one(`{external_ref: {<<ConfigMap>>, metadata: {selector: app=web}}}`, `is an object, not a string|matchLabels`),
+		"home omitted": says(`{scope: Cluster, schema: {ns: string}, resources: {a: {template: {<<ConfigMap>>,
+			metadata: {name: a, namespace: "${has(schema.spec.ns) ? schema.spec.ns : omit()}"}}}}}`, `may be left out|no namespace to fall back on`),
 		"strategy":      one(`{readiness: exist, template: {<<ConfigMap a>>}}`, `At resources.a.readiness.|Did you mean "exists"?`),
 		"idle on a ref": one(`{slot: x, lifecycle: {deletion: retain}, external_ref: {<<ConfigMap a>>}}`, `slot cannot be used|At resources.a.slot.`, `lifecycle cannot be used`),
 		"idle on hook":  one(`{readiness: exists, hook: {command: [x]}}`, `readiness cannot be used with a hook`),
@@ -116,6 +122,8 @@ func TestObjects(t *testing.T) {
 		"ignored, unset": one(`{ignore_fields: [spec.replica], template: {<<Deployment a>>, spec: {replicas: 1}}}`, `warning: |spec.replica, which|At resources.a.ignore_fields.0.`),
 		"ignored, by name": one(`{ignore_fields: ['spec.ports[name=web].port', 'spec.ports[name=db].port'], template: {<<Service a>>, spec: {ports: [{name: web, port: 1}]}}}`,
 			`[name=db]`),
+		"ignored, by number": one(`{ignore_fields: ['spec.ports[port=80].name', 'spec.ports[port=81].name'], template: {<<Service a>>, spec: {ports: [{name: web, port: 80}]}}}`,
+			`[port="81"]`),
 	})
 }
 

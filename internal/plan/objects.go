@@ -86,10 +86,12 @@ func (c *capturing) checkObject(node *Node) {
 		invalid("metadata.namespace", "a "+identity.Kind+" is cluster-scoped, and has no namespace", "Remove metadata.namespace.")
 	case identity.Scope == policy.Namespaced && identity.Namespace == nil && !selection && c.Identity.Scope == policy.Cluster:
 		invalid("metadata.namespace", "the composition is cluster-scoped, so there is no namespace to fall back on", "Set metadata.namespace.")
+	case identity.Scope == policy.Namespaced && mayOmit(identity.Namespace) && !selection && c.Identity.Scope == policy.Cluster:
+		invalid("metadata.namespace", "the namespace may be left out, and a cluster-scoped composition has no namespace to fall back on",
+			"Make it a value in every case, with a required field or a default.")
 	}
-	if node.Kind == ExternalNode {
-		c.checkKeys(node, nil, "apiVersion", "kind", "metadata")
-		c.checkKeys(node, []string{"metadata"}, "name", "namespace", "selector")
+	if selection {
+		c.checkSelector(node)
 	}
 	c.checkKind(node)
 	c.checkMarks(node)
@@ -99,14 +101,33 @@ func (c *capturing) checkObject(node *Node) {
 	}
 }
 
-func (c *capturing) checkKeys(node *Node, parent []string, allowed ...string) {
-	object := node.Desired.Get(parent...)
-	for _, key := range object.Keys() {
-		if !slices.Contains(allowed, key) {
-			c.report(diag.Errorf(diag.InvalidTemplate, "an external_ref has no key %q here", key).
-				On(node.ID, expr.Keys(parent...).Key(key).String()).At(object.Get(key).Place).Suggest(key, allowed))
+// checkSelector refuses what a label selector cannot say: read without it, the
+// selector would match more, and perhaps every object of the cluster.
+func (c *capturing) checkSelector(node *Node) {
+	check := func(object *expr.Value, at expr.Path, remedy string, allowed ...string) {
+		if object.Is(expr.LiteralKind) || object.Is(expr.ListKind) || object.Is(expr.TemplateKind) {
+			c.report(diag.Errorf(diag.InvalidTemplate, "this part of a selector is an object, not %s", object.TypeName()).
+				On(node.ID, at.String()).At(object.Place).Fix("%s", remedy))
+		}
+		for _, key := range object.Keys() {
+			if slices.Contains(allowed, key) {
+				continue
+			}
+			problem := diag.Errorf(diag.InvalidTemplate, "a selector has no key %q here", key).On(node.ID, at.Key(key).String()).At(object.Get(key).Place)
+			c.report(problem.Fix("%s", remedy).Suggest(key, allowed))
 		}
 	}
+	selector, at := node.Selector(), expr.Keys("metadata", "selector")
+	check(selector, at, "Write { matchLabels = { KEY = VALUE } }, or use matchExpressions.", "matchLabels", "matchExpressions")
+	if tests := selector.Get("matchExpressions"); tests.Is(expr.ListKind) {
+		for i, test := range tests.Items {
+			check(test, at.Key("matchExpressions").Index(i), "Write { key = ..., operator = ..., values = [...] }.", "key", "operator", "values")
+		}
+	}
+}
+
+func mayOmit(value *expr.Value) bool {
+	return value.Is(expr.ExpressionKind) && value.Expression.Term().Calls("omit")
 }
 
 func (c *capturing) checkKind(node *Node) {

@@ -126,7 +126,7 @@ func robustPath(value *expr.Value, path expr.Path) expr.Path {
 			continue
 		}
 		if slices.ContainsFunc(value.Items[:step.Index+1], func(item *expr.Value) bool {
-			return item.IsUnknown() || item.Is(expr.ExpressionKind) && item.Expression.Term().Calls("omit")
+			return item.IsUnknown() || mayOmit(item)
 		}) {
 			path[i] = expr.Step{Kind: expr.EachStep}
 		}
