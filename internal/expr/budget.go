@@ -115,6 +115,11 @@ func (s Substitution) selected(t *Term) (*Value, bool) {
 	if t.Op == IdentOp {
 		return s[t.Name], s[t.Name] != nil
 	}
+	if t.IsCall("dyn") && len(t.Args) == 1 {
+		if literal, replaced := s.selected(t.Args[0]); !literal.HasComputed() {
+			return literal, replaced
+		}
+	}
 	step, selects := stepOf(t)
 	if !selects {
 		return nil, false

@@ -6,8 +6,22 @@ import (
 	"github.com/google/cel-go/common/operators"
 )
 
-// Required returns, if v is an optional selection such as x.?y, or an optMap of
-// one, the value that gives the same when the field is set, and else fails.
+// IsOptional reports whether t is seen to give an optional, as x.?a.b does.
+func (t *Term) IsOptional() bool {
+	switch {
+	case t.Optional, t.Op == CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
+		return true
+	case t.Op == SelectOp, t.IsCall(operators.Index):
+		return t.Args[0].IsOptional()
+	case t.IsCall(operators.Conditional):
+		return t.Args[1].IsOptional() || t.Args[2].IsOptional()
+	default:
+		return t.Op == MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
+	}
+}
+
+// Required returns, if v gives an optional, the value that gives the same when
+// that is not empty, and else fails.
 func (v *Value) Required() (*Value, bool) {
 	if !v.Is(ExpressionKind) {
 		return nil, false
@@ -26,6 +40,9 @@ func required(t *Term) (_ *Term, wasOptional bool) {
 		}
 	}
 	if _, selects := stepOf(t); !selects {
+		if t.IsOptional() {
+			return t.Method("value"), true
+		}
 		return t, false
 	}
 	operand, optional := required(t.Args[0])
@@ -57,7 +74,7 @@ func withOptionalFields(v *Value) *Value {
 		}
 		entries = append(entries, name, withOptionalFields(field).term())
 	}
-	return Call("dyn", MapOf(entries...)).Value().At(v.Place)
+	return Dyn(MapOf(entries...)).Value().At(v.Place)
 }
 
 func isOptionalField(v *Value) bool {

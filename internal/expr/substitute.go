@@ -40,6 +40,8 @@ type rewritten struct {
 	// optional means that the value stands for optional.of(value) or, if it is
 	// nil, for optional.none().
 	optional bool
+	// untyped means that the value, a literal, was selected from within dyn().
+	untyped bool
 }
 
 func (r rewritten) asValue() *Value {
@@ -55,11 +57,16 @@ func (r rewritten) asTerm() *Term {
 		return r.term
 	case r.value == nil:
 		return Call("optional.none")
-	case r.optional:
-		return Call("optional.of", withOptionalFields(r.value).term())
-	default:
-		return withOptionalFields(r.value).term()
 	}
+	term := withOptionalFields(r.value).term()
+	// A bare null would not type-check even in a branch that a test keeps it from.
+	if r.untyped || r.value.IsNull() {
+		term = Dyn(term)
+	}
+	if r.optional {
+		return Call("optional.of", term)
+	}
+	return term
 }
 
 func (s Substitution) rewrite(t *Term) rewritten {
@@ -76,20 +83,24 @@ func (s Substitution) rewrite(t *Term) rewritten {
 	for i, arg := range t.Args {
 		args[i] = s.rewrite(arg)
 	}
+	if t.IsCall("dyn") && len(args) == 1 && args[0].value != nil && !args[0].optional && !args[0].value.HasComputed() {
+		return rewritten{value: args[0].value, untyped: true}
+	}
 	if step, ok := stepOf(t); ok {
 		if selected, resolved := args[0].take(step, t.Optional || t.IsCall(operators.OptIndex)); resolved {
+			selected.untyped = args[0].untyped
 			return selected
 		}
 		if args[0].value.Is(ObjectKind) && step.Kind == KeyStep {
 			// Reading a field that is not set must fail as it would have: when it is evaluated.
-			args[0] = rewritten{term: Call("dyn", MapOf())}
+			args[0] = rewritten{term: Dyn(MapOf())}
 		}
 	}
 	if t.Op == MethodOp && t.Name == "orValue" && len(args) == 2 && args[0].optional && !args[0].value.IsUnknown() {
 		if args[0].value == nil {
 			return args[1]
 		}
-		return rewritten{value: args[0].value}
+		return rewritten{value: args[0].value, untyped: args[0].untyped}
 	}
 	return rebuild(t, args)
 }

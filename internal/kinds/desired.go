@@ -1,9 +1,11 @@
 package kinds
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
@@ -53,4 +55,37 @@ func isEmptyList(v *expr.Value) bool { return v.Is(expr.ListKind) && len(v.Items
 // item that is an expression may turn out to be omitted.
 func hasLiteralItem(v *expr.Value) bool {
 	return v.Is(expr.ListKind) && slices.ContainsFunc(v.Items, func(item *expr.Value) bool { return item.Is(expr.ObjectKind) })
+}
+
+// WithoutNullItems returns a template of a built-in kind without the null items
+// of its lists, each of which the server would read as an empty string or object.
+// A part of free form, like any other kind, may mean something by a null.
+func WithoutNullItems(gvk schema.GroupVersionKind, template *expr.Value) *expr.Value {
+	if !template.Contains((*expr.Value).IsNull) {
+		return template
+	}
+	return withoutNullItems(template, Schema(gvk))
+}
+
+func withoutNullItems(v *expr.Value, s *spec.Schema) *expr.Value {
+	switch {
+	case s == nil:
+	case v.Is(expr.ListKind) && s.Items != nil:
+		var items []*expr.Value
+		for _, item := range v.Items {
+			if !item.IsNull() {
+				items = append(items, withoutNullItems(item, s.Items.Schema))
+			}
+		}
+		return expr.List(items...).At(v.Place)
+	case v.Is(expr.ObjectKind):
+		fields := maps.Clone(v.Fields)
+		for key, field := range fields {
+			if property, declared := s.Properties[key]; declared {
+				fields[key] = withoutNullItems(field, &property)
+			}
+		}
+		return expr.Object(fields).At(v.Place)
+	}
+	return v
 }

@@ -132,7 +132,7 @@ func (c *capturing) normalize() {
 }
 
 func (c *capturing) canonical(object *expr.Value) *expr.Value {
-	object = object.WithoutNulls()
+	object = kinds.WithoutNullItems(typeOf(object), object.WithoutNulls())
 	canonicalizer, ok := kinds.DesiredCanonicalizer(typeOf(object))
 	if !ok || object.Get("spec") == nil {
 		return object

@@ -46,15 +46,27 @@ func (c *capturing) inlineNode(node *Node, substitution expr.Substitution) {
 }
 
 // nestedConditions returns the include_when of each flattened entry whose
-// status the values read. What reads an inactive entry is inactive, even if
-// the field that it reads turns out to be a constant.
+// status the values read, directly or through that of another. What reads an
+// inactive entry is inactive, even if the field that it reads turns out to be a constant.
 func (c *capturing) nestedConditions(values ...*expr.Value) []*expr.Value {
 	if len(c.nestedActivation) == 0 {
 		return nil
 	}
 	var conditions []*expr.Value
-	for _, root := range expr.List(values...).Roots() {
-		conditions = append(conditions, c.nestedActivation[root]...)
+	entered, followed := map[string]bool{}, map[*expr.Value]bool{}
+	for pending := expr.List(values...).References(); len(pending) > 0; pending = pending[1:] {
+		id, path := pending[0].Root, pending[0].Path
+		if !entered[id] {
+			entered[id], conditions = true, append(conditions, c.nestedActivation[id]...)
+			pending = append(pending, expr.List(c.nestedActivation[id]...).References()...)
+		}
+		read := c.nestedStatus[id]
+		for i := 1; i < len(path) && path[i].Kind == expr.KeyStep && read.Is(expr.ObjectKind); i++ {
+			read = read.Get(path[i].Key)
+		}
+		if !followed[read] {
+			followed[read], pending = true, append(pending, read.References()...)
+		}
 	}
 	return conditions
 }

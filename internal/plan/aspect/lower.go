@@ -65,24 +65,10 @@ func absentAs(t, empty *expr.Term) *expr.Term {
 	}
 }
 
-// isOptional reports whether t gives an optional, as x.?a.b does.
-func isOptional(t *expr.Term) bool {
-	switch {
-	case t.Optional, t.Op == expr.CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
-		return true
-	case t.Op == expr.SelectOp, t.IsCall(operators.Index):
-		return isOptional(t.Args[0])
-	case t.IsCall(operators.Conditional):
-		return isOptional(t.Args[1]) || isOptional(t.Args[2])
-	default:
-		return t.Op == expr.MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
-	}
-}
-
 // orEmpty returns v as a term of type dyn. Where v would leave its field absent, the term gives empty.
 func orEmpty(v *expr.Value, empty *expr.Term) *expr.Term {
 	term, _ := v.Term()
-	if isOptional(term) {
+	if term.IsOptional() {
 		term = term.Method("orValue", expr.Dyn(empty))
 	}
 	return expr.Dyn(absentAs(term, empty))
