@@ -23,7 +23,7 @@ func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	if slices.ContainsFunc(documents, func(v *expr.Value) bool { return v.Get("apiVersion") != nil && v.Get("resources") == nil }) {
+	if slices.ContainsFunc(documents, holdsObjects) {
 		// Composition reads the text again, and gives its warnings then.
 		text, _ := document.Text(data, file)
 		return expr.Object(map[string]*expr.Value{"source_yaml": expr.String(text).At(file)}).At(file), nil
@@ -36,6 +36,11 @@ func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
 			Fix("Give a %s, or one object with the arguments of typekro_composition.", rgdKind))
 	}
 	return documents[0], problems
+}
+
+// holdsObjects tells Kubernetes objects from the arguments of a composition.
+func holdsObjects(v *expr.Value) bool {
+	return v.Get("apiVersion") != nil && v.Get("resources") == nil || slices.ContainsFunc(v.Items, holdsObjects)
 }
 
 func emptyFile(file diag.Place) diag.Diagnostic {

@@ -16,6 +16,7 @@ func TestCompositionFile(t *testing.T) {
 		"rgd.yaml":       "\ufeff" + strings.ReplaceAll(fullRGD, "\n", "\r\n"),
 		"rgd.json":       string(rgdJSON),
 		"list.json":      `{"apiVersion": "v1", "kind": "List", "items": [` + string(rgdJSON) + "]}",
+		"array.json":     "[" + string(rgdJSON) + "]",
 		"arguments.json": string(argumentsJSON),
 	} {
 		arguments, problems := CompositionFile(name, []byte(text))

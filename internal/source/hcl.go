@@ -58,10 +58,11 @@ func (d *decoder) hclFile(a argument, extensions int) layer {
 	if !ok || d.budget.IsSpent() {
 		return layer{incomplete: true}
 	}
-	text, problems := document.Text([]byte(raw), a.place)
+	origin := document.Within(a.place)
+	text, problems := document.Text([]byte(raw), origin)
 	var own *expr.Value
 	if !problems.HasErrors() {
-		own, problems = hclfile.Read(text, a.place, d.hclScope)
+		own, problems = hclfile.Read(text, origin, d.hclScope)
 	}
 	if d.report(problems...); own == nil || !d.affords(a.place, own) {
 		return layer{incomplete: true}

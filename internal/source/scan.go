@@ -79,6 +79,7 @@ func closingBraces(text string) []int32 {
 // scan returns v with the expressions in its strings parsed. A string with a
 // faulty expression becomes unknown, so that the rest can still be checked.
 func (d *decoder) scan(v *expr.Value) *expr.Value {
+	d.checkKeys(v)
 	return v.Map(func(leaf *expr.Value) *expr.Value {
 		text, _ := leaf.Text()
 		if !strings.Contains(text, opening) {
@@ -90,6 +91,20 @@ func (d *decoder) scan(v *expr.Value) *expr.Value {
 		}
 		return scanned.At(leaf.Place)
 	})
+}
+
+// checkKeys warns of each key that was surely meant as an expression. KRO looks for none in keys.
+func (d *decoder) checkKeys(v *expr.Value) {
+	for _, key := range v.Keys() {
+		if strings.Contains(key, opening+expr.InstanceRoot+".") || strings.Contains(key, opening+expr.InputsRoot+".") {
+			d.problems.Add(diag.Warningf(diag.InvalidArgument, "the key %q is plain text, as keys are not searched for expressions", key).
+				At(v.Fields[key].Place).Fix("Write the whole map as one expression, as in ${ {schema.spec.key: VALUE} }."))
+		}
+		d.checkKeys(v.Fields[key])
+	}
+	for _, item := range v.Items {
+		d.checkKeys(item)
+	}
 }
 
 func scanText(text string) (*expr.Value, diag.List) {

@@ -87,6 +87,11 @@ func TestEscapedTextIsItself(t *testing.T) {
 	escapedTextIsItself(t, "${"+strings.Repeat("é\t", 100_000))
 }
 
+func TestAnExpressionInAKeyGetsAWarning(t *testing.T) {
+	_, problems := Composition(given(t, `{name: a, kind: A, resources: {a: {template: {spec: [{"x-${schema.spec.key}": 1, "${HOME}": 2}]}}}}`))
+	wantProblems(t, problems, `the key "x-${schema.spec.key}" is plain text|At resources.a.template.spec.0.x-|one expression`)
+}
+
 func FuzzScan(f *testing.F) {
 	for text := range scans {
 		f.Add(text)

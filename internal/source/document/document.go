@@ -21,7 +21,7 @@ import (
 // Its diagnostics never quote a line: in a text that cannot be read, there is
 // no telling which lines are secret.
 func Read(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
-	origin = within(origin)
+	origin = Within(origin)
 	text, problems := Text(data, origin)
 	if problems.HasErrors() {
 		return nil, problems
@@ -42,8 +42,8 @@ func Read(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
 	return documents, problems
 }
 
-// within returns the place that positions in the text at origin are added to.
-func within(origin diag.Place) diag.Place {
+// Within returns the place that positions in the text at origin are added to.
+func Within(origin diag.Place) diag.Place {
 	if origin.Line > 0 {
 		origin.File = "the text at (" + origin.String() + ")"
 	}
