@@ -148,6 +148,61 @@ status {
 	}
 }
 
+func TestHCLOmitsOnlyWhatMayBeUnset(t *testing.T) {
+	const omitted = `${has(schema.spec.tag) ? schema.spec.tag : omit()}`
+	for _, test := range []struct{ conditions, field, want string }{
+		{`schema.spec.tag != null`, `schema.spec.tag`, `${schema.spec.tag}`},
+		{`schema.spec.n > 1, schema.spec.n < 9 && try(schema.spec.tag, "") != ""`, `schema.spec.tag`, `${schema.spec.tag}`},
+		{`local.tagged`, `local.record.tag`, `${schema.spec.tag}`},
+		{`local.tagged`, `local.joined`, `${[schema.spec.tag, "x"].filter(x, x != "").join(",")}`},
+		{`true`, `local.tagged ? jsonencode(local.record) : ""`, `${has(schema.spec.tag) ? json.marshal({"tag": schema.spec.tag}) : ""}`},
+		{`schema.spec.n > 1`, `schema.spec.n > 1 ? "x" : null`, `x`},
+		{`schema.spec.tag != null || schema.spec.n > 1`, `schema.spec.tag`, omitted},
+		{`schema.spec.tag != "x"`, `schema.spec.tag`, omitted},
+		{`schema.spec.names != null`, `local.record.tag`, omitted},
+		{`schema.spec.tag != null && other.data.k == "x"`, `schema.spec.tag`, omitted},
+	} {
+		definition := mustDecode(t, withHCL(t, hclHeader+`
+locals {
+  tagged = schema.spec.tag != null
+  record = { tag = schema.spec.tag }
+  joined = join(",", compact([local.record.tag, "x"]))
+}
+resource "guarded" {
+  template     = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "a" }, data = { k = `+test.field+` } }
+  include_when = [`+test.conditions+`]
+}
+resource "other" {
+  template = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "b" }, data = local.record }
+}`, `{}`))
+		if got := definition.Entries[0].Template.Get("data", "k").Interpolation(); got != test.want {
+			t.Errorf("under %s, %s is %s, want %s", test.conditions, test.field, got, test.want)
+		}
+		if got := definition.Entries[1].Template.Get("data", "tag").Interpolation(); got != omitted {
+			t.Errorf("after %s, the next entry has %s", test.conditions, got)
+		}
+	}
+}
+
+func TestHCLInlinesOnlyThePartOfAnInputThatItReads(t *testing.T) {
+	composition := mustCapture(t, withHCL(t, hclHeader+`resource "a" {
+  for_each = { name = inputs.c.names }
+  template = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = name, labels = inputs.labels }, data = { k = inputs.c.text } }
+}`, `{inputs: {labels: {value: {a: b}}, c: {value: {text: x, names: [p]}}}}`))
+	if got, want := shown(composition.Nodes[0].Desired), `"data":{"k":"x"},"kind":"ConfigMap","metadata":{"labels":{"a":"b"}`; !strings.Contains(got, want) {
+		t.Errorf("got %s, want %s in it", got, want)
+	}
+	if got := shown(composition.Nodes[0].Iteration[0].List); strings.Contains(got, "text") {
+		t.Errorf("the list is %s", got)
+	}
+}
+
+func TestHCLWithinATextSaysWhichTextALineIsOf(t *testing.T) {
+	arguments, _ := CompositionFile("app.yaml", []byte("name: app\nkind: App\nsource_hcl: |\n  status { a = nothing }\n"))
+	_, problems := Composition(arguments)
+	wantProblems(t, problems, "the text at (app.yaml, line 3, column 13), line 1, column 14")
+}
+
 func TestHCLIsTypedByTheArgumentsAroundIt(t *testing.T) {
 	inner := hclHeader + `status { twice = schema.spec.n * 2 }`
 	definition := mustDecode(t, withHCL(t, `

@@ -110,6 +110,10 @@ func (l *Lowerer) share(t *expr.Term, name string, build func(*expr.Term) value)
 	return computed(built.typ, bind(built.term))
 }
 
+func same(a, b *expr.Term) bool {
+	return a == b || a.Op == b.Op && a.Name == b.Name && a.Const == b.Const && a.Optional == b.Optional && slices.EqualFunc(a.Args, b.Args, same)
+}
+
 func not(t *expr.Term) *expr.Term {
 	if b, ok := t.Const.(bool); ok {
 		return expr.Const(!b)

@@ -10,7 +10,7 @@ import (
 )
 
 func (l *Lowerer) length(args []value) value {
-	switch v := l.required(args[0]); {
+	switch v := l.required(args[0]).forReading(); {
 	case v.written:
 		return integer(int64(len(v.values())))
 	case v.kind == stringKind:
@@ -120,7 +120,7 @@ func (l *Lowerer) sort(args []value) value {
 }
 
 func (l *Lowerer) compact(args []value) value {
-	texts := l.mapped(args[0], func(item value) value { return unlessNull(item, l.toString) })
+	texts := l.mapped(args[0], func(item value) value { return unlessNull(l.orNull(item), l.toString) })
 	if texts.element().nullable {
 		return computed(listOf(stringType), cel(`A.filter(x, x != null && x != "")`, texts.term))
 	}
@@ -128,7 +128,7 @@ func (l *Lowerer) compact(args []value) value {
 }
 
 func (l *Lowerer) keys(args []value) value {
-	m := l.toMap(args[0])
+	m := l.toMap(args[0]).forReading()
 	if m.written {
 		return tuple(each(m.keys(), text))
 	}
@@ -136,7 +136,7 @@ func (l *Lowerer) keys(args []value) value {
 }
 
 func (l *Lowerer) values(args []value) value {
-	m := l.toMap(args[0])
+	m := l.toMap(args[0]).forReading()
 	if m.written {
 		return tuple(m.values())
 	}
@@ -156,7 +156,7 @@ func (l *Lowerer) lookup(args []value) value {
 	if name, ok := key.text(); ok && (m.kind == recordKind || m.kind == objectKind) {
 		return l.fieldOr(m, name, fallback)
 	}
-	m = l.toMap(m)
+	m = l.toMap(m).forReading()
 	found := load(m.element(), cel("A[B]", m.term, key.term))
 	if m.kind == mapKind && found.isScalar() && fallback.isScalar() && found.terraform() != fallback.terraform() {
 		if m.schema == nil || found.kind != stringKind {
@@ -186,7 +186,7 @@ func (l *Lowerer) mergeable(v value) value {
 	if v.isNull() {
 		return object(nil)
 	}
-	if !v.mayBeNull() {
+	if v = l.orNull(v); !v.mayBeNull() {
 		return l.toMap(v)
 	}
 	return pick(v.present, l.toMap(v.notNull()), object(nil))

@@ -1,9 +1,6 @@
 package hclexpr
 
 import (
-	"slices"
-
-	"github.com/google/cel-go/common/operators"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -41,7 +38,7 @@ func (l *Lowerer) decided(taken, other hclsyntax.Expression) value {
 
 // branch lowers an expression that is only evaluated if test holds.
 func (l *Lowerer) branch(test *expr.Term, e hclsyntax.Expression) value {
-	defer l.assume(test)()
+	defer l.assume(test, false)()
 	v, found := l.observe(func() value { return l.lower(e) })
 	l.needs.addAll(found, func(needed *expr.Term) *expr.Term { return or(not(test), needed) })
 	return v
@@ -67,36 +64,6 @@ func pick(test *expr.Term, yes, no value) value {
 		v.present = present
 	}
 	return v
-}
-
-// assume records that a condition holds, until forget is called.
-func (l *Lowerer) assume(test *expr.Term) (forget func()) {
-	outer := l.facts
-	l.facts = slices.Concat(outer, consequences(test))
-	return func() { l.facts = outer }
-}
-
-func consequences(test *expr.Term) []*expr.Term {
-	switch {
-	case test.IsCall(operators.LogicalAnd):
-		return slices.Concat(consequences(test.Args[0]), consequences(test.Args[1]))
-	case test.IsCall(operators.LogicalNot) && test.Args[0].IsCall(operators.LogicalOr):
-		return slices.Concat(consequences(not(test.Args[0].Args[0])), consequences(not(test.Args[0].Args[1])))
-	default:
-		return []*expr.Term{test}
-	}
-}
-
-// narrowed returns v without the possibility of null, if a test has ruled that out.
-func (l *Lowerer) narrowed(v value) value {
-	if v.present != nil && slices.ContainsFunc(l.facts, func(fact *expr.Term) bool { return same(fact, v.present) }) {
-		return v.notNull()
-	}
-	return v
-}
-
-func same(a, b *expr.Term) bool {
-	return a == b || a.Op == b.Op && a.Name == b.Name && a.Const == b.Const && a.Optional == b.Optional && slices.EqualFunc(a.Args, b.Args, same)
 }
 
 // required returns v for a use that null does not suit.
@@ -125,4 +92,16 @@ func isNotNull(v value) *expr.Term {
 		return and(present, cel("A != null", expr.Dyn(v.term)))
 	}
 	return present
+}
+
+// orNull returns v for a use that takes null, which a value of unknown type may turn out to be.
+func (l *Lowerer) orNull(v value) value {
+	if v.kind != dynKind {
+		return v
+	}
+	if !v.mayBeNull() {
+		v = l.required(v)
+	}
+	v.present, v.absence = isNotNull(v), computedNull
+	return v
 }

@@ -1,7 +1,6 @@
 package hclexpr
 
 import (
-	"maps"
 	"slices"
 
 	celgo "github.com/google/cel-go/cel"
@@ -21,6 +20,8 @@ const (
 	// Keep is for the places where KRO has no omit(). A reference is left as it
 	// is, and so is unset if its field is. Any other null stays null.
 	Keep
+	// Store is for a value that other expressions read, to which a field that is not set is null.
+	Store
 	// PassOn is Keep for the spec of a nested composition, to which null is not
 	// the same as a field that is not set. It refuses any other null.
 	PassOn
@@ -67,13 +68,6 @@ func (l *Lowerer) Conditions(e hclsyntax.Expression) *expr.Value {
 		}
 		return l.emit(item, target{at: l.at})
 	})...).At(l.source.Place(l.at))
-}
-
-// CheckLocals reports the mistakes in locals that nothing has read.
-func (l *Lowerer) CheckLocals() {
-	for _, name := range slices.Sorted(maps.Keys(l.scope.Locals)) {
-		l.local(name)
-	}
 }
 
 // celType returns the type that KRO gives a term, or dyn if that is not known.
@@ -176,7 +170,7 @@ func (l *Lowerer) fitted(v value, to target) *expr.Term {
 	case to.Nulls == PassOn && v.mayBeNull() && v.absence == computedNull:
 		return l.refuse("this may be null, and whether a field of a nested spec is set cannot be computed",
 			"Give a value in each case, or pass an optional field on as it is.").term
-	case to.Nulls == Keep && v.absence == computedNull:
+	case to.Nulls == Store, to.Nulls == Keep && v.absence == computedNull:
 		term = v.stored()
 	default:
 		term = l.required(v).term

@@ -22,7 +22,7 @@ var grammar = map[string]struct{ leaves, forms string }{
 	"NUMBER": {`s.ratio ¦ 0.5 ¦ 2.25 ¦ s.n ¦ s.free.port`,
 		`INT ¦ (NUMBER + NUMBER) ¦ (NUMBER - NUMBER) ¦ (NUMBER * INT) ¦ (NUMBER / 4) ¦ (-(NUMBER)) ¦ (BOOL ? NUMBER : NUMBER) ¦ max(NUMBER, NUMBER) ¦
 		abs(NUMBER) ¦ tonumber(tostring(NUMBER))`},
-	"BOOL": {`s.on ¦ true ¦ false ¦ (s.optText == null) ¦ can(s.optPort.protocol) ¦ s.free.yes`,
+	"BOOL": {`s.on ¦ true ¦ false ¦ (s.optText == null) ¦ (try(s.optText, "") != "") ¦ (coalesce(s.optText, "a") == "a") ¦ can(s.optPort.protocol) ¦ s.free.yes`,
 		`(!BOOL) ¦ (BOOL && BOOL) ¦ (BOOL || BOOL) ¦ (NUMBER < NUMBER) ¦ (INT >= NUMBER) ¦ (INT == NUMBER) ¦ (TEXT == TEXT) ¦ (MAYBE != MAYBE) ¦
 		(MAYBE == null) ¦ startswith(TEXT, TEXT) ¦ endswith(TEXT, TEXT) ¦ strcontains(TEXT, TEXT) ¦ contains(TEXTS, TEXT) ¦ contains(INTS, NUMBER) ¦
 		can((MAP)[TEXT]) ¦ tobool(tostring(BOOL))`},

@@ -52,7 +52,7 @@ func (l *Lowerer) dimension(e hclsyntax.Expression) (*expr.Value, iterator) {
 	// A list that is not set has no items.
 	list = pick(list.isSet(), l.toList(list.notNull()), tuple(nil))
 	if list.written {
-		return l.emit(list, target{Site: Site{Nulls: Keep, LiteralNull: true}, at: l.at}), iterator{list.element(), celgo.DynType}
+		return l.emit(list, target{Site: Site{Nulls: Store, LiteralNull: true}, at: l.at}), iterator{list.element(), celgo.DynType}
 	}
 	term, celType := list.term, l.celType(list.term)
 	if celType.Kind() != celgo.ListKind {

@@ -31,7 +31,7 @@ func (l *Lowerer) loop(e *hclsyntax.ForExpr) value {
 		l.needs.untyped = true
 		return l.loopOverKeys(e, collection, dynType, "type(A) == type([]) ? dyn(lists.range(size(A))) : dyn(A.map(k, k).sort())")
 	default:
-		return l.loopOverKeys(e, l.toMap(collection), stringType, sortedKeys)
+		return l.loopOverKeys(e, l.toMap(collection).forReading(), stringType, sortedKeys)
 	}
 }
 

@@ -46,7 +46,7 @@ type Lowerer struct {
 
 	source Source
 	scope  Scope
-	locals map[string]*local
+	locals map[localKey]*local
 	// iterators are the variables of the entry at hand.
 	iterators map[string]iterator
 	frame
@@ -61,13 +61,13 @@ type frame struct {
 	// bound lists the CEL variables in scope.
 	bound []string
 	// facts lists the conditions that hold here.
-	facts []*expr.Term
+	facts []fact
 	needs needs
 }
 
 // New returns a Lowerer for a file.
 func New(source Source, scope Scope) *Lowerer {
-	return &Lowerer{source: source, scope: scope, locals: map[string]*local{}, budget: baseBudget + budgetPerByte*source.size}
+	return &Lowerer{source: source, scope: scope, locals: map[localKey]*local{}, budget: baseBudget + budgetPerByte*source.size}
 }
 
 func (l *Lowerer) report(d diag.Diagnostic) value {

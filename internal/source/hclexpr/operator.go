@@ -76,7 +76,7 @@ func (l *Lowerer) logical(operator string, lhs, rhs hclsyntax.Expression) value 
 		l.attempt(rhs)
 		return left
 	}
-	defer l.assume(not(decides(left)))()
+	defer l.assume(not(decides(left)), true)()
 	right, rightNeeds := l.observe(func() value { return l.toBool(l.lower(rhs)) })
 	l.needs.addAll(leftNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(rightNeeds.all(), decides(right))) })
 	l.needs.addAll(rightNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(leftNeeds.all(), decides(left))) })

@@ -14,19 +14,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// LocalRoot is the name under which locals are read.
-const LocalRoot = "local"
-
 // terraformRoots are names that only a Terraform module has.
 var terraformRoots = []string{"var", "module", "data", "path", "terraform", "count"}
-
-// local is a local that is lowered, or being lowered. It is inlined wherever it is read.
-type local struct {
-	done     bool
-	value    value
-	needs    needs
-	problems diag.List
-}
 
 func (l *Lowerer) reference(traversal hcl.Traversal) value {
 	name, steps := traversal.RootName(), traversal[1:]
@@ -82,28 +71,6 @@ func (l *Lowerer) typeOf(t *celgo.Type, name string) typ {
 	default:
 		return declared(l.scope.Checker.Declared(t), name, name != expr.InstanceRoot)
 	}
-}
-
-func (l *Lowerer) local(name string) value {
-	definition, lowered := l.scope.Locals[name], l.locals[name]
-	switch {
-	case definition == nil:
-		return l.report(diag.Errorf(diag.UnknownReference, "there is no local called %q", name).Suggest(name, slices.Collect(maps.Keys(l.scope.Locals))))
-	case lowered == nil:
-		lowered = &local{}
-		l.locals[name] = lowered
-		outer, iterators, reported := l.frame, l.iterators, len(l.Problems)
-		l.frame, l.iterators = frame{}, nil
-		lowered.value = l.lower(definition)
-		lowered.done, lowered.needs, lowered.problems = true, l.needs, l.Problems[reported:].Distinct()
-		l.frame, l.iterators = outer, iterators
-	case !lowered.done:
-		return l.report(diag.Errorf(diag.DependencyCycle, "local.%s is computed from itself", name))
-	default:
-		l.Problems.Add(lowered.problems...)
-	}
-	l.needs.addAll(lowered.needs, func(condition *expr.Term) *expr.Term { return condition })
-	return lowered.value
 }
 
 func (l *Lowerer) traverse(v value, steps hcl.Traversal) value {
@@ -162,7 +129,7 @@ func (s step) isIn(t *expr.Term) *expr.Term {
 
 // field reads a constant key, which was written after a dot if dotted is set.
 func (l *Lowerer) field(v value, name string, dotted bool) value {
-	v = l.required(v)
+	v = l.required(v).forReading()
 	s := step{key: expr.Const(name)}
 	if dotted && isIdentifier(name) {
 		s.name = name
@@ -202,6 +169,11 @@ func (l *Lowerer) declaredField(v value, name string) value {
 	}
 	t := declared(&property, v.path+"."+name, v.live)
 	switch {
+	case v.path == expr.InputsRoot && t.has(func(part typ) bool { return part.kind == dynKind }):
+		// Once it is inlined, CEL would know the types that are taken for unknown here.
+		input := missable(v, s, t, lateField)
+		input.term = expr.Dyn(input.term)
+		return input
 	case v.live:
 		return missable(v, s, t, lateField)
 	case !hasDefault(property) && !slices.Contains(v.schema.Required, name) && !isAlwaysSet(t.path):
@@ -257,7 +229,7 @@ func (l *Lowerer) index(v, key value) value {
 		return l.field(v, name, false)
 	}
 	s := step{key: key.term}
-	v = l.toMap(v)
+	v = l.toMap(v).forReading()
 	return l.item(v, s, s.isIn(v.term))
 }
 

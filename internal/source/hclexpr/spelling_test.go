@@ -45,6 +45,22 @@ func TestSimpleThingsAreSpelledAsInCEL(t *testing.T) {
 	}
 }
 
+func TestAGuardedFieldIsNotOmitted(t *testing.T) {
+	for source, want := range map[string]string{
+		`can(s.optPort.protocol) ? s.optPort.protocol : "TCP"`:         `${s.?optPort.?protocol.hasValue() ? s.optPort.protocol : "TCP"}`,
+		`try(s.optText, "") != "" ? s.optText : "x"`:                   `${s.?optText.orValue("") != "" ? s.optText : "x"}`,
+		`try(s.optText, "") == "" ? "x" : s.optText`:                   `${s.?optText.orValue("") == "" ? "x" : s.optText}`,
+		`s.on && s.optN > 1 ? s.optN : 1`:                              `${s.on && s.optN > 1 ? s.optN : 1}`,
+		`length(try(s.optNames, [])) > 0 ? s.optNames : s.names`:       `${size(s.?optNames.orValue([])) > 0 ? s.optNames : s.names}`,
+		`[for p in s.ports : p.protocol if try(p.protocol, "") != ""]`: `${s.ports.filter(p, p.?protocol.orValue("") != "").map(p, p.protocol)}`,
+	} {
+		if got := strings.ReplaceAll(shown(mustLower(t, source)), "schema.spec", "s"); got != want {
+			t.Errorf("%s\n  is   %s\n  want %s", source, got, want)
+		}
+		agree(t, source)
+	}
+}
+
 func TestRefusalsSayWhyAndWhere(t *testing.T) {
 	for _, test := range []struct {
 		source string

@@ -91,7 +91,7 @@ func (l *Lowerer) tried(e hclsyntax.Expression, evaluated bool) (value, *expr.Te
 		v = v.notNull()
 	}
 	l.spend(found.all())
-	if len(found.conditions) > 1 && v.optional != nil {
+	if len(found.conditions) > 1 && v.hasOptionalForm() {
 		return v, v.optional.Method("hasValue")
 	}
 	return v, found.all()
@@ -121,7 +121,7 @@ func (l *Lowerer) try(args []hclsyntax.Expression) value {
 	if succeeds.Const == false {
 		return fallback
 	}
-	if v.optional != nil && !fallback.mayBeNull() && v.kind != dynKind && join(v.typ, fallback.typ).isPlain() {
+	if v.hasOptionalForm() && !fallback.mayBeNull() && v.kind != dynKind && join(v.typ, fallback.typ).isPlain() {
 		return computed(join(v.typ, fallback.typ), v.optional.Method("orValue", fallback.term))
 	}
 	return pick(succeeds, v, fallback)

@@ -41,6 +41,8 @@ type typ struct {
 	path   string
 	// live marks data of the cluster's, in which a missing field may yet appear.
 	live bool
+	// mixed marks one of several objects of one kind, to each of which KRO gives a type of its own.
+	mixed bool
 	// nullable marks an item or field of a computed collection that may be null.
 	nullable bool
 	// ascii and natural (not negative) spare a check at run time.
@@ -154,7 +156,7 @@ func (t typ) isPlain() bool {
 	if t.kind == listKind || t.kind == mapKind || t.kind == recordKind {
 		return t.element().isPlain()
 	}
-	return !t.nullable && (t.isScalar() || t.kind == objectKind)
+	return !t.nullable && (t.isScalar() || t.kind == objectKind && !t.mixed)
 }
 
 // join returns the type of a value that has either type.
@@ -165,6 +167,9 @@ func join(a, b typ) typ {
 		t = b
 	case b.kind == noneKind, a.path != "" && a.path == b.path && a.kind == b.kind:
 		t = a
+	case a.kind == objectKind && b.kind == objectKind && a.schema == b.schema:
+		t = a
+		t.path, t.mixed = min(a.path, b.path), true
 	case a.isScalar() && a.kind == b.kind:
 		t = typ{kind: a.kind, ascii: a.ascii && b.ascii, natural: a.natural && b.natural}
 	case a.kind == listKind && b.kind == listKind:
@@ -177,6 +182,7 @@ func join(a, b typ) typ {
 	case a.hasKeys() && b.hasKeys():
 		t = mapOf(join(a.element(), b.element()))
 	}
+	t.mixed = t.mixed || a.mixed || b.mixed
 	t.nullable, t.rounded = a.nullable || b.nullable, a.rounded || b.rounded
 	return t
 }

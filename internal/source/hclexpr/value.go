@@ -41,6 +41,8 @@ type value struct {
 	entries map[string]value
 	// parts are those of a template.
 	parts []value
+	// decoded is, for a map of base64 texts, that map as CEL holds it.
+	decoded *value
 	// exact is a computed number as a quotient of integers.
 	exact *fraction
 
@@ -141,6 +143,9 @@ func (v value) isNull() bool { return v.constant != nil && v.constant.IsNull() }
 // field is waited for there.
 func (v value) mayBeNull() bool { return v.present != nil && v.absence != lateField }
 
+// hasOptionalForm reports whether v is a plain reference with a step that may be missing.
+func (v value) hasOptionalForm() bool { return v.optional != nil && v.optional.IsOptional() }
+
 // isSet returns the condition under which v, used as it is, is not null.
 func (v value) isSet() *expr.Term {
 	if v.mayBeNull() {
@@ -184,10 +189,24 @@ func load(t typ, term *expr.Term) value {
 		v = computed(asciiType, expr.Call("string", term))
 	case noneKind:
 		v = computed(dynType, term)
+	case mapKind:
+		if decoded := v; t.elem.kind == bytesKind {
+			v = computed(mapOf(asciiType), cel("A.transformMap(k, v, base64.encode(v))", term))
+			v.decoded = &decoded
+		}
 	default:
 	}
 	if t.nullable {
 		v.nullable, v.present = false, cel("A != null", term)
+	}
+	return v
+}
+
+// forReading returns the map v for a use that takes only its keys or single
+// items, and so need not encode them all.
+func (v value) forReading() value {
+	if v.decoded != nil {
+		return *v.decoded
 	}
 	return v
 }

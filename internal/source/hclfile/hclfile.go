@@ -157,6 +157,11 @@ func (r *reader) entries(blocks []*hclsyntax.Block) *expr.Value {
 
 func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 	forEach := block.Body.Attributes["for_each"]
+	var conditions *expr.Value
+	if includeWhen := block.Body.Attributes["include_when"]; includeWhen != nil {
+		conditions = r.lowerer.Conditions(includeWhen.Expr)
+	}
+	defer r.lowerer.Assume(conditions)()
 	return r.object([]*hclsyntax.Block{block}, func(attribute *hclsyntax.Attribute) *expr.Value {
 		defer r.lowerer.ForgetIterators()
 		switch attribute.Name {
@@ -175,7 +180,7 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 			r.lowerer.DeclareEach(id)
 			return r.lowerer.Conditions(attribute.Expr)
 		case "include_when":
-			return r.lowerer.Conditions(attribute.Expr)
+			return conditions
 		case "composition", "manifests", "hook", "singleton", "lifecycle", "slot", "resource_scope", "readiness",
 			"ignore_fields", "after", "after_ready", "delete_after", "owned_by":
 			return r.constant(attribute)
