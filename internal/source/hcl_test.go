@@ -197,6 +197,17 @@ func TestHCLInlinesOnlyThePartOfAnInputThatItReads(t *testing.T) {
 	}
 }
 
+func TestHCLNamesACharacterThatCannotBeSeen(t *testing.T) {
+	for text, want := range map[string]string{
+		"status {\n\u00a0\u00a0a = 1\n}": "cannot be seen (U+00A0)|line 2, column 1|plain space",
+		"status {\n  a = \u200b1\n}":     "cannot be seen (U+200B)|line 2",
+		"status {\r  a = 1\r}":           "carriage return|line 1|LF",
+	} {
+		_, problems := Composition(withHCL(t, text, `{}`))
+		wantProblems(t, problems, want)
+	}
+}
+
 func TestHCLWithinATextSaysWhichTextALineIsOf(t *testing.T) {
 	arguments, _ := CompositionFile("app.yaml", []byte("name: app\nkind: App\nsource_hcl: |\n  status { a = nothing }\n"))
 	_, problems := Composition(arguments)

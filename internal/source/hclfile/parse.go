@@ -1,6 +1,9 @@
 package hclfile
 
 import (
+	"unicode"
+	"unicode/utf8"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -29,6 +32,9 @@ func parse(text string, source hclexpr.Source, origin diag.Place) (*hclsyntax.Bo
 	if problems := checkNesting(tokens, unparsed); problems != nil {
 		return nil, problems
 	}
+	if problems := checkInvisible(tokens, unparsed); problems != nil {
+		return nil, problems
+	}
 	file, problems := hclsyntax.ParseConfig([]byte(text), "", hcl.InitialPos)
 	if problems.HasErrors() {
 		return nil, unparsed.Diagnostics(diag.HCLSyntax, problems[:min(len(problems), maxSyntaxErrors)])
@@ -36,6 +42,23 @@ func parse(text string, source hclexpr.Source, origin diag.Place) (*hclsyntax.Bo
 	body, _ := file.Body.(*hclsyntax.Body)
 	withholdSecretData(text, body, source)
 	return body, nil
+}
+
+// checkInvisible names the first stray character that an editor does not show.
+// HCL would report each one, and only as invalid.
+func checkInvisible(tokens hclsyntax.Tokens, source hclexpr.Source) diag.List {
+	for _, token := range tokens {
+		switch r, _ := utf8.DecodeRune(token.Bytes); {
+		case token.Type != hclsyntax.TokenInvalid:
+		case r == '\r':
+			return diag.List{diag.Errorf(diag.HCLSyntax, "the line ends in a carriage return alone").
+				At(source.Place(token.Range)).Fix("Save the file with LF or CRLF line ends.")}
+		case !unicode.IsPrint(r):
+			return diag.List{diag.Errorf(diag.HCLSyntax, "the line has a character that cannot be seen (%U)", r).
+				At(source.Place(token.Range)).Fix("Remove it, or replace it with a plain space.")}
+		}
+	}
+	return nil
 }
 
 // checkNesting refuses a text that would overflow the stack of HCL's parser.
