@@ -74,6 +74,9 @@ type Entry struct {
 	AppliedKeys []string `json:"appliedKeys,omitzero"`
 }
 
+// WrittenByKRO reports whether the object is KRO's to write, and ours only to watch.
+func (e Entry) WrittenByKRO() bool { return e.Role == RoleGraphChild || e.Role == RoleGeneratedCRD }
+
 // Written describes the last write of an object.
 type Written struct {
 	UID      string               `json:"uid"`

@@ -126,7 +126,7 @@ func (r *run) noteResumed() {
 
 func restamp(ctx context.Context, client *cluster.Client, owner artifact.Owner, listed []artifact.Entry, token string, former []string) error {
 	return forEach(ctx, listed, func(ctx context.Context, _ int, entry artifact.Entry) error {
-		if writtenByKRO(entry) {
+		if entry.WrittenByKRO() {
 			return nil
 		}
 		if isSingleton(entry) {
@@ -136,6 +136,3 @@ func restamp(ctx context.Context, client *cluster.Client, owner artifact.Owner, 
 	})
 }
 
-func writtenByKRO(entry artifact.Entry) bool {
-	return entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RoleGeneratedCRD
-}

@@ -57,7 +57,7 @@ func (r *run) watch(ctx context.Context, n *node, ref artifact.Ref, inHand clust
 		}
 	}
 	err := r.client.Await(ctx, ref, check)
-	if !interrupted(err) {
+	if !cluster.IsInterruption(err) {
 		return last, err
 	}
 	reason = cmp.Or(reason, "it has not been seen")
@@ -149,7 +149,7 @@ func (r *run) awaitData(ctx context.Context, n *node, pending *expr.Error, scope
 	switch err := errors.Join(errs...); {
 	case errors.Is(err, errChanged):
 		return nil
-	case interrupted(err):
+	case cluster.IsInterruption(err):
 		return &stall{
 			node: n.ID, path: pending.Path.String(), what: what, cause: ctx.Err(),
 			remedy: "Check that something sets the field. If it may stay unset, guard the reference with has() or .?field.orValue(...).",

@@ -191,15 +191,15 @@ func all(ctx context.Context, n int, task func(ctx context.Context, i int) error
 	var running sync.WaitGroup
 	for i := range n {
 		running.Go(func() {
-			if errs[i] = task(shared, i); errs[i] != nil && !interrupted(errs[i]) {
+			if errs[i] = task(shared, i); errs[i] != nil && !cluster.IsInterruption(errs[i]) {
 				stop()
 			}
 		})
 	}
 	running.Wait()
-	if slices.ContainsFunc(errs, func(err error) bool { return err != nil && !interrupted(err) }) {
+	if slices.ContainsFunc(errs, func(err error) bool { return err != nil && !cluster.IsInterruption(err) }) {
 		for i, err := range errs {
-			if interrupted(err) {
+			if cluster.IsInterruption(err) {
 				errs[i] = nil
 			}
 		}

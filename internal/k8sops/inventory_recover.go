@@ -52,7 +52,7 @@ func (r *run) admitUnlisted(ctx context.Context) error {
 		return nil
 	}
 	return forEach(ctx, r.book.inventory(true).Entries, func(ctx context.Context, _ int, entry artifact.Entry) error {
-		if writtenByKRO(entry) || isSingleton(entry) || r.home != nil && entry.Node == r.home.ID {
+		if entry.WrittenByKRO() || isSingleton(entry) || r.home != nil && entry.Node == r.home.ID {
 			return nil // the home goes ahead of the inventory, so a killed run leaves it without one
 		}
 		live, err := r.client.GetManaged(ctx, entry.Ref)

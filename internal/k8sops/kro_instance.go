@@ -53,7 +53,7 @@ func (r *run) followInstance(ctx context.Context, instance *node, outer, inner [
 		_, children := newGraph(r.plan, outer...).split()
 		early = walk(ctx, children, r.lookAhead)
 		for _, f := range early {
-			if !interrupted(f.err) {
+			if !cluster.IsInterruption(f.err) {
 				return f.err
 			}
 		}

@@ -47,7 +47,7 @@ func (r *run) vet(ctx context.Context, rgd *node) error {
 	var problems diag.List
 	for attempt := 0; attempt == 0 || problems.Has(diag.KindMissing) && time.Since(start) < installPatience && pause(ctx, attempt) == nil; attempt++ {
 		found, err := r.preflight.Check(ctx, definition)
-		if attempt > 0 && interrupted(err) {
+		if attempt > 0 && cluster.IsInterruption(err) {
 			break
 		} else if err != nil {
 			return err

@@ -87,7 +87,7 @@ func (r *run) watchGraph(ctx context.Context, n *node, ref artifact.Ref, inHand 
 			}
 			return reason, nil
 		})
-		if !interrupted(again) {
+		if !cluster.IsInterruption(again) {
 			rgd, err = healed, again
 		}
 	}

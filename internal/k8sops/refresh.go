@@ -94,7 +94,7 @@ func (e *Executor) refresh(ctx context.Context, owner artifact.Owner, caller Cal
 		}
 		return stateOf(&recovered), nil
 	}
-	state, written := stateOf(&stored.Inventory), slices.DeleteFunc(slices.Clone(stored.Entries), writtenByKRO)
+	state, written := stateOf(&stored.Inventory), slices.DeleteFunc(slices.Clone(stored.Entries), artifact.Entry.WrittenByKRO)
 	written = slices.DeleteFunc(written, isSingleton)
 	live, drifts := make([]cluster.Object, len(written)), make([]artifact.Drift, len(written))
 	source := eachOnce(report.seeing(e.client.Get))
@@ -134,7 +134,7 @@ func (e *Executor) reader(inventory *artifact.Inventory, inHand map[artifact.Key
 		if object, read := inHand[ref.Key()]; read {
 			return object, nil
 		}
-		if entry, ok := listed[ref.Key()]; ok && !writtenByKRO(entry) {
+		if entry, ok := listed[ref.Key()]; ok && !entry.WrittenByKRO() {
 			return e.client.GetManaged(ctx, ref)
 		}
 		return e.client.Get(ctx, ref)

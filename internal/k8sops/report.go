@@ -128,6 +128,3 @@ func describe(err error, node string) diag.List {
 
 const moreTime = "What was done is kept. Remove the cause or allow more time, and run it again."
 
-func interrupted(err error) bool {
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
-}

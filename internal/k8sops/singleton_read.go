@@ -65,7 +65,7 @@ func (r *run) awaitReadyWhen(ctx context.Context, n *node, object cluster.Object
 			return []cluster.Object{object}, err
 		}
 		r.emit(Event{Node: n.ID, Action: Waiting, Detail: reason})
-		if object, err = r.awaitOtherStatus(ctx, n, object); interrupted(err) {
+		if object, err = r.awaitOtherStatus(ctx, n, object); cluster.IsInterruption(err) {
 			return nil, &stall{node: n.ID, what: "the singleton is not ready: " + reason, cause: err}
 		} else if err != nil {
 			return nil, err

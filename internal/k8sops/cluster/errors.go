@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -127,6 +128,11 @@ func Is(err error, reasons ...Reason) bool {
 // IsTransient reports whether the same request may well succeed later.
 func IsTransient(err error) bool {
 	return Is(err, Unreachable, Unavailable, WebhookNotReady)
+}
+
+// IsInterruption reports whether err, of a request or not, comes from a context that ended.
+func IsInterruption(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // MayHaveApplied reports whether a write that failed may still have gone through.

@@ -86,7 +86,7 @@ func occupiedBy(occupants []occupant) *retention {
 }
 
 func unlistable(ref artifact.Ref, cause error) error {
-	if interrupted(cause) {
+	if cluster.IsInterruption(cause) {
 		return cause
 	}
 	// A user without the right to list lacks it for dozens of kinds.

@@ -154,7 +154,7 @@ func (r *run) proveUnused(ctx context.Context, t *task, claim claim) (*retention
 		for _, reference := range cluster.Meta(t.live).GetOwnerReferences() {
 			owner, err := r.findOwner(ctx, t.live, reference)
 			switch {
-			case interrupted(err):
+			case cluster.IsInterruption(err):
 				return nil, err
 			case err != nil:
 				return nil, unproven(t.Ref, "its owner %s %s cannot be read: %s", reference.Kind, reference.Name, err)

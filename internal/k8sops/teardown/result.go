@@ -110,7 +110,7 @@ func (t *task) blocker(own artifact.Remnant, others []artifact.Remnant) artifact
 		blocker.Code, blocker.Message, blocker.RetryGuidance = problem.Code, problem.Message, problem.Remedy
 		return blocker
 	}
-	if !interrupted(t.failure) || (refused && failure.Reason != cluster.Interrupted) {
+	if !cluster.IsInterruption(t.failure) || (refused && failure.Reason != cluster.Interrupted) {
 		blocker.Code, blocker.Message = diag.CleanupError, fmt.Sprintf("%s is not dealt with: %s", t.Ref, t.failure)
 		blocker.Retryable, blocker.RetryGuidance = cluster.IsTransient(t.failure), "Remove the cause, then try again."
 		if refused {

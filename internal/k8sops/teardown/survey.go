@@ -38,7 +38,7 @@ func (r *run) spareStaying(ctx context.Context) bool {
 	var staying []*task
 	for _, entry := range r.Staying {
 		t := &task{Entry: entry, staying: true}
-		if len(r.tasks) > 0 && concernsUs(entry) && !t.writtenByKRO() && r.byKey[entry.Key()] == nil {
+		if len(r.tasks) > 0 && concernsUs(entry) && !t.WrittenByKRO() && r.byKey[entry.Key()] == nil {
 			staying = append(staying, t)
 		}
 	}
@@ -53,15 +53,11 @@ func (r *run) spareStaying(ctx context.Context) bool {
 }
 
 func (t *task) mayOutliveOwner() bool {
-	if t.writtenByKRO() {
+	if t.WrittenByKRO() {
 		return false
 	}
 	return t.Lifecycle.Deletion != policy.Delete || t.Lifecycle.Sharing == policy.Shareable ||
 		t.GroupKind() == kinds.Namespace || t.GroupKind() == kinds.CRD
-}
-
-func (t *task) writtenByKRO() bool {
-	return t.Role == artifact.RoleGraphChild || t.Role == artifact.RoleGeneratedCRD
 }
 
 func (r *run) read(ctx context.Context, t *task) error {
@@ -69,7 +65,7 @@ func (r *run) read(ctx context.Context, t *task) error {
 		return nil
 	}
 	get := r.client.GetManaged
-	if t.writtenByKRO() {
+	if t.WrittenByKRO() {
 		get = r.client.Get
 	}
 	live, err := get(ctx, t.Ref)

@@ -169,7 +169,7 @@ func (r *run) untilCurrent(ctx context.Context, t *task, step func(context.Conte
 			return err
 		}
 		live, readErr := r.client.Get(ctx, t.Ref)
-		if interrupted(readErr) && cluster.Is(err, cluster.WebhookNotReady) {
+		if cluster.IsInterruption(readErr) && cluster.Is(err, cluster.WebhookNotReady) {
 			return err
 		} else if readErr != nil {
 			return readErr
@@ -240,6 +240,3 @@ func each[T any](items []T, do func(T)) {
 	running.Wait()
 }
 
-func interrupted(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
-}
