@@ -7,7 +7,6 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/compile/nulls"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
@@ -44,7 +43,7 @@ func withOwnerReferences(graph *plan.Graph) []plan.Node {
 		} else if given != nil {
 			own, _ := given.Term()
 			added, _ := references.Term()
-			references = expr.Call("dyn", expr.Call(operators.Add, nulls.Or(own, expr.ListOf()), added)).Value()
+			references = expr.Dyn(expr.Call(operators.Add, own.OrEmpty(expr.ListOf()), added)).Value()
 		}
 		child.Desired = child.Desired.WithPath(references, "metadata", "ownerReferences")
 	}

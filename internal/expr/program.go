@@ -43,7 +43,7 @@ func unguessed(t *Term) *Term {
 		rebuilt.Args[i] = unguessed(arg)
 	}
 	if (t.Op == CallOp || t.Op == MethodOp) && slices.Contains(generic, t.Name) {
-		return Call("dyn", &rebuilt)
+		return Dyn(&rebuilt)
 	}
 	return &rebuilt
 }

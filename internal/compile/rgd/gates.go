@@ -6,7 +6,6 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/compile/nulls"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -128,6 +127,6 @@ func (w *writer) stamped(node plan.Node) *expr.Value {
 		return node.Desired.WithPath(stamp.Value(), "metadata", "annotations", artifact.PassAnnotation)
 	}
 	own, _ := annotations.Term()
-	merged := nulls.Or(own, expr.MapOf()).Method("merge", expr.MapOf(expr.Const(artifact.PassAnnotation), stamp))
+	merged := own.OrEmpty(expr.MapOf()).Method("merge", expr.MapOf(expr.Const(artifact.PassAnnotation), stamp))
 	return node.Desired.WithPath(merged.Value(), "metadata", "annotations")
 }

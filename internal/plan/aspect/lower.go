@@ -37,7 +37,7 @@ func lower(verb Verb, current, operand *expr.Value) (*expr.Value, *refusal) {
 
 // mayBeLeftOut reports whether v is an expression that may give omit() or null.
 func mayBeLeftOut(v *expr.Value) bool {
-	return v.Is(expr.ExpressionKind) && absentAs(v.Expression.Term(), expr.MapOf()).String() != v.Expression.String()
+	return v.Is(expr.ExpressionKind) && v.Expression.Term().MayBeAbsent()
 }
 
 func refuseLeftOut(item *expr.Value) *refusal {
@@ -47,31 +47,9 @@ func refuseLeftOut(item *expr.Value) *refusal {
 	}
 }
 
-func isAbsent(t *expr.Term) bool { return t.IsCall("omit") || t.Op == expr.ConstOp && t.Const == nil }
-
-// absentAs returns t with empty in place of each omit() or null that is a result of t itself.
-func absentAs(t, empty *expr.Term) *expr.Term {
-	switch {
-	case isAbsent(t):
-		return expr.Dyn(empty)
-	case t.IsCall(operators.Conditional):
-		return expr.Call(t.Name, t.Args[0], absentAs(t.Args[1], empty), absentAs(t.Args[2], empty))
-	case t.IsCall("dyn") && len(t.Args) == 1:
-		return expr.Call(t.Name, absentAs(t.Args[0], empty))
-	case t.Op == expr.MethodOp && t.Name == "orValue" && len(t.Args) == 2:
-		return t.Args[0].Method(t.Name, absentAs(t.Args[1], empty))
-	default:
-		return t
-	}
-}
-
-// orEmpty returns v as a term of type dyn. Where v would leave its field absent, the term gives empty.
 func orEmpty(v *expr.Value, empty *expr.Term) *expr.Term {
 	term, _ := v.Term()
-	if term.IsOptional() {
-		term = term.Method("orValue", expr.Dyn(empty))
-	}
-	return expr.Dyn(absentAs(term, empty))
+	return term.OrEmpty(empty)
 }
 
 // plainList copies a list that an expression gives: on a field of list type

@@ -113,7 +113,7 @@ func (w *walk) belowItem(item *expr.Value, at expr.Path) *expr.Value {
 	}
 	args := slices.Clone(term.Args)
 	for i := 1; i < len(args); i++ {
-		if isAbsent(args[i]) {
+		if args[i].IsAbsent() {
 			continue
 		}
 		branch, known := w.belowItem(args[i].Value(), at).Term()

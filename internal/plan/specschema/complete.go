@@ -80,7 +80,7 @@ func (c completer) completeExpression(value *expr.Value, schema *extv1.JSONSchem
 	case fallback != nil:
 		orElse, _ := fallback.Term()
 		if schema.Type == "object" || schema.Type == "array" {
-			orElse = expr.Call("dyn", orElse)
+			orElse = expr.Dyn(orElse)
 		}
 		if differs(schema, from) {
 			term = term.Method("optMap", given, c.conformed(given, schema, from, 0))
@@ -150,11 +150,11 @@ func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProp
 		entry := given.SelectOptional(expr.EscapeField(name))
 		if differs(&property, source) {
 			inner := expr.Ident(fmt.Sprintf("set%d", depth))
-			entry = entry.Method("optMap", inner, expr.Call("dyn", c.conformed(inner, &property, source, depth+1)))
+			entry = entry.Method("optMap", inner, expr.Dyn(c.conformed(inner, &property, source, depth+1)))
 		}
 		if fallback := c.complete(nil, &property); fallback != nil {
 			orElse, _ := fallback.Term()
-			if orElse = expr.Call("dyn", orElse); !lacking {
+			if orElse = expr.Dyn(orElse); !lacking {
 				orElse = entry.Method("orValue", orElse)
 			}
 			entries = append(entries, expr.Const(name), orElse)
@@ -162,7 +162,7 @@ func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProp
 			entries = append(entries, expr.OptionalEntry(expr.Const(name)), entry)
 		}
 	}
-	return expr.Call("cel.bind", given, expr.Call("dyn", term), expr.Call("dyn", expr.MapOf(entries...)))
+	return expr.Call("cel.bind", given, expr.Dyn(term), expr.Dyn(expr.MapOf(entries...)))
 }
 
 // differs reports whether schema has, below it, a default or a field that from lacks.

@@ -52,8 +52,8 @@ type value struct {
 func computed(t typ, term *expr.Term) value { return value{typ: t, term: term} }
 
 // invalid stands for an expression that has an error. It fits everywhere, so
-// that one mistake is reported once.
-var invalid = computed(dynType, expr.Call("dyn", expr.Const(nil)))
+// that one mistake is reported once. Its term is told from nullTerm by its address.
+var invalid = computed(dynType, expr.Dyn(expr.Const(nil)))
 
 func text(s string) value { return constant(cty.StringVal(s)) }
 
