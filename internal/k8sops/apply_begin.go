@@ -135,4 +135,3 @@ func restamp(ctx context.Context, client *cluster.Client, owner artifact.Owner, 
 		return write.Restamp(ctx, client, entry, owner, token, former)
 	})
 }
-

@@ -127,4 +127,3 @@ func describe(err error, node string) diag.List {
 }
 
 const moreTime = "What was done is kept. Remove the cause or allow more time, and run it again."
-

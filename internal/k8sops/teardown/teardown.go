@@ -239,4 +239,3 @@ func each[T any](items []T, do func(T)) {
 	}
 	running.Wait()
 }
-
