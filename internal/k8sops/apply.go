@@ -200,8 +200,8 @@ func (r *run) finalPhase() artifact.Phase {
 // withdraw deletes the inventory of a create that made nothing, and reports whether it is gone.
 func (r *run) withdraw(ctx context.Context) bool {
 	// A write that was cut short may have stored one that the book does not know of.
-	gone, _ := r.ledger.Delete(ctx, r.plan.Owner, r.token)
-	return gone || r.book.stored == nil
+	gone, err := r.ledger.Delete(ctx, r.plan.Owner, r.token)
+	return gone || (r.book.stored == nil && (err == nil || !r.book.inDoubt))
 }
 
 func (r *run) done() []string {

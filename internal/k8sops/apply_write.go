@@ -65,10 +65,7 @@ func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) 
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		outcome, err = write.Object(r.lasting, r.client, request) //nolint:contextcheck // see lasting
-		if err != nil && outcome.MayHaveWritten {
-			r.book.settleUnsure(outcome.Entry, outcome.MayHaveCreated && !request.Listed && r.Token == "")
-		}
+		outcome, err = r.send(request)
 		return err
 	}
 	err = r.outwaitMaker(ctx, n, request.Listed, func() error { return r.patiently(ctx, n, request.Entry.Ref, attempt) })
@@ -77,6 +74,15 @@ func (r *run) writeObject(ctx context.Context, n *node, desired cluster.Object) 
 		return nil, err
 	}
 	return outcome.After, r.record(n, request, outcome)
+}
+
+// send writes an object, and notes in the book a failure that may have gone through.
+func (r *run) send(request write.Request) (write.Outcome, error) {
+	outcome, err := write.Object(r.lasting, r.client, request)
+	if err != nil && outcome.MayHaveWritten {
+		r.book.settleUnsure(outcome.Entry, outcome.MayHaveCreated && !request.Listed && r.Token == "")
+	}
+	return outcome, err
 }
 
 // record notes a write in the book.
@@ -114,7 +120,7 @@ func (r *run) writeAhead() error {
 		}
 		request := r.request(r.home, r.homeObject)
 		request.Before = func() error { return nil }
-		outcome, err := write.Object(r.lasting, r.client, request)
+		outcome, err := r.send(request)
 		if err != nil {
 			return err
 		}

@@ -2,12 +2,14 @@ package k8sops_test
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	testcluster "github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 )
 
@@ -67,6 +69,59 @@ func onceWritten(name string, filter faultproxy.Match) []faultproxy.Rule {
 	return []faultproxy.Rule{
 		{Match: func(r faultproxy.Request) bool { return written.Load() && filter(r) }, Fault: faultproxy.Forbidden},
 		{Match: func(r faultproxy.Request) bool { return r.IsWrite() && r.Name == name && !written.Swap(true) }, Fault: faultproxy.LostReply},
+	}
+}
+
+func TestACreateKeepsItsTokenWhileItsInventoryMayExist(t *testing.T) {
+	t.Parallel()
+	for name, refused := range map[string]faultproxy.Match{
+		"all is refused":    func(faultproxy.Request) bool { return true },
+		"reads are refused": func(r faultproxy.Request) bool { return !r.IsWrite() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, policy.Direct)
+			f.define(configMaps("alpha"))
+			inventory := f.compile("{}").Owner.InventoryRef().Name
+			for _, rule := range onceWritten(inventory, refused) {
+				f.proxy.Inject(rule)
+			}
+			result, problems := f.try("{}")
+			if !problems.HasErrors() || result.Token == "" {
+				t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
+			}
+			f.Get("ConfigMap", inventory).MustHave(".metadata.name", inventory)
+
+			f.proxy.Reset()
+			f.destroy()
+			f.MustBeGone("ConfigMap", inventory)
+		})
+	}
+}
+
+func TestAHomeWhoseReplyWasLostIsDeleted(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.Client = f.In(strings.ToLower(testcluster.Unique("home")))
+	f.define(`resources: {home: {template: {apiVersion: v1, kind: Namespace, metadata: {name: "${schema.metadata.namespace}"}}}}`)
+	for _, rule := range onceWritten(f.Namespace, faultproxy.Writes) {
+		f.proxy.Inject(rule)
+	}
+	if result, problems := f.try("{}"); !problems.HasErrors() || result.Token == "" {
+		t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
+	}
+	f.Get("Namespace", f.Namespace).MustHave(".status.phase", "Active")
+
+	f.proxy.Reset()
+	f.destroy()
+	f.MustBeGone("Namespace", f.Namespace)
+}
+
+func TestACreateThatWasPlainlyRefusedHasNoToken(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(configMaps("alpha"))
+	first := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.Forbidden})
+	f.proxy.Inject(faultproxy.Rule{Match: func(faultproxy.Request) bool { return first.Hits() > 0 }, Fault: faultproxy.Forbidden})
+	if result, problems := f.try("{}"); !problems.HasErrors() || result.Token != "" {
+		t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
 	}
 }
 

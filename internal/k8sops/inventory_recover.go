@@ -71,7 +71,7 @@ func hostUnknown(owner artifact.Owner) error {
 		Fix("If neither does, use --force.")
 }
 
-// markedObjects reads the known objects, and those with our label in the owner's namespace.
+// markedObjects reads the known objects, the owner's namespace, and the objects with our label in it.
 func (e *Executor) markedObjects(ctx context.Context, owner artifact.Owner, known []artifact.Ref) ([]cluster.Object, error) {
 	// A dead aggregated API must not hold this up: of its kinds, we have the known objects.
 	served, err := e.client.NamespacedKinds(ctx)
@@ -91,6 +91,8 @@ func (e *Executor) markedObjects(ctx context.Context, owner artifact.Owner, know
 	if err != nil {
 		return nil, err
 	}
+	// The home is written ahead of the inventory, so it may be all that a run has left.
+	known = append(slices.Clip(known), artifact.Ref{APIVersion: "v1", Kind: "Namespace", Name: owner.HomeNamespace()})
 	read := make([]cluster.Object, len(known))
 	err = forEach(ctx, known, func(ctx context.Context, i int, ref artifact.Ref) (err error) {
 		if ref.Namespace == "" {

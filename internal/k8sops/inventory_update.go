@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -37,9 +38,11 @@ type book struct {
 	// earlier holds the entries from before the run, and does not change during the walk.
 	earlier entries
 
-	// saving orders the writes, and guards stored.
+	// saving orders the writes, and guards stored and inDoubt.
 	saving sync.Mutex
 	stored *ledger.Stored
+	// inDoubt says that a write failed, and may still have gone through.
+	inDoubt bool
 
 	mu sync.Mutex
 	// header is the inventory without its entries.
@@ -211,5 +214,6 @@ func (b *book) save(ctx context.Context, inventory artifact.Inventory) error {
 	if err == nil {
 		b.stored = stored
 	}
+	b.inDoubt = b.inDoubt || cluster.MayHaveApplied(err)
 	return err
 }

@@ -91,6 +91,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// Is lets [MayHaveApplied] find the doubt among joined errors.
+func (e *Error) Is(target error) bool { return target == errInDoubt && e.MayHaveApplied }
+
 // Remedy says what the user can do, or is empty if the message says it all.
 func (e *Error) Remedy() string {
 	switch e.Reason {
@@ -135,11 +138,10 @@ func IsInterruption(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// MayHaveApplied reports whether a write that failed may still have gone through.
-func MayHaveApplied(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.MayHaveApplied
-}
+// MayHaveApplied reports whether a write that failed, anywhere in err, may still have gone through.
+func MayHaveApplied(err error) bool { return errors.Is(err, errInDoubt) }
+
+var errInDoubt = errors.New("the write may have gone through")
 
 var (
 	deniedVerb  = regexp.MustCompile(`cannot (\w+) resource "`)

@@ -104,13 +104,16 @@ func (l Ledger) CreateAnnotated(ctx context.Context, inventory artifact.Inventor
 		return nil, err
 	}
 	current, readErr := l.Reread(ctx, inventory.Owner)
-	if readErr != nil {
+	switch inDoubt := cluster.MayHaveApplied(err); {
+	case readErr != nil && inDoubt:
+		return nil, errors.Join(readErr, err) // the caller must know that the one there may be ours
+	case readErr != nil:
 		return nil, readErr
-	}
-	if cluster.MayHaveApplied(err) && next.sameAs(current) {
+	case inDoubt && next.sameAs(current):
 		return current, nil
+	default:
+		return nil, changed(inventory.Owner)
 	}
-	return nil, changed(inventory.Owner)
 }
 
 // maxConflicts bounds the retries after changes that leave the inventory as it was.
