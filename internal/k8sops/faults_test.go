@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	testcluster "github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
@@ -85,10 +86,7 @@ func TestACreateKeepsItsTokenWhileItsInventoryMayExist(t *testing.T) {
 			for _, rule := range onceWritten(inventory, refused) {
 				f.proxy.Inject(rule)
 			}
-			result, problems := f.try("{}")
-			if !problems.HasErrors() || result.Token == "" {
-				t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
-			}
+			f.equal("has a token", true, f.refused("{}", diag.RightMissing).Token != "")
 			f.Get("ConfigMap", inventory).MustHave(".metadata.name", inventory)
 
 			f.proxy.Reset()
@@ -105,9 +103,7 @@ func TestAHomeWhoseReplyWasLostIsDeleted(t *testing.T) {
 	for _, rule := range onceWritten(f.Namespace, faultproxy.Writes) {
 		f.proxy.Inject(rule)
 	}
-	if result, problems := f.try("{}"); !problems.HasErrors() || result.Token == "" {
-		t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
-	}
+	f.equal("has a token", true, f.refused("{}", diag.RightMissing).Token != "")
 	f.Get("Namespace", f.Namespace).MustHave(".status.phase", "Active")
 
 	f.proxy.Reset()
@@ -120,9 +116,7 @@ func TestACreateThatWasPlainlyRefusedHasNoToken(t *testing.T) {
 	f.define(configMaps("alpha"))
 	first := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.Forbidden})
 	f.proxy.Inject(faultproxy.Rule{Match: func(faultproxy.Request) bool { return first.Hits() > 0 }, Fault: faultproxy.Forbidden})
-	if result, problems := f.try("{}"); !problems.HasErrors() || result.Token != "" {
-		t.Fatalf("the run ended with the token %q, and %v", result.Token, problems)
-	}
+	f.equal("token", "", f.refused("{}", diag.RightMissing).Token)
 }
 
 func TestWhatAnUnrecordedWriteAddedGoesWhenItLeavesTheDefinition(t *testing.T) {
