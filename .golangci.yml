@@ -46,7 +46,7 @@ linters:
     rules:
       - path: _test\.go$
         linters: [forbidigo, forcetypeassert, gocognit, unparam]
-      - path-except: ^internal/(bootstrap|source|compile|plan|artifact|kinds|expr|policy|diag)/
+      - path-except: ^internal/(bootstrap|source|compile|plan|evaluate|artifact|kinds|expr|policy|diag)/
         linters: [forbidigo]
 
   settings:
@@ -95,6 +95,11 @@ linters:
           list-mode: lax
           allow: [&artifact github.com/typekro/terraform-provider-typekro/internal/artifact, *expr, *policy, *diag]
           deny: *layers
+        evaluate:
+          files: ["**/internal/evaluate/**", "!$test"]
+          list-mode: lax
+          allow: [&evaluate github.com/typekro/terraform-provider-typekro/internal/evaluate, *artifact, *expr, *policy, *diag]
+          deny: *layers
         plan:
           files: ["**/internal/plan/**", "!$test"]
           list-mode: lax
@@ -103,7 +108,7 @@ linters:
         compile:
           files: ["**/internal/compile/**", "!$test"]
           list-mode: lax
-          allow: [&compile github.com/typekro/terraform-provider-typekro/internal/compile, *plan, *artifact, *expr, *kinds, *policy, *diag]
+          allow: [&compile github.com/typekro/terraform-provider-typekro/internal/compile, *evaluate, *plan, *artifact, *expr, *kinds, *policy, *diag]
           deny: *layers
         source:
           files: ["**/internal/source/**", "!$test"]
@@ -118,7 +123,7 @@ linters:
         k8sops:
           files: ["**/internal/k8sops/**", "!$test"]
           list-mode: lax
-          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *artifact, *expr, *kinds, *policy, *diag]
+          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *evaluate, *artifact, *expr, *kinds, *policy, *diag]
           deny: *layers
         engine:
           files: ["**/internal/engine/**", "!$test"]
@@ -137,7 +142,7 @@ linters:
           deny: *layers
 
         pure:
-          files: ["**/internal/{bootstrap,source,compile,plan,artifact,kinds,expr,policy,diag}/**", "!$test"]
+          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,artifact,kinds,expr,policy,diag}/**", "!$test"]
           list-mode: lax
           allow: [net/netip, net/url]
           deny:

@@ -10,9 +10,8 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Preview is what a plan will bring about.
@@ -49,47 +48,36 @@ type Entry struct {
 
 // Of previews a plan, with every secret masked. It reports what is sure to
 // fail: an expression, or two nodes that are one object.
-func Of(p *artifact.Plan) (*Preview, diag.List) { return evaluate(p, nil, true) }
+func Of(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, true) }
 
 // Revealing is Of with nothing masked but the sensitive inputs that secrets lacks.
 func Revealing(p *artifact.Plan, secrets map[string]string) (*Preview, diag.List) {
-	return evaluate(p, secrets, false)
+	return compute(p, secrets, false)
 }
-
-// activity is whether a resource exists.
-type activity int
-
-const (
-	active activity = iota
-	// undecided waits for the cluster.
-	undecided
-	// unknown waits for the host.
-	unknown
-	inactive
-)
 
 type evaluation struct {
 	plan *artifact.Plan
 	mask bool
 	// wary leaves open whether an unfinished node exists.
-	wary     bool
+	wary      bool
+	evaluator evaluate.Evaluator
+	values    evaluate.Values
+	names     *evaluate.Names
+	// scope holds the variables of all nodes, for the status.
 	scope    expr.Scope
-	reads    order.Graph
-	activity map[string]activity
-	owners   map[artifact.Key]string
 	preview  *Preview
 	budget   expr.Budget
 	problems diag.List
 }
 
-func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview, diag.List) {
+func compute(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview, diag.List) {
 	scope, err := p.Bindings.Foreseen(secrets)
 	if err != nil {
 		return nil, diag.From(err, diag.InvalidSchema)
 	}
 	e := walk(evaluation{plan: p, mask: mask}, scope)
 	// An unknown part of a template may turn out to read any node, and be inactive with it.
-	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.activity[r.ID] >= unknown }) {
+	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.values[r.ID].Activity >= evaluate.Unknown }) {
 		e = walk(evaluation{plan: p, mask: mask, wary: true}, scope)
 	}
 	if e.budget.IsSpent() {
@@ -105,8 +93,9 @@ func evaluate(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview,
 }
 
 func walk(e evaluation, scope expr.Scope) *evaluation {
-	e.scope, e.reads = maps.Clone(scope), order.New(e.plan.Edges, policy.Edge.SpreadsInactivity)
-	e.activity, e.owners = map[string]activity{}, map[artifact.Key]string{}
+	e.scope, e.values, e.names = maps.Clone(scope), evaluate.Values{}, new(evaluate.Names)
+	e.evaluator = evaluate.New(e.plan, scope)
+	e.evaluator.HoldsSecrets, e.evaluator.Budget = !e.mask, &e.budget
 	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}, scope: e.scope}
 	for i := range e.plan.Resources {
 		resource := &e.plan.Resources[i]
@@ -127,30 +116,8 @@ func (e *evaluation) visit(resource *artifact.Resource) {
 	if resource.Operation == artifact.Require || resource.Role == artifact.RoleGeneratedCRD {
 		return
 	}
-	entry := Entry{Role: resource.Role, Collection: resource.IsCollection()}
-	if resource.Identity.Scope == "" {
-		entry.Namespace = e.plan.Owner.Namespace
-	}
-	state := e.activate(resource, &entry)
-	variable := expr.Variable{Data: expr.Unknown{}}
-	var err error
-	if state <= undecided && resource.Desired != nil {
-		if variable, err = e.instantiate(resource, &entry); err != nil && state == active {
-			e.fail(resource.ID, e.discreet(resource, err))
-		}
-	}
-	if err != nil {
-		// If it exists after all, it fails at apply. Until then it shows as it was written.
-		object, _ := e.masked(resource, resource.Desired.JSON()).(map[string]any)
-		entry.Objects, variable = []map[string]any{object}, expr.Variable{Data: expr.Symbolic{}}
-	}
-	entry.Inactive = state == inactive
-	entry.Unknown = !entry.Inactive && (entry.Unknown || state == unknown ||
-		slices.ContainsFunc(entry.Objects, func(object map[string]any) bool { return expr.HasUnknown(object) }))
-	if entry.Unknown {
-		entry.Objects = nil
-	}
-	e.activity[resource.ID], e.scope[resource.ID] = state, variable
+	entry, value := e.entryOf(resource)
+	e.values[resource.ID], e.scope[resource.ID] = value, value.Variable
 	switch resource.Operation {
 	case artifact.Write, artifact.Observe, artifact.Pin:
 		e.show(resource.ID, entry)
@@ -174,50 +141,9 @@ func (e *evaluation) fail(node string, err error) {
 	}
 }
 
-// discreet drops the cause of a failure on a secret, as it may quote that.
-func (e *evaluation) discreet(resource *artifact.Resource, err error) error {
-	if failure, ok := errors.AsType[*expr.Error](err); ok && !e.mask && slices.ContainsFunc(resource.SensitivePaths, failure.Path.Overlaps) {
-		failure.Cause = errors.New("it fails for the secret that it was given")
-	}
-	return err
-}
-
-func (e *evaluation) activate(resource *artifact.Resource, entry *Entry) activity {
-	state := active
-	if e.wary && isUnfinished(*resource) {
-		state = unknown
-	}
-	for _, producer := range e.reads[resource.ID] {
-		if state = max(state, e.activity[producer]); e.activity[producer] == undecided {
-			entry.Undecided = "the include_when of " + producer
-		}
-	}
-	if state == inactive {
-		return state
-	}
-	holds, err := expr.All(resource.Activation, e.scope)
-	if err != nil && state == active {
-		e.fail(resource.ID, err)
-	}
-	switch holds := holds.(type) {
-	case bool:
-		if !holds {
-			return inactive
-		}
-	case expr.Unknown:
-		return unknown
-	case expr.Symbolic:
-		entry.Undecided = holds.Text
-		return max(state, undecided)
-	default:
-		return max(state, undecided)
-	}
-	return state
-}
-
 // share shows the objects of a singleton, and lets others read what is known of its status.
 func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
-	inner, problems := evaluate(resource.Singleton, nil, e.mask)
+	inner, problems := compute(resource.Singleton, nil, e.mask)
 	for _, problem := range problems {
 		e.problems.Add(problem.On(artifact.SingletonKey(resource.ID, problem.Node), problem.Path))
 	}
@@ -242,6 +168,7 @@ func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
 		}
 	}
 	e.scope[resource.ID] = expr.Variable{Data: map[string]any{"status": status}, Partial: true}
+	e.values[resource.ID] = evaluate.Value{Activity: e.values[resource.ID].Activity, Variable: e.scope[resource.ID]}
 }
 
 // statusField gives a value only if apply is sure to give the same one. As in
@@ -249,8 +176,8 @@ func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
 func (e *evaluation) statusField(projection artifact.Projection) any {
 	scope, namesNode := e.scope.Only(projection.Value), false
 	for _, root := range projection.Value.Roots() {
-		state, isNode := e.activity[root]
-		if isNode && state != inactive {
+		node, isNode := e.values[root]
+		if isNode && node.Activity != evaluate.Inactive {
 			return expr.Unknown{}
 		}
 		if isNode {

@@ -186,7 +186,7 @@ func TestSecretsAreRenderedOnlyOnRequest(t *testing.T) {
 		"outside the RGD": {with("kro", `{<<Namespace>>, metadata: {name: a, annotations: {k: "${inputs.p}"}}}`), given, false, []string{`error: |"s"|holds a sensitive input`}},
 		"in a failure": {
 			with("direct", `{<<Secret s>>, stringData: {k: "${ {'a': 'b'}[inputs.p] }"}}`), allowed, false,
-			[]string{`PLAINTEXT_SECRET`, `fails for the secret`},
+			[]string{`PLAINTEXT_SECRET`, `that it reads is missing`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
