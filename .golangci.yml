@@ -133,12 +133,12 @@ linters:
         cli:
           files: ["**/internal/cli/**", "!$test"]
           list-mode: lax
-          allow: [&cli github.com/typekro/terraform-provider-typekro/internal/cli, *engine, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&cli github.com/typekro/terraform-provider-typekro/internal/cli, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
         provider:
           files: ["**/internal/provider/**", "!$test"]
           list-mode: lax
-          allow: [&provider github.com/typekro/terraform-provider-typekro/internal/provider, *engine, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&provider github.com/typekro/terraform-provider-typekro/internal/provider, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
 
         pure:
@@ -160,6 +160,12 @@ linters:
             - {pkg: k8s.io/client-go/discovery, desc: only k8sops talks to a cluster}
             - {pkg: k8s.io/client-go/dynamic, desc: only k8sops talks to a cluster}
             - {pkg: k8s.io/client-go/kubernetes$, desc: only k8sops talks to a cluster}
+        executor-internals:
+          files: ["**/internal/{provider,cli}/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/typekro/terraform-provider-typekro/internal/k8sops/connection]
+          deny:
+            - {pkg: github.com/typekro/terraform-provider-typekro/internal/k8sops/, desc: a host uses only the API types of k8sops and runs operations through engine}
         everywhere:
           deny:
             - {pkg: github.com/stretchr/testify, desc: use the testing package and go-cmp}

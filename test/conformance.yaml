@@ -42,7 +42,7 @@ fixtures:
 
   - id: singleton-lifecycle
     claim: >-
-      A singleton or a scoped object has the right owner, stays while it is used, and goes with its last consumer. A consumer
+      A singleton or a scoped object belongs to the right instance, stays while it is used, and goes with its last consumer. A consumer
       that disagrees is refused, and drift is shown. `kro` refuses a scoped child.
     proven:
       - forms: [live]
@@ -253,7 +253,7 @@ fixtures:
 
   - id: artifact-json-roundtrip
     claim: >-
-      An artifact plan's JSON alone keeps references, scope, readiness strategy, role, deletion contract and apply policy. Two
+      An artifact plan's JSON alone keeps references, scope, readiness strategy, role, deletion policy and apply policy. Two
       specs give the same RGD and different instances.
     proven:
       - forms: [json]

@@ -139,7 +139,7 @@ func (b *builder) addNamespaces() {
 	}
 }
 
-// addFlux starts the controllers once their kinds and rights are there. Those of an external Flux are only read.
+// addFlux starts the controllers once their kinds and RBAC permissions are there. Those of an external Flux are only read.
 func (b *builder) addFlux() {
 	if !b.InstallsFlux() {
 		for _, name := range []string{flux.SourceController, flux.HelmController} {

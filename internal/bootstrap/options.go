@@ -54,7 +54,7 @@ const (
 // Options say what to install. ReadOptions makes them, with the defaults filled in.
 type Options struct {
 	Namespace, KROVersion, Installation string
-	// RBAC is empty if ClusterRole is set, or if the rights of an external Flux are left alone.
+	// RBAC is empty if ClusterRole is set, or if the permissions of an external Flux are left alone.
 	RBAC, ClusterRole string
 	// FluxVersion is empty if any version will do.
 	FluxVersion string

@@ -26,7 +26,7 @@ func TestDefaults(t *testing.T) {
 		"plain HTTP with a checksum": {object{"flux_manifest_url": "http://mirror.test/f", "flux_manifest_sha256": strings.Repeat("A", 64)}, func(o *Options) {
 			o.FluxVersion, o.URL, o.Checksum, o.Origin = "", "http://mirror.test/f", strings.Repeat("a", 64), diag.Argument("flux_manifest_url")
 		}},
-		"an external Flux keeps its rights": {object{"flux_installation": "external"}, func(o *Options) {
+		"an external Flux keeps its permissions": {object{"flux_installation": "external"}, func(o *Options) {
 			o.Installation, o.RBAC, o.FluxVersion, o.URL, o.Origin = "external", "", "", "", diag.Place{}
 		}},
 	} {

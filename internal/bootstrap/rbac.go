@@ -83,7 +83,7 @@ func scopedRules() *expr.Value {
 		rule("kro.run", "resourcegraphdefinitions resourcegraphdefinitions/status", all),
 		rule("apiextensions.k8s.io", "customresourcedefinitions", write),
 		rule(rbacGroup, "roles rolebindings clusterroles clusterrolebindings", all),
-		// KRO's chart makes and binds a role with rights that this one lacks.
+		// KRO's chart makes and binds a role with permissions that this one lacks.
 		// RBAC cannot limit that by name, as a create has none yet.
 		rule(rbacGroup, "clusterroles", "escalate bind"),
 		rule("source.toolkit.fluxcd.io", "*", all),

@@ -17,7 +17,7 @@ const (
 )
 
 // addRelease puts the release after all of Flux, so that it goes first: only a
-// running helm-controller, with its rights, can uninstall the chart.
+// running helm-controller, with its RBAC permissions, can uninstall the chart.
 func (b *builder) addRelease() {
 	namespaced := expr.String("namespaced")
 	b.entries[repositoryID] = template(b.repository(), b.soFar()...).With("resource_scope", namespaced)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/input"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -28,7 +29,7 @@ func newRuntimeFlags(cmd *cobra.Command, limit time.Duration) *runtimeFlags {
 	for _, argument := range [][2]string{
 		{bootstrap.NamespaceArgument, "Flux's namespace. The default is " + bootstrap.DefaultNamespace},
 		{bootstrap.KROVersionArgument, "The exact version of KRO's chart. The default is " + bootstrap.DefaultKROVersion},
-		{bootstrap.RBACArgument, "The rights with which Flux applies objects: cluster-admin, the default, or scoped"},
+		{bootstrap.RBACArgument, "The RBAC permissions with which Flux applies objects: cluster-admin, the default, or scoped"},
 		{bootstrap.ClusterRoleArgument, "A ClusterRole of your own to bind Flux to"},
 		{bootstrap.InstallationArgument, "managed, the default, installs Flux, and external uses the one that is there"},
 		{bootstrap.FluxVersionArgument, "The exact release of Flux. The default is " + bootstrap.DefaultFluxVersion},
@@ -104,7 +105,7 @@ func (a *app) guardOfCluster(ctx context.Context) (string, diag.List) {
 }
 
 func (a *app) bootstrapCommand() *cobra.Command {
-	var deploy engine.DeployOptions
+	var deploy deployer.Options
 	cmd := a.runtimeCommand(&cobra.Command{
 		Use: "bootstrap", Short: "Install or update Flux, KRO and the label guard, which the target kro needs",
 		Long: `Install or update Flux, KRO and the label guard, which the target kro needs.
@@ -114,13 +115,13 @@ The commands status and delete know the runtime as ` + engine.BootstrapOwner().I
 		Example: `  # Install the runtime
   typekro bootstrap
 
-  # Install it from a file, with narrower rights for Flux
+  # Install it from a file, with narrower permissions for Flux
   typekro bootstrap --flux-manifest install.yaml --rbac scoped
 
   # See what another version of KRO would change
   typekro bootstrap diff --kro-version 0.9.3`,
 	}, changeTime, a.guardOfCluster, func(ctx context.Context, _ *bootstrap.Options, prepared *engine.Bootstrap) {
-		a.deploy(ctx, engine.Bundle{Instance: prepared.Deployment}, deploy)
+		a.deploy(ctx, deployer.Bundle{Instance: prepared.Deployment}, deploy)
 	})
 	cmd.Flags().BoolVar(&deploy.Wait, "wait", true, "Wait until Flux and KRO's release are ready")
 	cmd.Flags().BoolVar(&deploy.Force, "force", false, "Change it although Terraform or OpenTofu manages it")
@@ -131,7 +132,7 @@ The commands status and delete know the runtime as ` + engine.BootstrapOwner().I
 func (a *app) bootstrapDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff", Short: "Show what bootstrap would change in the cluster, with the exit codes of diff"}
 	return a.runtimeCommand(cmd, readTime, a.guardOfCluster, func(ctx context.Context, _ *bootstrap.Options, prepared *engine.Bootstrap) {
-		a.diff(ctx, engine.Bundle{Instance: prepared.Deployment})
+		a.diff(ctx, deployer.Bundle{Instance: prepared.Deployment})
 	})
 }
 

@@ -181,7 +181,7 @@ func TestCommandsThatNeedNoCluster(t *testing.T) {
 		{"inspect -f app.yaml -f staging.yml --revision 7", "", "Revision: 7"},
 		{"inspect -f app.yaml -f shared.yaml", "", `db/seed hook ["seed","all"]`},
 		{"compile -f app.yaml -f shared.yaml --name one --artifact image.ref=x", "", `db/seed run hook ["seed","all"]`},
-		{"render -f app.yaml --side definition --set size=2 -i one.yaml", "", "the definition side does not use --instance, --set"},
+		{"render -f app.yaml --side definition --set size=2 -i one.yaml", "", "--side definition does not use --instance, --set"},
 		{"inspect -f -", hcl, "Composition: piped"},
 		{"plan -f - --name two -n there", appFile, "Instance: there/two"},
 		{"plan -f app.yaml -i one.yaml --name two", "", "Instance: shop/two"},

@@ -107,11 +107,11 @@ func (a *app) completeOwners(cmd *cobra.Command, operands []string, typed string
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTime)
 	defer cancel()
 	var words []string
-	instances, _ := a.connect().Reachable(ctx, a.namespace()) // A shell has no place for errors.
+	instances, _ := instancesVisibleFrom(ctx, a.connect(), a.namespace()) // A shell has no place for errors.
 	for _, instance := range instances {
 		words = append(words, strings.ToLower(instance.Owner.Kind)+"/"+instance.Owner.Name)
 	}
-	definitions, _ := a.connect().Definitions(ctx)
+	definitions, _ := listCompositions(ctx, a.connect())
 	for _, definition := range definitions {
 		words = append(words, "composition/"+definition.Owner.Composition)
 	}

@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
 // connectionFlags are those of kubectl.
 type connectionFlags struct {
-	settings  engine.Settings
+	settings  connection.Settings
 	namespace string
 }
 

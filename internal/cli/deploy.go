@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/hook"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
@@ -22,9 +23,9 @@ const (
 
 func (a *app) deployCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "deploy -f COMPOSITION -i INSTANCE", Short: "Apply a composition's definition side, and then an instance",
+		Use: "deploy -f COMPOSITION -i INSTANCE", Short: "Apply a composition's shared objects, and then an instance",
 		SuggestFor: []string{"apply", "create", "install", "upgrade"},
-		Long: `Apply a composition's definition side, and then an instance, and wait until it is ready.
+		Long: `Apply a composition's shared objects, and then an instance, and wait until it is ready.
 
 Objects that the instance no longer has are deleted. Ctrl-C stops the run and
 keeps what was done; the next deploy goes on from there.`,
@@ -41,10 +42,10 @@ keeps what was done; the next deploy goes on from there.`,
   typekro deploy -f app.yaml -i shop.yaml --secret-env password=DB_PASSWORD --secret-version password=2`,
 	}
 	r, flags := a.bundleFlags(cmd), cmd.Flags()
-	var options engine.DeployOptions
+	var options deployer.Options
 	flags.BoolVar(&options.Wait, "wait", true, "Wait until everything is ready")
 	limit := timeoutFlag(cmd, changeTime)
-	flags.BoolVar(&options.Rollback, "rollback", false, "After a failure, delete the objects that this run created for the side that failed")
+	flags.BoolVar(&options.Rollback, "rollback", false, "After a failure, delete the objects that this run created for the instance or composition that failed")
 	allowHooks := flags.Bool("allow-hooks", false, "Let the composition's hooks run their commands on this machine")
 	flags.BoolVar(&options.Force, "force", false, "Change it although Terraform or OpenTofu manages it")
 	r.applyFlags(flags)
@@ -57,14 +58,14 @@ keeps what was done; the next deploy goes on from there.`,
 		ctx, end := a.begin(cmd, limit)
 		defer end()
 		if *allowHooks {
-			options.Hooks = &engine.Hooks{Environment: a.hookEnvironment(r)}
+			options.Hooks = &hook.Runner{Environment: a.hookEnvironment(r)}
 		}
 		a.deploy(ctx, bundle, options)
 	}
 	return cmd
 }
 
-func (a *app) deploy(ctx context.Context, bundle engine.Bundle, options engine.DeployOptions) {
+func (a *app) deploy(ctx context.Context, bundle deployer.Bundle, options deployer.Options) {
 	// A credential plugin may ask the user something, and progress would draw over that.
 	if _, problems := a.connect().Locate(ctx); !a.check(problems) {
 		return
@@ -73,11 +74,11 @@ func (a *app) deploy(ctx context.Context, bundle engine.Bundle, options engine.D
 	if options.Progress = progress.Event; options.Hooks != nil {
 		options.Hooks.Output = progress.Output
 	}
-	outcomes, problems := a.connect().Deploy(ctx, bundle, options)
+	outcomes, problems := deployer.Deploy(ctx, a.connect(), bundle, options)
 	a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
 }
 
-func (a *app) answerDeployed(outcomes []engine.Outcome, steps []view.Step) {
+func (a *app) answerDeployed(outcomes []deployer.Outcome, steps []view.Step) {
 	var lines []terminal.Line
 	fields := map[string]any{"steps": steps}
 	for _, outcome := range outcomes {
@@ -132,8 +133,8 @@ The exit code is 0 if nothing would change, 1 if something would, and more after
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, bundle engine.Bundle) {
-	changes, problems := a.connect().Diff(ctx, bundle)
+func (a *app) diff(ctx context.Context, bundle deployer.Bundle) {
+	changes, problems := deployer.Diff(ctx, a.connect(), bundle)
 	a.check(problems)
 	a.differs = len(changes) > 0
 	a.answer(view.Changes(changes), map[string]any{"changes": canon.OrEmpty(changes)})

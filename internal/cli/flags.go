@@ -127,7 +127,7 @@ func (a *app) bundleFlags(cmd *cobra.Command) *request {
 	return r
 }
 
-// idleFlags lists the flags that were given for an instance, if only the definition side is asked for.
+// idleFlags lists the flags that were given for an instance, if only the composition's shared objects are asked for.
 func (r *request) idleFlags() []string {
 	var idle []string
 	for _, name := range []string{"instance", "name", "set", "set-file", "secret-version", "artifact", "secret-file", "secret-env", "apply-override"} {

@@ -12,7 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -20,9 +20,9 @@ import (
 const identityHelp = `
 
 It needs no composition. Name an instance as KIND/NAME or KIND.GROUP/NAME, by its
-import id, or by its manifest. Name a definition side as composition/NAME.`
+import id, or by its manifest. Name a composition as composition/NAME.`
 
-// subject is the instance or definition side that a command is about.
+// subject is the instance or composition that a command is about.
 type subject struct {
 	manifest input.Instance
 	// owner is as the user has named it.
@@ -53,12 +53,12 @@ func (a *app) readSubject(s *subject, operands []string) bool {
 }
 
 // find looks the subject up. It is not Found after an error.
-func (a *app) find(ctx context.Context, s *subject) engine.State {
+func (a *app) find(ctx context.Context, s *subject) k8sops.State {
 	namespace := a.namespace()
 	if a.problems.HasErrors() {
-		return engine.State{}
+		return k8sops.State{}
 	}
-	state, problems := a.connect().Find(ctx, s.owner, namespace)
+	state, problems := lookUp(ctx, a.connect(), s.owner, namespace)
 	a.check(problems)
 	s.owner = state.Owner
 	return state
@@ -77,7 +77,7 @@ func (a *app) notFound(owner artifact.Owner) {
 // listed is a State in JSON, with the id by which Terraform imports it.
 type listed struct {
 	ID string `json:"id"`
-	engine.State
+	k8sops.State
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -100,7 +100,7 @@ func (a *app) statusCommand() *cobra.Command {
 		state := a.find(ctx, s)
 		if state.Found {
 			var problems diag.List
-			state, problems = a.connect().Refresh(ctx, s.owner, engine.Caller{Host: policy.Standalone})
+			state, problems = a.connect().Refresh(ctx, s.owner, k8sops.Caller{Host: policy.Standalone})
 			a.check(problems)
 		}
 		if !state.Found {
@@ -129,7 +129,7 @@ func (a *app) listCommand() *cobra.Command {
 	compositions := cmd.Flags().Bool("compositions", false, "List the definition sides, and not the instances")
 	limit := timeoutFlag(cmd, readTime)
 	cmd.Run = func(cmd *cobra.Command, operands []string) {
-		var filter engine.Filter
+		var filter k8sops.Filter
 		var group string
 		if len(operands) > 0 {
 			if strings.Contains(operands[0], "/") {
@@ -150,12 +150,12 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) list(ctx context.Context, filter engine.Filter, group string, compositions bool) {
-	var states []engine.State
+func (a *app) list(ctx context.Context, filter k8sops.Filter, group string, compositions bool) {
+	var states []k8sops.State
 	var problems diag.List
 	show, none := view.Instances, "No instances found"
 	if compositions {
-		states, problems = a.connect().Definitions(ctx)
+		states, problems = listCompositions(ctx, a.connect())
 		show, none = view.Definitions, "No compositions found"
 	} else {
 		states, problems = a.connect().List(ctx, filter)
@@ -163,7 +163,7 @@ func (a *app) list(ctx context.Context, filter engine.Filter, group string, comp
 	if !a.check(problems) {
 		return
 	}
-	states = slices.DeleteFunc(states, func(s engine.State) bool {
+	states = slices.DeleteFunc(states, func(s k8sops.State) bool {
 		return filter.Kind != "" && !strings.EqualFold(filter.Kind, s.Owner.Kind) || group != "" && group != s.Owner.Ref().GroupKind().Group
 	})
 	items := make([]listed, len(states))
@@ -182,8 +182,8 @@ func (a *app) list(ctx context.Context, filter engine.Filter, group string, comp
 
 func (a *app) deleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "delete KIND/NAME", Short: "Delete an instance, or a composition's definition side", SuggestFor: []string{"destroy", "remove", "uninstall"},
-		Long: "Delete an instance, or a composition's definition side, and wait until it is gone.\n" +
+		Use: "delete KIND/NAME", Short: "Delete an instance, or a composition's shared objects", SuggestFor: []string{"destroy", "remove", "uninstall"},
+		Long: "Delete an instance, or a composition's shared objects, and wait until it is gone.\n" +
 			"It succeeds only if the deletion is complete, and can always be run again." + identityHelp,
 		Example: `  # Delete an instance
   typekro delete web/shop
@@ -212,11 +212,11 @@ func (a *app) deleteCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) delete(ctx context.Context, state engine.State, force bool) {
+func (a *app) delete(ctx context.Context, state k8sops.State, force bool) {
 	progress := a.progress()
 	progress.Expect(state.Objects)
-	caller := engine.Caller{Host: policy.Standalone, Override: force}
-	result, problems := a.connect().Delete(ctx, state.Owner, engine.DeleteOptions{Caller: caller, Progress: progress.Event})
+	caller := k8sops.Caller{Host: policy.Standalone, Override: force}
+	result, problems := a.connect().Delete(ctx, state.Owner, k8sops.DeleteOptions{Caller: caller, Progress: progress.Event})
 	progress.Finish(a.check(problems))
 	a.answer(view.Deletion(result), map[string]any{"deletion": result})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
@@ -21,7 +22,7 @@ func (a *app) loadComposition(r *request) *engine.Composition {
 		flags.Apply = r.instance.Apply
 	}
 	if idle := r.idleFlags(); idle != nil {
-		a.problems.Add(diag.Warningf(diag.Usage, "the definition side does not use %s", strings.Join(idle, ", ")).Fix("To include the instance, leave out --side."))
+		a.problems.Add(diag.Warningf(diag.Usage, "--side definition does not use %s", strings.Join(idle, ", ")).Fix("To include the instance, leave out --side."))
 	}
 	arguments, problems := flags.Arguments(&a.files)
 	if !a.check(problems) {
@@ -50,8 +51,8 @@ func (a *app) loadSecrets(r *request, c *engine.Composition) map[string]string {
 
 // loadBundle prepares the sides that a request asks for. As in kubectl, an
 // instance that names no namespace is in that of the kubeconfig's context.
-func (a *app) loadBundle(r *request) (engine.Bundle, bool) {
-	var b engine.Bundle
+func (a *app) loadBundle(r *request) (deployer.Bundle, bool) {
+	var b deployer.Bundle
 	c := a.loadComposition(r)
 	if c == nil || !a.check(c.RequireRevision()) {
 		return b, false
@@ -63,7 +64,7 @@ func (a *app) loadBundle(r *request) (engine.Bundle, bool) {
 	}
 	if r.side == string(render.DefinitionSide) {
 		if b.Definition != nil && len(b.Definition.Plan.Resources) == 0 {
-			a.problems.Add(diag.Warningf(diag.Usage, "%s has no definition side, as it has no prerequisites and its target is direct", b.Definition.Plan.Owner))
+			a.problems.Add(diag.Warningf(diag.Usage, "%s has no shared objects, as it has no prerequisites and its target is direct", b.Definition.Plan.Owner))
 		}
 		return b, !a.problems.HasErrors()
 	}

@@ -18,7 +18,7 @@ import (
 // compilerVersion changes when a compiler gives other artifacts for the same plan.
 const compilerVersion = 1
 
-// Definition compiles the side of a composition that its instances share. A
+// Definition compiles the objects that all instances of a composition share. A
 // plan with no resources needs no cluster. It gives no plan if there are errors.
 func Definition(c *plan.Composition) (*artifact.Plan, diag.List) {
 	b := newBuilder(subject{c.Identity, &c.Graph, c.Inputs, c.Capabilities, c.CompilerOptions, c})

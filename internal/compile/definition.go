@@ -15,7 +15,7 @@ import (
 )
 
 // addDefinition adds what the composition writes, each after the one before:
-// its prerequisites, the definition side of its singletons, and on kro its RGD.
+// its prerequisites, the shared objects of its singletons, and on kro its RGD.
 func (b *builder) addDefinition() {
 	last := b.addPrerequisites(artifact.Write)
 	for _, inputs := range b.Requirements(b.Target, plan.SingletonRequirement) {
@@ -33,7 +33,7 @@ func (b *builder) addDefinition() {
 	b.join(policy.ReadyEdge, artifact.GraphID, artifact.GeneratedCRDID)
 }
 
-// addAfter adds a resource of the definition side, to follow another unless previous is empty.
+// addAfter adds one of the composition's shared objects, to follow another unless previous is empty.
 func (b *builder) addAfter(previous string, resource artifact.Resource) string {
 	if resource.Operation == artifact.Write && resource.Apply == nil {
 		resource.Apply = new(b.Apply.Effective())

@@ -41,8 +41,8 @@ func deployValues(t sketch.T, target policy.Target, arguments *expr.Value, in pl
 	t.Helper()
 	var d deployment
 	d.definition, d.instance = sketch.Compile(t, capture(t, target, arguments), in)
-	foreseen, problems := preview.Of(d.instance)
-	d.preview = sketch.Must(t, foreseen, problems)
+	previewed, problems := preview.Of(d.instance)
+	d.preview = sketch.Must(t, previewed, problems)
 	for _, resource := range d.definition.Resources {
 		if resource.Role != artifact.RoleGraph || !d.definition.Known() {
 			continue
@@ -108,7 +108,7 @@ func (d deployment) children() map[string][]map[string]any {
 	return bare(objects)
 }
 
-// bare removes what the two targets add to a template: the namespace, and marks.
+// bare removes what the two targets add to a template: the namespace, and ownership labels and annotations.
 func bare(objects map[string][]map[string]any) map[string][]map[string]any {
 	for id, items := range objects {
 		objects[id] = []map[string]any{}

@@ -14,9 +14,9 @@ import (
 )
 
 // addImpliedEdges puts each Namespace and CRD that we write before whatever may
-// need it. Home is the instance's namespace, or nil.
-func (b *builder) addImpliedEdges(home *expr.Value) {
-	users := indexUsers(b.out.Resources, home)
+// need it. instanceNamespace may be nil.
+func (b *builder) addImpliedEdges(instanceNamespace *expr.Value) {
+	users := indexUsers(b.out.Resources, instanceNamespace)
 	graph := order.New(b.out.Edges, order.Any)
 	for _, provider := range b.out.Resources {
 		needy := users.of(provider)
@@ -43,7 +43,7 @@ type users struct {
 	anywhere, named []string
 }
 
-func indexUsers(resources []artifact.Resource, home *expr.Value) users {
+func indexUsers(resources []artifact.Resource, instanceNamespace *expr.Value) users {
 	u := users{ofKind: map[schema.GroupKind][]string{}, inNamespace: map[string][]string{}, inNode: map[string][]string{}}
 	namespaces := map[string]bool{}
 	for _, resource := range resources {
@@ -56,7 +56,7 @@ func indexUsers(resources []artifact.Resource, home *expr.Value) users {
 		kind, namespace := resource.Identity.GroupKind(), resource.Identity.Namespace
 		u.ofKind[kind] = append(u.ofKind[kind], resource.ID)
 		if namespace == nil || namespace.Equal(expr.String("")) {
-			namespace = home
+			namespace = instanceNamespace
 		}
 		name, literal := namespace.Text()
 		reference, plain := namespace.AsReference()

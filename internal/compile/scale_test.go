@@ -34,8 +34,8 @@ func BenchmarkPipeline(b *testing.B) {
 			arguments := sketch.Arguments(b, chain(nodes))
 			for b.Loop() {
 				definition, instance := sketch.Compile(b, capture(b, policy.Direct, arguments), sketch.Instance(b, ""))
-				foreseen, problems := preview.Of(instance)
-				sketch.Must(b, foreseen, problems)
+				previewed, problems := preview.Of(instance)
+				sketch.Must(b, previewed, problems)
 				text, problems := render.YAML(definition, instance, render.Options{AllowPlaintextSecrets: true, Secrets: map[string]string{"p": "x"}})
 				sketch.Must(b, &text, problems)
 				// At these sizes KRO would be refused the graph, but only once it has been written.

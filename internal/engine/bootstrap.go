@@ -7,13 +7,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// BootstrapOwner is the owner of a cluster's runtime. There is one for each cluster.
+// BootstrapOwner identifies the instance that is a cluster's runtime. There is one for each cluster.
 func BootstrapOwner() artifact.Owner {
 	return artifact.Owner{
 		Composition: bootstrap.Name, APIVersion: bootstrap.APIVersion, Kind: bootstrap.Kind,
@@ -93,7 +94,7 @@ var rgds = cluster.Selection{APIVersion: kinds.RGD.WithVersion("v1alpha1").Group
 // checkRuntimeUnused refuses to uninstall KRO while it has definitions to serve:
 // their finalizers, and those of their instances, would stay for good. It waits
 // for those that are being deleted.
-func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller Caller) diag.List {
+func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller k8sops.Caller) diag.List {
 	release, err := c.client.Get(ctx, artifact.Ref{
 		APIVersion: bootstrap.ReleaseAPIVersion, Kind: bootstrap.ReleaseKind, Namespace: bootstrap.KRONamespace, Name: bootstrap.ReleaseName,
 	})
@@ -120,7 +121,7 @@ func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller Caller) diag.Li
 			Fix("Delete their instances and then them, while KRO can still clean up. " +
 				"In one configuration, give each composition a depends_on that names the bootstrap. Nothing was changed.")}
 	case err != nil:
-		return diag.List{diag.Errorf(diag.OccupantsUnknown, "the runtime was not removed, as it is not known whether KRO is in use: %s", err)}
+		return diag.List{diag.Errorf(diag.ContentsUnknown, "the runtime was not removed, as it is not known whether KRO is in use: %s", err)}
 	default:
 		return nil
 	}

@@ -43,7 +43,7 @@ func TestTheRuntimeOnAnAPIServer(t *testing.T) {
 	if prepared == nil {
 		t.Fatal(problems)
 	}
-	if _, problems := clusterAt(t, server.Config()).Apply(t.Context(), prepared.Deployment, ApplyOptions{Caller: Caller{Host: policy.Standalone}}); problems != nil {
+	if _, problems := clusterAt(t, server.Config()).Apply(t.Context(), prepared.Deployment, k8sops.ApplyOptions{Caller: k8sops.Caller{Host: policy.Standalone}}); problems != nil {
 		t.Fatal(problems)
 	}
 	t.Run("a failed probe keeps the guard", func(t *testing.T) { testFailedProbeKeepsTheGuard(t, server) })
@@ -80,7 +80,7 @@ func testStatus(t *testing.T, server *testcluster.Cluster) {
 		{"a controller is deleted", func() { flux.Delete("Deployment", "source-controller") }, bootstrap.Upgrading, false, false},
 	} {
 		step.do()
-		state, problems := clusterAt(t, server.Config()).Refresh(t.Context(), BootstrapOwner(), Caller{Host: policy.Standalone})
+		state, problems := clusterAt(t, server.Config()).Refresh(t.Context(), BootstrapOwner(), k8sops.Caller{Host: policy.Standalone})
 		want := bootstrap.Status{Phase: step.phase, Components: bootstrap.Components{FluxSystem: step.flux, KROSystem: step.kro}, Guard: "active"}
 		if got := bootstrap.StatusOf(expr.FromJSON(state.Status)); got != want || problems != nil {
 			t.Errorf("%s: got %+v, want %+v: %v", step.name, got, want, problems)
@@ -88,7 +88,7 @@ func testStatus(t *testing.T, server *testcluster.Cluster) {
 	}
 }
 
-// testChart does what helm-controller would: it renders KRO's chart with the release's values, and creates the result with Flux's rights.
+// testChart does what helm-controller would: it renders KRO's chart with the release's values, and creates the result with Flux's permissions.
 func testChart(t *testing.T, server *testcluster.Cluster) {
 	k := kube.New(t, server).In("kro-system")
 	module, err := toolchain.KRODir(t.Context())
@@ -109,7 +109,7 @@ func testChart(t *testing.T, server *testcluster.Cluster) {
 	config := server.Config()
 	config.Impersonate.UserName = "system:serviceaccount:flux-system:helm-controller"
 	if _, err := clusterAt(t, config).client.Get(t.Context(), artifact.Ref{APIVersion: "v1", Kind: "Node", Name: "any"}); !cluster.Is(err, cluster.Forbidden) {
-		t.Errorf("want scoped rights to exclude Nodes, got %v", err)
+		t.Errorf("want scoped permissions to exclude Nodes, got %v", err)
 	}
 }
 

@@ -12,13 +12,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
-type (
-	// Settings say how to reach a cluster.
-	Settings = connection.Settings
-	// Exec is a program that prints credentials.
-	Exec = connection.Exec
-)
-
 // Cluster runs operations on one cluster. It is safe for concurrent use, and
 // meant to be shared, so that discovery and watches are.
 type Cluster struct {
@@ -29,13 +22,22 @@ type Cluster struct {
 
 // Connect returns the cluster that the settings and the environment name. It
 // reads no file and dials nothing until an operation needs it.
-func Connect(settings Settings) *Cluster {
+func Connect(settings connection.Settings) *Cluster {
 	client := cluster.New(func() (*connection.Connection, error) { return connection.Resolve(settings, os.Getenv) })
 	return &Cluster{client: client, executor: k8sops.New(client)}
 }
 
 // Close ends the cluster's watches.
 func (c *Cluster) Close() { c.client.Close() }
+
+// Namespace returns that of the kubeconfig's context. It dials nothing.
+func (c *Cluster) Namespace() (string, diag.List) {
+	resolved, err := c.client.Connection()
+	if err != nil {
+		return "", connectionFailed(err)
+	}
+	return resolved.Namespace, nil
+}
 
 // Location says which cluster is connected.
 type Location struct {
@@ -72,7 +74,7 @@ func (l Location) ID() string {
 }
 
 // Is reports whether a stored ID is this cluster's. Two IDs of one cluster may
-// differ, as what they hold depends on the user's rights.
+// differ, as what they hold depends on the user's RBAC permissions.
 func (l Location) Is(id string) (bool, diag.List) {
 	var stored cluster.Identity
 	if err := json.Unmarshal([]byte(id), &stored); err != nil {

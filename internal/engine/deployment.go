@@ -10,14 +10,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
 
-// Deployment is an instance, or the definition side of a composition, as a host
+// Deployment is an instance, or the shared objects of a composition, as a host
 // is to run it. It can be applied once its plan is Known.
 type Deployment struct {
 	Plan    *artifact.Plan
 	Preview *preview.Preview
 }
 
-// Definition prepares a composition's definition side. If its plan has no
+// Definition prepares a composition's shared objects. If its plan has no
 // resources, it needs no cluster. A nil composition gives nil.
 func Definition(c *Composition, host policy.Host) (*Deployment, diag.List) {
 	if c == nil {

@@ -56,8 +56,8 @@ func Compile(c *Composition, arguments *expr.Value) (string, diag.List) {
 	return document(compiled, problems)
 }
 
-// Render returns YAML, and whether that is known: it may be empty by rights.
-// The instance's arguments may be null or empty for the definition side.
+// Render returns YAML, and whether that is known: known YAML may be empty.
+// The instance's arguments may be null or empty for render.DefinitionSide.
 func Render(c *Composition, arguments *expr.Value, options render.Options) (string, bool, diag.List) {
 	var instance *artifact.Plan
 	var problems diag.List

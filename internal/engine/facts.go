@@ -13,7 +13,7 @@ type Facts struct {
 	HasKRO bool
 }
 
-// Facts asks the cluster. It needs no right beyond discovery.
+// Facts asks the cluster. It needs no RBAC permission beyond discovery.
 func (c *Cluster) Facts(ctx context.Context) (Facts, diag.List) {
 	version, err := c.client.ServerVersion(ctx)
 	if err != nil {

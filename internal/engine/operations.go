@@ -8,44 +8,26 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 )
 
-// What the operations take and give. Their time limit is that of the context.
-type (
-	// Caller is who asks for an operation.
-	Caller = k8sops.Caller
-	// ApplyOptions tune Apply.
-	ApplyOptions = k8sops.ApplyOptions
-	// Result is what an apply did. It is valid when there are errors, too.
-	Result = k8sops.Result
-	// DryRunOptions tune DryRun.
-	DryRunOptions = k8sops.DryRunOptions
-	// DeleteOptions tune Delete.
-	DeleteOptions = k8sops.DeleteOptions
-	// State is an instance or a definition side as the cluster has it.
-	State = k8sops.State
-	// Object is one of the objects of a State.
-	Object = k8sops.Object
-	// Filter selects instances.
-	Filter = k8sops.Filter
-)
+// The time limit of each operation is that of its context.
 
 // DryRun reports what the cluster would say to a deployment, which may hold unknown values.
-func (c *Cluster) DryRun(ctx context.Context, d *Deployment, options DryRunOptions) diag.List {
+func (c *Cluster) DryRun(ctx context.Context, d *Deployment, options k8sops.DryRunOptions) diag.List {
 	return withBootstrapRemedies(d.Plan.Owner, c.executor.DryRun(ctx, d.Plan, options))
 }
 
 // Apply creates, resumes or updates a deployment, whose plan must be known.
-func (c *Cluster) Apply(ctx context.Context, d *Deployment, options ApplyOptions) (Result, diag.List) {
+func (c *Cluster) Apply(ctx context.Context, d *Deployment, options k8sops.ApplyOptions) (k8sops.Result, diag.List) {
 	result, problems := c.executor.Apply(ctx, d.Plan, options)
 	return result, withBootstrapRemedies(d.Plan.Owner, problems)
 }
 
-// Refresh reads an owner's status and drift. It needs no composition.
-func (c *Cluster) Refresh(ctx context.Context, owner artifact.Owner, caller Caller) (State, diag.List) {
+// Refresh reads the status and drift of an instance or a composition. It needs no definition.
+func (c *Cluster) Refresh(ctx context.Context, owner artifact.Owner, caller k8sops.Caller) (k8sops.State, diag.List) {
 	return c.executor.Refresh(ctx, owner, caller)
 }
 
-// Delete removes an owner's objects. There are errors unless the deletion is complete.
-func (c *Cluster) Delete(ctx context.Context, owner artifact.Owner, options DeleteOptions) (artifact.DeletionResult, diag.List) {
+// Delete removes the objects of an instance or a composition. There are errors unless the deletion is complete.
+func (c *Cluster) Delete(ctx context.Context, owner artifact.Owner, options k8sops.DeleteOptions) (artifact.DeletionResult, diag.List) {
 	if isBootstrap(owner) {
 		if problems := c.checkRuntimeUnused(ctx, options.Caller); problems != nil {
 			return artifact.DeletionResult{Version: artifact.DeletionVersion, Status: artifact.DeletionBlocked, Owner: owner}, problems
@@ -55,11 +37,32 @@ func (c *Cluster) Delete(ctx context.Context, owner artifact.Owner, options Dele
 }
 
 // List reads the instances that pass the filter.
-func (c *Cluster) List(ctx context.Context, filter Filter) ([]State, diag.List) {
+func (c *Cluster) List(ctx context.Context, filter k8sops.Filter) ([]k8sops.State, diag.List) {
 	return c.executor.List(ctx, filter)
 }
 
-// Import finds an owner that the host is to manage from now on. It writes nothing.
-func (c *Cluster) Import(ctx context.Context, owner artifact.Owner) (State, diag.List) {
+// Import finds the instance or composition that the host manages from now on. It writes nothing.
+func (c *Cluster) Import(ctx context.Context, owner artifact.Owner) (k8sops.State, diag.List) {
 	return c.executor.Import(ctx, owner)
+}
+
+// Recorded returns what the inventory of an instance or a composition says, without status or drift.
+func (c *Cluster) Recorded(ctx context.Context, owner artifact.Owner) (k8sops.State, diag.List) {
+	return c.executor.Recorded(ctx, owner)
+}
+
+// Survey is Recorded for every inventory in a namespace.
+func (c *Cluster) Survey(ctx context.Context, namespace string) ([]k8sops.State, diag.List) {
+	return c.executor.Survey(ctx, namespace)
+}
+
+// Admit reports what would make Apply refuse a deployment before its first write.
+func (c *Cluster) Admit(ctx context.Context, d *Deployment, caller k8sops.Caller) diag.List {
+	return c.executor.Admit(ctx, d.Plan, caller)
+}
+
+// Diff returns the objects that Apply would change. It writes nothing.
+func (c *Cluster) Diff(ctx context.Context, d *Deployment, options k8sops.DiffOptions) ([]k8sops.Change, diag.List) {
+	changes, problems := c.executor.Diff(ctx, d.Plan, options)
+	return changes, withBootstrapRemedies(d.Plan.Owner, problems)
 }

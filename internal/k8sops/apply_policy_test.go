@@ -86,7 +86,7 @@ func TestDriftIsFoundAndRepaired(t *testing.T) {
 	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Resource("configmaps"), Fault: faultproxy.Forbidden})
 	ctx, executor := f.start()
 	_, problems = executor.Refresh(ctx, f.plan.Owner, f.options.Caller)
-	f.mustReport(problems, diag.SeverityError, diag.RightMissing, "configmaps")
+	f.mustReport(problems, diag.SeverityError, diag.Forbidden, "configmaps")
 }
 
 func TestAnObjectIsMadeAnewOnlyWhenPolicyAndPlanSaySo(t *testing.T) {

@@ -68,7 +68,7 @@ func (h *rehearsal) try(ctx context.Context, n *node, desired cluster.Object) (s
 	heals := h.mayHeal(n, err)
 	if !heals && s.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {
 		// A plan is often made with fewer rights than its apply.
-		h.add(diag.Warningf(diag.RightMissing, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that right."))
+		h.add(diag.Warningf(diag.Forbidden, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that right."))
 		heals = true
 	}
 	if heals {

@@ -86,7 +86,7 @@ func TestACreateKeepsItsTokenWhileItsInventoryMayExist(t *testing.T) {
 			for _, rule := range onceWritten(inventory, refused) {
 				f.proxy.Inject(rule)
 			}
-			f.equal("has a token", true, f.refused("{}", diag.RightMissing).Token != "")
+			f.equal("has a token", true, f.refused("{}", diag.Forbidden).Token != "")
 			f.Get("ConfigMap", inventory).MustHave(".metadata.name", inventory)
 
 			f.proxy.Reset()
@@ -103,7 +103,7 @@ func TestAHomeWhoseReplyWasLostIsDeleted(t *testing.T) {
 	for _, rule := range onceWritten(f.Namespace, faultproxy.Writes) {
 		f.proxy.Inject(rule)
 	}
-	f.equal("has a token", true, f.refused("{}", diag.RightMissing).Token != "")
+	f.equal("has a token", true, f.refused("{}", diag.Forbidden).Token != "")
 	f.Get("Namespace", f.Namespace).MustHave(".status.phase", "Active")
 
 	f.proxy.Reset()
@@ -116,7 +116,7 @@ func TestACreateThatWasPlainlyRefusedHasNoToken(t *testing.T) {
 	f.define(configMaps("alpha"))
 	first := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.Forbidden})
 	f.proxy.Inject(faultproxy.Rule{Match: func(faultproxy.Request) bool { return first.Hits() > 0 }, Fault: faultproxy.Forbidden})
-	f.equal("token", "", f.refused("{}", diag.RightMissing).Token)
+	f.equal("token", "", f.refused("{}", diag.Forbidden).Token)
 }
 
 func TestWhatAnUnrecordedWriteAddedGoesWhenItLeavesTheDefinition(t *testing.T) {

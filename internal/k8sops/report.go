@@ -90,7 +90,7 @@ func (r *reporter) sawSource(object cluster.Object) {
 }
 
 var requestCodes = map[cluster.Reason]diag.Code{
-	cluster.Forbidden:            diag.RightMissing,
+	cluster.Forbidden:            diag.Forbidden,
 	cluster.Invalid:              diag.WriteRefused,
 	cluster.AdmissionRefused:     diag.WriteRefused,
 	cluster.Unsupported:          diag.WriteRefused,

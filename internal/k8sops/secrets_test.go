@@ -178,7 +178,7 @@ func TestAFailedRotationIsFinishedButNotUndoneWithAThirdValue(t *testing.T) {
 	f.apply(atVersion("1"))
 	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("creds")), Times: 1, Fault: faultproxy.Forbidden})
 	f.give("second")
-	f.refused(atVersion("2"), diag.RightMissing)
+	f.refused(atVersion("2"), diag.Forbidden)
 
 	f.give("third")
 	f.refused(atVersion("1"), diag.PinnedSecret, "unfinished rotation")

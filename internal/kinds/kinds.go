@@ -12,8 +12,8 @@ var (
 	Namespace     = schema.GroupKind{Kind: "Namespace"}
 	Pod           = schema.GroupKind{Kind: "Pod"}
 	Service       = schema.GroupKind{Kind: "Service"}
-	Claim         = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	Volume        = schema.GroupKind{Kind: "PersistentVolume"}
+	PVC           = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	PV            = schema.GroupKind{Kind: "PersistentVolume"}
 	Deployment    = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	StatefulSet   = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	DaemonSet     = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
@@ -34,8 +34,8 @@ func IsNamespace(gk schema.GroupKind) bool { return gk == Namespace }
 // IsCRD reports whether gk is CustomResourceDefinition.
 func IsCRD(gk schema.GroupKind) bool { return gk == CRD }
 
-// IsClaim reports whether gk is PersistentVolumeClaim.
-func IsClaim(gk schema.GroupKind) bool { return gk == Claim }
+// IsPVC reports whether gk is PersistentVolumeClaim.
+func IsPVC(gk schema.GroupKind) bool { return gk == PVC }
 
 // IsRGD reports whether gk is KRO's ResourceGraphDefinition.
 func IsRGD(gk schema.GroupKind) bool { return gk == RGD }

@@ -36,8 +36,8 @@ var subjectSchemas = map[string]*spec.Schema{
 	"job":          Schema(Job.WithVersion("v1")),
 	"pod":          Schema(Pod.WithVersion("v1")),
 	"service":      Schema(Service.WithVersion("v1")),
-	"claim":        Schema(Claim.WithVersion("v1")),
-	"volume":       Schema(Volume.WithVersion("v1")),
+	"claim":        Schema(PVC.WithVersion("v1")),
+	"volume":       Schema(PV.WithVersion("v1")),
 	"crd":          Schema(CRD.WithVersion("v1")),
 }
 

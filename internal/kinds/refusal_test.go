@@ -27,7 +27,7 @@ func TestImmutableFieldsSaysNoToEveryOtherRefusal(t *testing.T) {
 		"immutable and invalid too": {invalid(immutable, field.Required(name, "")), nil},
 		"a value with those words":  {invalid(field.Invalid(name, "a: field is immutable", "must be a DNS label")), nil},
 		"and no detail after them":  {invalid(field.Invalid(name, "a: field is immutable", "")), nil},
-		"a claim that would shrink": {invalid(field.Forbidden(size, "field can not be less than status.capacity")), nil},
+		"a PVC that would shrink":   {invalid(field.Forbidden(size, "field can not be less than status.capacity")), nil},
 		"another object's uid":      {invalid(field.Invalid(field.NewPath("metadata", "uid"), "1", "field is immutable")), nil},
 		"a webhook's":               {fromWebhook, nil},
 		"no causes":                 {invalid(), nil},

@@ -41,7 +41,7 @@ func TestScopeMatchesDiscovery(t *testing.T) {
 func TestSchemaMatchesTheServers(t *testing.T) {
 	t.Parallel()
 	server := resolver.ClientDiscoveryResolver{Discovery: discovery.NewDiscoveryClientForConfigOrDie(cluster.Shared(t).Config())}
-	for _, gk := range []schema.GroupKind{Deployment, StatefulSet, DaemonSet, CronJob, Pod, Service, Secret, Claim, Volume, NetworkPolicy, CRD} {
+	for _, gk := range []schema.GroupKind{Deployment, StatefulSet, DaemonSet, CronJob, Pod, Service, Secret, PVC, PV, NetworkPolicy, CRD} {
 		served, err := server.ResolveSchema(gk.WithVersion("v1"))
 		if err != nil {
 			t.Fatal(err)

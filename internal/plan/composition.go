@@ -37,7 +37,7 @@ type Composition struct {
 type CompilerOptions struct {
 	Target policy.Target
 	KRO    KROOptions
-	// Apply is the policy for the definition side.
+	// Apply is the policy for the composition's shared objects.
 	Apply policy.Apply
 }
 

@@ -44,7 +44,7 @@ type Definition struct {
 
 	AllowInlineSecrets bool
 	KRO                KROOptions
-	// Apply is the policy for the definition side.
+	// Apply is the policy for the composition's shared objects.
 	Apply policy.Apply
 
 	// Places says where each top-level argument was written, by its name.

@@ -101,20 +101,20 @@ func kebab(text string) string {
 func objectIDs(objects []*expr.Value) []string {
 	const hashLength = 8
 	ids, keys := make([]string, len(objects)), make([]string, len(objects))
-	claims := map[string]map[string]bool{}
+	keysByID := map[string]map[string]bool{}
 	for i, object := range objects {
 		identity := policy.IdentityOf(object, "")
 		namespace, _ := identity.Namespace.Text()
 		name, _ := identity.Name.Text()
 		ids[i] = lowerCamel(identity.Kind + " " + namespace + " " + name)
 		keys[i] = identityKey(identity)
-		if claims[ids[i]] == nil {
-			claims[ids[i]] = map[string]bool{}
+		if keysByID[ids[i]] == nil {
+			keysByID[ids[i]] = map[string]bool{}
 		}
-		claims[ids[i]][keys[i]] = true
+		keysByID[ids[i]][keys[i]] = true
 	}
 	for i, id := range ids {
-		if len(id) > MaxIDLength || len(claims[id]) > 1 {
+		if len(id) > MaxIDLength || len(keysByID[id]) > 1 {
 			ids[i] = id[:min(len(id), MaxIDLength-hashLength)] + fmt.Sprintf("%x", sha256.Sum256([]byte(keys[i])))[:hashLength]
 		}
 	}

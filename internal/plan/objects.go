@@ -160,7 +160,7 @@ func isReservedKey(key string) bool {
 }
 
 func reservedKey(code diag.Code, key string) diag.Diagnostic {
-	return diag.Errorf(code, "the key %q is reserved for ownership marks", key).Fix("Remove it, or use a prefix of your own.")
+	return diag.Errorf(code, "the key %q is reserved for ownership labels and annotations", key).Fix("Remove it, or use a prefix of your own.")
 }
 
 func (c *capturing) checkIterators(node *Node, nodes map[string]*Node) {

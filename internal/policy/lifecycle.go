@@ -35,17 +35,17 @@ func (Management) Values() []Management {
 	return []Management{Authoritative, Cooperative, ReferenceOnly}
 }
 
-// Deletion says what becomes of an object that its owner no longer wants.
+// Deletion says what becomes of an object that its instance no longer wants.
 type Deletion string
 
-// The deletion contracts.
+// The deletion policies.
 const (
 	Delete           Deletion = "delete"
 	Retain           Deletion = "retain"
 	DeleteWhenUnused Deletion = "delete-when-unused"
 )
 
-// Values lists the deletion contracts.
+// Values lists the deletion policies.
 func (Deletion) Values() []Deletion { return []Deletion{Delete, Retain, DeleteWhenUnused} }
 
 // Evidence names what proves that an object is unused.
@@ -95,7 +95,7 @@ const (
 // Values lists the ways of sharing.
 func (Sharing) Values() []Sharing { return []Sharing{Exclusive, Shareable} }
 
-// Lifecycle is an object's whole contract, in independent dimensions.
+// Lifecycle is an object's lifecycle policy, in independent dimensions.
 type Lifecycle struct {
 	Creation       Creation   `json:"creation"`
 	Management     Management `json:"management"`
@@ -120,7 +120,7 @@ func External() Lifecycle {
 	return lifecycle
 }
 
-// SingletonDefinitions is the key under which compositions share the definition side of their singletons.
+// SingletonDefinitions is the key under which compositions share their singletons' prerequisites and RGDs.
 const SingletonDefinitions = "singleton-definitions"
 
 // DefinesSingleton reports whether l is the lifecycle of a singleton's RGD or prerequisite.

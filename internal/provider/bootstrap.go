@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
@@ -145,6 +146,6 @@ func (runtimeBootstrap) importable(id string) (artifact.Owner, diag.List) {
 	return owner, nil
 }
 
-func (runtimeBootstrap) imported(engine.State) tfvalue.Attributes {
+func (runtimeBootstrap) imported(k8sops.State) tfvalue.Attributes {
 	return tfvalue.Attributes{"wait": tfvalue.FromJSON(true)}
 }

@@ -36,8 +36,8 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 		},
 		bootstrap.URLArgument:      optionalText("Where to download the manifest from, instead of Flux's release. Plain HTTP needs `flux_manifest_sha256`."),
 		bootstrap.ChecksumArgument: filledIn("The SHA-256 that the manifest must have. If it is not set, it shows that of the manifest in use."),
-		bootstrap.RBACArgument: filledIn("The rights with which Flux applies objects: `cluster-admin` (default) or `scoped`. " +
-			"An external Flux keeps the rights that it has, and gets these in addition only if this is set."),
+		bootstrap.RBACArgument: filledIn("The RBAC permissions with which Flux applies objects: `cluster-admin` (default) or `scoped`. " +
+			"An external Flux keeps the permissions that it has, and gets these in addition only if this is set."),
 		bootstrap.ClusterRoleArgument: optionalText("A ClusterRole of your own to bind Flux to, instead of `rbac`."),
 		"wait": schema.BoolAttribute{
 			Optional: true, Computed: true, Default: booldefault.StaticBool(true),
@@ -46,7 +46,7 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 
 		"id": computedText("Always `" + engine.BootstrapOwner().ID() + "`. The runtime is imported by it."),
 		"objects": previewAttribute("The preview: each object as canonical JSON, by id. All but KRO's repository and release are in outline: " +
-			"identity, digest, and any images, served versions and rights. " +
+			"identity, digest, and any images, served versions and RBAC rules. " +
 			"The guard's two entries are unknown until an apply has asked the cluster, and null if there is no guard."),
 		applyPhaseAttribute: applyPhase(),
 		"phase":             computedText("The state of KRO's release, kept up to date by each refresh: `Pending`, `Installing`, `Ready`, `Failed` or `Upgrading`."),

@@ -30,7 +30,7 @@ func (*clusterData) Metadata(_ context.Context, req datasource.MetadataRequest, 
 
 func (*clusterData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "What the connected cluster offers. It needs no right beyond discovery.",
+		MarkdownDescription: "What the connected cluster offers. It needs no RBAC permission beyond discovery.",
 		Attributes: map[string]schema.Attribute{
 			"server_version": schema.StringAttribute{Computed: true, MarkdownDescription: "The API server's version, such as `v1.34.3`."},
 			"kro_installed": schema.BoolAttribute{

@@ -9,12 +9,13 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// composition is the subject of typekro_composition: a composition's definition side.
+// composition is the subject of typekro_composition: a composition's shared objects.
 type composition struct{ engine *engine.Engine }
 
 func (composition) name() string { return "composition" }
@@ -68,6 +69,6 @@ func (composition) importable(id string) (artifact.Owner, diag.List) {
 	return owner, nil
 }
 
-func (composition) imported(found engine.State) tfvalue.Attributes {
+func (composition) imported(found k8sops.State) tfvalue.Attributes {
 	return tfvalue.Attributes{"name": tfvalue.TextOrNull(found.Owner.Composition), "target": tfvalue.TextOrNull(string(found.Target))}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
@@ -24,13 +25,13 @@ const (
 )
 
 // instance is the subject of typekro_instance.
-type instance struct{ shelf *shelf }
+type instance struct{ compositions *compositionCache }
 
 func (instance) name() string { return "instance" }
 
 func (i instance) describe(_ context.Context, at step) (description, diag.List) {
 	config := at.config
-	composition := i.shelf.get(config)
+	composition := i.compositions.get(config)
 	loaded, problems := composition.loaded, composition.problems
 	arguments, found := instanceArguments(config.Object())
 	problems.Add(found...)
@@ -106,12 +107,12 @@ func (instance) importable(id string) (artifact.Owner, diag.List) {
 	return owner, nil
 }
 
-func (instance) imported(found engine.State) tfvalue.Attributes {
+func (instance) imported(found k8sops.State) tfvalue.Attributes {
 	return identityAttributes(found).With(tfvalue.Attributes{"wait": tfvalue.FromJSON(true), "on_failure": tfvalue.FromJSON(keep)})
 }
 
 // identityAttributes tell which instance one in the cluster is, and what was deployed as it.
-func identityAttributes(found engine.State) tfvalue.Attributes {
+func identityAttributes(found k8sops.State) tfvalue.Attributes {
 	return digestAttributes(found.Digests, tfvalue.TextOrNull).With(tfvalue.Attributes{
 		"name":      tfvalue.TextOrNull(found.Owner.Name),
 		"namespace": tfvalue.TextOrNull(found.Owner.Namespace),

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
@@ -46,16 +46,16 @@ func (d *instances) Read(ctx context.Context, req datasource.ReadRequest, resp *
 		return
 	}
 	config := tfvalue.AttributesOf(req.Config.Raw)
-	found, problems := cluster.List(ctx, engine.Filter{Kind: config.Text("kind"), Namespace: config.Text("namespace"), Name: config.Text("name")})
+	found, problems := cluster.List(ctx, k8sops.Filter{Kind: config.Text("kind"), Namespace: config.Text("namespace"), Name: config.Text("name")})
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
-	slices.SortFunc(found, func(a, b engine.State) int { return strings.Compare(a.Owner.ID(), b.Owner.ID()) })
+	slices.SortFunc(found, func(a, b k8sops.State) int { return strings.Compare(a.Owner.ID(), b.Owner.ID()) })
 	config["instances"] = tfvalue.Tuple(found, listedInstance)
 	resp.State.Raw = config.As(req.Config.Raw.Type())
 }
 
-func listedInstance(found engine.State) tftypes.Value {
+func listedInstance(found k8sops.State) tftypes.Value {
 	return identityAttributes(found).With(tfvalue.Attributes{
 		"id":          tfvalue.TextOrNull(found.Owner.ID()),
 		"composition": tfvalue.TextOrNull(found.Owner.Composition),
@@ -67,7 +67,7 @@ func listedInstance(found engine.State) tftypes.Value {
 	}).Object()
 }
 
-func listedObject(object engine.Object) tftypes.Value {
+func listedObject(object k8sops.Object) tftypes.Value {
 	return tfvalue.Attributes{
 		"node":        tfvalue.TextOrNull(object.Node),
 		"role":        tfvalue.TextOrNull(string(object.Role)),

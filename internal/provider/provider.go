@@ -20,10 +20,10 @@ const providerName = "typekro"
 
 // typekro is the provider. Its resources, data sources and functions all share it.
 type typekro struct {
-	version string
-	engine  engine.Engine
-	shelf   shelf
-	session atomic.Pointer[session]
+	version      string
+	engine       engine.Engine
+	compositions compositionCache
+	session      atomic.Pointer[session]
 }
 
 var _ provider.ProviderWithFunctions = (*typekro)(nil)
@@ -31,9 +31,9 @@ var _ provider.ProviderWithFunctions = (*typekro)(nil)
 // NewServer returns the provider, as it speaks protocol 6.
 func NewServer(version string) tfprotov6.ProviderServer {
 	p := &typekro{version: version}
-	p.shelf.engine = &p.engine
+	p.compositions.engine = &p.engine
 	p.session.Store(&session{})
-	return shelvingServer{providerserver.NewProtocol6(p)(), &p.shelf}
+	return cachingServer{providerserver.NewProtocol6(p)(), &p.compositions}
 }
 
 func (p *typekro) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -64,7 +64,7 @@ func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, 
 func (p *typekro) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &managed{p, composition{&p.engine}} },
-		func() resource.Resource { return &managed{p, instance{&p.shelf}} },
+		func() resource.Resource { return &managed{p, instance{&p.compositions}} },
 		func() resource.Resource { return &managed{p, runtimeBootstrap{&p.engine}} },
 	}
 }

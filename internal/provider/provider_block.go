@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
 // providerBlock is the block's content, once all of it is known.
@@ -43,8 +43,8 @@ type execBlock struct {
 	Env        map[string]string `tfsdk:"env"`
 }
 
-func (b providerBlock) settings(version string) engine.Settings {
-	settings := engine.Settings{
+func (b providerBlock) settings(version string) connection.Settings {
+	settings := connection.Settings{
 		Host:                  b.Host.ValueString(),
 		Username:              b.Username.ValueString(),
 		Password:              b.Password.ValueString(),
@@ -66,7 +66,7 @@ func (b providerBlock) settings(version string) engine.Settings {
 		UserAgent:             "terraform-provider-typekro/" + version,
 	}
 	if len(b.Exec) > 0 {
-		settings.Exec = new(engine.Exec(b.Exec[0]))
+		settings.Exec = new(connection.Exec(b.Exec[0]))
 	}
 	return settings
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
@@ -43,7 +44,7 @@ type subject interface {
 	// importable reads an import id.
 	importable(id string) (artifact.Owner, diag.List)
 	// imported gives the attributes, beyond the shared ones, that the cluster can tell.
-	imported(found engine.State) tfvalue.Attributes
+	imported(found k8sops.State) tfvalue.Attributes
 }
 
 // step is the point at which Terraform asks about a configuration.
@@ -125,9 +126,9 @@ func limit(ctx context.Context, attributes tfvalue.Attributes, operation string)
 }
 
 // caller speaks for the resource that has the state or, if that is nil, for a new one.
-func caller(state *lifecycle.State) engine.Caller {
+func caller(state *lifecycle.State) k8sops.Caller {
 	if state == nil {
-		return engine.Caller{Host: policy.Terraform}
+		return k8sops.Caller{Host: policy.Terraform}
 	}
-	return engine.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs(), Imported: state.Private.Imported}
+	return k8sops.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs(), Imported: state.Private.Imported}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
@@ -94,7 +94,7 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 	if who.Token != "" && a.prior.Phase != artifact.PhaseIncomplete {
 		changing = a.wanted().Objects.Changed(a.prior.Objects)
 	}
-	result, problems := s.cluster.Apply(ctx, a.deployment, engine.ApplyOptions{
+	result, problems := s.cluster.Apply(ctx, a.deployment, k8sops.ApplyOptions{
 		Caller:   who,
 		Changing: changing,
 		Secrets:  secretsOf(a.config),
@@ -109,15 +109,15 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 }
 
 // destination says on which cluster an assignment is carried out, and in whose
-// name. On another cluster than before, an update creates afresh.
-func (s *session) destination(ctx context.Context, a assignment) (string, engine.Caller, diag.List) {
+// name. On another cluster than before, an update creates every object.
+func (s *session) destination(ctx context.Context, a assignment) (string, k8sops.Caller, diag.List) {
 	cluster, problems := s.connected("apply " + a.identity.ID)
 	if problems.HasErrors() {
-		return "", engine.Caller{}, problems
+		return "", k8sops.Caller{}, problems
 	}
 	connection, problems := s.compare(ctx, a.prior)
 	if problems.Add(a.prior.Meet(connection)...); problems.HasErrors() {
-		return "", engine.Caller{}, problems
+		return "", k8sops.Caller{}, problems
 	}
 	if connection != lifecycle.Same || !a.prior.InCluster() {
 		location, problems := cluster.Locate(ctx)
@@ -165,6 +165,6 @@ func (s *session) remove(ctx context.Context, state *lifecycle.State) diag.List 
 	if connection != lifecycle.Same {
 		return state.Meet(connection)
 	}
-	_, problems = cluster.Delete(ctx, state.Owner(), engine.DeleteOptions{Caller: caller(state)})
+	_, problems = cluster.Delete(ctx, state.Owner(), k8sops.DeleteOptions{Caller: caller(state)})
 	return problems
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
@@ -58,7 +59,7 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 	change, found := lifecycle.Plan(prior, wanted, edited(before, planned, pending), connection)
 	problems.Add(s.warnOnce("", found)...)
 	if wanted.Identity.ID != "" && wanted.Objects != nil && !wanted.NoCluster && !secondPass {
-		problems.Add(s.claim(wanted.Identity.ID)...)
+		problems.Add(s.checkUnique(wanted.Identity.ID)...)
 	}
 	if change.Action == lifecycle.Keep {
 		resp.Plan.Raw = req.State.Raw
@@ -80,7 +81,7 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		if change.Action == lifecycle.Update && prior != nil && described.deployment != nil {
 			problems.Add(prior.UncheckedRecreates(described.deployment.Plan, wanted.Objects)...)
 		}
-		problems.Add(s.tryOut(ctx, described.deployment, prior, wanted, change.Action == lifecycle.Replace)...)
+		problems.Add(s.checkInCluster(ctx, described.deployment, prior, wanted, change.Action == lifecycle.Replace)...)
 	}
 	return &wanted.Identity, problems
 }
@@ -119,9 +120,9 @@ func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 	return path.Root("record")
 }
 
-// tryOut asks the cluster about the objects that are to change. With dry_run
-// off an update still reads them, so that none is made anew unannounced.
-func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
+// checkInCluster asks the cluster about the objects that are to change. With dry_run
+// off an update still reads them, so that the plan warns of each one that is recreated.
+func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
 	var written lifecycle.Objects
 	if prior != nil {
 		written = prior.Objects
@@ -133,7 +134,7 @@ func (s *session) tryOut(ctx context.Context, deployment *engine.Deployment, pri
 	if reachable, warnings := s.reachable(ctx); !reachable {
 		return warnings
 	}
-	problems := s.cluster.DryRun(ctx, deployment, engine.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
+	problems := s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
 	return withWayToDestroy(problems)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
@@ -76,19 +76,19 @@ func (r *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 
-// find returns an owner to be imported, and the ID of the cluster that it has objects in.
-func (s *session) find(ctx context.Context, owner artifact.Owner) (engine.State, string, diag.List) {
+// find returns the instance or composition to import, and the ID of the cluster that it has objects in.
+func (s *session) find(ctx context.Context, owner artifact.Owner) (k8sops.State, string, diag.List) {
 	cluster, problems := s.connected("import " + owner.ID())
 	if problems.HasErrors() {
-		return engine.State{}, "", problems
+		return k8sops.State{}, "", problems
 	}
 	location, problems := cluster.Locate(ctx)
 	if problems.HasErrors() {
-		return engine.State{}, "", problems
+		return k8sops.State{}, "", problems
 	}
 	live, problems := cluster.Import(ctx, owner)
 	if owner.IsDefinition() && problems.Has(diag.NothingToImport) {
-		return engine.State{Owner: owner, Phase: artifact.PhaseIncomplete}, "", diag.List{
+		return k8sops.State{Owner: owner, Phase: artifact.PhaseIncomplete}, "", diag.List{
 			diag.Warningf(diag.NothingToImport, "the cluster has nothing of %s", owner).
 				Fix("That is to be expected of a composition with the target direct and no prerequisites. The next apply writes whatever it needs."),
 		}
@@ -96,7 +96,7 @@ func (s *session) find(ctx context.Context, owner artifact.Owner) (engine.State,
 	return live, location.ID(), problems
 }
 
-func importedForm(live engine.State) lifecycle.Form {
+func importedForm(live k8sops.State) lifecycle.Form {
 	form := lifecycle.Form{Group: live.Owner.Ref().GroupKind().Group, Kind: live.Owner.Kind, Target: live.Target}
 	switch {
 	case live.Owner.IsDefinition():

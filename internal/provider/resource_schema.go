@@ -21,7 +21,7 @@ func resourceSchema(ctx context.Context, description string, own map[string]sche
 			MarkdownDescription: "What ties the resource to its objects. It holds no credential, and changes only with a create.",
 			Attributes: map[string]schema.Attribute{
 				"version":   schema.Int64Attribute{Computed: true, MarkdownDescription: "The format version of the record."},
-				"token":     computedText("The mark of the create that made the objects. A destroy removes only objects that bear it."),
+				"token":     computedText("Identifies the create that made the objects. A destroy deletes only objects whose `typekro.io/token` annotation has this value."),
 				"cluster":   computedText("Identifies the cluster. Null if the resource has nothing in one."),
 				"group":     computedText("The API group of the composition's kind."),
 				"kind":      computedText("The composition's kind."),

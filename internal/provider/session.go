@@ -23,8 +23,8 @@ type session struct {
 	// applying is set by the first write. Terraform plans each resource again
 	// just before it applies it, and tells the two plans apart in no other way.
 	applying atomic.Bool
-	// claimed holds the ids that resources have planned for themselves.
-	claimed sync.Map
+	// plannedIDs holds the ids of the resources planned so far.
+	plannedIDs sync.Map
 	// left holds, by id, the states whose objects a delete has kept for the create that follows.
 	left sync.Map
 	// warned holds the warnings that have been given.
@@ -83,10 +83,10 @@ func (s *session) reachable(ctx context.Context) (bool, diag.List) {
 	return s.unreachable == nil, s.warnOnce("", s.unreachable)
 }
 
-// claim makes sure that no two resources are one thing in the cluster. Each
+// checkUnique makes sure that no two resources are one thing in the cluster. Each
 // would take the objects from the other, and the first to go would delete them.
-func (s *session) claim(id string) diag.List {
-	if _, taken := s.claimed.LoadOrStore(id, true); !taken {
+func (s *session) checkUnique(id string) diag.List {
+	if _, taken := s.plannedIDs.LoadOrStore(id, true); !taken {
 		return nil
 	}
 	return diag.List{diag.Errorf(diag.DuplicateCreate, "another resource of this configuration is %s too", id).

@@ -56,7 +56,7 @@ func opensWithBlock(data []byte) bool {
 	return hclOpening.MatchString(text)
 }
 
-// TypeMeta is the type that an instance's manifest claims.
+// TypeMeta is the type that an instance's manifest declares.
 type TypeMeta struct {
 	APIVersion, Kind string
 	Place            diag.Place

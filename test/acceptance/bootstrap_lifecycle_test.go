@@ -15,8 +15,8 @@ import (
 // TestTheRuntimeSurvivesAKillDriftAndAnotherCluster is one story, as each server costs seconds.
 func TestTheRuntimeSurvivesAKillDriftAndAnotherCluster(t *testing.T) {
 	t.Parallel()
-	home := cluster.New(t, cluster.Options{APIServerOnly: true})
-	r := newRuntimeTest(t, home, tfcli.New(t, tfcli.Tofu), fluxtest.Manifest)
+	server := cluster.New(t, cluster.Options{APIServerOnly: true})
+	r := newRuntimeTest(t, server, tfcli.New(t, tfcli.Tofu), fluxtest.Manifest)
 	r.resumeAKilledCreate()
 	r.upgradeAndRepair()
 	r.meet(cluster.New(t, cluster.Options{APIServerOnly: true, NoPolicyAPI: true}))

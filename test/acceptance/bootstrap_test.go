@@ -158,7 +158,7 @@ func (r *runtimeTest) installAfterAFailure() {
 	r.report(1, fluxtest.Succeeded)
 	r.Apply()
 	if r.k.In("kro-system").UID("HelmRelease", "kro") != release {
-		r.t.Error("the release was made anew")
+		r.t.Error("the release was recreated")
 	}
 	r.mustShow(map[string]any{
 		"phase": "Ready", "apply_phase": "ready", "label_propagation_guard": "active", "namespace": "flux-system",

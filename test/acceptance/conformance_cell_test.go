@@ -154,7 +154,7 @@ func (c *matrixCell) hasChanges(s sample) bool {
 	return diff.Code == 1
 }
 
-// remove deletes the instance, and then the definition side.
+// remove deletes the instance, and then the composition's shared objects.
 func (c *matrixCell) remove() {
 	c.t.Helper()
 	if c.terraform {

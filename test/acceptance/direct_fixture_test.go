@@ -83,7 +83,7 @@ func (a directApp) remember(objects ...string) (mustBeTheSame func()) {
 	return func() {
 		a.t.Helper()
 		if diff := cmp.Diff(before, uids()); diff != "" {
-			a.t.Fatalf("an object was made anew:\n%s", diff)
+			a.t.Fatalf("an object was recreated:\n%s", diff)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
-func TestTheLifecycleExampleKeepsItsContractsWithTheLeastRights(t *testing.T) {
+func TestTheLifecycleExampleKeepsItsPoliciesWithTheLeastPermissions(t *testing.T) {
 	a := newDirectApp(t)
 	user, role := cluster.Shared(t).User(t), exampleFile(t, "guides/lifecycle/role.yaml")
 	a.k.Apply(replaced(t, role, "resources: [deployments]\n    verbs: [get, create, patch, delete]", "resources: [deployments]\n    verbs: [get, create, patch]"))

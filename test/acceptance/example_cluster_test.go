@@ -33,10 +33,10 @@ func applyDocuments(t *testing.T, k *kube.Client, text string) {
 		if object.GetKind() == "Namespace" {
 			continue
 		}
-		kind, home := object.GroupVersionKind().GroupKind().String(), k.In(object.GetNamespace())
+		kind, client := object.GroupVersionKind().GroupKind().String(), k.In(object.GetNamespace())
 		t.Cleanup(func() {
-			home.Delete(kind, object.GetName())
-			home.AwaitGone(kind, object.GetName())
+			client.Delete(kind, object.GetName())
+			client.AwaitGone(kind, object.GetName())
 		})
 	}
 }
@@ -118,7 +118,7 @@ func (r moduleRun) liveObjects(t *testing.T, secret string) (map[string]any, err
 
 var ownershipMark = regexp.MustCompile(`^(typekro\.io/|(internal\.)?kro\.run/|applyset\.kubernetes\.io/|app\.kubernetes\.io/managed-by$)`)
 
-// withoutBookkeeping returns an object without its status, its ownership marks, and what the server makes up.
+// withoutBookkeeping returns an object without its status, its ownership labels and annotations, and what the server makes up.
 func withoutBookkeeping(live *kube.Object) map[string]any {
 	unmarked := func(entries map[string]string) map[string]string {
 		kept := map[string]string{}

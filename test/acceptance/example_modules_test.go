@@ -201,7 +201,7 @@ func databasePassword(t *testing.T, r moduleRun) string {
 	return secretText(t, r.k, "orders-database", "password")
 }
 
-// provideVolume does a provisioner's work for the database's claim.
+// provideVolume does a provisioner's work for the database's PVC.
 func provideVolume(_ *testing.T, r moduleRun) {
 	r.k.Apply(fmt.Sprintf(`
 apiVersion: v1

@@ -55,7 +55,7 @@ func TestRenderNamesEveryBadOption(t *testing.T) {
 	w.PlanFails("side must be one of", "allow_plaintext_secrets must be true or false", `there is no option "sides"`)
 }
 
-func TestTheDefinitionSideRendersWithAnEmptyInstance(t *testing.T) {
+func TestTheSharedObjectsRenderWithAnEmptyInstance(t *testing.T) {
 	t.Parallel()
 	tfcli.Each(t, func(t *testing.T, w *tfcli.Workspace) {
 		w.Config(exampleFile(t, "resources/typekro_composition/resource.tf")+`

@@ -37,7 +37,7 @@ func TestBothTargetsMakeTheSameObjectsAndStatus(t *testing.T) {
 		run := &parityRun{Workspace: tfcli.New(t, tfcli.Tofu), t: t, k: k, target: target, kinds: map[string]bool{}}
 		// Dry runs and refreshes have tests of their own, and would double the cost of the CRDs.
 		run.Connect(c.Config(), "dry_run = false")
-		// There is no provisioner. The other target's claim must not keep the volume.
+		// There is no provisioner. The other target's PVC must not keep the volume.
 		k.Patch("PersistentVolume", "llm", "spec: {claimRef: {namespace: llm, name: llm-pvc, uid: null, resourceVersion: null}}")
 		seen[target] = []paritySnapshot{run.apply(false), run.apply(true)}
 		run.Destroy("-parallelism=32", "-refresh=false")

@@ -58,7 +58,7 @@ resources:
                 template: {apiVersion: v1, kind: ConfigMap, metadata: {name: disk, namespace: _NAMESPACE_}}
 `
 
-// newCLICache deploys the definition side, so that each consumer can be a process of its own.
+// newCLICache deploys the composition's shared objects, so that each consumer can be a process of its own.
 func newCLICache(t *testing.T, target policy.Target, k *kube.Client) sharedCache {
 	t.Helper()
 	s := newSharedCache(t, target, k)
@@ -106,7 +106,7 @@ func TestSingletonConsumersInSeparateProcesses(t *testing.T) {
 		s.Standalone("delete", "cache"+s.suffix+"/main", "-n", policy.SingletonNamespace).MustFail("is a singleton")
 		s.atOnce("delete", "a", "b", "c")
 		if s.mustServe("small", "d", "e") != uid {
-			t.Error("the singleton was made anew")
+			t.Error("the singleton was recreated")
 		}
 		s.atOnce("delete", "d", "e")
 		s.mustBeGone()

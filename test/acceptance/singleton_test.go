@@ -117,13 +117,13 @@ func (s sharedCache) mustServe(size string, consumers ...string) string {
 func (s sharedCache) mustBeGone() {
 	s.t.Helper()
 	s.k.MustBeGone("ConfigMap", "store-main")
-	home, name := s.inventory()
-	home.MustBeGone("ConfigMap", name)
+	client, name := s.inventory()
+	client.MustBeGone("ConfigMap", name)
 }
 
 const localCache = "locals {\n cache = {" + cacheArguments + "}\n}"
 
-func TestSingletonIsSharedChangedByItsMakerAndGoesWithItsLastConsumer(t *testing.T) {
+func TestSingletonIsSharedChangedByItsCreatorAndGoesWithItsLastConsumer(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
 		s := newSharedCache(t, target, k)
 		shops := func(size string) string { return localCache + cacheUser("shop", "local.cache", size, "east", "west") }
@@ -137,7 +137,7 @@ func TestSingletonIsSharedChangedByItsMakerAndGoesWithItsLastConsumer(t *testing
 		s.mustServe("small")
 		k.MustBeGone("ConfigMap", "news")
 
-		t.Log("the maker changes it, in one apply with the other")
+		t.Log("the creator changes it, in one apply with the other")
 		both := shops("large") + cacheUser("blog", "local.cache", "large", "news")
 		s.configure(both, "# news", "depends_on = [typekro_instance.east]")
 		s.Apply()
@@ -146,7 +146,7 @@ func TestSingletonIsSharedChangedByItsMakerAndGoesWithItsLastConsumer(t *testing
 		s.configure(both)
 		s.Apply()
 		if s.mustServe("huge", "east", "west", "news") != uid {
-			t.Error("the singleton was made anew")
+			t.Error("the singleton was recreated")
 		}
 		k.Get("ConfigMap", "store-main").MustHave(".data.edition", "second")
 		if diff := cmp.Diff(map[string]any{"size": "huge", "port": 6379.0}, s.Resource("typekro_instance.news").Attributes["status"]); diff != "" {
@@ -154,14 +154,14 @@ func TestSingletonIsSharedChangedByItsMakerAndGoesWithItsLastConsumer(t *testing
 		}
 		s.MustBeQuiet()
 
-		t.Log("it outlives its maker, and the other then has the say")
+		t.Log("it outlives its creator, and the other then has the say")
 		alone := localCache + cacheUser("blog", "local.cache", "tiny", "news")
 		s.configure(alone, `"tiny"`, `"huge"`, `"first"`, `"second"`)
 		s.Apply()
 		s.configure(alone)
 		s.Apply()
 		if s.mustServe("tiny", "news") != uid {
-			t.Error("the singleton went with its maker")
+			t.Error("the singleton went with its creator")
 		}
 
 		t.Log("it goes when its last consumer switches it off")
@@ -196,8 +196,8 @@ func TestSingletonDriftIsShownAndRepaired(t *testing.T) {
 		s.mustServe("small")
 
 		t.Log("with its inventory deleted, one consumer's apply remembers the other")
-		home, name := s.inventory()
-		home.Delete("ConfigMap", name)
+		client, name := s.inventory()
+		client.Delete("ConfigMap", name)
 		s.Apply("-target=typekro_instance.east")
 		s.Destroy("-target=typekro_instance.east")
 		s.mustServe("small", "west")

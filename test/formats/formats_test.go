@@ -157,7 +157,7 @@ func (s site) refusesNewerFormats(t *testing.T) {
 	s.kube.Patch("ConfigMap", inventory, `metadata: {labels: {`+ledger.FormatLabel+`: "`+format+`"}}`)
 }
 
-// carriesOn shows that the marks, the field records and the pinned Secret are all understood.
+// carriesOn shows that the ownership annotations, the field records and the pinned Secret are all understood.
 func (s site) carriesOn(t *testing.T) {
 	// A later release may have other digests, but no object may change.
 	change := s.Plan().Change(instance)

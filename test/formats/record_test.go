@@ -1,6 +1,6 @@
 // Package formats opens what earlier releases have stored. Each directory of
 // testdata holds a configuration, and what one release wrote for it: state with
-// its private state, the objects with their marks and inventories, and the
+// its private state, the objects with their annotations and inventories, and the
 // JSON documents. A directory is recorded once, and never changed.
 package formats
 

@@ -16,7 +16,7 @@ resource "typekro_composition" "store" {
 
   schema = { image = "string | required=true" }
   resources = {
-    # The claim outlives the instance.
+    # The PVC outlives the instance.
     data = {
       lifecycle = { deletion = "retain" }
       template = {

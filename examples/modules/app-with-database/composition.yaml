@@ -68,7 +68,7 @@ resources:
                         exec: { command: [pg_isready, --host=localhost] }
                       volumeMounts:
                         - { name: data, mountPath: /data }
-              # Kubernetes keeps the claim when the StatefulSet goes, so a destroy leaves the data.
+              # Kubernetes keeps the PVC when the StatefulSet goes, so a destroy leaves the data.
               volumeClaimTemplates:
                 - metadata: { name: data }
                   spec:

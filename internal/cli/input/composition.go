@@ -14,7 +14,7 @@ type Composition struct {
 	// Files has the composition, and then the files that extend it, in turn.
 	Files            []string
 	Target, Revision string
-	// Apply is laid over the policy of the definition side.
+	// Apply is laid over the policy of the composition's shared objects.
 	Apply Apply
 }
 

@@ -24,13 +24,13 @@ type Instance struct {
 
 // Arguments returns the arguments of an instance of c, or nil after an error.
 func (in Instance) Arguments(files *Files, c *plan.Composition) (*expr.Value, diag.List) {
-	arguments, claimed, problems := in.manifest(files)
+	arguments, declared, problems := in.manifest(files)
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	if id := c.Identity; in.File != "" && (claimed.APIVersion != id.APIVersion || claimed.Kind != id.Kind) {
+	if id := c.Identity; in.File != "" && (declared.APIVersion != id.APIVersion || declared.Kind != id.Kind) {
 		return nil, append(problems, diag.Errorf(diag.InvalidInstance, "the instance is a %s of %s, and the composition defines %s of %s",
-			claimed.Kind, claimed.APIVersion, id.Kind, id.APIVersion).At(claimed.Place).Fix("Correct apiVersion and kind, or give the composition that defines them."))
+			declared.Kind, declared.APIVersion, id.Kind, id.APIVersion).At(declared.Place).Fix("Correct apiVersion and kind, or give the composition that defines them."))
 	}
 	if c.Identity.Scope == policy.Namespaced && arguments.Get("namespace").IsNull() {
 		arguments = withFlag(arguments, "--namespace", cmp.Or(in.Namespace, in.DefaultNamespace), "namespace")
@@ -54,7 +54,7 @@ func (in Instance) Arguments(files *Files, c *plan.Composition) (*expr.Value, di
 
 // Owner returns the identity that the manifest and the flags give. Its namespace may be empty.
 func (in Instance) Owner(files *Files) (artifact.Owner, diag.List) {
-	arguments, claimed, problems := in.manifest(files)
+	arguments, declared, problems := in.manifest(files)
 	name, isText := arguments.Get("name").Text()
 	if !problems.HasErrors() && (!isText || name == "") {
 		problems.Add(diag.Errorf(diag.InvalidInstance, "the instance's name must be a string that is not empty").At(arguments.Get("name").Where()))
@@ -63,7 +63,7 @@ func (in Instance) Owner(files *Files) (artifact.Owner, diag.List) {
 	if !isText && !arguments.Get("namespace").IsNull() {
 		problems.Add(diag.Errorf(diag.InvalidInstance, "the namespace must be a string").At(arguments.Get("namespace").Where()))
 	}
-	return artifact.Owner{APIVersion: claimed.APIVersion, Kind: claimed.Kind, Namespace: namespace, Name: name}, problems
+	return artifact.Owner{APIVersion: declared.APIVersion, Kind: declared.Kind, Namespace: namespace, Name: name}, problems
 }
 
 // manifest reads the instance's file, if it has one, and gives it its name.
@@ -78,14 +78,14 @@ func (in Instance) manifest(files *Files) (*expr.Value, source.TypeMeta, diag.Li
 	if problems.HasErrors() {
 		return nil, source.TypeMeta{}, problems
 	}
-	arguments, claimed, problems := source.InstanceFile(name, data)
+	arguments, declared, problems := source.InstanceFile(name, data)
 	if own, _ := arguments.Get("namespace").Text(); own == "" && arguments.Get("namespace").Equal(expr.String("")) {
 		arguments = arguments.With("namespace", nil)
 	} else if own != "" && in.Namespace != "" && own != in.Namespace {
 		problems.Add(diag.Errorf(diag.InvalidInstance, "the manifest's namespace is %q, and --namespace is %q", own, in.Namespace).
 			At(arguments.Get("namespace").Place).Fix("Remove one of them."))
 	}
-	return withFlag(arguments, "--name", in.Name, "name"), claimed, problems
+	return withFlag(arguments, "--name", in.Name, "name"), declared, problems
 }
 
 // pairs are the uses of a flag that sets texts below one argument. Its form

@@ -8,7 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
-// Owner reads the operands that name an instance or a definition side: KIND/NAME
+// Owner reads the operands that name an instance or a composition: KIND/NAME
 // or KIND NAME, where the kind may be KIND.GROUP or "composition", or an import id.
 // What they leave open is empty.
 func Owner(operands []string) (artifact.Owner, diag.List) {

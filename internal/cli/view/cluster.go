@@ -9,14 +9,15 @@ import (
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 )
 
 // Changes shows what a deployment would change, as a unified diff.
-func Changes(changes []engine.Change) []terminal.Line {
+func Changes(changes []k8sops.Change) []terminal.Line {
 	var lines []terminal.Line
 	for _, change := range changes {
 		name := path.Join(change.Ref.Kind, change.Ref.Namespace, change.Ref.Name)
@@ -25,7 +26,7 @@ func Changes(changes []engine.Change) []terminal.Line {
 			terminal.Line{terminal.Bold.Of("--- live/" + name)}, terminal.Line{terminal.Bold.Of("+++ planned/" + name)})
 		hunks := terminal.Diff(yamlOf(change.Live), yamlOf(change.Planned))
 		if hunks == nil {
-			hunks = terminal.Paragraph("# ", "Only what is not shown differs: a sensitive value, or the object's owner.")
+			hunks = terminal.Paragraph("# ", "Only what is not shown differs: a sensitive value, or the instance that manages the object.")
 		}
 		lines = append(lines, hunks...)
 	}
@@ -33,7 +34,7 @@ func Changes(changes []engine.Change) []terminal.Line {
 }
 
 // Instances shows a row for each instance.
-func Instances(states []engine.State) []terminal.Line {
+func Instances(states []k8sops.State) []terminal.Line {
 	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "TARGET", "HOST", "PHASE", "OBJECTS")}
 	for _, s := range states {
 		table = append(table, summary(s, cmp.Or(s.Owner.Namespace, "-"), s.Owner.Kind, s.Owner.Name))
@@ -41,8 +42,8 @@ func Instances(states []engine.State) []terminal.Line {
 	return terminal.Table("", table)
 }
 
-// Definitions shows a row for each definition side.
-func Definitions(states []engine.State) []terminal.Line {
+// Definitions shows a row for each composition.
+func Definitions(states []k8sops.State) []terminal.Line {
 	table := []terminal.Line{terminal.Row(terminal.Bold, "NAME", "KIND", "TARGET", "HOST", "PHASE", "OBJECTS")}
 	for _, s := range states {
 		table = append(table, summary(s, s.Owner.Composition, s.Owner.Kind))
@@ -50,13 +51,13 @@ func Definitions(states []engine.State) []terminal.Line {
 	return terminal.Table("", table)
 }
 
-func summary(s engine.State, identity ...string) terminal.Line {
+func summary(s k8sops.State, identity ...string) terminal.Line {
 	row := terminal.Row(terminal.Plain, append(identity, string(s.Target), string(s.Host))...)
 	return append(row, phase(s.Phase), terminal.Plain.Of(strconv.Itoa(len(s.Objects))))
 }
 
-// State shows an instance or a definition side: its objects, their drift and its status.
-func State(s engine.State) []terminal.Line {
+// State shows an instance or a composition: its objects, their drift and its status.
+func State(s k8sops.State) []terminal.Line {
 	head := []terminal.Line{
 		property("ID", s.Owner.ID()), property("Composition", s.Owner.Composition),
 		property("Target", string(s.Target)), property("Host", string(s.Host)), {terminal.Bold.Of("Phase:"), phase(s.Phase)},
@@ -93,8 +94,8 @@ func driftRows(d artifact.Drift) []terminal.Line {
 	return table
 }
 
-// Outcome shows how the deployment of one side ended.
-func Outcome(o engine.Outcome) []terminal.Line {
+// Outcome shows how the deployment of an instance or a composition ended.
+func Outcome(o deployer.Outcome) []terminal.Line {
 	return append([]terminal.Line{{terminal.Bold.Of(o.Owner.String() + " is "), phase(o.Phase)}}, tree("Status", o.Status)...)
 }
 

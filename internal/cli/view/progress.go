@@ -8,7 +8,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 )
 
 // Step is what has happened to one object, or to a node as a whole.
@@ -16,7 +16,7 @@ type Step struct {
 	Node string       `json:"node"`
 	Ref  artifact.Ref `json:"resource,omitzero"`
 	// Action is what was done. It is empty for an object that was only waited for.
-	Action engine.Action `json:"action,omitempty"`
+	Action k8sops.Action `json:"action,omitempty"`
 	Ready  bool          `json:"ready"`
 	// Pending means that the step had not ended, and Detail what it was waiting for.
 	Pending bool   `json:"pending,omitempty"`
@@ -36,7 +36,7 @@ type Progress struct {
 	// index finds the step of a subject.
 	index map[subjectKey]int
 	// said holds the events so far. Several watches of one object each report what they see.
-	said map[engine.Event]bool
+	said map[k8sops.Event]bool
 	// notes are to go above the rows with the next frame.
 	notes []terminal.Line
 }
@@ -52,7 +52,7 @@ const frameTime = 100 * time.Millisecond
 func NewProgress(out *terminal.Writer) *Progress {
 	p := &Progress{
 		out: out, started: time.Now(), stop: make(chan struct{}),
-		steps: []Step{}, index: map[subjectKey]int{}, said: map[engine.Event]bool{},
+		steps: []Step{}, index: map[subjectKey]int{}, said: map[k8sops.Event]bool{},
 	}
 	if out.Height != nil {
 		p.ticking.Go(p.animate)
@@ -61,19 +61,19 @@ func NewProgress(out *terminal.Writer) *Progress {
 }
 
 // Expect gives each object a pending row, before anything has happened to it.
-func (p *Progress) Expect(objects []engine.Object) {
+func (p *Progress) Expect(objects []k8sops.Object) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, object := range objects {
-		p.stepOf(subjectKey{object.Node, object.Key()}).record(engine.Event{Ref: object.Ref, Action: engine.Waiting})
+		p.stepOf(subjectKey{object.Node, object.Key()}).record(k8sops.Event{Ref: object.Ref, Action: k8sops.Waiting})
 	}
 }
 
 // Event records a step of the operation.
-func (p *Progress) Event(event engine.Event) {
+func (p *Progress) Event(event k8sops.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.said[event] && event.Action == engine.Waiting {
+	if p.said[event] && event.Action == k8sops.Waiting {
 		return
 	}
 	p.stepOf(subjectKey{event.Node, event.Ref.Key()}).record(event)
@@ -130,15 +130,15 @@ func (p *Progress) stepOf(key subjectKey) *Step {
 	return &p.steps[at]
 }
 
-func (s *Step) record(event engine.Event) {
+func (s *Step) record(event k8sops.Event) {
 	s.Ref, s.Detail, s.Pending = event.Ref, event.Detail, false
 	switch event.Action {
-	case engine.Waiting:
+	case k8sops.Waiting:
 		s.Pending, s.Ready = true, false
-	case engine.Ready:
+	case k8sops.Ready:
 		s.Ready = true
 	default:
-		s.Action, s.Pending = event.Action, event.Action == engine.Running
+		s.Action, s.Pending = event.Action, event.Action == k8sops.Running
 	}
 }
 
@@ -209,13 +209,13 @@ func subject(node string, ref artifact.Ref) string {
 	return ref.String()
 }
 
-func styleOf(action engine.Action) terminal.Style {
+func styleOf(action k8sops.Action) terminal.Style {
 	switch action {
-	case engine.Created, engine.Ran:
+	case k8sops.Created, k8sops.Ran:
 		return terminal.Green
-	case engine.Deleted, engine.Recreated:
+	case k8sops.Deleted, k8sops.Recreated:
 		return terminal.Red
-	case engine.Unchanged, engine.Skipped:
+	case k8sops.Unchanged, k8sops.Skipped:
 		return terminal.Faint
 	default:
 		return terminal.Yellow

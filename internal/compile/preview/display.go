@@ -64,7 +64,7 @@ func metadataText(object any, field string) string {
 	}
 }
 
-// Display returns an object without its ownership marks, and with its bulky parts summarized.
+// Display returns an object without its ownership labels and annotations, and with its bulky parts summarized.
 func Display(object map[string]any) any {
 	var tree any = object
 	for _, field := range []string{"labels", "annotations"} {

@@ -21,7 +21,7 @@ type Side string
 
 // The sides.
 const (
-	// Bundle is the definition side, and then the instance side.
+	// Bundle is the composition's shared objects, and then the instance's.
 	Bundle Side = "bundle"
 	// DefinitionSide is what all instances share: prerequisites and RGDs.
 	DefinitionSide Side = "definition"
@@ -41,10 +41,10 @@ type Options struct {
 }
 
 // YAML writes the objects that applying the plans would write, in order, and
-// without ownership marks. Instance may be nil for the definition side.
+// without ownership labels and annotations. Instance may be nil for DefinitionSide.
 func YAML(definition, instance *artifact.Plan, options Options) (string, diag.List) {
 	if options.Side != DefinitionSide && instance == nil {
-		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the definition side can be rendered without an instance").
+		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the composition's shared objects can be rendered without an instance").
 			Fix("Give an instance, or set the side to %q.", DefinitionSide)}
 	}
 	r := renderer{options: options, written: map[artifact.Key]map[string]any{}}
@@ -88,7 +88,7 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 	r.problems.Add(formOf(p).Negotiate(needs)...)
 	for _, need := range needs {
 		if need.ID == policy.FeatureLifecycle || need.ID == policy.FeatureIgnoreFields || need.ID == policy.FeatureDeletionOrder {
-			r.problems.Add(diag.Warningf(diag.Unsupported, "YAML holds the object, but not its contract (%s)", need.ID).On(need.Node, "").
+			r.problems.Add(diag.Warningf(diag.Unsupported, "YAML holds the object, but not its lifecycle policy (%s)", need.ID).On(need.Node, "").
 				Fix("Tell the tool that applies the YAML what to keep and what to ignore."))
 		}
 	}
@@ -121,12 +121,12 @@ func (r *renderer) add(p *artifact.Plan) {
 	if r.options.AllowPlaintextSecrets {
 		secrets = r.options.Secrets
 	}
-	foreseen, problems := preview.Revealing(p, secrets)
-	if r.problems.Add(problems...); foreseen == nil {
+	previewed, problems := preview.Revealing(p, secrets)
+	if r.problems.Add(problems...); previewed == nil {
 		return
 	}
-	for _, key := range foreseen.Order {
-		entry := foreseen.Objects[key]
+	for _, key := range previewed.Order {
+		entry := previewed.Objects[key]
 		pinsForKRO := r.options.AllowPlaintextSecrets && p.Compiler.Target == policy.KRO
 		if entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RolePinnedSecrets && !pinsForKRO {
 			continue

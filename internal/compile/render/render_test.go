@@ -114,10 +114,10 @@ resources:
 	wide: {resource_scope: Cluster, template: {apiVersion: example.com/v1, kind: Gizmo, metadata: {name: g}}}
 	widget: {template: {<<Widget w>>}}
 target: `
-	const crd, home = "CustomResourceDefinition c", "Namespace typekro-singletons"
+	const crd, singletons = "CustomResourceDefinition c", "Namespace typekro-singletons"
 	kroDefinition := []string{crd, "ResourceGraphDefinition part", "ResourceGraphDefinition app"}
-	kroInstance := []string{home, "Part typekro-singletons/charts", "Namespace team", "App team/shop"}
-	direct := []string{"Namespace team", "ConfigMap team/a", "Gadget team/g", home, "ConfigMap typekro-singletons/shared", "Gizmo g", "Widget w"}
+	kroInstance := []string{singletons, "Part typekro-singletons/charts", "Namespace team", "App team/shop"}
+	direct := []string{"Namespace team", "ConfigMap team/a", "Gadget team/g", singletons, "ConfigMap typekro-singletons/shared", "Gizmo g", "Widget w"}
 	for _, c := range []struct {
 		target string
 		side   render.Side
@@ -152,7 +152,7 @@ func TestWhatYAMLCannotHold(t *testing.T) {
 		"after":          {a + `b: {after: [a], template: {<<ConfigMap ${a.metadata.name}>>}}`, "", ""},
 		"hook":           {`h: {hook: {command: [x]}}`, `direct target cannot run a hook`, `YAML for the kro target cannot run a hook`},
 		"satisfied hook": {`h: {hook: {command: [x], satisfied_externally: true}}`, "", ""},
-		"contract":       {`s: {lifecycle: {deletion: retain}, template: {<<Namespace s>>}}`, `warning: |not its contract`, `warning: |not its contract`},
+		"lifecycle":      {`s: {lifecycle: {deletion: retain}, template: {<<Namespace s>>}}`, `warning: |not its lifecycle policy`, `warning: |not its lifecycle policy`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for target, want := range map[string]string{"direct": c.direct, "kro": c.kro} {

@@ -53,7 +53,7 @@ func TestACRDThatServesNoVersionIsNotTakenForEmpty(t *testing.T) {
 		}
 		return nil
 	})
-	f.mustBlock(diag.OccupantsUnknown, widget.CRDName)
+	f.mustBlock(diag.ContentsUnknown, widget.CRDName)
 	f.mustStand(kinds.CRD.Kind, widget.CRDName)
 }
 

@@ -96,7 +96,7 @@ func unlistable(ref artifact.Ref, cause error) error {
 	if len(causes) > shown {
 		causes = append(causes[:shown], fmt.Sprintf("and %d more", len(causes)-shown))
 	}
-	return diag.Errorf(diag.OccupantsUnknown, "%s was not deleted, as not all that would go with it can be seen: %s", ref, strings.Join(causes, "; ")).
+	return diag.Errorf(diag.ContentsUnknown, "%s was not deleted, as not all that would go with it can be seen: %s", ref, strings.Join(causes, "; ")).
 		Fix(`Grant the right to list those kinds, or repair the API that does not answer. To keep the object instead, apply with deletion = "retain". Then try again.`)
 }
 
@@ -170,7 +170,7 @@ func (c census) standingOf(ctx context.Context, object cluster.Object) (standing
 		return incidental, ""
 	case len(meta.GetOwnerReferences()) > 0:
 		return c.standingByOwners(ctx, object)
-	case ref.GroupKind() == kinds.Claim:
+	case ref.GroupKind() == kinds.PVC:
 		return staying, "a claim, which may hold data"
 	case ref.GroupKind() == leaseKind:
 		return leased, "somebody holds it"
@@ -205,7 +205,7 @@ func (c census) standingByOwners(ctx context.Context, object cluster.Object) (st
 			result, why = next, reason
 		}
 	}
-	if result == incidental && artifact.RefOf(object).GroupKind() == kinds.Claim {
+	if result == incidental && artifact.RefOf(object).GroupKind() == kinds.PVC {
 		return staying, "a claim, which may hold data"
 	}
 	return result, why

@@ -77,8 +77,8 @@ func TestANamespaceBlocksAndKeepsTheInventory(t *testing.T) {
 			f.Apply(configMap("stray", ownedByUnservedKind))
 			f.t.Cleanup(func() { f.Delete("ConfigMap", "stray") })
 		}, diag.OwnershipUnproven, "stray (owned by Ghost g"},
-		"unreadable kind": {inject(faultproxy.Resource("secrets"), faultproxy.Forbidden), diag.OccupantsUnknown, "cannot list secrets"},
-		"dead API":        {inject(batchAPI, faultproxy.Status(http.StatusNotFound, "")), diag.OccupantsUnknown, "batch/v1"},
+		"unreadable kind": {inject(faultproxy.Resource("secrets"), faultproxy.Forbidden), diag.ContentsUnknown, "cannot list secrets"},
+		"dead API":        {inject(batchAPI, faultproxy.Status(http.StatusNotFound, "")), diag.ContentsUnknown, "batch/v1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

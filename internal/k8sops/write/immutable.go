@@ -102,7 +102,7 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
 	switch {
 	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
 		return undo + "It is never made anew, as other objects would go with it."
-	case kinds.IsClaim(kind), kind == kinds.Volume:
+	case kinds.IsPVC(kind), kind == kinds.PV:
 		return undo + "It is never made anew, as its data would be lost."
 	case kind == kinds.StatefulSet && claims == "Delete":
 		return undo + "Its claims would be deleted with it. To have it made anew, first apply with " + claimRetention.String() + ` = "Retain".`

@@ -13,19 +13,19 @@ var (
 	waitForBound = waitWhile(not(object.is("status.phase", "Bound")), "it is not yet bound to a volume")
 )
 
-// claim does not wait for a volume to be provisioned. The storage class may put
-// that off until a Pod uses the claim, and the claim does not show whether it does.
-var claim = definition{
+// pvc does not wait for a volume to be provisioned. The storage class may put
+// that off until a Pod uses the PVC, and the PVC does not show whether it does.
+var pvc = definition{
 	rules: []rule{
 		readyIf(and(object.is("spec.volumeName", ""), not(claimLost)), "it may wait for a Pod before it is bound"),
 		waitForBound,
 	},
-	diagnose: diagnoseClaim,
+	diagnose: diagnosePVC,
 }
 
-var bound = definition{rules: []rule{waitForBound}, diagnose: diagnoseClaim}
+var bound = definition{rules: []rule{waitForBound}, diagnose: diagnosePVC}
 
-func diagnoseClaim(in scope, pending Result) Result {
+func diagnosePVC(in scope, pending Result) Result {
 	if claimLost.eval(in) {
 		return Result{Failed, "it has lost its volume"}
 	}

@@ -35,7 +35,7 @@ var catalog = map[string]entry{
 	"api-service":         firstRevision("kubernetes.api-service", apiService),
 	"bound":               firstRevision("kubernetes.bound", bound),
 	"certificate-request": firstRevision("kubernetes.certificate-request", certificateRequest),
-	"claim":               firstRevision("kubernetes.claim", claim),
+	"claim":               firstRevision("kubernetes.claim", pvc),
 	"crd":                 firstRevision("kubernetes.crd", crd),
 	"daemon-set":          firstRevision("kubernetes.daemon-set", daemonSet),
 	"deployment":          firstRevision("kubernetes.deployment", deployment),

@@ -9,8 +9,8 @@ import (
 type Outcome struct {
 	// Phase is incomplete if it failed.
 	Phase artifact.Phase
-	// Cluster and Token say where the resource now has something, and under
-	// which mark. Token is empty if the apply left nothing.
+	// Cluster and Token say where the resource now has something, and with
+	// which token. Token is empty if the apply left nothing.
 	Cluster, Token string
 	// Done lists the nodes that were written.
 	Done []string

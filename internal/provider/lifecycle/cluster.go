@@ -29,7 +29,7 @@ func (s *State) Meet(connection Connection) diag.List {
 				"with config_context or host. Nothing was changed.")}
 	case OtherConfigured:
 		return diag.List{diag.Warningf(diag.OtherCluster, "%s was made on another cluster than the one now configured", s.Owner()).
-			Fix("An apply creates it afresh here, and a destroy only forgets it. Whatever the other cluster still has of it is left alone.")}
+			Fix("An apply creates it on this cluster, and a destroy only forgets it. Whatever the other cluster still has of it is left alone.")}
 	default:
 		return nil
 	}

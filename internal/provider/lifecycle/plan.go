@@ -61,14 +61,14 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 	return Change{Action: Update, KeepsRecord: keepsRecord}, problems
 }
 
-// UncheckedRecreates warns of the objects that an update may make anew although
+// UncheckedRecreates warns of the objects that an update may recreate although
 // no dry run can tell, as their values are only known at apply.
 func (s *State) UncheckedRecreates(plan *artifact.Plan, wanted Objects) diag.List {
 	var warnings diag.List
 	for _, resource := range plan.Resources {
 		recreates := resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
 		if recreates && wanted[resource.ID].Unknown && s.Objects[resource.ID].JSON != "" {
-			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s %q of %s may be deleted and made again, if a value that is not known yet changes an immutable field",
+			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s %q of %s may be deleted and recreated, if a value that is not known yet changes an immutable field",
 				resource.Identity.Kind, resource.ID, s.Owner()).
 				On(resource.ID, "").Fix("To see for certain, first apply what the value comes from, with -target."))
 		}

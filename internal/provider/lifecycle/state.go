@@ -28,7 +28,7 @@ type State struct {
 // Record ties a resource to its objects. It stays the same from one apply to the next.
 type Record struct {
 	Version int
-	// Token marks the objects of one create.
+	// Token identifies the create that made the objects.
 	Token string
 	// Cluster identifies the cluster. It is empty if the resource has nothing in one.
 	Cluster string
@@ -104,7 +104,7 @@ func (s *State) Check() diag.List {
 	return nil
 }
 
-// Owner returns whom the objects belong to.
+// Owner returns the instance or composition that the objects belong to.
 func (s *State) Owner() artifact.Owner {
 	owner, _ := artifact.ParseOwner(s.ID) // Check has seen to it
 	return owner

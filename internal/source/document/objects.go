@@ -101,16 +101,16 @@ func asAuthored(object *expr.Value) *expr.Value {
 
 // WithoutPrefixes returns labels or annotations without the keys that have one
 // of the prefixes. It is nil if those were all that it had.
-func WithoutPrefixes(marks *expr.Value, prefixes ...string) *expr.Value {
-	if !marks.Is(expr.ObjectKind) || len(marks.Fields) == 0 {
-		return marks
+func WithoutPrefixes(entries *expr.Value, prefixes ...string) *expr.Value {
+	if !entries.Is(expr.ObjectKind) || len(entries.Fields) == 0 {
+		return entries
 	}
-	kept := maps.Clone(marks.Fields)
+	kept := maps.Clone(entries.Fields)
 	maps.DeleteFunc(kept, func(key string, _ *expr.Value) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	})
 	if len(kept) == 0 {
 		return nil
 	}
-	return expr.Object(kept).At(marks.Place)
+	return expr.Object(kept).At(entries.Place)
 }

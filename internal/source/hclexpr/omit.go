@@ -35,7 +35,7 @@ func holdsNull(t *expr.Term) bool {
 	return same(t, nullTerm) || slices.ContainsFunc(t.Args, holdsNull)
 }
 
-// rebuilt returns v made anew from its parts, so that each null within it goes
+// rebuilt returns a copy of v built from its parts, so that each null within it goes
 // straight into the result.
 func (l *Lowerer) rebuilt(v value) value {
 	if !v.has(func(t typ) bool { return t.nullable }) {

@@ -17,7 +17,7 @@ const samplingPeriod = 50 * time.Millisecond
 func peakOfPlugins(parent int, done <-chan struct{}) (peak uint64) {
 	ticker := time.NewTicker(samplingPeriod)
 	defer ticker.Stop()
-	strangers := map[string]bool{}
+	unrelated := map[string]bool{}
 	for {
 		select {
 		case <-done:
@@ -26,11 +26,11 @@ func peakOfPlugins(parent int, done <-chan struct{}) (peak uint64) {
 		}
 		entries, _ := os.ReadDir("/proc")
 		for _, entry := range entries {
-			if pid := entry.Name(); !strangers[pid] {
+			if pid := entry.Name(); !unrelated[pid] {
 				status, _ := os.ReadFile("/proc/" + pid + "/status")
-				strangers[pid] = statusField(status, "PPid") != strconv.Itoa(parent)
+				unrelated[pid] = statusField(status, "PPid") != strconv.Itoa(parent)
 				// The kernel cuts names short. Between fork and exec, a child has its parent's name and memory.
-				if !strangers[pid] && strings.HasPrefix(statusField(status, "Name"), "terraform-prov") {
+				if !unrelated[pid] && strings.HasPrefix(statusField(status, "Name"), "terraform-prov") {
 					kibibytes, _ := strconv.ParseUint(statusField(status, "VmHWM"), 10, 64)
 					peak = max(peak, kibibytes<<10)
 				}

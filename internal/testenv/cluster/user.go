@@ -26,24 +26,24 @@ type User struct {
 	cluster *Cluster
 }
 
-// Grant is a right of a [User]. An empty list stands for everything.
+// Grant is an RBAC permission of a [User]. An empty list stands for everything.
 type Grant struct {
-	// Namespace confines the right. If it is empty, the right is cluster-wide.
+	// Namespace confines the permission. If it is empty, the permission is cluster-wide.
 	Namespace                string
 	Verbs, Groups, Resources []string
 }
 
-// User creates a user who has the given rights, beyond discovery. The zero
+// User creates a user who has the given RBAC permissions, beyond discovery. The zero
 // [Grant] makes an administrator, whose requests can be told from all others.
 func (c *Cluster) User(t testing.TB, grants ...Grant) *User {
 	t.Helper()
-	const home = metav1.NamespaceSystem
-	account, accounts := Unique("user-"), c.typed.CoreV1().ServiceAccounts(home)
+	const accountNamespace = metav1.NamespaceSystem
+	account, accounts := Unique("user-"), c.typed.CoreV1().ServiceAccounts(accountNamespace)
 	_, err := accounts.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account}}, metav1.CreateOptions{})
 	check(t, err)
 	token, err := accounts.CreateToken(t.Context(), account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	check(t, err)
-	user := &User{Name: "system:serviceaccount:" + home + ":" + account, Config: c.Config(), cluster: c}
+	user := &User{Name: "system:serviceaccount:" + accountNamespace + ":" + account, Config: c.Config(), cluster: c}
 	user.Config.BearerToken = token.Status.Token
 	for _, grant := range grants {
 		user.Allow(t, grant)
@@ -51,7 +51,7 @@ func (c *Cluster) User(t testing.TB, grants ...Grant) *User {
 	return user
 }
 
-// Allow gives the user one more right, and waits until the API server honours it.
+// Allow gives the user one more permission, and waits until the API server honours it.
 func (u *User) Allow(t testing.TB, grant Grant) {
 	t.Helper()
 	orAll := func(values []string) []string {
@@ -68,7 +68,7 @@ func (u *User) Allow(t testing.TB, grant Grant) {
 			Namespace: grant.Namespace, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0],
 		},
 	}}
-	check(t, u.cluster.await(t.Context(), "the rights of "+u.Name, func(ctx context.Context) error {
+	check(t, u.cluster.await(t.Context(), "the permissions of "+u.Name, func(ctx context.Context) error {
 		answer, err := u.cluster.typed.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err == nil && !answer.Status.Allowed {
 			return errors.New("not allowed yet")

@@ -71,7 +71,7 @@ func Resource(resource string) Match { return func(r Request) bool { return r.Re
 // Named matches requests for objects of that name.
 func Named(name string) Match { return func(r Request) bool { return r.Name == name } }
 
-// Token matches requests that bear the token. With [Unauthorized], it expires.
+// Token matches requests that have the token. With [Unauthorized], it expires.
 func Token(token string) Match { return func(r Request) bool { return r.Token == token } }
 
 // All matches what each of the filters does.

@@ -62,8 +62,8 @@ func locked(ctx context.Context, path string, work func() error) error {
 	return work()
 }
 
-// announce runs a slow command, and keeps saying so until it ends.
-func announce(doing string, cmd *exec.Cmd) error {
+// runWithProgress runs a slow command, and keeps saying so until it ends.
+func runWithProgress(doing string, cmd *exec.Cmd) error {
 	fmt.Fprintf(os.Stderr, "testenv: %s\n", doing)
 	done := make(chan struct{})
 	defer close(done)

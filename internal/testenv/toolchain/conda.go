@@ -64,7 +64,7 @@ func (p condaPackage) install(ctx context.Context, tool Tool, prefix string) err
 		if err != nil {
 			continue
 		}
-		return announce(fmt.Sprintf("installing %s %s from conda-forge with %s", p.name, p.version, name),
+		return runWithProgress(fmt.Sprintf("installing %s %s from conda-forge with %s", p.name, p.version, name),
 			exec.CommandContext(ctx, client, "create", "--yes", "--quiet", "--prefix", prefix,
 				"--override-channels", "--channel", "conda-forge", p.name+"="+p.version))
 	}

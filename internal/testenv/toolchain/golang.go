@@ -50,7 +50,7 @@ func (g goTool) locate(ctx context.Context, tool Tool) (string, error) {
 	name := executable(string(tool))
 	digest := sha256.Sum256(pins)
 	dir, err := cached(ctx, fmt.Sprintf("%s-%x", tool, digest[:6]), func(dir string) error {
-		return announce(fmt.Sprintf("building %s, once (a few minutes with an empty Go cache)", tool),
+		return runWithProgress(fmt.Sprintf("building %s, once (a few minutes with an empty Go cache)", tool),
 			goCommand(ctx, g.moduleDir, "build", "-ldflags=-s -w", "-o", filepath.Join(dir, name), g.importPath))
 	})
 	return filepath.Join(dir, name), err
@@ -99,7 +99,7 @@ func BuildProvider(ctx context.Context, dir string, flags ...string) (string, er
 	}
 	path := filepath.Join(dir, executable(string(Provider)))
 	args := slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{"."})
-	return path, announce("building the provider", goCommand(ctx, ".", args...))
+	return path, runWithProgress("building the provider", goCommand(ctx, ".", args...))
 }
 
 // goCommand prepares a run of go in a directory of the checkout.

@@ -1,4 +1,5 @@
-package engine
+// Package hook runs a composition's hooks, which only the standalone CLI can do.
+package hook
 
 import (
 	"bytes"
@@ -15,19 +16,19 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// hookGrace is how long a hook has to end after it was asked to.
-const hookGrace = 5 * time.Second
+// gracePeriod is how long a hook has to end after it was asked to.
+const gracePeriod = 5 * time.Second
 
-// Hooks says how hooks are run. To give one is to allow them.
-type Hooks struct {
+// Runner says how hooks are run. To give one is to allow them.
+type Runner struct {
 	// Environment is that of each hook, besides the variables that name the instance.
 	Environment []string
 	// Output is given each line that a hook writes, to either stream.
 	Output func(node, line string)
 }
 
-// refuseHooks reports each hook that a plan has to run.
-func refuseHooks(p *artifact.Plan) diag.List {
+// Refuse gives an error for each hook that a plan has to run.
+func Refuse(p *artifact.Plan) diag.List {
 	var problems diag.List
 	for _, need := range p.Needs() {
 		if need.ID == policy.FeatureHook {
@@ -38,31 +39,31 @@ func refuseHooks(p *artifact.Plan) diag.List {
 	return problems
 }
 
-// runner returns what runs a plan's hooks, one at a time.
-func (h *Hooks) runner(p *artifact.Plan) func(context.Context, string, policy.Hook) error {
-	if h == nil {
+// For returns what runs a plan's hooks, one at a time.
+func (r *Runner) For(p *artifact.Plan) func(context.Context, string, policy.Hook) error {
+	if r == nil {
 		return nil
 	}
 	turn := make(chan struct{}, 1)
-	return func(ctx context.Context, node string, hook policy.Hook) error {
+	return func(ctx context.Context, node string, step policy.Hook) error {
 		select {
 		case turn <- struct{}{}:
 			defer func() { <-turn }()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		owner := hookOwner(p, node)
-		environment := append(slices.Clip(h.Environment), "TYPEKRO_HOOK="+node, "TYPEKRO_TARGET="+string(p.Compiler.Target),
+		owner := instanceOf(p, node)
+		environment := append(slices.Clip(r.Environment), "TYPEKRO_HOOK="+node, "TYPEKRO_TARGET="+string(p.Compiler.Target),
 			"TYPEKRO_KIND="+owner.Kind, "TYPEKRO_NAMESPACE="+owner.Namespace, "TYPEKRO_NAME="+owner.Name)
-		return runCommand(ctx, hook.Command, environment, func(line string) { h.Output(node, line) })
+		return runCommand(ctx, step.Command, environment, func(line string) { r.Output(node, line) })
 	}
 }
 
-// hookOwner returns the instance that a hook is part of. A singleton's hook is the same for every consumer.
-func hookOwner(p *artifact.Plan, node string) artifact.Owner {
+// instanceOf returns the instance that a hook is part of. A singleton's hook is the same for every consumer.
+func instanceOf(p *artifact.Plan, node string) artifact.Owner {
 	for _, resource := range p.Resources {
 		if inner, inside := strings.CutPrefix(node, artifact.SingletonKey(resource.ID, "")); inside && resource.Singleton != nil {
-			return hookOwner(resource.Singleton, inner)
+			return instanceOf(resource.Singleton, inner)
 		}
 	}
 	return p.Owner
@@ -74,7 +75,7 @@ func runCommand(ctx context.Context, command, environment []string, output func(
 	lines := &lineWriter{emit: output}
 	defer lines.flush()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment, lines, lines, hookGrace
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment, lines, lines, gracePeriod
 	isolate(cmd)
 	cmd.Cancel = func() error { return terminate(cmd.Process) }
 	if err := cmd.Start(); err != nil {

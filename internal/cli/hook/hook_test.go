@@ -1,6 +1,6 @@
 //go:build unix
 
-package engine
+package hook
 
 import (
 	"context"
@@ -19,8 +19,8 @@ import (
 func TestHooksThatNoEdgeOrdersStillRunOneAtATime(t *testing.T) {
 	t.Parallel()
 	var lines []string
-	hooks := &Hooks{Environment: os.Environ(), Output: func(_, line string) { lines = append(lines, line) }}
-	run := hooks.runner(&artifact.Plan{})
+	hooks := &Runner{Environment: os.Environ(), Output: func(_, line string) { lines = append(lines, line) }}
+	run := hooks.For(&artifact.Plan{})
 	var running sync.WaitGroup
 	for range 3 {
 		running.Go(func() {

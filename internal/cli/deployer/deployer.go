@@ -1,60 +1,43 @@
-package engine
+// Package deployer deploys a composition's shared objects and an instance in one
+// run. Under Terraform these are two resources, which its graph puts in order.
+package deployer
 
 import (
 	"context"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/hook"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// What Deploy and Diff tell of each object.
-type (
-	// Event is one step of an operation.
-	Event = k8sops.Event
-	// Action is what happens to an object or a node.
-	Action = k8sops.Action
-	// Change is what a deployment would do to one object.
-	Change = k8sops.Change
-)
-
-// The actions that a host tells apart.
-const (
-	Created   = k8sops.Created
-	Unchanged = k8sops.Unchanged
-	Recreated = k8sops.Recreated
-	Skipped   = k8sops.Skipped
-	Waiting   = k8sops.Waiting
-	Ready     = k8sops.Ready
-	Running   = k8sops.Running
-	Ran       = k8sops.Ran
-	Deleted   = k8sops.Deleted
-)
-
-// Bundle is what the standalone host deploys in one run. Either side may be nil.
+// Bundle is what the standalone host deploys in one run. Definition is the
+// composition's shared objects. It or Instance may be nil.
 type Bundle struct {
-	Definition, Instance *Deployment
+	Definition, Instance *engine.Deployment
 	// Secrets holds the values of the instance's sensitive inputs, by name.
 	Secrets map[string]string
 }
 
 // sides lists, in order, the sides that need the cluster.
-func (b Bundle) sides() []*Deployment {
-	return slices.DeleteFunc([]*Deployment{b.Definition, b.Instance}, func(d *Deployment) bool {
+func (b Bundle) sides() []*engine.Deployment {
+	return slices.DeleteFunc([]*engine.Deployment{b.Definition, b.Instance}, func(d *engine.Deployment) bool {
 		return d == nil || d.Plan.Owner.IsDefinition() && len(d.Plan.Resources) == 0
 	})
 }
 
-// sidesToApply is sides, and a definition side whose last object has left it.
-func (c *Cluster) sidesToApply(ctx context.Context, b Bundle) ([]*Deployment, diag.List) {
+// sidesToApply is sides, plus a composition that no longer has shared objects
+// but still has some in the cluster, which must be pruned.
+func sidesToApply(ctx context.Context, c *engine.Cluster, b Bundle) ([]*engine.Deployment, diag.List) {
 	sides := b.sides()
 	if b.Definition == nil || slices.Contains(sides, b.Definition) {
 		return sides, nil
 	}
-	switch live, problems := c.executor.Recorded(ctx, b.Definition.Plan.Owner); {
-	case problems.Has(diag.RightMissing): // who may not read the record has deployed no definition side
+	switch live, problems := c.Recorded(ctx, b.Definition.Plan.Owner); {
+	case problems.Has(diag.Forbidden): // a user who cannot read the inventory has not deployed the composition
 	case problems.HasErrors():
 		return nil, problems
 	case live.Host == policy.Standalone && live.Target == policy.Direct && len(live.Objects) > 0:
@@ -63,23 +46,23 @@ func (c *Cluster) sidesToApply(ctx context.Context, b Bundle) ([]*Deployment, di
 	return sides, nil
 }
 
-func (b Bundle) secretsOf(side *Deployment) map[string]string {
+func (b Bundle) secretsOf(side *engine.Deployment) map[string]string {
 	if side == b.Instance {
 		return b.Secrets
 	}
 	return nil
 }
 
-// DeployOptions tune Deploy. Its time limit is that of the context.
-type DeployOptions struct {
+// Options tune Deploy. Its time limit is that of the context.
+type Options struct {
 	// Force lets the run change what Terraform manages.
 	Force bool
 	Wait  bool
 	// Rollback deletes what the side that failed has created.
 	Rollback bool
 	// Hooks is nil unless hooks may run.
-	Hooks    *Hooks
-	Progress func(Event)
+	Hooks    *hook.Runner
+	Progress func(k8sops.Event)
 }
 
 // Outcome is how the deployment of one side ended.
@@ -93,25 +76,25 @@ type Outcome struct {
 	Status map[string]any `json:"status,omitempty"`
 }
 
-// Deploy applies the definition side and then the instance, for the standalone
-// host. What would make it refuse either side is found before anything is written.
-func (c *Cluster) Deploy(ctx context.Context, b Bundle, options DeployOptions) ([]Outcome, diag.List) {
-	caller := Caller{Host: policy.Standalone, Override: options.Force}
+// Deploy applies the composition's shared objects and then the instance.
+// What would make it refuse either side is found before anything is written.
+func Deploy(ctx context.Context, c *engine.Cluster, b Bundle, options Options) ([]Outcome, diag.List) {
+	caller := k8sops.Caller{Host: policy.Standalone, Override: options.Force}
 	if b.Instance != nil && options.Hooks == nil {
-		if refusals := refuseHooks(b.Instance.Plan); refusals.HasErrors() {
+		if refusals := hook.Refuse(b.Instance.Plan); refusals.HasErrors() {
 			return nil, refusals
 		}
 	}
-	sides, problems := c.admitted(ctx, b, caller)
+	sides, problems := admitted(ctx, c, b, caller)
 	var outcomes []Outcome
 	for _, side := range sides {
 		if problems.HasErrors() {
 			break
 		}
 		p := side.Plan
-		result, found := c.Apply(ctx, side, ApplyOptions{
+		result, found := c.Apply(ctx, side, k8sops.ApplyOptions{
 			Caller: caller, Secrets: b.secretsOf(side), Wait: options.Wait, Rollback: options.Rollback,
-			RunHook: options.Hooks.runner(p), Progress: options.Progress,
+			RunHook: options.Hooks.For(p), Progress: options.Progress,
 		})
 		problems.Add(found...)
 		outcomes = append(outcomes, Outcome{p.Owner.ID(), p.Owner, p.Compiler.Target, result.Phase, p.Digests, result.Status})
@@ -119,14 +102,14 @@ func (c *Cluster) Deploy(ctx context.Context, b Bundle, options DeployOptions) (
 	return outcomes, problems
 }
 
-// admitted returns the sides that are to be applied. A definition side that
+// admitted returns the sides that are to be applied. A composition that
 // Terraform has deployed, just as it is here, is left to Terraform.
-func (c *Cluster) admitted(ctx context.Context, b Bundle, caller Caller) ([]*Deployment, diag.List) {
-	var due []*Deployment
-	sides, problems := c.sidesToApply(ctx, b)
+func admitted(ctx context.Context, c *engine.Cluster, b Bundle, caller k8sops.Caller) ([]*engine.Deployment, diag.List) {
+	var due []*engine.Deployment
+	sides, problems := sidesToApply(ctx, c, b)
 	for _, side := range sides {
 		p := side.Plan
-		live, found := c.executor.Recorded(ctx, p.Owner)
+		live, found := c.Recorded(ctx, p.Owner)
 		if problems.Add(found...); found.HasErrors() {
 			return nil, problems
 		}
@@ -141,7 +124,7 @@ func (c *Cluster) admitted(ctx context.Context, b Bundle, caller Caller) ([]*Dep
 			problems.Add(diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu, and differs from this one", p.Owner).
 				Fix("Change it there, or leave it alone with --side instance, or use --force."))
 		default:
-			problems.Add(c.executor.Admit(ctx, p, caller)...)
+			problems.Add(c.Admit(ctx, side, caller)...)
 			due = append(due, side)
 		}
 	}
@@ -149,17 +132,17 @@ func (c *Cluster) admitted(ctx context.Context, b Bundle, caller Caller) ([]*Dep
 }
 
 // Diff gives the objects that Deploy would change. It writes nothing, and runs no hook.
-func (c *Cluster) Diff(ctx context.Context, b Bundle) ([]Change, diag.List) {
-	caller := Caller{Host: policy.Standalone, Override: true}
-	sides, problems := c.admitted(ctx, b, caller)
-	var changes []Change
+func Diff(ctx context.Context, c *engine.Cluster, b Bundle) ([]k8sops.Change, diag.List) {
+	caller := k8sops.Caller{Host: policy.Standalone, Override: true}
+	sides, problems := admitted(ctx, c, b, caller)
+	var changes []k8sops.Change
 	for _, side := range sides {
 		if problems.HasErrors() {
 			break
 		}
-		more, found := c.executor.Diff(ctx, side.Plan, k8sops.DiffOptions{Caller: caller, Secrets: b.secretsOf(side)})
+		more, found := c.Diff(ctx, side, k8sops.DiffOptions{Caller: caller, Secrets: b.secretsOf(side)})
 		changes = append(changes, more...)
-		problems.Add(withBootstrapRemedies(side.Plan.Owner, found)...)
+		problems.Add(found...)
 	}
 	return changes, problems
 }
