@@ -31,7 +31,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc faults race fuzz generate release-check
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc faults race fuzz generate upgrade-check release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -57,7 +57,7 @@ fmt:
 
 lint:
 	tool=$$($(TESTENV) path golangci-lint) && "$$tool" run
-	go vet ./...
+	go vet -tags release,upgrade ./...
 
 lint-release:
 	tool=$$($(TESTENV) path actionlint) && "$$tool"
@@ -99,6 +99,11 @@ generate:
 	go test ./internal/testenv/conformance -run TestTheGuideShowsTheRegistry -update
 	go test ./test/docs -run Diagnostics -update
 	go test ./test/docs -run RegistryDocs -update
+
+# It builds the last release from git history, so it needs a full clone.
+upgrade-check: tools
+	@$(TESTENV) path released-provider >/dev/null
+	$(GOTEST) -- -tags upgrade $(GOTEST_FLAGS) ./test/upgrade
 
 release-check:
 	go test -tags release -count=1 -timeout=60m ./test/release

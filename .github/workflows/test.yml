@@ -16,6 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0 # make upgrade-check builds the last release from history
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

@@ -48,14 +48,14 @@ func (w *Workspace) Standalone(args ...string) Result {
 // StartStandalone starts the provider's binary as the standalone CLI.
 func (w *Workspace) StartStandalone(args ...string) *Running {
 	w.t.Helper()
-	return w.start(toolchain.Provider, args...)
+	return w.launch(w.providers[Source], args...)
 }
 
 // Shell runs a script in which typekro is the standalone CLI, and accepts any exit code.
 func (w *Workspace) Shell(script string) Result {
 	w.t.Helper()
 	bin := w.t.TempDir()
-	w.check(os.Symlink(w.tool(toolchain.Provider), filepath.Join(bin, "typekro")))
+	w.check(os.Symlink(w.providers[Source], filepath.Join(bin, "typekro")))
 	return w.launch("sh", "-c", `PATH="$0:$PATH"; `+script, bin).Wait()
 }
 

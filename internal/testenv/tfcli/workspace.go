@@ -46,11 +46,12 @@ type Workspace struct {
 	// Dir is the root module's directory.
 	Dir string
 
-	t          testing.TB
-	cli        toolchain.Tool
-	home       string
-	env        []string
-	overrides  string
+	t    testing.TB
+	cli  toolchain.Tool
+	home string
+	env  []string
+	// providers holds the program of each provider, by its source address.
+	providers  map[string]string
 	hasModules bool
 }
 
@@ -61,7 +62,7 @@ var scratch = sync.OnceValues(func() (string, error) { return proc.TempDir("tfcl
 // New makes a workspace whose only file requires the provider.
 func New(t testing.TB, cli toolchain.Tool) *Workspace {
 	t.Helper()
-	w := &Workspace{Dir: t.TempDir(), t: t, cli: cli, home: t.TempDir()}
+	w := &Workspace{Dir: t.TempDir(), t: t, cli: cli, home: t.TempDir(), providers: map[string]string{}}
 	tmp, err := scratch()
 	w.check(err)
 	w.Provide(Source, toolchain.Provider)
@@ -78,8 +79,23 @@ func New(t testing.TB, cli toolchain.Tool) *Workspace {
 // Provide has the CLI run a tool as the provider of that source address.
 func (w *Workspace) Provide(source string, tool toolchain.Tool) {
 	w.t.Helper()
-	w.overrides += fmt.Sprintf("    %q = %s\n", source, Quote(filepath.Dir(w.tool(tool))))
-	w.check(os.WriteFile(w.cliConfig(), []byte("provider_installation {\n  dev_overrides {\n"+w.overrides+"  }\n}\n"), 0o600))
+	w.override(source, w.tool(tool))
+}
+
+// UseProvider makes another build both the provider and the standalone CLI. It must be alone in its directory.
+func (w *Workspace) UseProvider(path string) {
+	w.t.Helper()
+	w.override(Source, path)
+}
+
+func (w *Workspace) override(source, program string) {
+	w.t.Helper()
+	w.providers[source] = program
+	var overrides strings.Builder
+	for source, program := range w.providers {
+		fmt.Fprintf(&overrides, "    %q = %s\n", source, Quote(filepath.Dir(program)))
+	}
+	w.check(os.WriteFile(w.cliConfig(), []byte("provider_installation {\n  dev_overrides {\n"+overrides.String()+"  }\n}\n"), 0o600))
 }
 
 func (w *Workspace) cliConfig() string { return filepath.Join(w.home, "cli.tfrc") }

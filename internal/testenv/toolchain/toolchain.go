@@ -35,12 +35,16 @@ const (
 	KWOK               Tool = "kwok"
 	PluginDocs         Tool = "tfplugindocs"
 	Provider           Tool = "terraform-provider-typekro"
+	ReleasedProvider   Tool = "released-provider"
 )
 
 // origin is a way to come by a program.
 type origin interface {
 	locate(ctx context.Context, tool Tool) (string, error)
 }
+
+// lastRelease is the commit from which make upgrade-check upgrades.
+const lastRelease = "b9456c5c827ae8d3b883072184b1b1b422390b9a"
 
 const kubernetesVersion = "1.34.3"
 
@@ -63,10 +67,11 @@ var origins = map[Tool]origin{
 		name: "terraform-provider-kubernetes", version: "3.1.0",
 		glob: "plugins/*/hashicorp/kubernetes/*/*/terraform-provider-kubernetes*",
 	},
-	KRO:        goTool{"tools", kroModule + "/cmd/controller"},
-	KWOK:       goTool{"tools", kwokModule + "/cmd/kwok"},
-	PluginDocs: goTool{"tools/docs", "github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs"},
-	Provider:   mainPackage{},
+	KRO:              goTool{"tools", kroModule + "/cmd/controller"},
+	KWOK:             goTool{"tools", kwokModule + "/cmd/kwok"},
+	PluginDocs:       goTool{"tools/docs", "github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs"},
+	Provider:         mainPackage{},
+	ReleasedProvider: pastCommit(lastRelease),
 }
 
 // found remembers each tool's path, so that a process probes or builds it once.
