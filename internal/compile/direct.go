@@ -16,6 +16,9 @@ import (
 func (b *builder) addDirectInstance(p *plan.Plan) {
 	lastPrerequisite := b.addPrerequisites(artifact.Require)
 	pinned := b.addPinnedSecrets(p)
+	for i := range b.nodes {
+		dropInstanceOwner(&b.nodes[i])
+	}
 	b.addNodes()
 	for _, node := range b.nodes {
 		if lastPrerequisite != "" {

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/google/cel-go/common/operators"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -21,33 +19,6 @@ func intentOf(desired *expr.Value, scope policy.Scope) policy.Intent {
 		Identity: identity, Desired: desired, Lifecycle: policy.Owned(),
 		Readiness: policy.Readiness{Strategy: readiness.Default(identity.GroupKind())},
 	}
-}
-
-// withOwnerReferences returns the nodes with each ownership edge written into its child.
-func withOwnerReferences(graph *plan.Graph) []plan.Node {
-	nodes := slices.Clone(graph.Nodes)
-	byID := plan.ByID(nodes)
-	for _, edge := range graph.Edges {
-		if edge.Kind != policy.OwnershipEdge {
-			continue
-		}
-		owner, child := byID[edge.From], byID[edge.To]
-		metadata := expr.Ident(owner.ID).Select("metadata")
-		reference := expr.Object(map[string]*expr.Value{
-			"apiVersion": expr.String(owner.Identity.APIVersion), "kind": expr.String(owner.Identity.Kind),
-			"name": metadata.Select("name").Value(), "uid": metadata.Select("uid").Value(),
-		})
-		references := expr.List(reference)
-		if given := child.Desired.Get("metadata", "ownerReferences"); given.Is(expr.ListKind) {
-			references = expr.List(append(slices.Clone(given.Items), reference)...)
-		} else if given != nil {
-			own, _ := given.Term()
-			added, _ := references.Term()
-			references = expr.Dyn(expr.Call(operators.Add, own.OrEmpty(expr.ListOf()), added)).Value()
-		}
-		child.Desired = child.Desired.WithPath(references, "metadata", "ownerReferences")
-	}
-	return nodes
 }
 
 // addNodes adds a resource for each node, as the direct target has it, and the
