@@ -26,6 +26,7 @@ func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	problems.Add(faults...)
 	inputs, versionsKnown, faults := c.versionInputs(in.SecretVersions)
 	problems.Add(faults...)
+	problems.Add(c.checkExistingSecrets(in)...)
 	if problems.HasErrors() {
 		return nil, problems
 	}

@@ -14,9 +14,6 @@ import (
 // SecretData are the fields of a Secret that hold its values.
 var SecretData = []expr.Path{expr.Keys("data").Each(), expr.Keys("stringData").Each()}
 
-// lastApplied is where kubectl leaves a copy of a Secret that it applied.
-var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-
 // taint is a field that holds a secret, with the chain by which it got there.
 type taint struct {
 	path  expr.Path
@@ -68,35 +65,75 @@ func reveals(reference expr.Reference, path expr.Path) bool {
 	}
 }
 
-// traceSecrets follows secrets through the nodes, which are in order, marks
-// the fields that they reach, and refuses them where they would be disclosed.
+// traceSecrets marks the fields that secrets reach, and refuses them where they would be disclosed.
 func (c *capturing) traceSecrets() {
-	tainted := taints{}
-	for _, input := range c.Inputs {
-		if input.Kind == SensitiveInput {
-			source := fmt.Sprintf("the sensitive input %q", input.Name)
-			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), &link{step: source}})
-		}
-	}
+	trace := newSecretTrace(c.Inputs)
 	for i := range c.Nodes {
 		node := &c.Nodes[i]
-		fields := taintedFields(node, tainted)
-		node.SensitivePaths = nil
-		for _, field := range fields {
-			node.SensitivePaths = append(node.SensitivePaths, field.path)
-			tainted[node.ID] = append(tainted[node.ID], field.asRead(node.IsCollection()))
-		}
-		c.refuseDisclosures(node, tainted, fields)
+		node.SensitivePaths = trace.follow(node, node.Lifecycle.Creation != policy.Create)
 		if !c.definition.AllowInlineSecrets && !c.inlineAllowed[node.ID] {
 			c.refuseInlineSecret(node.ID, node.Intent)
 		}
 	}
 	for path, field := range statusFields(c.status) {
-		c.refuseTaint(tainted, "", expr.Keys("status").Join(path...).String(), field, "status, which is stored in state")
+		trace.checkStatus(path, field)
 	}
+	c.report(trace.problems...)
 }
 
-func taintedFields(node *Node, tainted taints) []taint {
+// checkExistingSecrets traces secrets again if an instance's apply policy accepts a Secret that
+// exists already. Such a Secret may hold its data in kubectl's annotation too.
+func (c *Composition) checkExistingSecrets(in Instance) diag.List {
+	acceptsExisting := func(node Node) bool {
+		return kinds.IsSecret(node.Identity.GroupKind()) && in.ApplyOverrides[node.ID].Over(in.Apply).Effective().ExistingResource != policy.ExistingFail
+	}
+	if c.Target != policy.Direct || !slices.ContainsFunc(c.Nodes, acceptsExisting) {
+		return nil
+	}
+	trace := newSecretTrace(c.Inputs)
+	for _, node := range c.Nodes {
+		trace.follow(&node, node.Lifecycle.Creation != policy.Create || acceptsExisting(node))
+	}
+	for _, projection := range c.Status.Projections {
+		trace.checkStatus(projection.Path, projection.Value)
+	}
+	return trace.problems
+}
+
+// secretTrace follows secrets through nodes, which it must be given in order.
+type secretTrace struct {
+	tainted  taints
+	problems diag.List
+}
+
+func newSecretTrace(inputs []Input) *secretTrace {
+	tainted := taints{}
+	for _, input := range inputs {
+		if input.Kind == SensitiveInput {
+			source := fmt.Sprintf("the sensitive input %q", input.Name)
+			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), &link{step: source}})
+		}
+	}
+	return &secretTrace{tainted: tainted}
+}
+
+// follow returns the paths of a node's sensitive fields. mayExist says that another tool may have created its object.
+func (t *secretTrace) follow(node *Node, mayExist bool) []expr.Path {
+	var paths []expr.Path
+	fields := taintedFields(node, t.tainted, mayExist)
+	for _, field := range fields {
+		paths = append(paths, field.path)
+		t.tainted[node.ID] = append(t.tainted[node.ID], field.asRead(node.IsCollection()))
+	}
+	t.refuseDisclosures(node, fields)
+	return paths
+}
+
+func (t *secretTrace) checkStatus(path expr.Path, field *expr.Value) {
+	t.refuseTaint(t.tainted, "", expr.Keys("status").Join(path...).String(), field, "status, which is stored in state")
+}
+
+func taintedFields(node *Node, tainted taints, mayExist bool) []taint {
 	var fields []taint
 	for path, leaf := range node.Desired.Leaves() {
 		if chain := tainted.chain(leaf); chain != nil {
@@ -106,12 +143,12 @@ func taintedFields(node *Node, tainted taints) []taint {
 	if !kinds.IsSecret(node.Identity.GroupKind()) {
 		return fields
 	}
-	paths := SecretData
-	if node.Lifecycle.Creation != policy.Create {
-		paths = append(slices.Clip(paths), lastApplied)
+	data := &link{step: fmt.Sprintf("the data of the Secret %q", node.ID)}
+	for _, path := range SecretData {
+		fields = append(fields, taint{path, data})
 	}
-	for _, path := range paths {
-		fields = append(fields, taint{path, &link{step: fmt.Sprintf("the data of the Secret %q", node.ID)}})
+	if mayExist {
+		fields = append(fields, taint{kinds.LastApplied, &link{"the copy that kubectl apply may have left in its annotations", data}})
 	}
 	return fields
 }
@@ -151,15 +188,15 @@ func (t taint) asRead(collection bool) taint {
 	return taint{path, t.chain}
 }
 
-func (c *capturing) refuseDisclosures(node *Node, tainted taints, own []taint) {
+func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 	for _, key := range []string{"name", "namespace", "selector"} {
-		c.refuseTaint(tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity, which plans and inventories show")
+		t.refuseTaint(t.tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity, which plans and inventories show")
 	}
 	for _, condition := range node.Activation {
-		c.refuseTaint(tainted, node.ID, "include_when", condition, "a condition, whose outcome is plain to see")
+		t.refuseTaint(t.tainted, node.ID, "include_when", condition, "a condition, whose outcome is plain to see")
 	}
 	for _, iterator := range node.Iteration {
-		c.refuseTaint(tainted, node.ID, "for_each", iterator.List, "an iteration, which names objects")
+		t.refuseTaint(t.tainted, node.ID, "for_each", iterator.List, "an iteration, which names objects")
 	}
 	itself := taints{}
 	for _, field := range own {
@@ -168,13 +205,13 @@ func (c *capturing) refuseDisclosures(node *Node, tainted taints, own []taint) {
 		}
 	}
 	for _, condition := range node.Readiness.ReadyWhen {
-		c.refuseTaint(itself, node.ID, "ready_when", condition, "a condition, whose outcome is plain to see")
+		t.refuseTaint(itself, node.ID, "ready_when", condition, "a condition, whose outcome is plain to see")
 	}
 }
 
-func (c *capturing) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {
+func (t *secretTrace) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {
 	if chain := tainted.chain(value); chain != nil {
-		c.report(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, path).On(node, path).
+		t.problems.Add(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, path).On(node, path).
 			At(value.Place).Fix("Read only fields that hold no secret, such as the Secret's name. To test that a key is set, use has()."))
 	}
 }
