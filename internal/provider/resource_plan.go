@@ -66,6 +66,7 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		return &wanted.Identity, problems
 	}
 
+	problems.Add(s.kinds.reserve(described.deployment)...)
 	planned = planned.With(pending)
 	if change.KeepsRecord {
 		planned["record"] = before["record"]

@@ -25,6 +25,7 @@ type session struct {
 	applying atomic.Bool
 	// plannedIDs holds the ids of the resources planned so far.
 	plannedIDs sync.Map
+	kinds      plannedKinds
 	// left holds, by id, the states whose objects a delete has kept for the create that follows.
 	left sync.Map
 	// warned holds the warnings that have been given.

@@ -22,8 +22,11 @@ func (c *Checker) checkCRD(ctx context.Context, rgd cluster.Object, next *compil
 		return nil, nil
 	}
 	stored, err := c.client.Get(ctx, crdRef(rgd))
-	if stored == nil || cluster.Meta(stored).GetDeletionTimestamp() != nil {
+	if err != nil {
 		return nil, err
+	}
+	if stored == nil || cluster.Meta(stored).GetDeletionTimestamp() != nil {
+		return c.checkRivals(ctx, rgd)
 	}
 	var live extv1.CustomResourceDefinition
 	if err := convert(stored, &live); err != nil {
@@ -43,6 +46,27 @@ func (c *Checker) checkCRD(ctx context.Context, rgd cluster.Object, next *compil
 	}
 	instances, err := c.instancesOf(ctx, rgd)
 	return breakingChanges(change.breaking, allowsBreakingChanges(rgd), live.Name, instances), err
+}
+
+// checkRivals refuses a kind that another RGD defines, although KRO has not made its CRD yet.
+// Between two RGDs that are both there already, KRO decides.
+func (c *Checker) checkRivals(ctx context.Context, rgd cluster.Object) (diag.List, error) {
+	ref := artifact.RefOf(rgd)
+	all, err := c.client.List(ctx, cluster.Selection{APIVersion: ref.APIVersion, Kind: ref.Kind})
+	if cluster.Is(err, cluster.Forbidden) {
+		return nil, nil
+	}
+	var rivals []string
+	for _, other := range all {
+		if crdRef(other) == crdRef(rgd) && cluster.Meta(other).GetDeletionTimestamp() == nil {
+			rivals = append(rivals, cluster.Meta(other).GetName())
+		}
+	}
+	if len(rivals) == 0 || slices.Contains(rivals, ref.Name) {
+		return nil, err
+	}
+	return diag.List{diag.Errorf(diag.KindTaken, "the ResourceGraphDefinition %q defines the kind %s too, and KRO gives a kind to only one", rivals[0], artifact.InstanceKind(rgd).Kind).
+		At(diag.Argument("kind")).Fix("Choose another kind, or another group in api_version, or delete that definition first.")}, nil
 }
 
 // checkIdentity refuses what KRO can change of no CRD.
