@@ -52,6 +52,9 @@ func (h *executorHost) start(op operation) run {
 		defer cancel()
 		client := cluster.ForConfig(h.proxy.Config())
 		defer client.Close()
+		timing := cluster.DefaultTiming()
+		timing.MaxOutage = time.Second // a lasting fault would otherwise be retried until the time limit
+		client.SetTiming(timing)
 		result, problems := h.call(ctx, k8sops.New(client), op)
 		if killed.Load() {
 			return "", false

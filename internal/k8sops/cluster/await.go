@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"k8s.io/apimachinery/pkg/fields"
@@ -15,8 +16,9 @@ import (
 // once and after each change, until check is done or fails. It may skip states and
 // repeat one, but never shows one older than our own last write.
 //
+
 // Waiters share a watch by resource and namespace, and poll while it is broken or
-// not allowed. Transient faults are waited out. When the context ends, errors.Is
+// not allowed. Transient errors are retried. When the context ends, errors.Is
 // finds its error in the one returned.
 func (c *Client) Await(ctx context.Context, ref artifact.Ref, check func(Object) (done bool, err error)) error {
 	return await(ctx, c, subject[Object]{
@@ -24,18 +26,18 @@ func (c *Client) Await(ctx context.Context, ref artifact.Ref, check func(Object)
 		direct: func() (Object, error) { return c.Get(ctx, ref) },
 		source: func(resource Resource) (source[Object], error) {
 			p, err := resource.objectAt(ref)
-			key := feedKey{place: resource.at(ref.Namespace, "")}
+			key := cacheKey{place: resource.at(ref.Namespace, "")}
 			if watchedNarrowly(resource) {
 				key.fields = fields.OneTermEqualSelector("metadata.name", ref.Name).String()
 			}
-			read := func(f *feed) (Object, bool) { return f.object(p, &c.seen) }
+			read := func(cache *watchCache) (Object, bool) { return cache.object(p, &c.observed) }
 			return source[Object]{key: key, topic: itemKey(p.namespace, p.name), read: read}, err
 		},
 	}, check)
 }
 
 // AwaitSelection is like Await for the selected objects, in order of namespace and
-// name. It needs the right to list.
+// name. It needs the permission to list.
 func (c *Client) AwaitSelection(ctx context.Context, s Selection, check func([]Object) (done bool, err error)) error {
 	selector, err := labels.Parse(s.Labels)
 	if err != nil {
@@ -46,18 +48,18 @@ func (c *Client) AwaitSelection(ctx context.Context, s Selection, check func([]O
 		apiVersion: s.APIVersion, kind: s.Kind,
 		direct: func() ([]Object, error) { return c.List(ctx, s) },
 		source: func(resource Resource) (source[[]Object], error) {
-			key := feedKey{place: resource.at(s.Namespace, ""), fields: s.Fields}
+			key := cacheKey{place: resource.at(s.Namespace, ""), fields: s.Fields}
 			if watchedNarrowly(resource) || (resource.Namespaced && s.Namespace == "") {
 				key.labels = s.Labels
 			}
-			read := func(f *feed) ([]Object, bool) { return f.objects(matches, &c.seen) }
+			read := func(cache *watchCache) ([]Object, bool) { return cache.objects(matches, &c.observed) }
 			return source[[]Object]{key: key, topic: anyItem, read: read}, nil
 		},
 	}, check)
 }
 
 // watchedNarrowly names the kinds of which we do not copy all to wait for one:
-// other people's Secrets are none of our business, and CRDs run to megabytes.
+// other people's Secrets are not ours to read, and CRDs run to megabytes.
 func watchedNarrowly(r Resource) bool {
 	return r.String() == "secrets" || r.String() == "customresourcedefinitions.apiextensions.k8s.io"
 }
@@ -69,38 +71,36 @@ type subject[T any] struct {
 	source           func(Resource) (source[T], error)
 }
 
-// source says how to read a subject from a feed.
+// source says how to read a subject from a watch cache.
 type source[T any] struct {
-	key   feedKey
+	key   cacheKey
 	topic string
-	read  func(*feed) (value T, current bool)
+	read  func(*watchCache) (value T, current bool)
 }
 
-// sighting is one look at a subject.
-type sighting[T any] struct {
+// observation is one look at a subject.
+type observation[T any] struct {
 	value T
-	// watched says that the value came from a feed, which will tell of a change.
+	// watched says that the value came from a watch cache, which will tell of a change.
 	watched bool
 	changed <-chan struct{}
 	release func()
 }
 
-// lagPatience is how long a live feed gets to catch up with our own write.
-const lagPatience = 500 * time.Millisecond
-
 func await[T any](ctx context.Context, c *Client, s subject[T], check func(T) (bool, error)) error {
-	var fault error
-	for polls := 0; ; {
+	var failure error
+	pollInterval := c.timing.backoff(math.Sqrt2)
+	for {
 		seen, err := s.look(ctx, c)
 		done := false
 		switch {
 		case err == nil:
-			fault = nil
+			failure = nil
 			done, err = check(seen.value)
 		case IsTransient(err):
-			fault, err = err, nil
-		case ctx.Err() != nil && fault != nil:
-			err = nil // the fault says more than the interruption does
+			failure, err = err, nil
+		case ctx.Err() != nil && failure != nil:
+			err = nil // the failure says more than the interruption does
 		}
 		if done || err != nil {
 			seen.release()
@@ -109,8 +109,7 @@ func await[T any](ctx context.Context, c *Client, s subject[T], check func(T) (b
 
 		var poll <-chan time.Time
 		if !seen.watched {
-			poll = time.After(c.pace.pause(polls / 2))
-			polls++
+			poll = time.After(pollInterval())
 		}
 		select {
 		case <-seen.changed:
@@ -119,21 +118,21 @@ func await[T any](ctx context.Context, c *Client, s subject[T], check func(T) (b
 		}
 		seen.release()
 		if ctx.Err() != nil {
-			return waitEnded(ctx, fault)
+			return waitEnded(ctx, failure)
 		}
 	}
 }
 
-func waitEnded(ctx context.Context, fault error) error {
-	if fault != nil {
-		return fmt.Errorf("%w, after: %w", ctx.Err(), fault)
+func waitEnded(ctx context.Context, failure error) error {
+	if failure != nil {
+		return fmt.Errorf("%w, after: %w", ctx.Err(), failure)
 	}
 	return ctx.Err()
 }
 
-// look reads the subject from its feed if that is current, or else from the server.
-func (s subject[T]) look(ctx context.Context, c *Client) (sighting[T], error) {
-	seen := sighting[T]{release: func() {}}
+// look reads the subject from its watch cache if that is current, or else from the server.
+func (s subject[T]) look(ctx context.Context, c *Client) (observation[T], error) {
+	seen := observation[T]{release: func() {}}
 	resource, err := c.ResolveAnyVersion(ctx, s.apiVersion, s.kind)
 	if Is(err, KindNotServed) {
 		return seen, nil
@@ -144,34 +143,34 @@ func (s subject[T]) look(ctx context.Context, c *Client) (sighting[T], error) {
 	if err != nil {
 		return seen, err
 	}
-	f := c.feeds.acquire(from.key)
-	seen.release = func() { c.feeds.release(f) }
+	cache := c.caches.acquire(from.key)
+	seen.release = func() { c.caches.release(cache) }
 
-	// A selection waits out the feed's list. Its own would be no quicker, and every waiter would send one.
-	var startup, patience <-chan time.Time
+	// A selection waits for the watch cache's list. Its own would be no quicker, and every waiter would send one.
+	var syncTimeout, lagTimeout <-chan time.Time
 	for lagging := true; lagging; {
 		if from.topic != anyItem {
-			startup = time.After(startPatience)
+			syncTimeout = time.After(c.timing.CacheSyncTimeout)
 		}
-		if !f.started(ctx, startup) {
+		if !cache.started(ctx, syncTimeout) {
 			break
 		}
-		seen.changed = f.changed(from.topic)
-		if seen.value, seen.watched = from.read(f); seen.watched {
+		seen.changed = cache.changed(from.topic)
+		if seen.value, seen.watched = from.read(cache); seen.watched {
 			return seen, nil
 		}
-		if patience == nil {
-			patience = time.After(lagPatience)
+		if lagTimeout == nil {
+			lagTimeout = time.After(c.timing.CacheLagTimeout)
 		}
 		select {
 		case <-seen.changed:
-		case <-patience:
+		case <-lagTimeout:
 			lagging = false
 		case <-ctx.Done():
 			lagging = false
 		}
 	}
-	seen.changed = f.changed(from.topic)
+	seen.changed = cache.changed(from.topic)
 	seen.value, err = s.direct()
 	return seen, err
 }

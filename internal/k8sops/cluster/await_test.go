@@ -57,7 +57,8 @@ func TestWaitersShareOneWatch(t *testing.T) {
 func TestSelectionsShareOneListHoweverBusyTheServerIs(t *testing.T) {
 	f := newFixture(t)
 	f.put("alpha", "ready")
-	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("list"), Fault: faultproxy.Before(func() { time.Sleep(startPatience + time.Second) })})
+	f.timing.CacheSyncTimeout = 10 * time.Millisecond
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("list"), Fault: faultproxy.Before(func() { time.Sleep(time.Second) })})
 	// As if a wide deletion had taken every place in the queue.
 	queue := must(f.transport())(t).inFlight
 	for range cap(queue) {
@@ -102,7 +103,7 @@ func TestAWaitSurvivesBrokenWatches(t *testing.T) {
 	}
 }
 
-func TestTheRightToGetIsEnough(t *testing.T) {
+func TestThePermissionToGetIsEnough(t *testing.T) {
 	f := newFixture(t, testcluster.Grant{Verbs: []string{"get"}})
 	wait := f.awaitValue(f.ref("alpha"), "ready")
 	f.setFromOutside("alpha", "ready")
@@ -137,12 +138,12 @@ func TestAWaitOutlastsAMissingKindAndEndsWithItsContext(t *testing.T) {
 	}
 }
 
-// silenceWatches makes the running feeds deaf, like watches that lag far behind.
+// silenceWatches makes the running watch caches deaf, like watches that lag far behind.
 func (f *fixture) silenceWatches() {
-	f.feeds.mu.Lock()
-	defer f.feeds.mu.Unlock()
-	for key, live := range f.feeds.byKey {
-		deaf := &feed{key: key, stop: live.stop, listeners: map[string]chan struct{}{}}
+	f.caches.mu.Lock()
+	defer f.caches.mu.Unlock()
+	for key, live := range f.caches.byKey {
+		deaf := &watchCache{key: key, stop: live.stop, listeners: map[string]chan struct{}{}}
 		live.mu.Lock()
 		var items []*item
 		for _, i := range live.items {
@@ -150,7 +151,7 @@ func (f *fixture) silenceWatches() {
 		}
 		deaf.reset(live.state, items, live.version)
 		live.mu.Unlock()
-		f.feeds.byKey[key] = deaf
+		f.caches.byKey[key] = deaf
 	}
 }
 
@@ -204,7 +205,7 @@ func TestManyReadsCostAFewRequestsAndHideNoDrift(t *testing.T) {
 		f.put(fmt.Sprint("config-", i), "a")
 	}
 	f.proxy.Reset()
-	reader := hasty(t, f.proxy.Config())
+	reader := newTestClient(t, f.proxy.Config())
 	read := func(name string) string { return valueOf(must(reader.GetManaged(t.Context(), f.ref(name)))(t)) }
 	var reading sync.WaitGroup
 	for i := range count {
@@ -238,7 +239,7 @@ func TestManyReadsCostAFewRequestsAndHideNoDrift(t *testing.T) {
 
 func TestAListIsPagedAndStartsOverWhenItExpires(t *testing.T) {
 	f := newFixture(t)
-	f.pace.pageSize = 2
+	f.pageSize = 2
 	for i := range 5 {
 		f.put(fmt.Sprint("config-", i), fmt.Sprint(i))
 	}

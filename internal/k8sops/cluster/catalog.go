@@ -25,6 +25,7 @@ func (c *Client) NamespacedKinds(ctx context.Context, exceptGroups ...string) ([
 	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(versions)), func(group string) bool {
 		return slices.Contains(exceptGroups, group)
 	})
+	ctx = failFast(ctx) // an aggregated API can be down for good
 	kinds, failures := make([][]Resource, len(groups)), make([]error, len(groups))
 	var asking sync.WaitGroup
 	for i, group := range groups {

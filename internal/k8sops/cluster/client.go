@@ -1,6 +1,7 @@
 // Package cluster is the client of one Kubernetes cluster: discovery, reads,
-// writes and waits, with bounded retries and typed errors.
+// writes and waits, with retries and typed errors.
 //
+
 // An object is its group, kind, namespace and name. Reads and deletes use another
 // served version if the one asked for is gone; other writes never do. A read
 // gives nil only when the server said that the object or its kind is not there.
@@ -8,6 +9,7 @@ package cluster
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -29,19 +31,22 @@ type Object = map[string]any
 type Client struct {
 	connection func() (*connection.Connection, error)
 	transport  func() (*transport, error)
-	pace       pace
+	timing     Timing
+	pageSize   int
+	// reached is set once an API server has answered.
+	reached atomic.Bool
 
 	discovery discovery
 	identity  memo[Identity]
 	version   memo[Version]
 	schemas   memos[*schemaDocument]
-	seen      highWater
-	feeds     *feeds
+	observed  observedVersions
+	caches    *watchCaches
 }
 
 // New makes a client that calls resolve once, when it is first needed.
 func New(resolve func() (*connection.Connection, error)) *Client {
-	c := &Client{connection: sync.OnceValues(resolve), pace: defaultPace}
+	c := &Client{connection: sync.OnceValues(resolve), timing: DefaultTiming(), pageSize: defaultPageSize}
 	c.transport = sync.OnceValues(func() (*transport, error) {
 		resolved, err := c.connection()
 		if err != nil {
@@ -49,7 +54,7 @@ func New(resolve func() (*connection.Connection, error)) *Client {
 		}
 		return newTransport(resolved.Config)
 	})
-	c.feeds = newFeeds(c.runFeed)
+	c.caches = newWatchCaches(c.runWatchCache)
 	return c
 }
 
@@ -67,5 +72,5 @@ func (c *Client) Connection() (*connection.Connection, error) {
 
 // Close ends the watches and waits for them. Later waits poll.
 func (c *Client) Close() {
-	c.feeds.close()
+	c.caches.close()
 }

@@ -129,7 +129,7 @@ func (c *Client) resourcesOf(ctx context.Context, apiVersion string, since momen
 			return nil, err
 		}
 		if list.GroupVersion == "" {
-			return nil, r.foreignAnswer()
+			return nil, r.unexpectedResponse()
 		}
 		return topLevelResources(apiVersion, list.APIResources), nil
 	})
@@ -156,7 +156,7 @@ func (c *Client) servedVersions(ctx context.Context, since moment) (map[string][
 			return nil, err
 		}
 		if len(list.Groups) == 0 {
-			return nil, r.foreignAnswer()
+			return nil, r.unexpectedResponse()
 		}
 		versions := map[string][]string{"": {"v1"}}
 		for _, group := range list.Groups {
@@ -175,7 +175,7 @@ func (c *Client) fetch(ctx context.Context, r *request, into any) error {
 		return err
 	}
 	if json.Unmarshal(answer.body, into) != nil {
-		return r.foreignAnswer()
+		return r.unexpectedResponse()
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func TestAKindComesChangesItsVersionAndGoes(t *testing.T) {
 	ref := artifact.Ref{APIVersion: widget.APIVersion, Kind: widget.Kind, Namespace: f.kube.Namespace, Name: "w1"}
 	awaitServed := func(apiVersion string, want bool) {
 		kube.Eventually(t, func() error {
-			if served, err := hasty(t, f.shared.Config()).Serves(ctx, apiVersion, widget.Kind); served != want || err != nil {
+			if served, err := newTestClient(t, f.shared.Config()).Serves(ctx, apiVersion, widget.Kind); served != want || err != nil {
 				return fmt.Errorf("served in %s: %v (%w)", apiVersion, served, err)
 			}
 			return nil
@@ -66,7 +66,7 @@ func TestADeadAggregatedAPITroublesOnlyItsOwnGroup(t *testing.T) {
 	t.Parallel()
 	// On the shared cluster it would keep every Namespace from being deleted.
 	own := testcluster.New(t, testcluster.Options{APIServerOnly: true})
-	k, client, ctx := kube.New(t, own), hasty(t, own.Config()), t.Context()
+	k, client, ctx := kube.New(t, own), newTestClient(t, own.Config()), t.Context()
 	k.Apply(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.test}, spec: {
 		group: broken.example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: absent}}}`)
 	k.AwaitField("APIService", "v1.broken.example.test", ".status.conditions[0].reason", "ServiceNotFound")
@@ -95,7 +95,7 @@ func TestADeadAggregatedAPITroublesOnlyItsOwnGroup(t *testing.T) {
 	}
 	must(client.NamespacedKinds(ctx, "broken.example.test"))(t)
 
-	if must(client.ID(ctx))(t).Same(must(hasty(t, testcluster.Shared(t).Config()).ID(ctx))(t)) {
+	if must(client.ID(ctx))(t).Same(must(newTestClient(t, testcluster.Shared(t).Config()).ID(ctx))(t)) {
 		t.Error("two clusters are the same")
 	}
 }
@@ -117,7 +117,7 @@ func TestSchemaAndVersion(t *testing.T) {
 
 func TestIdentitySurvivesANewAddressOrOtherRights(t *testing.T) {
 	f := newFixture(t)
-	id := func(config *rest.Config) Identity { return must(hasty(t, config).ID(t.Context()))(t) }
+	id := func(config *rest.Config) Identity { return must(newTestClient(t, config).ID(t.Context()))(t) }
 	admin, user := id(f.shared.Config()), id(f.shared.User(t).Config)
 	if admin.UID == "" || user.UID != "" || !admin.Same(user) || !admin.Same(id(f.proxy.Config())) {
 		t.Errorf("the administrator sees %+v, and a user %+v", admin, user)

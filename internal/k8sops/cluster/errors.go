@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -37,7 +38,7 @@ const (
 	Invalid Reason = "invalid"
 	// Unsupported: the resource does not take this verb or this type of patch.
 	Unsupported Reason = "unsupported"
-	// Forbidden: the user lacks a right.
+	// Forbidden: the user lacks an RBAC permission.
 	Forbidden Reason = "forbidden"
 	// Unauthenticated: credentials were refused or could not be had.
 	Unauthenticated Reason = "unauthenticated"
@@ -52,7 +53,7 @@ const (
 	Expired Reason = "expired"
 	// Unreachable: no answer came, in spite of retries.
 	Unreachable Reason = "unreachable"
-	// Unavailable: the answers were 429, 5xx or not Kubernetes', in spite of retries.
+	// Unavailable: the server was overloaded, failing or not ready, or is no API server, in spite of retries.
 	Unavailable Reason = "unavailable"
 	// Interrupted: the context ended. errors.Is finds the context's error.
 	Interrupted Reason = "interrupted"
@@ -75,7 +76,10 @@ type Error struct {
 	// result of that attempt: read the object to find out.
 	MayHaveApplied bool
 
-	cause error
+	cause      error
+	retryAfter time.Duration
+	// final is set for the failure of a discovery request, which has had its own retries.
+	final bool
 }
 
 func (e *Error) Error() string {
@@ -91,8 +95,8 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// Is lets [MayHaveApplied] find the doubt among joined errors.
-func (e *Error) Is(target error) bool { return target == errInDoubt && e.MayHaveApplied }
+// Is lets [MayHaveApplied] find such a write among joined errors.
+func (e *Error) Is(target error) bool { return target == errMayHaveApplied && e.MayHaveApplied }
 
 // Remedy says what the user can do, or is empty if the message says it all.
 func (e *Error) Remedy() string {
@@ -139,23 +143,27 @@ func IsInterruption(err error) bool {
 }
 
 // MayHaveApplied reports whether a write that failed, anywhere in err, may still have gone through.
-func MayHaveApplied(err error) bool { return errors.Is(err, errInDoubt) }
+func MayHaveApplied(err error) bool { return errors.Is(err, errMayHaveApplied) }
 
-var errInDoubt = errors.New("the write may have gone through")
+var errMayHaveApplied = errors.New("the write may have gone through")
 
 var (
 	deniedVerb  = regexp.MustCompile(`cannot (\w+) resource "`)
 	refusal     = regexp.MustCompile(`admission webhook "[^"]*" denied the request|AdmissionPolicy '[^']*'.* denied request`)
 	webhookDown = regexp.MustCompile(`failed calling webhook|conversion webhook for .* failed`)
 	// The server reports an applied object that does not fit its schema as a 500.
-	misfit = regexp.MustCompile(`failed to create typed (patch|live) object`)
+	schemaMismatch = regexp.MustCompile(`failed to create typed (patch|live) object`)
+	// It reports an object that is too large for etcd as a 500, too.
+	tooLarge = regexp.MustCompile(`etcdserver: request is too large|trying to send message larger than max`)
+	// Admission answers 403 while its caches fill, and until a new quota's usage is counted.
+	admissionNotReady = regexp.MustCompile(`is forbidden: (not yet ready to handle request|status unknown for quota)`)
 )
 
 // refused turns an answer that is not a success into an Error.
 func (r *request) refused(code int, body []byte) *Error {
 	var status metav1.Status
 	if json.Unmarshal(body, &status) != nil || status.Kind != "Status" {
-		// A stranger's page is not quoted: it may echo our headers.
+		// A body that is not a Status is not quoted: it may echo our headers.
 		status = metav1.Status{}
 	}
 	if status.Details == nil {
@@ -184,7 +192,7 @@ func (r *request) classify(code int, status *metav1.Status) Reason {
 		return AdmissionRefused
 	case code >= http.StatusInternalServerError && webhookDown.MatchString(status.Message):
 		return WebhookNotReady
-	case misfit.MatchString(status.Message):
+	case schemaMismatch.MatchString(status.Message), tooLarge.MatchString(status.Message):
 		return Invalid
 	}
 	switch code {
@@ -195,7 +203,7 @@ func (r *request) classify(code int, status *metav1.Status) Reason {
 	case http.StatusNotFound:
 		return r.classifyMissing(status.Details)
 	case http.StatusConflict:
-		return classifyConflict(status)
+		return r.classifyConflict(status)
 	case http.StatusGone:
 		return Expired
 	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
@@ -210,6 +218,8 @@ func (r *request) classifyForbidden(status *metav1.Status) Reason {
 	switch {
 	case hasCause(status, "NamespaceTerminating"):
 		return NamespaceTerminating
+	case admissionNotReady.MatchString(status.Message):
+		return Unavailable
 	case r.method == http.MethodGet, !strings.Contains(status.Message, " is forbidden: "),
 		deniedVerb.MatchString(status.Message), strings.Contains(status.Message, "attempting to grant RBAC permissions"):
 		return Forbidden
@@ -228,12 +238,15 @@ func (r *request) classifyMissing(details *metav1.StatusDetails) Reason {
 	return Unavailable
 }
 
-func classifyConflict(status *metav1.Status) Reason {
+func (r *request) classifyConflict(status *metav1.Status) Reason {
 	switch {
 	case status.Reason == metav1.StatusReasonAlreadyExists:
 		return AlreadyExists
 	case hasCause(status, metav1.CauseTypeFieldManagerConflict):
 		return FieldConflict
+	case strings.HasSuffix(status.Details.Kind, "resourcequotas") && !strings.HasPrefix(r.resource, status.Details.Kind):
+		// Admission lost a race to update a quota's usage. Our object is not in conflict.
+		return Unavailable
 	}
 	return Conflict
 }

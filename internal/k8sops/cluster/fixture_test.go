@@ -38,14 +38,14 @@ func newFixture(t *testing.T, grants ...testcluster.Grant) *fixture {
 		config = f.shared.User(t, grants...).Config
 	}
 	f.proxy = faultproxy.New(t, config)
-	f.Client = hasty(t, f.proxy.Config())
+	f.Client = newTestClient(t, f.proxy.Config())
 	return f
 }
 
-// hasty makes a client with short pauses between its attempts.
-func hasty(t *testing.T, config *rest.Config) *Client {
+// newTestClient makes a client with short pauses, which gives up after the first attempts.
+func newTestClient(t *testing.T, config *rest.Config) *Client {
 	client := ForConfig(config)
-	client.pace.firstPause, client.pace.lastPause = 5*time.Millisecond, 100*time.Millisecond
+	client.timing.FirstPause, client.timing.MaxPause, client.timing.MaxOutage = 5*time.Millisecond, 100*time.Millisecond, time.Millisecond
 	t.Cleanup(client.Close)
 	return client
 }

@@ -102,7 +102,7 @@ func (c *Client) ServerVersion(ctx context.Context) (Version, error) {
 		}
 		parsed, err := version.ParseGeneric(info.GitVersion)
 		if err != nil {
-			return Version{}, r.foreignAnswer()
+			return Version{}, r.unexpectedResponse()
 		}
 		return Version{Text: info.GitVersion, Major: int(parsed.Major()), Minor: int(parsed.Minor())}, nil
 	})

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -83,7 +84,7 @@ func (c *Client) newRequest(p place, method, verb string) *request {
 		explain404: func(ctx context.Context) error {
 			current, err := c.resolve(ctx, p.resource.APIVersion, p.resource.Kind, now())
 			if err == nil && (current.Plural != p.resource.Plural || current.Namespaced != p.resource.Namespaced) {
-				return &Error{Reason: KindNotServed, Verb: verb, Resource: p.resource.String(), Message: "the kind was defined anew"}
+				return &Error{Reason: KindNotServed, Verb: verb, Resource: p.resource.String(), Message: "the kind was redefined"}
 			}
 			return err
 		},
@@ -94,15 +95,20 @@ func (c *Client) newRequest(p place, method, verb string) *request {
 // that version turns out to have gone since it was discovered.
 func inServedVersion[T any](ctx context.Context, c *Client, apiVersion, kind string, do func(Resource) (T, error)) (T, error) {
 	var result T
-	for again := true; ; again = false {
-		resource, err := c.ResolveAnyVersion(ctx, apiVersion, kind)
-		if err != nil {
-			return result, err
+	var unresolved error
+	interrupted, err := retry(ctx, func() (err error) {
+		var resource Resource
+		resource, unresolved = c.ResolveAnyVersion(ctx, apiVersion, kind)
+		if unresolved == nil {
+			result, err = do(resource)
 		}
-		if result, err = do(resource); !again || !Is(err, KindNotServed) {
-			return result, err
-		}
+		return err
+	}, upTo(1, KindNotServed))
+	if interrupted {
+		// KindNotServed would be read as the object's absence.
+		return result, (&request{verb: "use", resource: "kind " + kind}).interrupted(ctx, nil)
 	}
+	return result, cmp.Or(unresolved, err)
 }
 
 // decode reads one object of the resource, or gives nil if data is none.

@@ -30,9 +30,9 @@ func (c *Client) Get(ctx context.Context, ref artifact.Ref) (Object, error) {
 		}
 		object := resource.decode(answer.body)
 		if object == nil {
-			return nil, r.foreignAnswer()
+			return nil, r.unexpectedResponse()
 		}
-		c.seen.raise(p, Meta(object).GetResourceVersion())
+		c.observed.record(p, Meta(object).GetResourceVersion())
 		return object, nil
 	})
 	if Is(err, NotFound, NamespaceMissing, KindNotServed) {
@@ -58,12 +58,12 @@ func (c *Client) GetManaged(ctx context.Context, ref artifact.Ref) (Object, erro
 	if err != nil {
 		return nil, err
 	}
-	key := feedKey{place: resource.at(ref.Namespace, ""), labels: artifact.ManagedLabel + "=true"}
-	if c.feeds.worthSharing(key) {
-		f := c.feeds.acquire(key)
-		defer c.feeds.release(f)
-		if f.started(ctx, time.After(startPatience)) {
-			if object, _ := f.object(p, &c.seen); object != nil {
+	key := cacheKey{place: resource.at(ref.Namespace, ""), labels: artifact.ManagedLabel + "=true"}
+	if c.caches.worthSharing(key) {
+		cache := c.caches.acquire(key)
+		defer c.caches.release(cache)
+		if cache.started(ctx, time.After(c.timing.CacheSyncTimeout)) {
+			if object, _ := cache.object(p, &c.observed); object != nil {
 				return object, nil
 			}
 		}
@@ -96,7 +96,7 @@ func (c *Client) ListMetadata(ctx context.Context, selection Selection) ([]Objec
 
 func (c *Client) list(ctx context.Context, s Selection, accept string) ([]Object, error) {
 	objects, err := inServedVersion(ctx, c, s.APIVersion, s.Kind, func(resource Resource) ([]Object, error) {
-		key := feedKey{place: resource.at(s.Namespace, ""), labels: s.Labels, fields: s.Fields}
+		key := cacheKey{place: resource.at(s.Namespace, ""), labels: s.Labels, fields: s.Fields}
 		items, _, err := c.listItems(ctx, key, func(r *request) { r.accept = accept })
 		items = slices.DeleteFunc(items, func(i *item) bool { return !i.ownedByAny(s.OwnedBy) })
 		return resource.decodeAll(items), err
@@ -107,18 +107,33 @@ func (c *Client) list(ctx context.Context, s Selection, accept string) ([]Object
 	return objects, err
 }
 
-const maxListRestarts = 3
+const (
+	defaultPageSize = 500
+	maxListRestarts = 3
+)
 
 // listItems gives a consistent list, and its resourceVersion.
-func (c *Client) listItems(ctx context.Context, key feedKey, adjust func(*request)) ([]*item, string, error) {
+func (c *Client) listItems(ctx context.Context, key cacheKey, adjust func(*request)) ([]*item, string, error) {
 	if err := key.check(); err != nil {
 		return nil, "", err
 	}
 	r := c.newSelectingRequest(key, "list")
 	adjust(r)
-	r.query.Set("limit", fmt.Sprint(c.pace.pageSize))
+	r.query.Set("limit", fmt.Sprint(c.pageSize))
 	var items []*item
-	for restarts := 0; ; {
+	var version string
+	_, err := retry(ctx, func() (err error) {
+		items, version, err = c.listPages(ctx, r)
+		return err
+	}, upTo(maxListRestarts, Expired))
+	return items, version, err
+}
+
+// listPages reads a list from its first page to its last.
+func (c *Client) listPages(ctx context.Context, r *request) ([]*item, string, error) {
+	r.query.Del("continue")
+	var items []*item
+	for {
 		var page struct {
 			Kind     string            `json:"kind"`
 			Metadata metav1.ListMeta   `json:"metadata"`
@@ -126,19 +141,15 @@ func (c *Client) listItems(ctx context.Context, key feedKey, adjust func(*reques
 		}
 		err := c.fetch(ctx, r, &page)
 		switch {
-		case Is(err, Expired) && restarts < maxListRestarts:
-			restarts, items = restarts+1, nil
-			r.query.Del("continue")
-			continue
 		case err != nil:
 			return nil, "", err
 		case page.Kind == "" || page.Kind == "Status":
-			return nil, "", r.foreignAnswer()
+			return nil, "", r.unexpectedResponse()
 		}
 		for _, data := range page.Items {
 			next, err := newItem(data)
 			if err != nil {
-				return nil, "", r.foreignAnswer()
+				return nil, "", r.unexpectedResponse()
 			}
 			items = append(items, next)
 		}
@@ -149,7 +160,7 @@ func (c *Client) listItems(ctx context.Context, key feedKey, adjust func(*reques
 	}
 }
 
-func (c *Client) newSelectingRequest(key feedKey, verb string) *request {
+func (c *Client) newSelectingRequest(key cacheKey, verb string) *request {
 	r := c.newRequest(key.place, http.MethodGet, verb)
 	if key.labels != "" {
 		r.query.Set("labelSelector", key.labels)

@@ -9,36 +9,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apimachinery/pkg/util/wait"
 )
-
-// pace holds the client's limits.
-type pace struct {
-	attempts              int
-	firstPause, lastPause time.Duration
-	// firstTimeout bounds an attempt, and doubles after each that hangs.
-	firstTimeout time.Duration
-	pageSize     int
-}
-
-var defaultPace = pace{
-	attempts: 7, firstPause: 100 * time.Millisecond, lastPause: 2 * time.Second,
-	firstTimeout: 15 * time.Second, pageSize: 500,
-}
-
-const (
-	maxHangs      = 3
-	maxRetryAfter = 10 * time.Second
-)
-
-// pause is the time to wait after a number of failures in a row.
-func (p pace) pause(failures int) time.Duration {
-	return wait.Jitter(min(p.firstPause<<min(failures, 16), p.lastPause), 0.25)
-}
 
 // request is one call to the server, which may take several attempts.
 type request struct {
@@ -53,10 +28,10 @@ type request struct {
 	changes bool
 	// once is set for a write that must not be repeated if it may have gone through.
 	once bool
-	// shared is set for a feed's list. Many wait for it, so it does not queue behind their writes.
+	// shared is set for a watch cache's list. Many wait for it, so it does not queue behind their writes.
 	shared bool
 	// explain404 is asked about a 404 that names no object. An error ends the
-	// request; without one the 404 counts as a passing fault.
+	// request; without one the 404 counts as transient.
 	explain404 func(context.Context) error
 }
 
@@ -69,70 +44,60 @@ type reply struct {
 	retried bool
 }
 
-// tries is what the earlier attempts at a request met.
-type tries struct {
-	failures, hangs int
-	reauthenticated bool
-	inDoubt         bool
-	retryAfter      time.Duration
-}
-
-// send makes attempts until one is answered clearly or the bounds are reached.
+// send makes attempts until one is answered clearly, or nextAttempt gives up.
 func (c *Client) send(ctx context.Context, r *request) (*reply, error) {
 	t, err := c.transport()
 	if err != nil {
 		return nil, err
 	}
-	var past tries
-	for {
-		answer, failure := c.attempt(ctx, t, r, &past)
+	var answer *reply
+	var failure *Error
+	past := history{started: time.Now(), backoff: c.Backoff()}
+	interrupted, _ := retry(ctx, func() error {
+		previous := failure
+		answer, failure = c.attempt(ctx, t, r, &past)
 		if failure == nil {
-			answer.retried = past.inDoubt
-			return answer, nil
+			return nil
 		}
-		past.inDoubt = past.inDoubt || failure.MayHaveApplied
-		if failure.Reason == Unavailable && failure.Code == http.StatusNotFound && r.explain404 != nil {
-			if explained, ok := errors.AsType[*Error](r.explain404(ctx)); ok {
-				failure = new(*explained)
-				failure.MayHaveApplied = past.inDoubt
-				return nil, failure
-			}
+		past.mayHaveApplied = past.mayHaveApplied || failure.MayHaveApplied
+		if failure.Reason == Interrupted {
+			failure = r.interrupted(ctx, previous)
 		}
-		pause, again := c.nextAttempt(r, failure, &past)
-		if again && !sleep(ctx, pause) {
-			failure, again = r.interrupted(ctx, failure), false
-		}
-		if !again {
-			failure.MayHaveApplied = past.inDoubt
-			return nil, failure
-		}
+		failure = r.explained(ctx, failure)
+		return failure
+	}, func(error) (time.Duration, bool) { return c.nextAttempt(ctx, r, failure, &past) })
+	if failure == nil {
+		answer.retried = past.mayHaveApplied
+		return answer, nil
 	}
+	if interrupted {
+		failure = r.interrupted(ctx, failure)
+	}
+	failure.MayHaveApplied = past.mayHaveApplied
+	return nil, failure
 }
 
-// nextAttempt decides whether to try again, and how soon.
-func (c *Client) nextAttempt(r *request, failure *Error, past *tries) (time.Duration, bool) {
-	if failure.Code == http.StatusUnauthorized && !past.reauthenticated {
-		// The 401 made client-go run the exec plugin again.
-		past.reauthenticated = true
-		return 0, true
+// explained replaces a 404 that names no object with its cause, if explain404 finds one.
+func (r *request) explained(ctx context.Context, failure *Error) *Error {
+	if failure.Reason != Unavailable || failure.Code != http.StatusNotFound || r.explain404 == nil {
+		return failure
 	}
-	if (failure.Reason != Unreachable && failure.Reason != Unavailable) || (r.once && past.inDoubt) {
-		return 0, false
+	cause, found := errors.AsType[*Error](r.explain404(ctx))
+	if !found {
+		return failure
 	}
-	pause := max(c.pace.pause(past.failures), past.retryAfter)
-	past.failures++
-	past.reauthenticated = false // the pause may outlast a short-lived token
-	return pause, past.failures < c.pace.attempts && past.hangs < maxHangs
+	failure = new(*cause) // other requests may share the cause
+	failure.final = true
+	return failure
 }
 
-func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *tries) (*reply, *Error) {
-	past.retryAfter = 0
+func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *history) (*reply, *Error) {
 	leave, err := t.admit(ctx, r)
 	if err != nil {
 		return nil, r.interrupted(ctx, nil)
 	}
 	defer leave()
-	timeout := cmp.Or(t.timeout, c.pace.firstTimeout<<past.hangs)
+	timeout := cmp.Or(t.timeout, c.timing.RequestTimeout<<min(past.timeouts, maxTimeoutDoublings))
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
@@ -148,26 +113,33 @@ func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *tr
 		failure.MayHaveApplied = r.changes
 		return nil, failure
 	case err != nil && limited.Err() != nil:
-		past.hangs++
+		past.timeouts++
 		return nil, t.unanswered(r, fmt.Errorf("the request timed out after %s", timeout))
 	case err != nil:
 		return nil, t.unanswered(r, err)
 	}
-	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		past.retryAfter = min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	if !c.reached.Load() && isFromAPIServer(response, body) {
+		c.reached.Store(true)
 	}
 	return r.interpret(response, body)
+}
+
+// isFromAPIServer tells an API server's response, even a refusal, from that of whatever else is at the address.
+func isFromAPIServer(response *http.Response, body []byte) bool {
+	var typed metav1.TypeMeta
+	return response.Header.Get("Audit-Id") != "" || (json.Unmarshal(body, &typed) == nil && typed.Kind != "")
 }
 
 func (r *request) interpret(response *http.Response, body []byte) (*reply, *Error) {
 	code := response.StatusCode
 	if code < http.StatusOK || code >= http.StatusMultipleChoices {
 		failure := r.refused(code, body)
+		failure.retryAfter = retryAfter(response.Header)
 		failure.MayHaveApplied = r.changes && failure.Reason == Unavailable && code >= http.StatusInternalServerError
 		return nil, failure
 	}
 	if !json.Valid(body) {
-		failure := r.foreignAnswer()
+		failure := r.unexpectedResponse()
 		failure.MayHaveApplied = r.changes
 		return nil, failure
 	}
@@ -179,11 +151,11 @@ func (r *request) interpret(response *http.Response, body []byte) (*reply, *Erro
 	return answer, nil
 }
 
-func (r *request) foreignAnswer() *Error {
+func (r *request) unexpectedResponse() *Error {
 	return r.failed(Unavailable, "the answer is cut short, or does not come from a Kubernetes API server")
 }
 
-// interrupted reports the end of the context, with the fault that was being retried.
+// interrupted reports the end of the context, with the failure that was being retried.
 func (r *request) interrupted(ctx context.Context, last *Error) *Error {
 	failure := r.failed(Interrupted, ctx.Err().Error())
 	if last != nil {
@@ -191,14 +163,4 @@ func (r *request) interrupted(ctx context.Context, last *Error) *Error {
 	}
 	failure.cause = ctx.Err()
 	return failure
-}
-
-// sleep reports whether the whole time passed before the context ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -41,7 +41,7 @@ func TestAFaultIsRetriedThenReportedAndNeverReadAsAbsence(t *testing.T) {
 			}
 			for _, match := range []faultproxy.Match{faultproxy.Named("alpha"), nil} {
 				f.proxy.Inject(faultproxy.Rule{Match: match, Fault: test.fault})
-				for _, client := range []*Client{f.Client, hasty(t, f.proxy.Config())} {
+				for _, client := range []*Client{f.Client, newTestClient(t, f.proxy.Config())} {
 					_, err := client.Get(t.Context(), f.ref("alpha"))
 					mustFail(t, err, test.reason)
 					_, err = client.Delete(t.Context(), f.ref("alpha"), DeleteOptions{})
@@ -67,7 +67,7 @@ func TestAServerThatIsNotKubernetesIsNotBelieved(t *testing.T) {
 			t.Parallel()
 			server := httptest.NewServer(handler)
 			defer server.Close()
-			_, err := hasty(t, &rest.Config{Host: server.URL, BearerToken: "canary"}).
+			_, err := newTestClient(t, &rest.Config{Host: server.URL, BearerToken: "canary"}).
 				Get(t.Context(), artifact.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "n", Name: "web"})
 			if mustFail(t, err, Unavailable); strings.Contains(err.Error(), "canary") {
 				t.Errorf("%q holds the token", err)
@@ -79,7 +79,7 @@ func TestAServerThatIsNotKubernetesIsNotBelieved(t *testing.T) {
 func TestAHungRequestIsRetriedAndTheContextEndsIt(t *testing.T) {
 	f := newFixture(t)
 	f.put("alpha", "a")
-	f.pace.firstTimeout = time.Second
+	f.timing.RequestTimeout = time.Second
 	f.proxy.Inject(faultproxy.Rule{Times: 1, Fault: faultproxy.Hang})
 	must(f.Get(t.Context(), f.ref("alpha")))(t)
 
@@ -130,7 +130,7 @@ func TestExecPlugin(t *testing.T) {
 			APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: api.NeverExecInteractiveMode,
 			Command: "sh", Args: []string{"-c", script, dir},
 		}
-		return hasty(t, config)
+		return newTestClient(t, config)
 	}
 	issue := func(token string) {
 		credential := fmt.Appendf(nil, `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": %q}}`, token)
@@ -154,6 +154,6 @@ func TestAnUntrustedServerIsNotRetried(t *testing.T) {
 	f := newFixture(t)
 	config := f.proxy.Config()
 	config.ServerName = "other.example.test"
-	_, err := hasty(t, config).ServerVersion(t.Context())
+	_, err := newTestClient(t, config).ServerVersion(t.Context())
 	mustFail(t, err, Untrusted, config.Host)
 }

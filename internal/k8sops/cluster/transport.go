@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 )
 
-// maxInFlight bounds the requests that await an answer, feeds apart, so that
+// maxInFlight bounds the requests that await an answer, watch caches apart, so that
 // a wide graph does not overflow the server's queues.
 const maxInFlight = 64
 

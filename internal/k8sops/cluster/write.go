@@ -102,7 +102,7 @@ func (c *Client) write(ctx context.Context, ref artifact.Ref, body []byte, optio
 	}
 	result, err := c.sendWrite(ctx, p, r)
 	if err == nil && result.Object == nil {
-		failure := r.foreignAnswer()
+		failure := r.unexpectedResponse()
 		failure.MayHaveApplied = r.changes
 		return Result{}, failure
 	}
@@ -117,23 +117,23 @@ func (c *Client) sendWrite(ctx context.Context, p place, r *request) (Result, er
 	answer, err := c.send(ctx, r)
 	if err != nil {
 		if MayHaveApplied(err) {
-			c.feeds.discard(p)
+			c.caches.discard(p)
 		}
 		return Result{}, err
 	}
 	object := p.resource.decode(answer.body)
 	if r.changes && object != nil {
-		c.seen.raise(p, Meta(object).GetResourceVersion())
+		c.observed.record(p, Meta(object).GetResourceVersion())
 	}
 	if r.method == http.MethodDelete && Meta(object).GetDeletionTimestamp() == nil {
 		// The server answers with a Status, or for some kinds with the last state.
 		var status metav1.Status
 		if uid := UID(object); uid != "" {
-			c.seen.bury(p, uid)
+			c.observed.recordDeletion(p, uid)
 		} else if json.Unmarshal(answer.body, &status) == nil && status.Details != nil && status.Details.UID != "" {
-			c.seen.bury(p, string(status.Details.UID))
+			c.observed.recordDeletion(p, string(status.Details.UID))
 		} else {
-			c.feeds.discard(p)
+			c.caches.discard(p)
 		}
 		object = nil
 	}
@@ -164,7 +164,7 @@ func (c *Client) Delete(ctx context.Context, ref artifact.Ref, options DeleteOpt
 		r.body, r.changes = body, true
 		result, err := c.sendWrite(ctx, p, r)
 		if Is(err, NotFound) && options.UID != "" {
-			c.seen.bury(p, options.UID)
+			c.observed.recordDeletion(p, options.UID)
 		}
 		return result, err
 	})

@@ -77,7 +77,7 @@ func TestAReferenceCannotAddressMoreThanOneObject(t *testing.T) {
 	}
 }
 
-func TestAMissingRightIsNamed(t *testing.T) {
+func TestAMissingPermissionIsNamed(t *testing.T) {
 	f := newFixture(t, testcluster.Grant{Verbs: []string{"patch"}})
 	_, err := f.Get(t.Context(), artifact.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: f.kube.Namespace, Name: "web"})
 	mustFail(t, err, Forbidden, `cannot get deployments.apps "web" in namespace "`+f.kube.Namespace)
