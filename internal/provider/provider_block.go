@@ -37,10 +37,24 @@ type providerBlock struct {
 }
 
 type execBlock struct {
-	APIVersion string            `tfsdk:"api_version"`
-	Command    string            `tfsdk:"command"`
-	Args       []string          `tfsdk:"args"`
-	Env        map[string]string `tfsdk:"env"`
+	APIVersion string             `tfsdk:"api_version"`
+	Command    string             `tfsdk:"command"`
+	Args       []types.String     `tfsdk:"args"`
+	Env        map[string]*string `tfsdk:"env"`
+}
+
+// exec reads nulls as hashicorp/kubernetes does: an argument is empty, and a variable is not set.
+func (b execBlock) exec() *connection.Exec {
+	exec := &connection.Exec{APIVersion: b.APIVersion, Command: b.Command, Env: map[string]string{}}
+	for _, arg := range b.Args {
+		exec.Args = append(exec.Args, arg.ValueString())
+	}
+	for name, value := range b.Env {
+		if value != nil {
+			exec.Env[name] = *value
+		}
+	}
+	return exec
 }
 
 func (b providerBlock) settings(version string) connection.Settings {
@@ -66,7 +80,7 @@ func (b providerBlock) settings(version string) connection.Settings {
 		UserAgent:             "terraform-provider-typekro/" + version,
 	}
 	if len(b.Exec) > 0 {
-		settings.Exec = new(connection.Exec(b.Exec[0]))
+		settings.Exec = b.Exec[0].exec()
 	}
 	return settings
 }
@@ -155,11 +169,8 @@ func execSchema() schema.Block {
 		NestedObject: schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
 			"api_version": schema.StringAttribute{Required: true, MarkdownDescription: "Version of the credentials that it prints, such as `client.authentication.k8s.io/v1`."},
 			"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
-			"args": schema.ListAttribute{
-				Optional: true, ElementType: types.StringType, MarkdownDescription: "Its arguments.",
-				Validators: []validator.List{listvalidator.NoNullValues()},
-			},
-			"env": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Variables to add to its environment."},
+			"args":        schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Its arguments."},
+			"env":         schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Variables to add to its environment."},
 		}},
 	}
 }

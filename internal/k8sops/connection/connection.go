@@ -91,6 +91,7 @@ func (s Settings) overrideUser(user *api.AuthInfo) {
 		// A token read with file() ends in a newline, which no header may hold.
 		user.Token, user.TokenFile = strings.TrimSpace(s.Token), ""
 		user.Username, user.Password = s.Username, s.Password
+		// client-go runs the program only if there is no other credential.
 		user.Exec, user.AuthProvider = s.Exec.config(), nil
 	case s.Password != "":
 		user.Password = s.Password

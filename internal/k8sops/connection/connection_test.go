@@ -78,6 +78,8 @@ func TestPrecedence(t *testing.T) {
 		"a context, and no host":      {Settings{ConfigContext: "prod", Blank: "host"}, variables{}, summary{prod, "prod-token", "default", false}},
 		"a cluster and a user":        {Settings{ConfigContextCluster: "prod"}, variables{"KUBE_CTX_AUTH_INFO": "prod"}, summary{prod, "prod-token", "team", false}},
 		"a host borrows no token":     {Settings{Host: "other.example.test"}, variables{}, summary{other, "", "default", false}},
+		"a host, and KUBE_CTX":        {Settings{Host: other}, variables{"KUBE_CTX": "prod", "KUBE_CTX_AUTH_INFO": "absent"}, summary{other, "", "default", false}},
+		"a host, a path and KUBE_CTX": {Settings{Host: other}, variables{"KUBE_CTX": "prod", "KUBE_CONFIG_PATH": usual}, summary{other, "prod-token", "default", false}},
 		"a host from variables":       {Settings{}, variables{"KUBE_HOST": other + "/", "KUBE_TOKEN": "t\n"}, summary{other, "t", "default", false}},
 		"a token over the kubeconfig": {Settings{ConfigPath: usual, Token: "mine"}, variables{"KUBE_TOKEN": "t"}, summary{dev, "mine", "team", false}},
 		"exec displaces tokens":       {Settings{ConfigPath: usual, Exec: &Exec{APIVersion: "v", Command: "login"}}, variables{"KUBE_TOKEN": "t"}, summary{dev, "", "team", false}},

@@ -82,7 +82,6 @@ func kubeconfigPaths(s Settings, env Environment) ([]string, error) {
 			asked = append(asked, expandHome(path, home))
 		}
 	}
-	namesEntry := cmp.Or(s.ConfigContext, s.ConfigContextCluster, s.ConfigContextAuthInfo) != ""
 	switch {
 	case len(asked) > 0:
 		// As in KUBECONFIG, a list may name files that are not there.
@@ -90,7 +89,7 @@ func kubeconfigPaths(s Settings, env Environment) ([]string, error) {
 			return nil, fmt.Errorf("there is no kubeconfig at %s; correct the path", strings.Join(asked, " or "))
 		}
 		return asked, nil
-	case s.Host != "" && !s.FromFlags && !namesEntry:
+	case s.isHostAlone():
 		// The usual kubeconfig's credentials are not meant for this host.
 		return nil, nil
 	case env("KUBECONFIG") != "":

@@ -77,6 +77,12 @@ func (s Settings) choosesCluster() bool {
 	return len(s.ConfigPaths) > 0 || cmp.Or(s.Host, s.ConfigPath, s.ConfigContext, s.ConfigContextCluster) != ""
 }
 
+// isHostAlone reports whether the settings name a server, and nothing of a kubeconfig.
+func (s Settings) isHostAlone() bool {
+	return s.Host != "" && !s.FromFlags && len(s.ConfigPaths) == 0 &&
+		cmp.Or(s.ConfigPath, s.ConfigContext, s.ConfigContextCluster, s.ConfigContextAuthInfo) == ""
+}
+
 func (s Settings) hasCredentials() bool {
 	return s.Exec != nil ||
 		cmp.Or(s.Token, s.Username, s.Password, s.ClientCertificate, s.ClientKey, s.ClusterCACertificate) != ""
@@ -96,9 +102,6 @@ func (s Settings) withVariables(env Environment) (Settings, error) {
 	s.ClientCertificate = cmp.Or(s.ClientCertificate, env("KUBE_CLIENT_CERT_DATA"))
 	s.ClientKey = cmp.Or(s.ClientKey, env("KUBE_CLIENT_KEY_DATA"))
 	s.ClusterCACertificate = cmp.Or(s.ClusterCACertificate, env("KUBE_CLUSTER_CA_CERT_DATA"))
-	s.ConfigContext = cmp.Or(s.ConfigContext, env("KUBE_CTX"))
-	s.ConfigContextAuthInfo = cmp.Or(s.ConfigContextAuthInfo, env("KUBE_CTX_AUTH_INFO"))
-	s.ConfigContextCluster = cmp.Or(s.ConfigContextCluster, env("KUBE_CTX_CLUSTER"))
 
 	// A variable must not displace another way to log in that an argument chose.
 	if s.Exec == nil && s.Username == "" && s.Password == "" {
@@ -112,6 +115,12 @@ func (s Settings) withVariables(env Environment) (Settings, error) {
 		if s.ConfigPath = env("KUBE_CONFIG_PATH"); s.ConfigPath == "" {
 			s.ConfigPaths = filepath.SplitList(env("KUBE_CONFIG_PATHS"))
 		}
+	}
+	// A variable that is left over in the shell must not bring the usual kubeconfig to a host.
+	if !s.isHostAlone() {
+		s.ConfigContext = cmp.Or(s.ConfigContext, env("KUBE_CTX"))
+		s.ConfigContextAuthInfo = cmp.Or(s.ConfigContextAuthInfo, env("KUBE_CTX_AUTH_INFO"))
+		s.ConfigContextCluster = cmp.Or(s.ConfigContextCluster, env("KUBE_CTX_CLUSTER"))
 	}
 	if text := env("KUBE_INSECURE"); s.Insecure == nil && text != "" {
 		insecure, err := strconv.ParseBool(text)
@@ -127,8 +136,8 @@ func (s Settings) validate() error {
 	switch {
 	case s.ConfigPath != "" && len(s.ConfigPaths) > 0:
 		return errors.New("config_path and config_paths are both set; keep one")
-	case s.Exec != nil && cmp.Or(s.Token, s.Username) != "", s.Token != "" && s.Username != "":
-		return errors.New("more than one of token, username and exec is set; keep one")
+	case s.Token != "" && s.Username != "":
+		return errors.New("token and username are both set; keep one")
 	case s.QPS < 0 || s.Burst < 0:
 		return errors.New("qps and burst cannot be negative; leave them out for no limit")
 	case s.Burst > 0 && s.QPS == 0:
