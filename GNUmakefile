@@ -97,6 +97,7 @@ fuzz:
 
 generate:
 	go test ./internal/testenv/conformance -run TestTheGuideShowsTheRegistry -update
+	go test ./internal/kinds/readiness -run TestTheGuideShowsTheRules -update
 	go test ./test/docs -run Diagnostics -update
 	go test ./test/docs -run RegistryDocs -update
 

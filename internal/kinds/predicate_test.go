@@ -12,6 +12,7 @@ import (
 	"github.com/kubernetes-sigs/kro/pkg/cel/ast"
 	krounstructured "github.com/kubernetes-sigs/kro/pkg/cel/unstructured"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/cel/openapi"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"pgregory.net/rapid"
@@ -60,7 +61,7 @@ func TestPredicateIsTrueExactlyWhenCheckSaysReady(t *testing.T) {
 func comparePredicate(t *testing.T, name string, s *spec.Schema, objects []map[string]any) {
 	t.Helper()
 	strategy, _ := readiness.Named(name)
-	text, _ := readiness.Predicate(strategy, subject)
+	text, _ := readiness.Predicate(strategy, schema.GroupKind{}, subject)
 	program := compileAsKRO(t, text, s)
 	seen := map[bool]bool{}
 	for _, obj := range objects {

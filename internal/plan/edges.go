@@ -112,6 +112,9 @@ func (c *capturing) connect() {
 	ordered := make([]Node, len(sorted))
 	for i, id := range sorted {
 		ordered[i] = *nodes[id]
+		if awaited[id] {
+			c.checkAwaited(nodes[id])
+		}
 		ordered[i].settleStrategy(awaited[id])
 	}
 	c.Nodes = ordered

@@ -59,7 +59,7 @@ func (w *writer) isCurrent(child *expr.Term) *expr.Term {
 }
 
 func predicate(node plan.Node, subject string) (*expr.Term, bool) {
-	source, ok := readiness.Predicate(node.Readiness.Strategy, subject)
+	source, ok := readiness.Predicate(node.Readiness.Strategy, node.Identity.GroupKind(), subject)
 	parsed, err := expr.Parse(source)
 	if !ok || err != nil {
 		return nil, false

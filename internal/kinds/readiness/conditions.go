@@ -8,15 +8,15 @@ import (
 const conditionsPath = "status.conditions"
 
 var (
-	generation = object.generation("metadata.generation", constant("0"))
+	generation = object.asText("metadata.generation", constant("0"))
 	// observed holds once the controller has reported on this generation.
-	observed = equal(object.generation("status.observedGeneration", constant("0")), generation)
+	observed = equal(object.asText("status.observedGeneration", constant("0")), generation)
 	// reported is for controllers that may not report a generation at all.
-	reported = object.generation("status.observedGeneration", generation)
+	reported = object.asText("status.observedGeneration", generation)
 	// current holds for a condition unless it, or else the status, is of another generation.
-	current = equal(item.generation("observedGeneration", reported), generation)
+	current = equal(item.asText("observedGeneration", reported), generation)
 	// stamped holds for a condition that itself names this generation.
-	stamped = equal(item.generation("observedGeneration", constant("0")), generation)
+	stamped = equal(item.asText("observedGeneration", constant("0")), generation)
 )
 
 const notObserved = "its controller has not yet reported on the latest change"
@@ -42,7 +42,7 @@ type finding struct {
 func byConditions(findings ...finding) func(scope, Result) Result {
 	return func(in scope, pending Result) Result {
 		for _, f := range findings {
-			for _, c := range in.items(conditionsPath) {
+			for _, c := range object.items(in, conditionsPath) {
 				if f.test.eval(c) {
 					return Result{f.state, describeCondition(c)}
 				}
@@ -53,7 +53,7 @@ func byConditions(findings ...finding) func(scope, Result) Result {
 }
 
 func describeCondition(c scope) string {
-	headline := fmt.Sprintf("condition %s is %s", item.text("type").eval(c), item.text("status").eval(c))
+	headline := fmt.Sprintf("condition %s is %s", item.text("type").eval(c), conditionStatus.eval(c))
 	return explain(headline, item.text("reason").eval(c), item.text("message").eval(c))
 }
 
@@ -83,19 +83,7 @@ var (
 	)
 )
 
-// conventional believes whatever an object reports. Many kinds have no status,
-// so one that reports nothing is ready.
-var conventional = definition{
-	rules: []rule{
-		waitWhileStale,
-		waitWhileBusy,
-		readyIf(not(anyCondition(item.is("type", "Ready"))), ""),
-		waitForReady,
-	},
-	diagnose: diagnoseConventional,
-}
-
-// readyCondition is conventional for a kind that is known to report Ready.
+// readyCondition is for a kind that is known to report Ready.
 var readyCondition = definition{
 	rules:    []rule{waitWhileStale, waitWhileBusy, waitForReady},
 	diagnose: diagnoseConventional,

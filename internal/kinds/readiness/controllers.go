@@ -7,7 +7,7 @@ var flux = definition{
 
 // helmRepository allows for the OCI type, which no controller reconciles.
 var helmRepository = definition{
-	rules:    append([]rule{readyIf(object.is("spec.type", "oci"), "")}, flux.rules...),
+	rules:    append([]rule{readyIf(object.is("spec.type", "oci"), "no controller reconciles the type oci")}, flux.rules...),
 	diagnose: flux.diagnose,
 }
 

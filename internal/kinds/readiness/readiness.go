@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -17,7 +20,7 @@ const (
 	// Ready means that there is nothing more to wait for.
 	Ready State = "ready"
 	// Pending means that the object may yet become ready.
-	Pending State = "pending"
+	Pending State = "progressing"
 	// Failed means that waiting longer is of no use.
 	Failed State = "failed"
 )
@@ -32,7 +35,7 @@ type Result struct {
 // Check judges a live object by a strategy. A strategy that this version does
 // not have gives Failed.
 func Check(strategy policy.Strategy, obj map[string]any) Result {
-	def, ok := definitionOf(strategy)
+	def, ok := definitionOf(strategy, kindOf(obj))
 	if !ok {
 		return Result{Failed, fmt.Sprintf(
 			"readiness strategy %q, revision %q, is not known to this version; upgrade, or use one of: %s",
@@ -49,12 +52,19 @@ func Check(strategy policy.Strategy, obj map[string]any) Result {
 	return result
 }
 
-// Predicate returns a CEL expression over subject that is true exactly when
-// Check says Ready. It has the static type bool whatever the subject's schema,
-// and a missing field is never an error. The second result is false for a
-// strategy that this version does not have.
-func Predicate(strategy policy.Strategy, subject string) (celText string, ok bool) {
-	def, ok := definitionOf(strategy)
+// CheckByKind judges an object by the default strategy of its kind.
+func CheckByKind(obj map[string]any) Result { return Check(Default(kindOf(obj)), obj) }
+
+func kindOf(obj map[string]any) schema.GroupKind {
+	return (&unstructured.Unstructured{Object: obj}).GroupVersionKind().GroupKind()
+}
+
+// Predicate returns a CEL expression over subject, an object of the given kind,
+// that is true exactly when Check says Ready. It has the static type bool
+// whatever the subject's schema, and a missing field is never an error. The
+// second result is false for a strategy that this version does not have.
+func Predicate(strategy policy.Strategy, kind schema.GroupKind, subject string) (celText string, ok bool) {
+	def, ok := definitionOf(strategy, kind)
 	if !ok {
 		return "", false
 	}
@@ -75,28 +85,28 @@ type definition struct {
 type rule struct {
 	when   term[bool]
 	state  State
-	format string
-	args   []term[int64]
+	reason func(scope) string
 }
 
 func waitWhile(when term[bool], format string, args ...term[int64]) rule {
-	return rule{when, Pending, format, args}
+	return rule{when, Pending, func(in scope) string {
+		values := make([]any, len(args))
+		for i, arg := range args {
+			values[i] = arg.eval(in)
+		}
+		return fmt.Sprintf(format, values...)
+	}}
 }
 
 func readyIf(when term[bool], reason string) rule {
-	return rule{when, Ready, reason, nil}
+	return rule{when, Ready, func(scope) string { return reason }}
 }
 
 func (d definition) decide(in scope) Result {
 	for _, r := range d.rules {
-		if !r.when.eval(in) {
-			continue
+		if r.when.eval(in) {
+			return Result{r.state, r.reason(in)}
 		}
-		values := make([]any, len(r.args))
-		for i, arg := range r.args {
-			values[i] = arg.eval(in)
-		}
-		return Result{r.state, fmt.Sprintf(r.format, values...)}
 	}
 	return Result{State: Ready}
 }

@@ -122,7 +122,7 @@ var verdicts = map[string][]verdict{
 	"Node": {{"joining", "status: {}", Pending, "no Ready condition"}, {"up", `status: {conditions: [{type: Ready, status: "True"}]}`, Ready, ""}},
 	"Widget.example.test": {
 		{"no status", "spec: {}", Ready, ""},
-		{"other conditions", `status: {conditions: [{type: Synced, status: "False"}]}`, Ready, ""},
+		{"other conditions", `status: {conditions: [{type: Paused, status: "False"}]}`, Ready, ""},
 		{"ready", `status: {conditions: [{type: Ready, status: "True"}]}`, Ready, ""},
 		{"stale status", "status: {observedGeneration: 1}", Pending, "not yet reported"},
 		{"generation as text", `status: {observedGeneration: "2"}`, Ready, ""},
@@ -202,7 +202,7 @@ func TestUnknownStrategiesAreRefused(t *testing.T) {
 		if got := Check(strategy, nil); got.State != Failed || !strings.Contains(got.Reason, "not known") {
 			t.Errorf("Check(%v) = %+v", strategy, got)
 		}
-		if text, ok := Predicate(strategy, "x"); ok {
+		if text, ok := Predicate(strategy, schema.GroupKind{}, "x"); ok {
 			t.Errorf("Predicate(%v) = %s", strategy, text)
 		}
 	}
@@ -230,7 +230,6 @@ func TestNamesAndIDsAgree(t *testing.T) {
 }
 
 func TestNoBuiltInKindIsTakenForACustomOne(t *testing.T) {
-	conditions, _ := Named("conditions")
 	for gvk := range scheme.Scheme.AllKnownTypes() {
 		if Default(gvk.GroupKind()) == conditions {
 			t.Errorf("%s is judged by conventional conditions", gvk)

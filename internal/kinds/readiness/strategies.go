@@ -13,6 +13,9 @@ import (
 var (
 	// Exists takes any object for ready that is not being deleted.
 	Exists = catalog["exists"].strategy
+	// conditions is the default of custom kinds. It stands for the kind's own rule
+	// or else the general one, so a rule can be added without changing any digest.
+	conditions = catalog["conditions"].strategy
 	// RGD waits for KRO to serve a ResourceGraphDefinition's current generation.
 	RGD = catalog["rgd"].strategy
 	// KROInstance waits for KRO to report an instance's current generation ready.
@@ -25,10 +28,10 @@ type entry struct {
 }
 
 // catalog holds the strategies by short name. Plans record ids and revisions,
-// so a change to a released strategy's rules needs a new revision.
+// so a new revision changes the digests of every instance that uses the strategy.
 var catalog = map[string]entry{
 	"exists":          firstRevision("exists", definition{}),
-	"conditions":      firstRevision("conditions", conventional),
+	"conditions":      firstRevision("conditions", general),
 	"ready-condition": firstRevision("ready-condition", readyCondition),
 
 	"address":             firstRevision("kubernetes.address", address),
@@ -109,7 +112,13 @@ func Default(gk schema.GroupKind) policy.Strategy {
 	if slices.Contains(builtInGroups, gk.Group) {
 		return Exists
 	}
-	return catalog["conditions"].strategy
+	return conditions
+}
+
+// Known reports whether a kind is judged by what is known of it, and not by the general rule.
+func Known(gk schema.GroupKind) bool {
+	_, hasRule := ruleFor(gk)
+	return hasRule || Default(gk) != conditions
 }
 
 // Named returns the strategy that has this short name or id.
@@ -125,7 +134,12 @@ func Named(name string) (policy.Strategy, bool) {
 // Names returns the short names of all strategies, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(catalog)) }
 
-func definitionOf(strategy policy.Strategy) (definition, bool) {
+func definitionOf(strategy policy.Strategy, gk schema.GroupKind) (definition, bool) {
+	if strategy == conditions {
+		if known, ok := ruleFor(gk); ok {
+			return known, true
+		}
+	}
 	for _, e := range catalog {
 		if e.strategy == strategy {
 			return e.definition, true

@@ -81,8 +81,8 @@ func field[T scalar](s source, path string, fallback term[T]) term[T] {
 	}
 }
 
-// generation reads a generation as text, since some controllers report it so.
-func (s source) generation(path string, fallback term[string]) term[string] {
+// asText reads a field that some controllers report as text, and others as a number or a boolean.
+func (s source) asText(path string, fallback term[string]) term[string] {
 	return term[string]{
 		func(in scope) string {
 			switch value := widen(s.get(in, path)).(type) {
@@ -90,6 +90,8 @@ func (s source) generation(path string, fallback term[string]) term[string] {
 				return value
 			case int64:
 				return strconv.FormatInt(value, 10)
+			case bool:
+				return strconv.FormatBool(value)
 			}
 			return fallback.eval(in)
 		},
@@ -146,14 +148,14 @@ func not(a term[bool]) term[bool] {
 // some is true if test holds for an item of the object's list at path.
 func some(path string, test term[bool]) term[bool] {
 	return term[bool]{
-		func(in scope) bool { return slices.ContainsFunc(in.items(path), test.eval) },
+		func(in scope) bool { return slices.ContainsFunc(object.items(in, path), test.eval) },
 		fmt.Sprintf("%s.orValue([]).exists(%s, %s)", object.optional(path), item, test.cel),
 	}
 }
 
-// items returns a scope for each item of the object's list at path.
-func (in scope) items(path string) []scope {
-	list, _ := object.get(in, path).([]any)
+// items returns a scope for each item of the list at path.
+func (s source) items(in scope, path string) []scope {
+	list, _ := s.get(in, path).([]any)
 	scopes := make([]scope, len(list))
 	for i, entry := range list {
 		fields, _ := entry.(map[string]any)

@@ -89,7 +89,7 @@ func diagnosePod(in scope, pending Result) Result {
 	if podFailed.eval(in) {
 		return failedPhase(in, pending)
 	}
-	for _, c := range append(in.items("status.initContainerStatuses"), in.items("status.containerStatuses")...) {
+	for _, c := range append(object.items(in, "status.initContainerStatuses"), object.items(in, "status.containerStatuses")...) {
 		if item.has("state.waiting").eval(c) {
 			headline := fmt.Sprintf("container %q is waiting", item.text("name").eval(c))
 			return Result{Pending, explain(headline, item.text("state.waiting.reason").eval(c), item.text("state.waiting.message").eval(c))}

@@ -16,21 +16,36 @@ func ReadObjects(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
 	return objects, append(problems, malformed...)
 }
 
+// ReadLiveObjects is like ReadObjects, but keeps the status and all else that a cluster has added.
+func ReadLiveObjects(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
+	documents, problems := Read(data, origin)
+	objects, malformed := flatten(documents)
+	return objects, append(problems, malformed...)
+}
+
 // Objects returns the Kubernetes objects among values, in order. A list gives
 // its items, and each object is left without what a cluster adds to it. An
 // unknown value is passed on.
 func Objects(values ...*expr.Value) ([]*expr.Value, diag.List) {
+	objects, problems := flatten(values)
+	for i, object := range objects {
+		if !object.IsUnknown() {
+			objects[i] = asAuthored(object)
+		}
+	}
+	return objects, problems
+}
+
+func flatten(values []*expr.Value) ([]*expr.Value, diag.List) {
 	var objects []*expr.Value
 	var problems diag.List
 	for _, value := range values {
 		items, isList := itemsOf(value)
 		switch {
 		case isList:
-			inner, malformed := Objects(items...)
+			inner, malformed := flatten(items)
 			objects, problems = append(objects, inner...), append(problems, malformed...)
-		case value.Is(expr.ObjectKind):
-			objects = append(objects, asAuthored(value))
-		case value.IsUnknown():
+		case value.Is(expr.ObjectKind), value.IsUnknown():
 			objects = append(objects, value)
 		case !value.IsNull():
 			problems.Add(diag.Errorf(diag.InvalidText, "a Kubernetes object belongs here, not %s", value.TypeName()).

@@ -1,0 +1,60 @@
+package readiness
+
+import "strings"
+
+// A generation is old only if it is a lower number. Some controllers report a hash in its place.
+var (
+	conditionIsOld = lessAsNumber(item.asText("observedGeneration", constant("")), object.count("metadata.generation"))
+	statusIsOld    = or(
+		lessAsNumber(object.asText("status.observedGeneration", constant("")), object.count("metadata.generation")),
+		and(not(object.has("status.observedGeneration")), and(
+			ownConditions.has(conditionIsOld),
+			not(ownConditions.has(and(item.has("observedGeneration"), not(conditionIsOld)))))))
+)
+
+// The words in which controllers commonly report.
+var (
+	badConditions = []string{
+		"Reconciling", "Degraded", "Failed", "Failure", "Error", "Errored", "ErrorOccurred", "HasErrors", "ReconcileError",
+		"NotReady", "NotAccepted", "Invalid", "InvalidSpec", "Unhealthy",
+	}
+	goodConditions = []string{
+		"Available", "Accepted", "Programmed", "ResolvedRefs", "Healthy", "Established", "Reconciled", "Valid", "Succeeded", "Deployed", "Installed",
+	}
+	nestedConditions = []string{"Ready", "Synced", "Accepted", "Programmed", "ResolvedRefs"}
+	unreadyPhases    = []string{
+		"Pending", "Waiting", "Creating", "Provisioning", "Initializing", "Starting", "Installing", "Deploying", "Progressing", "InProgress",
+		"In_Progress", "Reconciling", "Updating", "Upgrading", "NotReady", "Unhealthy", "Degraded", "Invalid", "Error", "Failed", "Failure",
+	}
+)
+
+func inUnreadyPhase(path string) check {
+	return onField(path, matches(object.word(path), "(?i)^("+strings.Join(unreadyPhases, "|")+")$"), "")
+}
+
+var (
+	// troubled outweighs a Ready condition.
+	troubled = anyOf(isTrue(badConditions...), notTrue("Synced"))
+	// unfinished counts only where there is no Ready condition to sum the object up.
+	unfinished = anyOf(
+		notTrue(goodConditions...),
+		// As in a Deployment, Progressing may stay true beside Available.
+		allOf(isTrue("Progressing"), negated(isTrue(goodConditions...), "")),
+		parentConditions.notTrue(nestedConditions...), ancestorConditions.notTrue(nestedConditions...),
+		listenerConditions.notTrue(nestedConditions...), embeddedConditions.notTrue(nestedConditions...),
+		inUnreadyPhase("status.phase"), inUnreadyPhase("status.state"), inUnreadyPhase("status.status"),
+		flagIs("status.ready", false),
+	)
+	hasReady = isTrue("Ready")
+)
+
+// generalRules believe whatever an object reports. Many kinds have no status,
+// so an object that reports nothing is ready.
+var generalRules = []rule{
+	{troubled.holds, Pending, troubled.seen},
+	readyIf(hasReady.holds, ""),
+	{ownConditions.has(item.is("type", "Ready")), Pending, hasReady.seen},
+	{unfinished.holds, Pending, unfinished.seen},
+}
+
+var general = kindRule{}.definition()
