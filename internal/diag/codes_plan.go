@@ -17,7 +17,7 @@ var (
 	UnknownKind        = define("UNKNOWN_KIND", "Unknown kind", "A built-in API group has no such kind or version in the schemas that the provider carries.")
 	FieldType          = define("FIELD_TYPE", "Wrong type for a field", "A literal has another type than its field in a built-in kind.")
 	DependencyCycle    = define("DEPENDENCY_CYCLE", "Dependency cycle", "References or edges form a loop.")
-	DuplicateObject    = define("DUPLICATE_OBJECT", "Duplicate object", "Two nodes, or two items of a collection, are the same object.")
+	DuplicateObject    = define("DUPLICATE_OBJECT", "Duplicate object", "Two nodes, or two items of a collection, are the same object. For one list of manifests it is a warning, and the last is used.")
 	AspectMatch        = define("ASPECT_MATCH", "Aspect matches the wrong number of resources", "An aspect's `where` matches more or fewer resources than `expect` allows.")
 	AspectOperation    = define("ASPECT_OPERATION", "Aspect cannot be applied", "An aspect's path or operation does not fit a resource that it matches.")
 	SensitiveValue     = define("SENSITIVE_VALUE", "Sensitive value not allowed here", "A secret would reach status, an identity, a condition or an iteration.")

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -40,6 +41,49 @@ func (c *capturing) applyAspects(substitution expr.Substitution) {
 			c.Nodes[i].Desired = object
 			c.inlineNode(&c.Nodes[i], substitution)
 		}
+	}
+	c.applyAspectOptions(edited, substitution)
+}
+
+// applyAspectOptions gives each node the options of the aspects that selected it, in their order.
+func (c *capturing) applyAspectOptions(subjects []aspect.Subject, substitution expr.Substitution) {
+	nodes := ByID(c.Nodes)
+	selected := map[int][]string{}
+	for _, subject := range subjects {
+		for _, index := range subject.Matched {
+			selected[index] = append(selected[index], subject.ID)
+		}
+		for _, index := range subject.Possible {
+			// An option has no unknown value that could stand in for it.
+			_, hasOptions := c.definition.AspectOptions[index]
+			c.open = c.open || hasOptions
+		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(c.definition.AspectOptions)) {
+		options := c.definition.AspectOptions[index]
+		for _, id := range selected[index] {
+			c.setOptions(nodes[id], options, substitution)
+		}
+		if len(selected[index]) > 0 {
+			c.checkIgnoredPaths(options, selected[index], nodes)
+		}
+	}
+}
+
+func (c *capturing) setOptions(node *Node, options Entry, substitution expr.Substitution) {
+	options.ID = node.ID
+	*node = c.withOptions(*node, options)
+	c.inlineNode(node, substitution)
+	if !node.IsCollection() {
+		// One condition may serve many objects, so it can call its own each, as in a collection.
+		itself := expr.Substitution{expr.EachRoot: expr.Ident(node.ID).Value()}
+		desired := node.Desired
+		node.Intent = node.Rewrite(func(value *expr.Value) *expr.Value {
+			if value == desired {
+				return value
+			}
+			return c.budget.Substitute(value, itself)
+		})
 	}
 }
 

@@ -72,7 +72,7 @@ func (c *capturing) declare() {
 	c.checkIdentity()
 	c.readSchema()
 	c.declareInputs(c.definition.Inputs)
-	c.addPrerequisites(c.definition.Prerequisites)
+	c.addPrerequisites(c.asKubectlApplies(c.definition.Prerequisites))
 	c.addEntries()
 }
 
@@ -126,6 +126,7 @@ func (c *capturing) normalize() {
 		node.Desired = c.canonical(node.Desired)
 		node.describe()
 		c.settleScope(node, scopes)
+		c.dropNamespace(node)
 		c.checkObject(node)
 		c.checkIterators(node, nodes)
 	}

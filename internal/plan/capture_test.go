@@ -96,7 +96,7 @@ func TestObjects(t *testing.T) {
 		"apiVersion":     one(`{template: {apiVersion: a/b/c, kind: X, metadata: {name: a}}}`, `not an apiVersion`),
 		"kind":           one(`{template: {apiVersion: v1, kind: Config Map, metadata: {name: a}}}`, `"Config Map" is not a kind`),
 		"misspelt kind":  one(`{template: {apiVersion: apps/v1, kind: Deploymnet, metadata: {name: a}}}`, `warning: |Did you mean Deployment in apps/v1?`),
-		"cluster kind":   one(`{template: {<<ClusterRole>>, metadata: {name: a, namespace: b}}}`, `cluster-scoped|At resources.a.template.metadata.namespace.`),
+		"cluster kind":   one(`{template: {<<ClusterRole>>, metadata: {name: a, namespace: b}}}`, `warning: |cluster-scoped|At resources.a.template.metadata.namespace.`),
 		"wrong scope":    one(`{resource_scope: Cluster, template: {<<ConfigMap a>>}}`, `the scope of a ConfigMap is namespaced`),
 		"no namespace":   says(`{scope: Cluster, resources: {a: {template: {<<ConfigMap a>>}}}}`, `no namespace to fall back on`),
 		"reserved label": one(`{template: {<<ConfigMap>>, metadata: {name: a, labels: {kro.run/owned: "true"}}}}`, `reserved for ownership`),

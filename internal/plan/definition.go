@@ -39,6 +39,8 @@ type Definition struct {
 	Entries       []Entry
 	Inputs        []Input
 	Aspects       []aspect.Aspect
+	// AspectOptions holds, by an aspect's index, its options as an entry with no body.
+	AspectOptions map[int]Entry
 	// Prerequisites are literal objects, in the order in which they are applied.
 	Prerequisites []*expr.Value
 

@@ -119,7 +119,7 @@ func TestPrerequisites(t *testing.T) {
 	checkAll(t, map[string]faulty{
 		"no namespace": says(`prerequisites: [{<<ConfigMap a>>}]`, `belongs to no instance|At prerequisites.0`),
 		"twice":        says(`prerequisites: [` + a + `}, ` + a + `}]`),
-		"two ways":     says(`prerequisites: [`+a+`}, `+a+`, data: {k: v}}]`, `with different content|At prerequisites.1`),
+		"two ways":     says(`prerequisites: [`+a+`}, `+a+`, data: {k: v}}]`, `warning: |with different content|At prerequisites.1`),
 		"typed":        says(`prerequisites: [`+a+`, data: {k: 1}}]`, `takes a string here`),
 		"secret":       says(`prerequisites: [{<<Secret>>, metadata: {name: a, namespace: x}, stringData: {k: v}}]`, `INLINE_SECRET`),
 	})

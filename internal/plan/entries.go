@@ -57,7 +57,7 @@ func (c *capturing) nodesOf(entry Entry) []Node {
 	case entry.Nested != nil:
 		return c.nestedNodes(entry)
 	default:
-		objects := withoutStrayNamespaces(entry.Manifests)
+		objects := c.asKubectlApplies(entry.Manifests)
 		nodes := make([]Node, len(objects))
 		for i, id := range objectIDs(objects) {
 			nodes[i] = objectNode(id, objects[i], objects[i].Place.Or(entry.Place))
@@ -115,7 +115,7 @@ func (c *capturing) refuseIdleOptions(entry Entry) {
 func (c *capturing) withOptions(node Node, entry Entry) Node {
 	node.Activation = slices.Concat(entry.IncludeWhen, node.Activation)
 	if node.ID == entry.ID {
-		node.Readiness.ReadyWhen = entry.ReadyWhen
+		node.Readiness.ReadyWhen = slices.Concat(node.Readiness.ReadyWhen, entry.ReadyWhen)
 	}
 	if node.Desired == nil {
 		return node
@@ -145,11 +145,15 @@ func (c *capturing) withOptions(node Node, entry Entry) Node {
 func (c *capturing) checkIgnoredFields() {
 	nodes := ByID(c.Nodes)
 	for _, entry := range c.definition.Entries {
-		for i, path := range entry.IgnoreFields {
-			if !c.open && !slices.ContainsFunc(c.groups[entry.ID], func(id string) bool { return sets(nodes[id].Desired, path) }) {
-				c.report(diag.Warningf(diag.InvalidArgument, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
-					At(entry.Place.Child("ignore_fields").Child(strconv.Itoa(i))).Fix("Check the spelling. A field that is not set is left alone as it is."))
-			}
+		c.checkIgnoredPaths(entry, c.groups[entry.ID], nodes)
+	}
+}
+
+func (c *capturing) checkIgnoredPaths(entry Entry, ids []string, nodes map[string]*Node) {
+	for i, path := range entry.IgnoreFields {
+		if !c.open && !slices.ContainsFunc(ids, func(id string) bool { return sets(nodes[id].Desired, path) }) {
+			c.report(diag.Warningf(diag.InvalidArgument, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
+				At(entry.Place.Child("ignore_fields").Child(strconv.Itoa(i))).Fix("Check the spelling. A field that is not set is left alone as it is."))
 		}
 	}
 }

@@ -82,8 +82,6 @@ func (c *capturing) checkObject(node *Node) {
 		invalid("metadata", "an external_ref has a name or a selector, not both", "Remove one of them.")
 	case !selection && (identity.Name == nil || identity.Name.Equal(expr.String(""))):
 		invalid("metadata.name", "the object has no name", "Set metadata.name. A generated name could not be found again.")
-	case identity.Scope == policy.Cluster && identity.Namespace != nil:
-		invalid("metadata.namespace", "a "+identity.Kind+" is cluster-scoped, and has no namespace", "Remove metadata.namespace.")
 	case identity.Scope == policy.Namespaced && identity.Namespace == nil && !selection && c.Identity.Scope == policy.Cluster:
 		invalid("metadata.namespace", "the composition is cluster-scoped, so there is no namespace to fall back on", "Set metadata.namespace.")
 	case identity.Scope == policy.Namespaced && mayOmit(identity.Namespace) && !selection && c.Identity.Scope == policy.Cluster:

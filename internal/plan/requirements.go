@@ -72,7 +72,7 @@ func (c *capturing) requirements() []RepresentationRequirement {
 
 // addPrerequisites appends objects. One that two nested compositions both bring is kept once.
 func (c *capturing) addPrerequisites(objects []*expr.Value) {
-	for _, object := range withoutStrayNamespaces(objects) {
+	for _, object := range objects {
 		object = c.canonical(object)
 		identity := policy.IdentityOf(object, "")
 		earlier := c.prerequisiteOf[identityKey(identity)]
@@ -91,16 +91,21 @@ func (c *capturing) addPrerequisites(objects []*expr.Value) {
 }
 
 func (c *capturing) checkPrerequisites() {
+	var withoutNamespace []Node
 	for i, id := range objectIDs(c.prerequisites) {
 		node := objectNode(id, c.prerequisites[i], c.prerequisites[i].Place)
 		node.describe()
 		node.Identity.Scope, _ = kinds.Scope(node.Identity.GroupKind())
 		if node.Identity.Scope == policy.Namespaced && node.Identity.Namespace == nil {
-			c.report(diag.Errorf(diag.InvalidTemplate, "a prerequisite belongs to no instance, so there is no namespace to fall back on").
-				On(id, "metadata.namespace").At(node.Place).Fix("Set metadata.namespace."))
+			withoutNamespace = append(withoutNamespace, node)
 			continue
 		}
 		c.checkObject(&node)
+	}
+	if len(withoutNamespace) > 0 {
+		c.report(diag.Errorf(diag.InvalidTemplate, "a prerequisite belongs to no instance, so there is no namespace to fall back on (objects without one: %d)", len(withoutNamespace)).
+			On(withoutNamespace[0].ID, "metadata.namespace").At(withoutNamespace[0].Place).
+			Fix("Set metadata.namespace on each, or move them to an entry with manifests, whose objects get the instance's namespace."))
 	}
 	if !c.definition.AllowInlineSecrets {
 		own := c.definition.Prerequisites

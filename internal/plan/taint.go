@@ -67,11 +67,11 @@ func reveals(reference expr.Reference, path expr.Path) bool {
 
 // traceSecrets marks the fields that secrets reach, and refuses them where they would be disclosed.
 func (c *capturing) traceSecrets() {
-	trace := newSecretTrace(c.Inputs)
+	trace := newSecretTrace(c.Inputs, c.allowsInlineSecrets)
 	for i := range c.Nodes {
 		node := &c.Nodes[i]
 		node.SensitivePaths = trace.follow(node, node.Lifecycle.Creation != policy.Create)
-		if !c.definition.AllowInlineSecrets && !c.inlineAllowed[node.ID] {
+		if !c.allowsInlineSecrets(node) {
 			c.refuseInlineSecret(node.ID, node.Intent)
 		}
 	}
@@ -90,23 +90,27 @@ func (c *Composition) checkExistingSecrets(in Instance) diag.List {
 	if c.Target != policy.Direct || !slices.ContainsFunc(c.Nodes, acceptsExisting) {
 		return nil
 	}
-	trace := newSecretTrace(c.Inputs)
+	// Conditions on external Secrets were judged, and warned of, with the composition.
+	trace := newSecretTrace(c.Inputs, func(*Node) bool { return true })
 	for _, node := range c.Nodes {
 		trace.follow(&node, node.Lifecycle.Creation != policy.Create || acceptsExisting(node))
 	}
 	for _, projection := range c.Status.Projections {
 		trace.checkStatus(projection.Path, projection.Value)
 	}
-	return trace.problems
+	return slices.DeleteFunc(trace.problems, func(d diag.Diagnostic) bool { return d.Severity != diag.SeverityError })
 }
 
 // secretTrace follows secrets through nodes, which it must be given in order.
 type secretTrace struct {
-	tainted  taints
-	problems diag.List
+	tainted taints
+	// external marks the nodes that are only read. allowsSwitch says whether a node's conditions may read their data.
+	external     map[string]bool
+	allowsSwitch func(*Node) bool
+	problems     diag.List
 }
 
-func newSecretTrace(inputs []Input) *secretTrace {
+func newSecretTrace(inputs []Input, allowsSwitch func(*Node) bool) *secretTrace {
 	tainted := taints{}
 	for _, input := range inputs {
 		if input.Kind == SensitiveInput {
@@ -114,12 +118,13 @@ func newSecretTrace(inputs []Input) *secretTrace {
 			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), &link{step: source}})
 		}
 	}
-	return &secretTrace{tainted: tainted}
+	return &secretTrace{tainted: tainted, external: map[string]bool{}, allowsSwitch: allowsSwitch}
 }
 
 // follow returns the paths of a node's sensitive fields. mayExist says that another tool may have created its object.
 func (t *secretTrace) follow(node *Node, mayExist bool) []expr.Path {
 	var paths []expr.Path
+	t.external[node.ID] = node.Kind == ExternalNode
 	fields := taintedFields(node, t.tainted, mayExist)
 	for _, field := range fields {
 		paths = append(paths, field.path)
@@ -193,7 +198,7 @@ func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 		t.refuseTaint(t.tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity, which plans and inventories show")
 	}
 	for _, condition := range node.Activation {
-		t.refuseTaint(t.tainted, node.ID, "include_when", condition, "a condition, whose outcome is plain to see")
+		t.checkCondition(node, "include_when", condition, t.tainted)
 	}
 	for _, iterator := range node.Iteration {
 		t.refuseTaint(t.tainted, node.ID, "for_each", iterator.List, "an iteration, which names objects")
@@ -205,7 +210,7 @@ func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 		}
 	}
 	for _, condition := range node.Readiness.ReadyWhen {
-		t.refuseTaint(itself, node.ID, "ready_when", condition, "a condition, whose outcome is plain to see")
+		t.checkCondition(node, "ready_when", condition, itself)
 	}
 }
 
@@ -239,7 +244,43 @@ func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
 		// The source line is left out: it would show the very secret.
 		place := intent.Desired.Get("kind").Where()
 		place.Source = ""
+		remedy := "Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here, and give the value in secrets_wo."
+		if _, isEntry := c.groups[id]; !isEntry {
+			remedy = "Manifests and prerequisites hold no expressions. Move the Secret to an entry with a template, " +
+				"declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} as its data, and give the value in secrets_wo."
+		}
 		c.report(diag.Errorf(diag.InlineSecret, "the Secret's data is all literal or from spec, so it would be stored in state and in plan files").On(id, "").At(place).
-			Fix(`Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here, and give the value in secrets_wo. If the data is no secret, set allow_inline_secrets = true.`))
+			Fix("%s If the data is no secret, %s", remedy, allowInlineSecrets))
 	}
+}
+
+// allowInlineSecrets says how to set that argument, which an RGD has no place for.
+const allowInlineSecrets = "set allow_inline_secrets = true. With the typekro command, put `allow_inline_secrets: true` in a YAML file, and give that with a further -f."
+
+// checkCondition refuses a condition that reads a secret, as its outcome shows. The data
+// of a Secret that others keep may be a mere switch, so allow_inline_secrets accepts that.
+func (t *secretTrace) checkCondition(node *Node, option string, condition *expr.Value, tainted taints) {
+	const where = "a condition, whose outcome is plain to see"
+	own := taints{}
+	for _, root := range condition.Roots() {
+		if !t.external[root] && (root != expr.EachRoot || node.Kind != ExternalNode) {
+			own[root] = tainted[root]
+		}
+	}
+	chain := tainted.chain(condition)
+	switch {
+	case chain == nil:
+	case own.chain(condition) != nil:
+		t.refuseTaint(own, node.ID, option, condition, where)
+	case t.allowsSwitch(node):
+		t.problems.Add(diag.Warningf(diag.SensitiveValue, "the outcome of this condition tells something of a Secret's data: %s -> %s", chain, option).
+			On(node.ID, option).At(condition.Place).Fix("Keep a switch in a ConfigMap, or test with has() that the key is set."))
+	default:
+		t.problems.Add(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, option).On(node.ID, option).
+			At(condition.Place).Fix("To test that a key is set, use has(). If the outcome is no secret, %s", allowInlineSecrets))
+	}
+}
+
+func (c *capturing) allowsInlineSecrets(node *Node) bool {
+	return c.definition.AllowInlineSecrets || c.inlineAllowed[node.ID]
 }

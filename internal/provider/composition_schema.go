@@ -41,9 +41,9 @@ func (composition) schema(ctx context.Context) schema.Schema {
 
 		"inputs": optionalValue("What expressions read as `inputs.NAME`, by name: `{ value = X }`, `{ sensitive = true }` for a secret that each instance gives, " +
 			"or `{ artifact = { outputs = [\"ref\"] } }` for something that is built elsewhere."),
-		"aspects":              optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override }`. Null entries are skipped."),
+		"aspects":              optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override, options }`. Null entries are skipped."),
 		"prerequisites":        optionalValue("Literal objects or manifest texts, such as CRDs, which this resource applies before all else on either target."),
-		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so lies in state. Defaults to `false`."),
+		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. Defaults to `false`."),
 
 		"hoist_namespaces":       optionalBool("On `kro`, take owned Namespaces out of the graph, so that each instance applies its own. Defaults to `true`."),
 		"allow_breaking_changes": optionalBool("On `kro`, let the schema change in a way that may break existing instances. Defaults to `false`."),

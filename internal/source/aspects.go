@@ -1,27 +1,54 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
 )
 
 // aspects leaves out an aspect with any gap: without one of its tests, it would match too much.
-func aspects(a argument) []aspect.Aspect {
+func aspects(a argument) ([]aspect.Aspect, map[int]plan.Entry) {
 	var decoded []aspect.Aspect
+	var options map[int]plan.Entry
 	for _, item := range a.items() {
 		var one aspect.Aspect
-		if a.whole(func() { one = readAspect(item) }) {
-			decoded = append(decoded, one)
+		var entry plan.Entry
+		if !a.whole(func() { one, entry = readAspect(item), aspectOptions(item.get("options")) }) {
+			continue
 		}
+		if one.Options != nil {
+			if options == nil {
+				options = map[int]plan.Entry{}
+			}
+			options[len(decoded)] = entry
+		}
+		decoded = append(decoded, one)
 	}
-	return decoded
+	return decoded, options
+}
+
+// structuralKeys are the entry options that an aspect cannot set: they shape the
+// graph, or decide what aspects select, before aspects are applied.
+var structuralKeys = []string{"include_when", "for_each", "slot", "resource_scope", "after", "after_ready", "delete_after", "owned_by"}
+
+// aspectOptions reads the options of an aspect, as an entry with no body.
+func aspectOptions(a argument) plan.Entry {
+	entry := plan.Entry{Place: a.place}
+	accepted := slices.DeleteFunc(entryKeys.Names(), func(key string) bool {
+		return slices.Contains(slices.Concat(bodyKeys, nestingKeys, structuralKeys), key)
+	})
+	if a.hasKeys(accepted) {
+		readOptions(a, &entry)
+	}
+	return entry
 }
 
 func readAspect(a argument) aspect.Aspect {
-	edits := []string{"labels", "annotations", "override"}
+	edits := []string{"labels", "annotations", "override", "options"}
 	if a.whole(func() { a.hasKeys(aspectKeys.Names()) }) && len(a.among(edits...)) == 0 {
 		a.report(a.errorf("changes nothing").Fix("Give it one of %s, or make it null.", diag.Quoted(edits)))
 	}
@@ -32,6 +59,7 @@ func readAspect(a argument) aspect.Aspect {
 		Labels:      operation(a.get("labels"), metadataVerbs),
 		Annotations: operation(a.get("annotations"), metadataVerbs),
 		Overrides:   overrides(a.get("override")),
+		Options:     a.get("options").data().WithoutNulls(),
 		Place:       a.place,
 	}
 }

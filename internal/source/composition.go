@@ -71,13 +71,13 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		StatusModes:        statusModes(a.get("status_modes")),
 		Entries:            entries(a.get("resources"), l.incomplete),
 		Inputs:             inputs(a.get("inputs")),
-		Aspects:            aspects(a.get("aspects")),
 		Prerequisites:      prerequisites(a.get("prerequisites")),
 		AllowInlineSecrets: a.get("allow_inline_secrets").boolean(false),
 		KRO:                kroOptions(a, l),
 		Apply:              applyPolicy(a.get("apply"), &policy.Apply{}),
 		Places:             map[string]diag.Place{},
 	}
+	definition.Aspects, definition.AspectOptions = aspects(a.get("aspects"))
 	for _, key := range compositionKeys.Names() {
 		definition.Places[key] = a.get(key).place
 	}

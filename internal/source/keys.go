@@ -45,7 +45,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
-	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so lies in state. The default is `false`."},
+	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. The default is `false`."},
 	{"hoist_namespaces", "On `kro`, apply the composition's Namespaces outside the graph. The default is `true`."},
 	{"allow_breaking_changes", "On `kro`, accept a schema change that existing instances may not fit. The default is `false`."},
 	{"generated_crd", "On `kro`, what becomes of the generated CRD: `retain` (the default) or `delete-when-unused`."},
@@ -117,6 +117,7 @@ var aspectKeys = Table{"aspects[*]", []Key{
 	{"labels", "A `merge` or `replace` operation on the top-level labels."},
 	{"annotations", "A `merge` or `replace` operation on the top-level annotations."},
 	{"override", "An operation for each path."},
+	{"options", "Entry options to set on the resources, such as `lifecycle` or `ignore_fields`."},
 }}
 
 var selectorKeys = Table{"aspects[*].where", []Key{

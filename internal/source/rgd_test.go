@@ -20,8 +20,7 @@ func TestEveryExampleOfKROIsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	faulty := map[string]string{
-		"gcp/gemma-on-tpu/rgd.yaml":         `external_ref takes no key "name"`,
-		"kubernetes/core-dns/core-dns.yaml": `the key "selector" is already set`,
+		"gcp/gemma-on-tpu/rgd.yaml": `external_ref takes no key "name"`,
 	}
 	isRGD, read := regexp.MustCompile(`(?m)^kind: ResourceGraphDefinition`), 0
 	examples := os.DirFS(filepath.Join(dir, "examples"))

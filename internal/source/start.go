@@ -86,7 +86,7 @@ func (d *decoder) scanAspect(aspect *expr.Value) *expr.Value {
 	for _, key := range []string{"labels", "annotations", "override"} {
 		aspect = change(aspect, key, d.scan)
 	}
-	return aspect
+	return change(aspect, "options", d.scanEntry)
 }
 
 // edit gives the value that takes another's place.

@@ -56,7 +56,6 @@ var parityCases = []parityCase{
 			"values.deployment.annotations": map[string]string{"team": "network"},
 		},
 		second: specEdits{"values.deployment.replicas": 1, "values.service.annotations": map[string]string{"prometheus.io/port": "9154"}},
-		flaw:   &parityFlaw{refusal: `the key "selector" is already set`, old: "selector:\n         k8s-app: kube-dns\n        sessionAffinity", new: "sessionAffinity"},
 	},
 	{
 		name: "defaults", rgd: "kubernetes/defaults/rg.yaml", instance: "kubernetes/defaults/instance.yaml", kind: "Defaulted",

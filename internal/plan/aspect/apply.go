@@ -13,6 +13,9 @@ import (
 type Subject struct {
 	ID, Slot string
 	Object   *expr.Value
+	// Matched lists, by their index, the aspects that selected the subject, and
+	// Possible those that may turn out to, once an unknown value is known.
+	Matched, Possible []int
 }
 
 // Apply returns the subjects, in the same order, after each aspect in turn. An
@@ -21,14 +24,14 @@ type Subject struct {
 func Apply(aspects []Aspect, subjects []Subject) ([]Subject, diag.List) {
 	edited := slices.Clone(subjects)
 	var problems diag.List
-	for _, a := range aspects {
-		problems.Add(a.apply(edited)...)
+	for index, a := range aspects {
+		problems.Add(a.apply(index, edited)...)
 	}
 	return edited, problems.Distinct()
 }
 
 // apply edits the subjects in place.
-func (a Aspect) apply(subjects []Subject) diag.List {
+func (a Aspect) apply(index int, subjects []Subject) diag.List {
 	edits, problems := a.edits()
 	var matched, possible []string
 	for i, subject := range subjects {
@@ -36,10 +39,12 @@ func (a Aspect) apply(subjects []Subject) diag.List {
 		case yes:
 			object, found := editAll(edits, subject)
 			subjects[i].Object, matched = object, append(matched, subject.ID)
+			subjects[i].Matched = append(subjects[i].Matched, index)
 			problems.Add(found...)
 		case unknown:
 			object, _ := editAll(edits, subject)
 			subjects[i].Object, possible = blur(subject.Object, object), append(possible, subject.ID)
+			subjects[i].Possible = append(subjects[i].Possible, index)
 		case undecided:
 			problems.Add(diag.Warningf(diag.AspectUndecided, "the aspect leaves this resource alone: its %s, which may or may not be what the aspect selects", reason).
 				On(subject.ID, "").At(a.Place).Fix("Select by id or slot, or add a test that rules this resource out."))

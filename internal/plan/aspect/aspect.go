@@ -20,7 +20,10 @@ type Aspect struct {
 	// Labels and Annotations edit the top-level metadata. Either may be nil.
 	Labels, Annotations *Operation
 	Overrides           []Override
-	Place               diag.Place
+	// Options holds entry options as they were written, or is nil. The caller
+	// sets them on the subjects that the aspect matches.
+	Options *expr.Value
+	Place   diag.Place
 }
 
 // Selector matches the resources that pass all of its tests. The zero Selector matches all.

@@ -37,6 +37,9 @@ func (a Aspect) Manifest(order int) ManifestEntry {
 	if len(a.Overrides) > 0 {
 		surfaces = append(surfaces, "override")
 	}
+	if a.Options != nil {
+		surfaces, configuration["options"] = append(surfaces, "options"), a.Options
+	}
 	for _, override := range a.Overrides {
 		configuration["override"] = configuration["override"].With(override.Path.String(), override.describe())
 	}

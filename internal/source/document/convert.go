@@ -1,6 +1,8 @@
 package document
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -20,12 +22,15 @@ type converter struct {
 	aliases, expanded int
 	// stopped means that a limit was passed, and nothing more is converted.
 	stopped bool
+	// inManifest is set within a Kubernetes object, where kubectl's rule for repeated keys holds.
+	inManifest bool
 }
 
 func convert(nodes []*yaml.Node, origin diag.Place) ([]*expr.Value, diag.List) {
 	c := converter{origin: origin}
 	var documents []*expr.Value
 	for _, node := range nodes {
+		c.inManifest = holdsManifests(node)
 		if document := c.value(node, 0); !document.IsNull() {
 			documents = append(documents, document)
 		}
@@ -108,9 +113,7 @@ func (c *converter) object(node *yaml.Node, depth int) *expr.Value {
 			continue
 		}
 		if first := object.Fields[key]; first != nil {
-			c.report(diag.Errorf(diag.InvalidText, "the key %q is already set, at line %d", key, first.Place.Line).
-				Fix(`Remove one of the two. If they belong to different objects, put a line "---" between those.`), keyNode)
-			continue
+			c.reportRepeated(key, first, field, keyNode)
 		}
 		if field.Kind != expr.LiteralKind {
 			// A block starts on the line after its key, and people look for the key.
@@ -126,6 +129,31 @@ func (c *converter) object(node *yaml.Node, depth int) *expr.Value {
 		}
 	}
 	return object
+}
+
+// reportRepeated reports a key that a map has twice. In a manifest the last value wins, as it does for kubectl.
+func (c *converter) reportRepeated(key string, first, last *expr.Value, keyNode *yaml.Node) {
+	switch {
+	case !c.inManifest:
+		c.report(diag.Errorf(diag.InvalidText, "the key %q is already set, at line %d", key, first.Place.Line).
+			Fix(`Remove one of the two. If they belong to different objects, put a line "---" between those.`), keyNode)
+	case !first.Equal(last):
+		c.report(diag.Warningf(diag.DuplicateKey, "the key %q is already set, at line %d, and the last value is used, as kubectl does", key, first.Place.Line).
+			Fix("Remove one of the two."), keyNode)
+	}
+}
+
+// holdsManifests reports whether a document is a Kubernetes object, or a list of them.
+// Two objects with no "---" between them are not: kubectl would silently drop the first.
+func holdsManifests(node *yaml.Node) bool {
+	if node.Kind == yaml.SequenceNode {
+		return !slices.ContainsFunc(node.Content, func(item *yaml.Node) bool { return !holdsManifests(item) })
+	}
+	counts := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		counts[node.Content[i].Value]++
+	}
+	return counts["apiVersion"] > 0 && counts["kind"] > 0 && (counts["kind"] == 1 || counts["metadata"] <= 1)
 }
 
 // mergedObjects returns the objects that a merge key names, the strongest first.

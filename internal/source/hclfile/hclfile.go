@@ -115,6 +115,8 @@ func (r *reader) argument(attribute *hclsyntax.Attribute) *expr.Value {
 			Fix(`Write a resource "ID" block for each entry, and a status block, beside it.`))
 		return nil
 	case "aspects":
+		r.lowerer.DeclareEach("") // for the conditions in options, which may be about any resource
+		defer r.lowerer.ForgetIterators()
 		return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Omit, LiteralNull: true})
 	default:
 		return r.constant(attribute)
