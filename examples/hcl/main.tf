@@ -8,9 +8,9 @@ variable "namespace" {
 }
 
 resource "typekro_composition" "site" {
-  source_hcl = file("${path.module}/site.hcl")
-  revision   = "1"
-  target     = var.target
+  source_file = "${path.module}/site.hcl"
+  revision    = "1"
+  target      = var.target
 }
 
 resource "typekro_instance" "docs" {

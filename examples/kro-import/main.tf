@@ -4,7 +4,7 @@ import {
 }
 
 resource "typekro_composition" "app" {
-  source_yaml = file("${path.module}/rgd.yaml")
+  source_file = "${path.module}/rgd.yaml"
   revision    = "1"
   target      = "kro"
 

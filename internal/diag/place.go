@@ -14,6 +14,8 @@ type Place struct {
 	Argument []string `json:"argument,omitempty"`
 	// File names the text, when it was read from a file.
 	File string `json:"file,omitempty"`
+	// Folder is where the relative paths that are written here start. It is empty for the working directory.
+	Folder string `json:"-"`
 	// Line and Column count from 1, in characters. They are 0 outside a text.
 	Line   int `json:"line,omitempty"`
 	Column int `json:"column,omitempty"`

@@ -14,13 +14,14 @@ import (
 	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/files"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
 
-// Engine loads compositions, each of them once. The zero Engine is ready, and
-// safe for concurrent use.
+// Engine loads compositions, each of them once, so a later edit to one of its
+// files goes unseen. The zero Engine is ready, and safe for concurrent use.
 type Engine struct {
 	mu     sync.Mutex
 	loaded map[[sha256.Size]byte]func() (*Composition, diag.List)
@@ -29,6 +30,8 @@ type Engine struct {
 // Composition is a checked composition. It is immutable, and may be shared.
 type Composition struct {
 	*plan.Composition
+	// Files are those that it was read from.
+	Files files.Digests
 }
 
 // Load reads and checks a composition's arguments. It gives nil if they have
@@ -54,13 +57,14 @@ func (e *Engine) Load(arguments *expr.Value) (*Composition, diag.List) {
 }
 
 func capture(arguments *expr.Value) (*Composition, diag.List) {
-	definition, problems := source.Composition(arguments)
+	var reader files.Reader
+	definition, problems := source.CompositionWithFiles(arguments, &reader)
 	captured, found := plan.Capture(definition)
 	problems.Add(found...)
 	if captured == nil || problems.HasErrors() {
 		return nil, problems
 	}
-	return &Composition{captured}, problems
+	return &Composition{captured, reader.Digests()}, problems
 }
 
 // writeContent spells out a value with its places, as diagnostics hold those.

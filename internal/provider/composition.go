@@ -30,7 +30,8 @@ func (c composition) describe(_ context.Context, at step) (description, diag.Lis
 		identity:   lifecycle.Identity{Form: formOf(loaded, config), Name: config.Text("name")},
 		deployment: deployment,
 		noCluster:  deployment != nil && len(deployment.Plan.Resources) == 0,
-		derived:    tfvalue.Attributes{"definition_digest": tfvalue.Unknown(tftypes.String)},
+		derived:    tfvalue.Attributes{"definition_digest": tfvalue.Unknown(tftypes.String), fileDigests: fileDigestsValue(loaded)},
+		lastRead:   recordedFiles(at.before),
 	}
 	if loaded != nil {
 		name := loaded.Identity.Name

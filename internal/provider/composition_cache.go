@@ -13,6 +13,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/files"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
@@ -29,8 +30,10 @@ type compositionCache struct {
 // compositionArgument is the argument composition of an instance.
 type compositionArgument struct {
 	// loaded is nil if there are errors, or too little is known.
-	loaded   *engine.Composition
-	form     lifecycle.Form
+	loaded *engine.Composition
+	form   lifecycle.Form
+	// recorded are the files of a typekro_composition, as that was planned or applied.
+	recorded files.Digests
 	problems diag.List
 }
 
@@ -72,7 +75,10 @@ func (c *compositionCache) decode(encoded tfprotov6.DynamicValue) compositionArg
 
 func (c *compositionCache) load(value tftypes.Value) compositionArgument {
 	loaded, problems := loadComposition(c.engine, value, diag.Argument("composition"))
-	return compositionArgument{loaded: loaded, form: formOf(loaded, tfvalue.AttributesOf(value)), problems: problems}
+	attributes := tfvalue.AttributesOf(value)
+	recorded := recordedFiles(attributes)
+	problems.Add(changedFiles(recorded, loaded)...)
+	return compositionArgument{loaded: loaded, form: formOf(loaded, attributes), recorded: recorded, problems: problems}
 }
 
 // cachingServer wraps the framework in the calls that carry a configuration.

@@ -29,12 +29,14 @@ func (composition) schema(ctx context.Context) schema.Schema {
 
 		"schema": optionalValue("The fields of an instance's `spec`, in KRO's SimpleSchema: `{ replicas = \"integer | default=2 minimum=0\" }`."),
 		"types":  optionalValue("Named types for use in `schema`, in SimpleSchema."),
-		"resources": optionalValue("The nodes, by id. Each has one of `template`, `external_ref`, `manifests`, `composition` and `hook`, " +
+		"resources": optionalValue("The nodes, by id. Each has one of `template`, `external_ref`, `manifests`, `files`, `composition` and `hook`, " +
 			"and options such as `include_when`, `ready_when`, `for_each`, `after` and `lifecycle`. " +
 			"Strings may hold CEL, written `$${schema.spec.image}` in HCL. Null entries are skipped."),
 		"status":       optionalValue("The fields of an instance's `status`, as expressions over the resources."),
 		"status_modes": optionalTexts("Who computes a status field, by its path: `auto` (default), `native` for KRO, or `client-only`."),
 
+		"source_file": optionalText("A starting point: the path of a file with a composition in HCL, a KRO ResourceGraphDefinition, or these arguments as YAML or JSON. " +
+			"Its text is in neither the plan nor state. Other arguments win over it, and lists append."),
 		"source_yaml": optionalText("A starting point: the text of a KRO ResourceGraphDefinition. Other arguments win over it, and lists append."),
 		"source_hcl":  optionalText("A starting point: the text of a native HCL composition. Other arguments win over it, and lists append."),
 		"extends":     optionalValue("A starting point: another composition. Other arguments win over it, and lists append."),
@@ -55,6 +57,7 @@ func (composition) schema(ctx context.Context) schema.Schema {
 
 		"id":                computedText("The composition's name, by which it is imported."),
 		"objects":           previewAttribute("The objects that this resource writes, as canonical JSON by id: prerequisites and, on `kro`, the ResourceGraphDefinition as `@rgd`."),
+		fileDigests:         fileDigestsAttribute("The SHA-256 of each file that `source_file` and `files` lead to, by path. Null if there is none."),
 		"definition_digest": computedText("The SHA-256 of what the composition means, whichever way it was written."),
 	})
 }

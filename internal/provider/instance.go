@@ -52,6 +52,13 @@ func (i instance) describe(_ context.Context, at step) (description, diag.List) 
 	if config["namespace"].IsNull() && identity.Scope != policy.Cluster {
 		described.derived["namespace"] = tfvalue.TextOrUnknown(identity.Namespace)
 	}
+	// The paths are no part of what is deployed, so moving a file is no reason for an update.
+	described.incidental = tfvalue.Attributes{fileDigests: fileDigestsValue(loaded)}
+	if loaded != nil && maps.Equal(loaded.Files, composition.recorded) {
+		described.incidental[fileDigests] = tfvalue.Null(fileDigestsType)
+	}
+	described.lastRead = recordedFiles(at.before)
+	maps.Copy(described.lastRead, composition.recorded)
 	if loaded != nil {
 		described.composition = loaded.Identity.Name
 	}

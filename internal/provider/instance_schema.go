@@ -64,6 +64,8 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			Computed:            true,
 			MarkdownDescription: "The composition's `status`, kept up to date by each refresh. A field that needs no live data is known in the plan, and one whose data is missing is null.",
 		},
+		fileDigests: fileDigestsAttribute("If `composition` is a plain value that names files: the SHA-256 of each as of the last apply, by path. " +
+			"Otherwise null, as a `typekro_composition` has its own."),
 		"semantic_content_digest":  computedText("The SHA-256 of what is declared: the graph, the spec and the inputs."),
 		"plan_identity_digest":     computedText("The SHA-256 of that content together with the composition's identity and revision."),
 		"compiled_artifact_digest": computedText("The SHA-256 of what is deployed on the target."),

@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/files"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
@@ -68,6 +69,10 @@ type description struct {
 	noCluster bool
 	// derived holds the subject's computed attributes that follow from the configuration.
 	derived tfvalue.Attributes
+	// incidental holds those that are saved with an update, but are no reason for one.
+	incidental tfvalue.Attributes
+	// lastRead are the files that the composition had when it was last applied.
+	lastRead files.Digests
 	// undecided lists the nodes on which the apply has the last word. Only an empty plan shows them.
 	undecided []string
 }
@@ -106,7 +111,7 @@ func (r *managed) ValidateConfig(ctx context.Context, req resource.ValidateConfi
 		return // a plan of the same configuration follows, and checks all this
 	}
 	_, problems := r.describe(ctx, step{session: s, config: tfvalue.AttributesOf(req.Config.Raw)})
-	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+	resp.Diagnostics.Append(tfvalue.Diagnostics(withMissingFilesAsWarnings(problems))...)
 }
 
 func (r *managed) describe(ctx context.Context, at step) (description, diag.List) {

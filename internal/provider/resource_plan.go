@@ -45,6 +45,10 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		prior, found = r.loadState(ctx, before, req.Private)
 		problems.Add(found...)
 	}
+	if prior != nil && lostFiles(described.lastRead, problems) {
+		resp.Plan.Raw = r.planWithoutFiles(config, before, tfvalue.AttributesOf(req.Plan.Raw)).As(req.Plan.Raw.Type())
+		return nil, withMissingFilesAsWarnings(problems)
+	}
 	if problems.HasErrors() {
 		return nil, problems
 	}
@@ -103,7 +107,7 @@ func (r *managed) pendingAttributes(described description, wanted lifecycle.Want
 	if described.deployment != nil {
 		status = tfvalue.FromJSON(described.deployment.Preview.Status)
 	}
-	return r.subject.live(status).With(tfvalue.Attributes{
+	return r.subject.live(status).With(described.incidental, tfvalue.Attributes{
 		"id":               tfvalue.TextOrUnknown(wanted.Identity.ID),
 		"objects":          objectsValue(wanted.Objects.WithUnknown(described.undecided)),
 		r.phaseAttribute(): tfvalue.Unknown(tftypes.String),

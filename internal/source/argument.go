@@ -14,6 +14,7 @@ import (
 
 // decoder collects what goes wrong while one composition or instance is read.
 type decoder struct {
+	files    Files
 	problems diag.List
 	// gaps counts the parts that were left out, being unknown or faulty.
 	gaps int

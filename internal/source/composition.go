@@ -20,7 +20,12 @@ import (
 // unknown values, in which a null counts as absent. The Definition is never
 // nil, and is worth capturing even after errors, to find the other problems.
 func Composition(arguments *expr.Value) (*plan.Definition, diag.List) {
-	var d decoder
+	return CompositionWithFiles(arguments, noFiles{})
+}
+
+// CompositionWithFiles is Composition, for arguments that may name files.
+func CompositionWithFiles(arguments *expr.Value, files Files) (*plan.Definition, diag.List) {
+	d := decoder{files: files}
 	definition := d.composition(d.argument("the composition", arguments))
 	return definition, d.problems.Distinct()
 }
@@ -35,7 +40,7 @@ func (d *decoder) composition(a argument) *plan.Definition {
 
 // nested reads a composition within this one. Its gaps are this one's too, but not the reverse.
 func (d *decoder) nested(a argument) *plan.Definition {
-	inner := &decoder{nesting: d.nesting + 1, drafting: d.drafting, budget: d.budget}
+	inner := &decoder{files: d.files, nesting: d.nesting + 1, drafting: d.drafting, budget: d.budget}
 	if inner.nesting > plan.MaxNesting {
 		d.report(nestedTooDeeply(a))
 		return nil

@@ -75,6 +75,8 @@ func readBody(a argument, entry *plan.Entry, startMissing bool) bool {
 			entry.ExternalRef = externalRef(body)
 		case "manifests":
 			entry.Manifests = manifests(body)
+		case "files":
+			entry.Manifests = fileObjects(body)
 		default:
 			entry.Hook = hook(body)
 		}

@@ -15,8 +15,11 @@ import (
 // error. The file is YAML or JSON, and holds an RGD or a composition's arguments,
 // unless its name ends in .hcl or it opens with a block of HCL.
 func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
-	file := diag.Place{File: name}
-	if strings.EqualFold(path.Ext(name), ".hcl") || opensWithBlock(data) {
+	return compositionArguments(data, placeOfFile(name, diag.Place{}))
+}
+
+func compositionArguments(data []byte, file diag.Place) (*expr.Value, diag.List) {
+	if strings.EqualFold(path.Ext(file.File), ".hcl") || opensWithBlock(data) {
 		return hclArguments(data, file)
 	}
 	documents, problems := document.Read(data, file)

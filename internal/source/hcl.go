@@ -18,10 +18,10 @@ import (
 // inputs and kinds of the whole composition, so that is first read without them.
 func (d *decoder) draftTypes(a argument) {
 	d.hclScope = hclexpr.Scope{Open: true}
-	if d.drafting || !startsFromHCL(a.value) {
+	if d.drafting || !mayStartFromHCL(a.value) {
 		return
 	}
-	a.decoder = &decoder{nesting: d.nesting, drafting: true, budget: d.budget}
+	a.decoder = &decoder{files: d.files, nesting: d.nesting, drafting: true, budget: d.budget}
 	a.hclScope = d.hclScope
 	merged := a.expand(a, 0)
 	// Capture reports whatever is wrong with the schema.
@@ -38,18 +38,22 @@ func (d *decoder) draftTypes(a argument) {
 	for _, name := range names {
 		types.Types[name] = cmp.Or(types.Types[name], cel.DynType)
 	}
-	d.hclScope = hclexpr.Scope{Checker: types.Checker, Types: types.Types, Open: merged.incomplete || hidesIDs(resources)}
+	lacksFiles := a.problems.Has(diag.FileNotFound) || a.problems.Has(diag.UnreadableFile)
+	d.hclScope = hclexpr.Scope{Checker: types.Checker, Types: types.Types, Open: merged.incomplete || hidesIDs(resources) || lacksFiles}
 }
 
 // hidesIDs reports whether resources may have ids that are not known yet.
 func hidesIDs(resources *expr.Value) bool {
 	return resources.IsUnknown() || slices.ContainsFunc(resources.Keys(), func(id string) bool {
-		return resources.Get(id).IsUnknown() || resources.Get(id, "manifests").HasUnknown()
+		return resources.Get(id).IsUnknown() || resources.Get(id, "manifests").HasUnknown() || resources.Get(id, "files").HasUnknown()
 	})
 }
 
-func startsFromHCL(arguments *expr.Value) bool {
-	return arguments != nil && (!arguments.Get("source_hcl").IsNull() || startsFromHCL(arguments.Get("extends")))
+func mayStartFromHCL(arguments *expr.Value) bool {
+	if arguments == nil {
+		return false
+	}
+	return !arguments.Get("source_hcl").IsNull() || !arguments.Get("source_file").IsNull() || mayStartFromHCL(arguments.Get("extends"))
 }
 
 // hclFile reads source_hcl, whose composition block may name a starting point of its own.

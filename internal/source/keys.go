@@ -42,6 +42,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"inputs", "The declared inputs, by name."},
 	{"aspects", "A list of edits to the resources, made in order."},
 	{"prerequisites", "A list of literal objects or manifest texts, applied in order before all else."},
+	{"source_file", "A starting point: the path of a file with a composition in HCL, a KRO ResourceGraphDefinition, or these keys as YAML or JSON."},
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
@@ -54,20 +55,21 @@ var compositionKeys = Table{"composition", []Key{
 
 // The attributes of the two resources that are no part of their values.
 var (
-	compositionExtras = []string{"id", "objects", "phase", "record", "definition_digest", "timeouts"}
+	compositionExtras = []string{"id", "objects", "phase", "record", "definition_digest", "file_digests", "timeouts"}
 	instanceExtras    = []string{
 		"composition", "secrets_wo", "wait", "on_failure", "timeouts", "id", "objects", "status", "target", "phase", "record",
-		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest",
+		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest", "file_digests",
 	}
 )
 
 // bodyKeys are the keys of which an entry has exactly one.
-var bodyKeys = []string{"template", "external_ref", "manifests", "composition", "hook"}
+var bodyKeys = []string{"template", "external_ref", "manifests", "files", "composition", "hook"}
 
 var entryKeys = Table{"resources.ID", []Key{
 	{"template", "One Kubernetes object, which may hold expressions."},
 	{"external_ref", "An object or a selection that is only read: `apiVersion`, `kind`, and `metadata` with `name` or `selector`."},
 	{"manifests", "YAML or JSON text with any number of literal objects. Each becomes a node."},
+	{"files", "A path, or a list of paths, of files, folders and globs with literal objects. Each object becomes a node."},
 	{"composition", "Another composition, whose nodes join this one's."},
 	{"hook", "A command that the standalone CLI runs."},
 	{"spec", "With `composition`: the spec of the nested composition, which may hold expressions."},

@@ -9,7 +9,7 @@ import (
 )
 
 // startingPoints are the arguments that give a whole composition to start from.
-var startingPoints = []string{"source_yaml", "source_hcl", "extends"}
+var startingPoints = []string{"source_file", "source_yaml", "source_hcl", "extends"}
 
 // layer is a tree of arguments that has no starting point, and whose
 // expressions are parsed.
@@ -60,6 +60,8 @@ func (d *decoder) start(a argument, extensions int) layer {
 	case extensions == plan.MaxNesting:
 		d.report(nestedTooDeeply(a))
 		return layer{incomplete: true}
+	case a.name == "source_file":
+		return d.sourceFile(a, extensions)
 	case a.name == "source_hcl":
 		return d.hclFile(a, extensions)
 	default:

@@ -1,7 +1,7 @@
 resource "typekro_composition" "this" {
-  extends  = yamldecode(file("${path.module}/composition.yaml"))
-  revision = "1"
-  target   = var.target
+  source_file = "${path.module}/composition.yaml"
+  revision    = "1"
+  target      = var.target
 }
 
 resource "typekro_instance" "this" {

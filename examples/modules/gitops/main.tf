@@ -1,7 +1,7 @@
 locals {
   # A composition is a value. With no resource, nothing here needs a cluster.
   composition = {
-    source_yaml = file("${path.module}/composition.yaml")
+    source_file = "${path.module}/composition.yaml"
     revision    = "1"
     target      = var.target
   }

@@ -1,8 +1,8 @@
 resource "typekro_composition" "this" {
-  source_hcl = file("${path.module}/composition.hcl")
-  revision   = "1"
-  target     = var.target
-  inputs     = { repositoryURL = { value = var.repository_url } }
+  source_file = "${path.module}/composition.hcl"
+  revision    = "1"
+  target      = var.target
+  inputs      = { repositoryURL = { value = var.repository_url } }
 }
 
 resource "typekro_instance" "this" {

@@ -1,7 +1,7 @@
 resource "typekro_composition" "this" {
-  source_hcl = file("${path.module}/composition.hcl")
-  revision   = "1"
-  target     = var.target
+  source_file = "${path.module}/composition.hcl"
+  revision    = "1"
+  target      = var.target
 }
 
 resource "typekro_instance" "this" {

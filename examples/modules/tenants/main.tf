@@ -1,8 +1,8 @@
 resource "typekro_composition" "this" {
-  source_hcl = file("${path.module}/composition.hcl")
-  revision   = "1"
-  target     = var.target
-  aspects    = yamldecode(file("${path.module}/environments/${var.environment}.yaml")).aspects
+  source_file = "${path.module}/composition.hcl"
+  revision    = "1"
+  target      = var.target
+  aspects     = yamldecode(file("${path.module}/environments/${var.environment}.yaml")).aspects
 }
 
 resource "typekro_instance" "this" {

@@ -47,7 +47,7 @@ func extend(base *expr.Value, files *Files, path string) (*expr.Value, diag.List
 	if base == nil || problems.HasErrors() {
 		return arguments, problems
 	}
-	if cmp.Or(arguments.Get("source_yaml"), arguments.Get("source_hcl"), arguments.Get("extends")) != nil {
+	if cmp.Or(arguments.Get("source_file"), arguments.Get("source_yaml"), arguments.Get("source_hcl"), arguments.Get("extends")) != nil {
 		problems.Add(badFlag("-f", "%s cannot extend the file before it", name).
 			Fix("A later -f holds arguments as YAML or JSON, such as aspects, and no starting point. Give an instance with -i."))
 	}

@@ -47,7 +47,7 @@ func Within(origin diag.Place) diag.Place {
 	if origin.Line > 0 {
 		origin.File = "the text at (" + origin.String() + ")"
 	}
-	return diag.Place{Argument: origin.Argument, File: origin.File}
+	return diag.Place{Argument: origin.Argument, File: origin.File, Folder: origin.Folder}
 }
 
 func position(origin diag.Place, line, column int) diag.Place {

@@ -49,7 +49,7 @@ func flatten(values []*expr.Value) ([]*expr.Value, diag.List) {
 			objects = append(objects, value)
 		case !value.IsNull():
 			problems.Add(diag.Errorf(diag.InvalidText, "a Kubernetes object belongs here, not %s", value.TypeName()).
-				At(value.Place).Fix("Give the content of the file, not its name: file(PATH) reads it."))
+				At(value.Place).Fix("For a path, use files in place of manifests. Elsewhere, file(PATH) gives the content."))
 		}
 	}
 	return objects, problems

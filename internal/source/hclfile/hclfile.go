@@ -183,7 +183,7 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 			return r.lowerer.Conditions(attribute.Expr)
 		case "include_when":
 			return conditions
-		case "composition", "manifests", "hook", "singleton", "lifecycle", "slot", "resource_scope", "readiness",
+		case "composition", "manifests", "files", "hook", "singleton", "lifecycle", "slot", "resource_scope", "readiness",
 			"ignore_fields", "after", "after_ready", "delete_after", "owned_by":
 			return r.constant(attribute)
 		default:

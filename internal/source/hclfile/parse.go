@@ -24,7 +24,7 @@ const (
 func parse(text string, source hclexpr.Source, origin diag.Place) (*hclsyntax.Body, diag.List) {
 	if len(text) > MaxSize {
 		return nil, diag.List{diag.Errorf(diag.LimitExceeded, "the HCL has %d bytes, and the limit is %d MiB", len(text), MaxSize>>20).
-			At(origin).Fix("Pass bulky text through inputs, prerequisites or an entry's manifests.")}
+			At(origin).Fix("Pass bulky text through inputs, prerequisites or an entry's files.")}
 	}
 	unparsed := hclexpr.NewSource(text, origin)
 	withholdAll(text, unparsed)

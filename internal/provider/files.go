@@ -1,0 +1,101 @@
+package provider
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/files"
+	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
+)
+
+// fileDigests is the attribute that ties a plan to the files that it was made
+// from. Terraform plans again before it applies, and gives the provider nothing
+// of the first plan. It does compare the two, and so names a file that has changed.
+const fileDigests = "file_digests"
+
+var fileDigestsType = tftypes.Map{ElementType: tftypes.String}
+
+func fileDigestsAttribute(description string) schema.MapAttribute {
+	return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
+}
+
+// fileDigestsValue is null for a composition without files, and unknown for one that cannot be loaded yet.
+func fileDigestsValue(loaded *engine.Composition) tftypes.Value {
+	if loaded == nil {
+		return tfvalue.Unknown(fileDigestsType)
+	}
+	if len(loaded.Files) == 0 {
+		return tfvalue.Null(fileDigestsType)
+	}
+	digests := map[string]tftypes.Value{}
+	for path, digest := range loaded.Files {
+		digests[path] = tfvalue.TextOrNull(digest)
+	}
+	return tftypes.NewValue(fileDigestsType, digests)
+}
+
+// recordedFiles reads the attribute. It is empty if that is absent, null or unknown.
+func recordedFiles(attributes tfvalue.Attributes) files.Digests {
+	entries, digests := attributes.Nested(fileDigests), files.Digests{}
+	for path := range entries {
+		digests[path] = entries.Text(path)
+	}
+	return digests
+}
+
+// changedFiles refuses a composition whose files are not those that its typekro_composition was planned with.
+func changedFiles(recorded files.Digests, loaded *engine.Composition) diag.List {
+	if loaded == nil {
+		return nil
+	}
+	// The resource may have been put through merge(), and so name other files by rights.
+	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), func(path string) bool {
+		digest, isRead := loaded.Files[path]
+		return digest == recorded[path] || !isRead && !files.IsMissing(path)
+	})
+	if len(changed) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf(diag.FileChanged, "%s changed after the plan was made", diag.Quoted(changed)).At(diag.Argument("composition")).
+		Fix("Plan again, or put the files back as they were. Nothing was written.")}
+}
+
+// withMissingFilesAsWarnings is for the steps that also come before a refresh
+// or a destroy, neither of which needs a file.
+func withMissingFilesAsWarnings(problems diag.List) diag.List {
+	problems = slices.Clone(problems)
+	for i, problem := range problems {
+		if problem.Code == diag.FileNotFound {
+			problems[i].Severity = diag.SeverityWarning
+			problems[i].Remedy += "\n\nAn apply fails without it. A refresh or a destroy does not need it."
+		}
+	}
+	return problems
+}
+
+// lostFiles reports whether all that is wrong is that files of the last apply are gone.
+func lostFiles(lastRead files.Digests, problems diag.List) bool {
+	isOtherError := func(d diag.Diagnostic) bool { return d.Severity == diag.SeverityError && d.Code != diag.FileNotFound }
+	return problems.HasErrors() && !slices.ContainsFunc(problems, isOtherError) &&
+		slices.ContainsFunc(slices.Collect(maps.Keys(lastRead)), files.IsMissing)
+}
+
+// planWithoutFiles plans a resource whose files have been removed since it was
+// applied. A destroy begins with an ordinary plan, so that must not fail. The
+// result is an update that changes no object, and whose apply reports the error.
+func (r *managed) planWithoutFiles(config, before, proposed tfvalue.Attributes) tfvalue.Attributes {
+	planned := proposed.With()
+	for name, value := range proposed {
+		if config[name].IsNull() && !value.IsKnown() {
+			planned[name] = before[name]
+		}
+	}
+	planned[r.phaseAttribute()] = tfvalue.Unknown(tftypes.String)
+	return planned
+}
