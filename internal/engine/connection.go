@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"os"
 
@@ -39,46 +37,10 @@ func (c *Cluster) Namespace() (string, diag.List) {
 	return resolved.Namespace, nil
 }
 
-// Location says which cluster is connected.
-type Location struct {
-	identity cluster.Identity
-	// Ambient means that nothing but the usual kubeconfig, or the surrounding Pod, chose it.
-	Ambient bool
-}
-
-// Locate asks the cluster which one it is, once.
-func (c *Cluster) Locate(ctx context.Context) (Location, diag.List) {
-	resolved, err := c.client.Connection()
-	if err != nil {
-		return Location{}, connectionFailed(err)
-	}
-	identity, err := c.client.ID(ctx)
-	if err != nil {
-		return Location{}, connectionFailed(err)
-	}
-	return Location{identity: identity, Ambient: resolved.Ambient}, nil
-}
-
 func connectionFailed(err error) diag.List {
 	problem := diag.Errorf(diag.ConnectionFailed, "%s", err)
 	if failure, ok := errors.AsType[*cluster.Error](err); ok {
 		problem = diag.Errorf(diag.ConnectionFailed, "%s", failure.Message).Fix("%s", failure.Remedy())
 	}
 	return diag.List{problem}
-}
-
-// ID identifies the cluster. It holds no credential, and may be stored.
-func (l Location) ID() string {
-	text, _ := json.Marshal(l.identity) // strings always encode
-	return string(text)
-}
-
-// Is reports whether a stored ID is this cluster's. Two IDs of one cluster may
-// differ, as what they hold depends on the user's RBAC permissions.
-func (l Location) Is(id string) (bool, diag.List) {
-	var stored cluster.Identity
-	if err := json.Unmarshal([]byte(id), &stored); err != nil {
-		return false, diag.List{diag.Errorf(diag.InvalidDocument, "the stored identity of the cluster cannot be read: %s", err)}
-	}
-	return l.identity.Same(stored), nil
 }

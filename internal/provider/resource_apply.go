@@ -90,6 +90,10 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 	if problems.HasErrors() {
 		return failed, nil, problems
 	}
+	connected, problems := s.cluster.Locate(ctx)
+	if problems.HasErrors() {
+		return failed, nil, problems
+	}
 	var changing []string
 	if who.Token != "" && a.prior.Phase != artifact.PhaseIncomplete {
 		changing = a.wanted().Objects.Changed(a.prior.Objects)
@@ -101,7 +105,7 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 		Wait:     a.config["wait"].IsNull() || a.config.Bool("wait"),
 		Rollback: a.config.Text("on_failure") == rollback,
 	})
-	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Done: result.Done}
+	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Location: ownLocation(connected), Done: result.Done}
 	if problems.HasErrors() {
 		outcome.Phase = artifact.PhaseIncomplete
 	}
@@ -116,7 +120,7 @@ func (s *session) destination(ctx context.Context, a assignment) (string, k8sops
 		return "", k8sops.Caller{}, problems
 	}
 	connection, problems := s.compare(ctx, a.prior)
-	if problems.Add(a.prior.Meet(connection)...); problems.HasErrors() {
+	if problems.Add(a.prior.CheckConnection(connection)...); problems.HasErrors() {
 		return "", k8sops.Caller{}, problems
 	}
 	if connection != lifecycle.Same || !a.prior.InCluster() {
@@ -163,7 +167,7 @@ func (s *session) remove(ctx context.Context, state *lifecycle.State) diag.List 
 		return problems
 	}
 	if connection != lifecycle.Same {
-		return state.Meet(connection)
+		return state.CheckConnection(connection)
 	}
 	_, problems = cluster.Delete(ctx, state.Owner(), k8sops.DeleteOptions{Caller: caller(state)})
 	return problems

@@ -31,16 +31,19 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		return
 	}
 	resp.State.Raw = before.With(r.stateAttributes(state), r.statusAttributes(status)).As(req.State.Raw.Type())
+	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 
 // refresh returns the state, which is nil if the resource is gone, and the live status, if there is one.
 func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecycle.State, map[string]any, diag.List) {
-	connection, problems := s.compare(ctx, prior)
+	location, problems := s.locate(ctx, prior)
+	prior.Private.LastConnection = prior.Private.LastConnection.At(location)
+	connection := prior.Compare(location)
 	switch {
 	case problems.HasErrors() || !prior.InCluster() || connection == lifecycle.Offline:
 		return prior, nil, problems
 	case connection != lifecycle.Same:
-		return prior.Elsewhere(), nil, s.warnOnce("", prior.Meet(connection))
+		return prior.Elsewhere(), nil, s.warnOnce("", prior.CheckConnection(connection))
 	}
 	live, problems := s.cluster.Refresh(ctx, prior.Owner(), caller(prior))
 	if problems.HasErrors() {

@@ -13,8 +13,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// privateKey is our one key in private state.
-const privateKey = "typekro"
+// Our keys in private state.
+const (
+	privateKey        = "typekro"
+	lastConnectionKey = "typekro_connection"
+)
 
 // privateState is the framework's private state, whose own type is internal.
 type privateState interface {
@@ -24,15 +27,23 @@ type privateState interface {
 
 func loadPrivate(ctx context.Context, stored privateState) (lifecycle.Private, diag.List) {
 	data, _ := stored.GetKey(ctx, privateKey) // only a reserved key is refused
-	return lifecycle.DecodePrivate(data)
+	private, problems := lifecycle.DecodePrivate(data)
+	data, _ = stored.GetKey(ctx, lastConnectionKey)
+	last, found := lifecycle.DecodeLastConnection(data)
+	private.LastConnection = last
+	return private, append(problems, found...)
 }
 
 func storePrivate(ctx context.Context, stored privateState, private lifecycle.Private) tfdiag.Diagnostics {
-	data, err := private.Encode()
+	return append(storeKey(ctx, stored, privateKey, private.Encode), storeKey(ctx, stored, lastConnectionKey, private.LastConnection.Encode)...)
+}
+
+func storeKey(ctx context.Context, stored privateState, key string, encode func() ([]byte, error)) tfdiag.Diagnostics {
+	data, err := encode()
 	if err != nil {
 		return tfvalue.Diagnostics(diag.From(err, diag.InvalidDocument))
 	}
-	return stored.SetKey(ctx, privateKey, data)
+	return stored.SetKey(ctx, key, data)
 }
 
 // loadState reads the shared attributes of a resource that exists.

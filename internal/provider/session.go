@@ -44,29 +44,6 @@ func (s *session) connected(operation string) (*engine.Cluster, diag.List) {
 	return s.cluster, nil
 }
 
-// compare says how the connected cluster stands to the one that a resource is on.
-func (s *session) compare(ctx context.Context, state *lifecycle.State) (lifecycle.Connection, diag.List) {
-	if !state.InCluster() {
-		return lifecycle.Same, nil
-	}
-	if s.cluster == nil {
-		return lifecycle.Offline, nil
-	}
-	location, problems := s.cluster.Locate(ctx)
-	if problems.HasErrors() {
-		return lifecycle.Offline, problems
-	}
-	same, problems := location.Is(state.Record.Cluster)
-	switch {
-	case same:
-		return lifecycle.Same, problems
-	case location.Ambient:
-		return lifecycle.OtherAmbient, problems
-	default:
-		return lifecycle.OtherConfigured, problems
-	}
-}
-
 // probeTimeout bounds what a cluster that is not there costs a first plan.
 const probeTimeout = 15 * time.Second
 

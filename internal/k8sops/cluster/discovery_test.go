@@ -95,7 +95,7 @@ func TestADeadAggregatedAPITroublesOnlyItsOwnGroup(t *testing.T) {
 	}
 	must(client.NamespacedKinds(ctx, "broken.example.test"))(t)
 
-	if must(client.ID(ctx))(t).Same(must(newTestClient(t, testcluster.Shared(t).Config()).ID(ctx))(t)) {
+	if must(client.ID(ctx))(t).Match(must(newTestClient(t, testcluster.Shared(t).Config()).ID(ctx))(t)) != Different {
 		t.Error("two clusters are the same")
 	}
 }
@@ -115,11 +115,11 @@ func TestSchemaAndVersion(t *testing.T) {
 	}
 }
 
-func TestIdentitySurvivesANewAddressOrOtherRights(t *testing.T) {
+func TestIdentitySurvivesANewAddressOrOtherPermissions(t *testing.T) {
 	f := newFixture(t)
 	id := func(config *rest.Config) Identity { return must(newTestClient(t, config).ID(t.Context()))(t) }
 	admin, user := id(f.shared.Config()), id(f.shared.User(t).Config)
-	if admin.UID == "" || user.UID != "" || !admin.Same(user) || !admin.Same(id(f.proxy.Config())) {
+	if admin.UID == "" || user.UID != "" || admin.Match(user) != SameAddress || admin.Match(id(f.proxy.Config())) != SameUID {
 		t.Errorf("the administrator sees %+v, and a user %+v", admin, user)
 	}
 	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Named("kube-system"), Fault: faultproxy.ServerError})
@@ -127,21 +127,22 @@ func TestIdentitySurvivesANewAddressOrOtherRights(t *testing.T) {
 	mustFail(t, err, Unavailable)
 }
 
-func TestSameUsesTheStrongestSharedPart(t *testing.T) {
+func TestMatchUsesTheStrongestSharedPart(t *testing.T) {
 	t.Parallel()
 	known := Identity{UID: "u", Authorities: []string{"old"}, Address: "a"}
 	for name, test := range map[string]struct {
 		other Identity
-		want  bool
+		want  Match
 	}{
-		"moved, with a new CA":     {Identity{UID: "u", Authorities: []string{"new"}, Address: "b"}, true},
-		"rebuilt behind one proxy": {Identity{UID: "v", Authorities: []string{"old"}, Address: "a"}, false},
-		"rotating its CA":          {Identity{Authorities: []string{"new", "old"}, Address: "b"}, true},
-		"rebuilt at one address":   {Identity{Authorities: []string{"new"}, Address: "a"}, false},
-		"only the address":         {Identity{Address: "a"}, true},
-		"only another address":     {Identity{Address: "b"}, false},
+		"moved, with a new CA":         {Identity{UID: "u", Authorities: []string{"new"}, Address: "b"}, SameUID},
+		"rebuilt behind one proxy":     {Identity{UID: "v", Authorities: []string{"old"}, Address: "a"}, Different},
+		"rotating its CA":              {Identity{Authorities: []string{"new", "old"}, Address: "a"}, SameAddress},
+		"moved, or behind the same CA": {Identity{Authorities: []string{"old"}, Address: "b"}, SameAuthority},
+		"rebuilt at one address":       {Identity{Authorities: []string{"new"}, Address: "a"}, Different},
+		"only the address":             {Identity{Address: "a"}, SameAddress},
+		"only another address":         {Identity{Address: "b"}, Different},
 	} {
-		if known.Same(test.other) != test.want || test.other.Same(known) != test.want {
+		if known.Match(test.other) != test.want || test.other.Match(known) != test.want {
 			t.Errorf("%s: want %v", name, test.want)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Identity tells clusters apart. It holds no credential and may be stored.
-// Compare with Same, as the parts that are known depend on the user's rights.
+// Compare with Match, as the parts that are known depend on the user's RBAC permissions.
 type Identity struct {
 	// UID is that of the namespace kube-system, if the user may read it.
 	UID string `json:"uid,omitempty"`
@@ -26,19 +26,43 @@ type Identity struct {
 	Address string `json:"address,omitempty"`
 }
 
-// Same reports whether both are one cluster, by the strongest part that both have.
-func (i Identity) Same(other Identity) bool {
+// Match is the evidence that two identities are of one cluster.
+type Match int
+
+// The matches, from weakest to strongest.
+const (
+	Different Match = iota
+	// SameAuthority is a cluster with a new address, or another cluster behind the same CA.
+	SameAuthority
+	// SameAddress is nearly always one cluster, but a proxy may route to several.
+	SameAddress
+	SameUID
+)
+
+// Match compares two identities by the strongest part that both have.
+func (i Identity) Match(other Identity) Match {
+	hasUIDs := i.UID != "" && other.UID != ""
+	hasAuthorities := len(i.Authorities) > 0 && len(other.Authorities) > 0
+	// During a rotation the bundle holds the old authority and the new.
+	sharesAuthority := slices.ContainsFunc(i.Authorities, func(key string) bool { return slices.Contains(other.Authorities, key) })
 	switch {
-	case i.UID != "" && other.UID != "":
-		return i.UID == other.UID
-	case len(i.Authorities) > 0 && len(other.Authorities) > 0:
-		// During a rotation the bundle holds the old authority and the new.
-		return slices.ContainsFunc(i.Authorities, func(key string) bool { return slices.Contains(other.Authorities, key) })
+	case hasUIDs && i.UID == other.UID:
+		return SameUID
+	case hasUIDs, hasAuthorities && !sharesAuthority:
+		return Different
+	case i.Address == other.Address:
+		return SameAddress
+	case sharesAuthority:
+		return SameAuthority
+	default:
+		return Different
 	}
-	return i.Address == other.Address
 }
 
-// ID identifies the cluster. It needs no right, but does need an answer.
+// HasAddress reports whether the cluster was reached at the address.
+func (i Identity) HasAddress(server string) bool { return i.Address == shortDigest([]byte(server)) }
+
+// ID identifies the cluster. It needs no permission, but does need an answer.
 func (c *Client) ID(ctx context.Context) (Identity, error) {
 	return c.identity.get(ctx, anyTime, func() (Identity, error) {
 		connection, err := c.connection()

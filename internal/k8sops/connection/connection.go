@@ -21,9 +21,7 @@ import (
 // Connection is a way to reach one cluster.
 type Connection struct {
 	Config *rest.Config
-	// Ambient says that no setting and no KUBE_* variable chose the cluster: it
-	// is whichever the usual kubeconfig, or the surrounding Pod, points to.
-	Ambient bool
+	Choice
 	// Namespace is that of the kubeconfig context or the Pod, or "default".
 	Namespace string
 }
@@ -33,8 +31,8 @@ var ErrNotConfigured = errors.New("no cluster is configured")
 
 // Resolve works out the connection. A setting wins over its variable, and both
 // win over the kubeconfig.
-func Resolve(settings Settings, env Environment) (*Connection, error) {
-	settings, err := settings.withVariables(env)
+func Resolve(given Settings, env Environment) (*Connection, error) {
+	settings, err := given.withVariables(env)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +59,7 @@ func Resolve(settings Settings, env Environment) (*Connection, error) {
 	}
 	return &Connection{
 		Config:    config,
-		Ambient:   !settings.choosesCluster(),
+		Choice:    choiceOf(given, settings, chosen),
 		Namespace: cmp.Or(chosen.namespace, "default"),
 	}, nil
 }

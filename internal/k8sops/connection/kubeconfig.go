@@ -27,6 +27,9 @@ type profile struct {
 	userName  string
 	namespace string
 	files     clientcmd.ConfigAccess
+	// context is the name of the selected context, and servers every address in the kubeconfig.
+	context string
+	servers []string
 }
 
 func chooseProfile(s Settings, env Environment) (*profile, error) {
@@ -43,7 +46,7 @@ func chooseProfile(s Settings, env Environment) (*profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w (read: %s)", err, cmp.Or(strings.Join(paths, ", "), "no kubeconfig"))
 	}
-	chosen.files = rules
+	chosen.files, chosen.servers = rules, serversOf(config)
 	if s.Host != "" || chosen.cluster.Server != "" {
 		return chosen, nil
 	}
@@ -134,7 +137,8 @@ func explainUnreadable(paths []string) error {
 }
 
 func selectContext(config *api.Config, s Settings) (*profile, error) {
-	context, err := entry(config.Contexts, "context", cmp.Or(s.ConfigContext, config.CurrentContext))
+	name := cmp.Or(s.ConfigContext, config.CurrentContext)
+	context, err := entry(config.Contexts, "context", name)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +155,7 @@ func selectContext(config *api.Config, s Settings) (*profile, error) {
 		// kubectl lets a context name a user who is not defined.
 		user = &api.AuthInfo{}
 	}
-	return &profile{cluster: cluster, user: user, userName: userName, namespace: context.Namespace}, nil
+	return &profile{cluster: cluster, user: user, userName: userName, namespace: context.Namespace, context: name}, nil
 }
 
 // entry finds a named part of a kubeconfig. No name gives an empty one.

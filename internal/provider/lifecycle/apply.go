@@ -12,6 +12,8 @@ type Outcome struct {
 	// Cluster and Token say where the resource now has something, and with
 	// which token. Token is empty if the apply left nothing.
 	Cluster, Token string
+	// Location is how that cluster was reached.
+	Location Location
 	// Done lists the nodes that were written.
 	Done []string
 }
@@ -37,8 +39,9 @@ func Created(left *State, wanted Wanted, outcome Outcome) *State {
 // Updated returns the state after an update. A failed one saves only what it has done.
 func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	record := Record{Version: RecordVersion, Token: outcome.Token, Cluster: outcome.Cluster, Form: wanted.Identity.Form}
+	connection := LastConnection{}.At(outcome.Location)
 	if outcome.Phase != artifact.PhaseIncomplete {
-		return &State{ID: wanted.Identity.ID, Phase: outcome.Phase, Objects: wanted.Objects, Record: record, Private: Private{Digest: wanted.Digest}}
+		return &State{ID: wanted.Identity.ID, Phase: outcome.Phase, Objects: wanted.Objects, Record: record, Private: Private{Digest: wanted.Digest, LastConnection: connection}}
 	}
 	failed := *prior
 	failed.Phase, failed.Private.Successor = artifact.PhaseIncomplete, nil
@@ -48,6 +51,7 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	if outcome.Cluster != prior.Record.Cluster {
 		failed.Objects = nil
 	}
+	failed.Private.LastConnection = connection
 	record.Resumable = prior.Record.Resumable
 	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, failed.Objects.after(outcome.Done, wanted.Objects)
 	return &failed
@@ -62,7 +66,10 @@ func (s *State) Leaves() (bool, diag.List) {
 		return false, nil
 	}
 	if successor.ID != "" {
-		return true, nil
+		// The provider is not called again if the run is interrupted before the create.
+		return true, diag.List{diag.Warningf(diag.KeptForReplacement, "the objects of %s are kept for the create that replaces it", s.Owner()).
+			Fix("If that create ran, there is nothing to do. If the run stopped before it, the objects are in no state: "+
+				"apply again to resume them, or import the id %s and destroy it to delete them.", s.ID)}
 	}
 	return true, diag.List{diag.Warningf(diag.IdentityUnknown, "the objects of %s are kept for its replacement, whose identity the plan did not know", s.Owner()).
 		Fix("If the replacement is not %s too, they stay in the cluster. Import that id and destroy it to remove them.", s.ID)}

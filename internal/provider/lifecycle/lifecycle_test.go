@@ -156,12 +156,12 @@ func TestWhichDeletesLeaveTheObjects(t *testing.T) {
 		"a destroy":                        {state: applied()},
 		"a destroy after a failed create":  {state: applied(resumable)},
 		"a replacement that was asked for": {state: applied(before())},
-		"the retry of a failed create":     {state: applied(resumable, before()), leaves: true},
+		"the retry of a failed create":     {state: applied(resumable, before()), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},
 		"a retry under another name":       {state: applied(resumable, before(renamed))},
 		"a retry on another target":        {state: applied(resumable, before(onKRO))},
 		"a retry under an unknown name":    {state: applied(resumable, before(unknownName)), leaves: true, says: "warning IDENTITY_UNKNOWN"},
 		"a composition's destroy":          {state: applied(ofComposition)},
-		"a composition's replacement":      {state: applied(ofComposition, before()), leaves: true},
+		"a composition's replacement":      {state: applied(ofComposition, before()), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},
 		"a renamed composition":            {state: applied(ofComposition, before(renamed))},
 	} {
 		if leaves, problems := test.state.Leaves(); leaves != test.leaves || codes(problems) != test.says {

@@ -42,7 +42,7 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 	if prior == nil {
 		return Change{Action: Create}, nil
 	}
-	problems := prior.Meet(connection)
+	problems := prior.CheckConnection(connection)
 	if wanted.Identity.Differs(prior.Identity()) {
 		if prior.Private.Imported {
 			problems.Add(importMismatch(prior))

@@ -73,6 +73,8 @@ type Private struct {
 	// Successor is what the configuration describes. Only a plan holds it: it
 	// is how Delete tells a replacement from a destroy.
 	Successor *Identity `json:"successor,omitempty"`
+	// LastConnection is stored under a key of its own, with its own version.
+	LastConnection LastConnection `json:"-"`
 }
 
 // DecodePrivate reads private state, of which there may be none.
