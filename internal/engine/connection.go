@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
@@ -16,6 +17,8 @@ type Cluster struct {
 	client   *cluster.Client
 	executor *k8sops.Executor
 	guard    guardAnswer
+	// typeChecked holds each *Composition that has been checked against the cluster's CRDs.
+	typeChecked sync.Map
 }
 
 // Connect returns the cluster that the settings and the environment name. It

@@ -15,6 +15,8 @@ import (
 type Deployment struct {
 	Plan    *artifact.Plan
 	Preview *preview.Preview
+	// instanceOf is nil for a composition's shared objects.
+	instanceOf *Composition
 }
 
 // Definition prepares a composition's shared objects. If its plan has no
@@ -34,7 +36,11 @@ func Instance(c *Composition, arguments *expr.Value, host policy.Host) (*Deploym
 	if c == nil {
 		return nil, problems
 	}
-	return prepare(c, compiled, host, problems)
+	deployment, problems := prepare(c, compiled, host, problems)
+	if deployment != nil {
+		deployment.instanceOf = c
+	}
+	return deployment, problems
 }
 
 func compileInstance(c *Composition, arguments *expr.Value) (*artifact.Plan, diag.List) {

@@ -12,7 +12,8 @@ import (
 
 // DryRun reports what the cluster would say to a deployment, which may hold unknown values.
 func (c *Cluster) DryRun(ctx context.Context, d *Deployment, options k8sops.DryRunOptions) diag.List {
-	return withBootstrapRemedies(d.Plan.Owner, c.executor.DryRun(ctx, d.Plan, options))
+	problems := withBootstrapRemedies(d.Plan.Owner, c.executor.DryRun(ctx, d.Plan, options))
+	return append(c.checkCustomKinds(ctx, d), problems...)
 }
 
 // Apply creates, resumes or updates a deployment, whose plan must be known.
@@ -64,5 +65,5 @@ func (c *Cluster) Admit(ctx context.Context, d *Deployment, caller k8sops.Caller
 // Diff returns the objects that Apply would change. It writes nothing.
 func (c *Cluster) Diff(ctx context.Context, d *Deployment, options k8sops.DiffOptions) ([]k8sops.Change, diag.List) {
 	changes, problems := c.executor.Diff(ctx, d.Plan, options)
-	return changes, withBootstrapRemedies(d.Plan.Owner, problems)
+	return changes, append(c.checkCustomKinds(ctx, d), withBootstrapRemedies(d.Plan.Owner, problems)...)
 }

@@ -21,6 +21,7 @@ func Capture(d *Definition) (*Composition, diag.List) {
 	if budget.IsSpent() {
 		return nil, budget.Problems(d.Places["resources"])
 	}
+	c.checkCarriedCRDs()
 	return c.finish()
 }
 
@@ -54,16 +55,18 @@ type capturing struct {
 	// prerequisiteOf finds each prerequisite by its identity.
 	prerequisiteOf map[string]*expr.Value
 	status         *expr.Value
+	// namedCRDs are those of crds, and of the flattened compositions' crds.
+	namedCRDs crdSet
 }
 
 func newCapturing(d *Definition, depth int) *capturing {
 	return &capturing{
-		Composition: &Composition{Identity: identityOf(d), CompilerOptions: CompilerOptions{d.Target, d.KRO, d.Apply}, Places: d.Places},
+		Composition: &Composition{Identity: identityOf(d), CompilerOptions: CompilerOptions{d.Target, d.KRO, d.Apply}, Places: d.Places, customSchemas: KindSchemas{}},
 		definition:  d, depth: depth, budget: new(expr.Budget), open: d.Partial, status: d.Status.WithoutNulls(),
 		groups: map[string][]string{}, nested: map[string]*capturing{},
 		nestedStatus: map[string]*expr.Value{}, nestedActivation: map[string][]*expr.Value{},
 		flattened: map[string]bool{}, inlineAllowed: map[string]bool{},
-		readable: map[string]Input{}, prerequisiteOf: map[string]*expr.Value{},
+		readable: map[string]Input{}, prerequisiteOf: map[string]*expr.Value{}, namedCRDs: crdSet{},
 	}
 }
 
@@ -72,6 +75,7 @@ func (c *capturing) declare() {
 	c.checkIdentity()
 	c.readSchema()
 	c.declareInputs(c.definition.Inputs)
+	c.namedCRDs.add(c.definition.CRDs...)
 	c.addPrerequisites(c.asKubectlApplies(c.definition.Prerequisites))
 	c.addEntries()
 }

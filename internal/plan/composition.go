@@ -30,6 +30,8 @@ type Composition struct {
 	// nestedSpecs are checked for each instance, as no API server will see them.
 	nestedSpecs []nestedSpec
 	notes       diag.List
+	// customSchemas are those from crds that are in use. That of any other custom kind is nil.
+	customSchemas KindSchemas
 }
 
 // CompilerOptions are the settings that only a compiler reads. They are no part

@@ -43,6 +43,8 @@ type Definition struct {
 	AspectOptions map[int]Entry
 	// Prerequisites are literal objects, in the order in which they are applied.
 	Prerequisites []*expr.Value
+	// CRDs are read for their schemas, and never applied.
+	CRDs []*expr.Value
 
 	AllowInlineSecrets bool
 	KRO                KROOptions

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -39,6 +40,9 @@ func (c *capturing) captureNested(entries []Entry) {
 			continue
 		}
 		inner := capture(entry.Nested.Definition, c.depth+1, c.budget)
+		if entry.Nested.Singleton != "" {
+			inner.checkCarriedCRDs()
+		}
 		composition, problems := inner.finish()
 		flattens := composition != nil && entry.Nested.Singleton == ""
 		// Once it is flattened, its warnings are found again, and its status is judged as part of ours.
@@ -127,6 +131,9 @@ func nestedInstance(id string, identity CompositionIdentity, spec *expr.Value) *
 // inherit takes over what comes along with a flattened composition.
 func (c *capturing) inherit(id string, inner *capturing) {
 	c.addPrerequisites(inner.prerequisites)
+	for kind, written := range inner.namedCRDs {
+		c.namedCRDs[kind] = cmp.Or(c.namedCRDs[kind], written)
+	}
 	for _, manifest := range inner.Aspects {
 		manifest.Order = len(c.Aspects)
 		c.Aspects = append(c.Aspects, manifest)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/typecheck"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -51,7 +50,7 @@ func (c *capturing) variables() map[string]typecheck.Shape {
 		case SingletonNode:
 			variables[node.ID] = statusShape(node.ID, expr.Object(node.Singleton.Outputs).Keys())
 		case ResourceNode, ExternalNode:
-			variables[node.ID] = shapeOf(node.Desired, node.IsCollection())
+			variables[node.ID] = c.shapeOf(node.Desired, node.IsCollection())
 		case HookNode:
 		}
 	}
@@ -64,10 +63,10 @@ func (c *capturing) instanceShape(name string, specSchema *extv1.JSONSchemaProps
 	return typecheck.Shape{Name: name, Schema: schema}
 }
 
-func shapeOf(object *expr.Value, collection bool) typecheck.Shape {
+func (c *capturing) shapeOf(object *expr.Value, collection bool) typecheck.Shape {
 	kind := typeOf(object)
-	schema := kinds.Schema(kind)
-	return typecheck.Shape{Name: kind.Kind, Schema: schema, List: collection, Builtin: schema != nil}
+	schema := c.schemaOf(kind)
+	return typecheck.Shape{Name: kind.Kind, Schema: schema, List: collection, IsKind: schema != nil}
 }
 
 // anything is the schema of a value of any type.
@@ -133,7 +132,7 @@ func (c *capturing) checkTypes() map[string]extv1.JSONSchemaProps {
 		targets = append(targets, c.instanceShape(joinID("", nested.id), nested.schema.OpenAPI, policy.Namespaced))
 	}
 	for _, prerequisite := range c.prerequisites {
-		targets = append(targets, shapeOf(prerequisite, false))
+		targets = append(targets, c.shapeOf(prerequisite, false))
 	}
 	scope, err := typecheck.NewScope(variables, targets, c.open)
 	if err != nil {

@@ -46,6 +46,8 @@ func (composition) schema(ctx context.Context) schema.Schema {
 		"aspects":              optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override, options }`. Null entries are skipped."),
 		"prerequisites":        optionalValue("Literal objects or manifest texts, such as CRDs, which this resource applies before all else on either target."),
 		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. Defaults to `false`."),
+		"crds": optionalValue("A list of paths, folders, globs or texts of CustomResourceDefinitions, read for their schemas only. " +
+			"Templates and references of their kinds are then checked without a cluster, as those of built-in kinds are."),
 
 		"hoist_namespaces":       optionalBool("On `kro`, take owned Namespaces out of the graph, so that each instance applies its own. Defaults to `true`."),
 		"allow_breaking_changes": optionalBool("On `kro`, let the schema change in a way that may break existing instances. Defaults to `false`."),

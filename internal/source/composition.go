@@ -77,6 +77,7 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		Entries:            entries(a.get("resources"), l.incomplete),
 		Inputs:             inputs(a.get("inputs")),
 		Prerequisites:      prerequisites(a.get("prerequisites")),
+		CRDs:               crds(a.get("crds")),
 		AllowInlineSecrets: a.get("allow_inline_secrets").boolean(false),
 		KRO:                kroOptions(a, l),
 		Apply:              applyPolicy(a.get("apply"), &policy.Apply{}),

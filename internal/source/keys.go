@@ -42,6 +42,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"inputs", "The declared inputs, by name."},
 	{"aspects", "A list of edits to the resources, made in order."},
 	{"prerequisites", "A list of literal objects or manifest texts, applied in order before all else."},
+	{"crds", "A list of paths, folders, globs or texts of CRDs. They are not applied: templates and references of their kinds are checked against them."},
 	{"source_file", "A starting point: the path of a file with a composition in HCL, a KRO ResourceGraphDefinition, or these keys as YAML or JSON."},
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},

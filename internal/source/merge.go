@@ -23,7 +23,7 @@ func mergeArgument(key string, base, over *expr.Value) *expr.Value {
 		return mergeDeeply(key, base, over)
 	case "status_modes", "inputs", "apply":
 		return byKey(base, over, overWins)
-	case "aspects", "prerequisites":
+	case "aspects", "prerequisites", "crds":
 		return appendLists(base, over)
 	case "resources":
 		return byKey(base, over, mergeEntry)

@@ -116,30 +116,9 @@ func (c *catalog) addCRD(crd *extv1.CustomResourceDefinition) {
 	for _, version := range crd.Spec.Versions {
 		var published spec.Schema
 		if version.Served && version.Schema != nil && convert(version.Schema.OpenAPIV3Schema, &published) == nil {
-			completeResources(&published, true)
+			kinds.CompleteCustomSchema(&published)
 			kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
 			c.add(kind, crd.Spec.Scope == extv1.NamespaceScoped, &published)
-		}
-	}
-}
-
-// completeResources adds the fields that every object has, to the root and to
-// each embedded resource, as the server does when it publishes a CRD's schema.
-func completeResources(s *spec.Schema, isRoot bool) {
-	for name, property := range s.Properties {
-		completeResources(&property, false)
-		s.Properties[name] = property
-	}
-	if s.Items != nil && s.Items.Schema != nil {
-		completeResources(s.Items.Schema, false)
-	}
-	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
-		completeResources(s.AdditionalProperties.Schema, false)
-	}
-	if embedded, _ := s.Extensions.GetBool("x-kubernetes-embedded-resource"); embedded || isRoot {
-		anyObject := kinds.Schema(kinds.Secret.WithVersion("v1"))
-		for _, name := range []string{"apiVersion", "kind", "metadata"} {
-			s.SetProperty(name, anyObject.Properties[name])
 		}
 	}
 }

@@ -39,8 +39,8 @@ func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
 	warned := len(s.Problems) > before
 	result, err := s.Checker.TypeOf(e, s.typesAt(site, e, warned))
 	if fault, ok := errors.AsType[*expr.TypeError](err); ok && fault.UndefinedField != "" {
-		// The field is read in a way that references do not follow. If it is a built-in kind's, the cluster may have it.
-		if result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true)); err == nil {
+		// The field is read in a way that references do not follow. If it is a Kubernetes kind's, the cluster may have it.
+		if result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true)); err == nil && !s.isUntypedField(e, fault.UndefinedField) {
 			s.report(site, value, diag.Warningf(diag.UnknownField, "${%s} reads the unknown field %q", expr.Abbreviate(e.String()), fault.UndefinedField).Fix(newerCluster))
 		}
 	}
@@ -49,6 +49,19 @@ func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
 		return nil
 	}
 	return result
+}
+
+// isUntypedField reports whether e reads a field of that name which a CRD declares with no type. CEL's types leave it out.
+func (s *Scope) isUntypedField(e *expr.Expression, name string) bool {
+	for _, reference := range e.References() {
+		schema := s.variables[reference.Root].Schema
+		for _, step := range reference.Path {
+			if schema, _ = below(schema, step); schema != nil && step.Key == name && len(schema.Type) == 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 const newerCluster = "Check the spelling. If your cluster is newer and has the field, nothing is wrong."
@@ -133,7 +146,7 @@ func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference e
 		}
 		parent := expr.Reference{Root: reference.Root, Path: reference.Path[:i]}
 		problem := diag.Errorf(diag.UnknownReference, "%s has no field %q", parent, step.Key)
-		if shape.Builtin {
+		if shape.IsKind {
 			problem = diag.Warningf(diag.UnknownField, "%s, of a %s, has no field %q", parent, shape.Name, step.Key).Fix(newerCluster)
 		}
 		s.report(site, value, problem.Suggest(step.Key, sortedKeys(schema.Properties)))
@@ -195,7 +208,7 @@ func (s *Scope) undecided(site Site, value *expr.Value, result *cel.Type) bool {
 			return local.Kind() == cel.DynKind
 		}
 		shape := s.variables[root]
-		return shape.Schema == nil || shape.Builtin || shape.Loose
+		return shape.Schema == nil || shape.IsKind || shape.Loose
 	}))
 }
 

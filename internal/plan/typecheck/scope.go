@@ -1,5 +1,5 @@
 // Package typecheck checks templates and expressions without a cluster, by
-// KRO's rules and against the schemas of the built-in kinds.
+// KRO's rules and against the schemas of the built-in kinds and of CRDs.
 package typecheck
 
 import (
@@ -25,8 +25,8 @@ type Shape struct {
 	Schema *spec.Schema
 	// List makes the variable a list of such objects.
 	List bool
-	// Builtin marks the schema of a Kubernetes kind, to which a newer cluster may add.
-	Builtin bool
+	// IsKind marks the schema of a Kubernetes kind, to which a newer cluster may add.
+	IsKind bool
 	// Loose marks a schema that names fields without knowing their types.
 	Loose bool
 }
@@ -113,11 +113,11 @@ func (s *Scope) report(site Site, value *expr.Value, problem diag.Diagnostic) {
 }
 
 // typesAt returns the types of just the variables that e names, and leaves
-// those of built-in kinds out, as dyn, if lenient is set.
+// those of Kubernetes kinds out, as dyn, if lenient is set.
 func (s *Scope) typesAt(site Site, e *expr.Expression, lenient bool) expr.Types {
 	types := expr.Types{}
 	for _, reference := range e.References() {
-		if shape, known := s.variables[reference.Root]; known && (!lenient || !shape.Builtin) {
+		if shape, known := s.variables[reference.Root]; known && (!lenient || !shape.IsKind) {
 			types[reference.Root] = s.Types[reference.Root]
 		}
 	}

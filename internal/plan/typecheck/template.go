@@ -10,11 +10,11 @@ import (
 )
 
 // Value checks each expression in value, and that it fits its field of the
-// shape. In a built-in kind it checks the literals and the keys too.
+// shape. In a Kubernetes kind it checks the literals and the keys too.
 func (s *Scope) Value(site Site, value *expr.Value, shape Shape) {
 	shape.List = false
 	var schema *spec.Schema
-	if shape.Builtin {
+	if shape.IsKind {
 		schema = shape.Schema
 	}
 	s.walk(site, value, shape.Name, schema, s.typeOf(shape))
