@@ -37,7 +37,11 @@ func TestEachStrategyWithdrawsOurFieldsAndKeepsThoseOfOthers(t *testing.T) {
 			f.define(deployment(ignore, "minReadySeconds: 1,", "image: 'web:1', env: [{name: KEEP, value: ''}, {name: GO, value: x}], livenessProbe: {httpGet: {port: 80}}"))
 			f.apply("apply: " + c.first)
 			f.Apply("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {minReadySeconds: 5, template: {spec: {containers: [{name: web, env: [{name: THEIRS, value: t}]}]}}}}")
-			f.mustBeQuiet("apply: " + c.first)
+			if name == "replace" {
+				f.mustDrift("web spec.template.spec.containers[0].env[2]=map[name:THEIRS value:t]")
+			} else {
+				f.mustBeQuiet("apply: " + c.first)
+			}
 
 			f.define(deployment(ignore, "minReadySeconds: 1,", "image: 'web:2', env: [{name: KEEP, value: ''}], resources: {limits: {memory: 1024Mi}}"))
 			f.equal("dry run", diag.List(nil), f.dryRun("apply: "+c.then, "web"))
@@ -280,6 +284,6 @@ resources:
 
 	f.apply(recreate + "spec: {image: two}")
 	f.Get("Job", "migrate").MustHave(container+".image", "two")
-	f.refused(recreate+"spec: {image: two, class: two}", diag.ImmutableField, "spec.storageClassName", "never made anew")
+	f.refused(recreate+"spec: {image: two, class: two}", diag.ImmutableField, "spec.storageClassName", "never recreated")
 	f.equal("UID of the claim", claim, f.UID("PersistentVolumeClaim", "data"))
 }

@@ -76,7 +76,7 @@ func TestAStatefulSetThatTakesItsClaimsIsNotMadeAnew(t *testing.T) {
 	selector: {matchLabels: {app: store}}, template: {metadata: {labels: {app: store}}, spec: {containers: [{name: store, image: store}]}}}}}}}`)
 	f.options.Wait = false
 	f.apply("spec: {service: one}")
-	f.refused("{spec: {service: two}, apply: {immutable_field_policy: recreate}}", diag.ImmutableField, "claims would be deleted")
+	f.refused("{spec: {service: two}, apply: {immutable_field_policy: recreate}}", diag.ImmutableField, "PersistentVolumeClaims would be deleted")
 	f.Get("StatefulSet", "store").MustHave(".spec.serviceName", "one")
 }
 

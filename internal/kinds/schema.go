@@ -20,6 +20,7 @@ const (
 	extPreserveUnknown = "x-kubernetes-preserve-unknown-fields"
 	extListType        = "x-kubernetes-list-type"
 	extListMapKeys     = "x-kubernetes-list-map-keys"
+	extMapType         = "x-kubernetes-map-type"
 	extQuantity        = "x-typekro-quantity"
 )
 
@@ -29,7 +30,7 @@ var (
 )
 
 // Schema returns the OpenAPI schema of a built-in kind, or nil for a kind or
-// version that is not carried. It has types, formats and list types, but no
+// version that is not carried. It has types, formats, and list and map types, but no
 // required fields, enums or defaults. It is built on first use and then shared,
 // so callers must not change it.
 func Schema(gvk schema.GroupVersionKind) *spec.Schema {
@@ -122,10 +123,16 @@ func structSchema(t reflect.Type) *spec.Schema {
 		model = named.OpenAPIModelName()
 	}
 	s := new(spec.Schema).Typed("object", "")
+	if mapType, ok := mapTypes()[model]; ok {
+		s.AddExtension(extMapType, mapType)
+	}
 	for name, field := range jsonFields(t) {
 		property := *schemaOf(field.goType)
 		if keys, ok := associativeLists()[model+"."+name]; ok {
 			property.Extensions = listExtensions(keys)
+		}
+		if mapType, ok := mapTypes()[model+"."+name]; ok {
+			property.Extensions = spec.Extensions{extMapType: mapType}
 		}
 		s.SetProperty(name, property)
 	}
@@ -158,3 +165,22 @@ var associativeLists = sync.OnceValue(func() map[string][]any {
 	}
 	return lists
 })
+
+// mapTable names each structure that the server treats as one value, and each field
+// that says otherwise than its type. It is another extract of client-go's apply schema.
+//
+//go:generate go test -run TestMapTableMatchesClientGo -update
+//go:embed maps.txt
+var mapTable string
+
+var mapTypes = sync.OnceValue(func() map[string]string {
+	types := map[string]string{}
+	for line := range strings.Lines(mapTable) {
+		name, mapType, _ := strings.Cut(strings.TrimSpace(line), " ")
+		types[name] = mapType
+	}
+	return types
+})
+
+// IsAtomicMap reports whether s is the schema of a map or a structure that is held and replaced as a whole.
+func IsAtomicMap(s *spec.Schema) bool { return s.Extensions[extMapType] == "atomic" }

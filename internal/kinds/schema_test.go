@@ -31,7 +31,7 @@ import (
 	"sigs.k8s.io/randfill"
 )
 
-var rewrite = flag.Bool("update", false, "rewrite lists.txt from client-go")
+var rewrite = flag.Bool("update", false, "rewrite lists.txt and maps.txt from client-go")
 
 func TestListTableMatchesClientGo(t *testing.T) {
 	pod := &corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}}

@@ -97,6 +97,13 @@ func withField(shown any, path expr.Path, field artifact.FieldDrift) (any, bool)
 		}
 		return list, true
 	}
+	if list, isList := shown.([]any); isList && step.Kind == expr.IndexStep && len(path) == 1 && !field.Absent {
+		added, _ := withField(nil, nil, field) // an item that someone else has put after ours
+		return append(slices.Clip(list), added), true
+	}
+	if shown == nil && step.Kind == expr.KeyStep && !field.Absent {
+		shown = map[string]any{}
+	}
 	if object, isObject := shown.(map[string]any); isObject && step.Kind == expr.KeyStep {
 		object = maps.Clone(object)
 		key := shownKey(object, step.Key)

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -80,55 +80,55 @@ func (d Declared) AppliedBy(applier string, live map[string]any) bool {
 		declared[key] = ignored{}
 	}
 	if kinds.IsSecret(d.Ref().GroupKind()) {
-		at = place{} // its managedFields speak of stringData
+		at.holders = nil // its managedFields speak of stringData
 	}
-	return applied(declared, live, at)
+	return applied(declared, at)
 }
 
-func applied(declared, live any, at place) bool {
+// matches reports whether a live value has all that is declared.
+func matches(declared, live any) bool { return applied(plain(declared), place{live: live}) }
+
+func applied(declared any, at place) bool {
 	switch declared := declared.(type) {
 	case ignored:
 		return true
 	case map[string]any:
-		object, _ := live.(map[string]any)
 		for key, field := range declared {
-			if !applied(field, object[key], at.field(key)) {
+			if !applied(field, at.field(key)) {
 				return false
 			}
 		}
-		return !at.oursInclude(func(name string) bool {
-			return strings.HasPrefix(name, "f:") && declared[name[2:]] == nil && object[name[2:]] != nil
+		return !at.oursInclude(func(element fieldpath.PathElement) bool {
+			key := element.FieldName
+			return key != nil && declared[*key] == nil && at.asMap()[*key] != nil
 		})
 	case []any:
-		items, _ := live.([]any)
-		return appliedItems(declared, items, at)
+		return appliedItems(declared, at)
 	}
-	return sameScalar(declared, live)
+	return sameScalar(declared, at.live)
 }
 
-func appliedItems(declared, live []any, at place) bool {
-	keys := at.listKeys().usableFor(declared)
+func appliedItems(declared []any, at place) bool {
+	keys, live := at.listKeys().usableFor(declared), at.asList()
 	if keys == nil {
-		return slices.EqualFunc(declared, live, func(d, l any) bool { return applied(d, l, place{}) })
+		return slices.EqualFunc(declared, live, func(d, l any) bool { return applied(d, place{live: l}) })
 	}
 	placeOf, ids := at.items(keys), map[string]bool{}
 	for i, position := range keys.match(declared, live) {
-		if position < 0 || !applied(declared[i], live[position], placeOf(live[position])) {
+		if position < 0 || !applied(declared[i], placeOf(position)) {
 			return false
 		}
 		ids[keys.id(live[position])] = true
 	}
-	return !at.oursInclude(func(name string) bool {
-		item, ok := itemNamed(name)
-		return ok && !ids[keys.id(item)]
+	return !at.oursInclude(func(element fieldpath.PathElement) bool {
+		item, named := itemOf(element)
+		return named != nil && !ids[keys.id(item)]
 	})
 }
 
-// oursInclude reports whether a name that our manager has directly below p passes the test.
-func (p place) oursInclude(test func(name string) bool) bool {
-	return slices.ContainsFunc(p.managers, func(m manager) bool {
-		return m.ours && slices.ContainsFunc(slices.Collect(maps.Keys(m.set)), test)
-	})
+// oursInclude reports whether a field or item that our manager holds directly below p passes the test.
+func (p place) oursInclude(test func(fieldpath.PathElement) bool) bool {
+	return slices.ContainsFunc(p.holders, func(h holder) bool { return h.role == us && slices.ContainsFunc(h.elements(), test) })
 }
 
 // sameScalar allows for a zero that the server drops, and a quantity that it respells.
@@ -141,4 +141,17 @@ func sameScalar(declared, live any) bool {
 	}
 	want, err := resource.ParseQuantity(fmt.Sprint(declared))
 	return err == nil && want.String() == live
+}
+
+// isEmpty reports whether a value is null, a zero, or has nothing but such values in it.
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(field any) bool { return !isEmpty(field) })
+	case []any:
+		return len(value) == 0
+	}
+	return reflect.ValueOf(value).IsZero()
 }

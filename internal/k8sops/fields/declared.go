@@ -1,6 +1,12 @@
-// Package fields knows which fields of an object are ours. It records them
-// after a write, finds their drift, and works out what the next write has to
-// change. It is pure, and never modifies the trees that it is given.
+// Package fields decides which fields of an object are ours. It records them
+// after a write, finds their drift, works out what the next write has to change,
+// and checks the server's reply. It is pure, and never modifies the trees that it is given.
+//
+// It reads three things side by side: the definition ([Declared]), the record of
+// our last write, and the live object with its managedFields. The record says
+// what we declared, which managedFields cannot: a patch also holds the defaults
+// that came with it, and does not hold a value that was already there. The
+// managedFields say who else holds a field.
 package fields
 
 import (
@@ -17,6 +23,8 @@ import (
 type Declared struct {
 	// tree is JSON in which secret and ignored wrap some values.
 	tree map[string]any
+	// ignore also has the ignored paths that tree cannot mark, as their parents are not declared.
+	ignore []expr.Path
 }
 
 // secret wraps a value of which no digest may be kept.
@@ -30,8 +38,8 @@ type secret struct {
 // definition does not set the field.
 type ignored struct{ value any }
 
-// bookkeeping lists the metadata that only the server sets.
-var bookkeeping = []string{
+// serverMetadata lists the metadata that only the server sets.
+var serverMetadata = []string{
 	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
 }
 
@@ -39,7 +47,7 @@ var bookkeeping = []string{
 func WithoutBookkeeping(object map[string]any) map[string]any {
 	metadata, _ := object["metadata"].(map[string]any)
 	metadata = maps.Clone(metadata)
-	for _, key := range bookkeeping {
+	for _, key := range serverMetadata {
 		delete(metadata, key)
 	}
 	return expr.Keys("metadata").Set(object, metadata)
@@ -67,7 +75,7 @@ func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
 		tree = ignoreAt(tree, expr.Keys("status"))
 	}
 	root, _ := tree.(map[string]any)
-	return Declared{root}
+	return Declared{tree: root, ignore: ignore}
 }
 
 // Object returns the object to create. A Secret has data and no stringData.
@@ -78,6 +86,18 @@ func (d Declared) Object() map[string]any {
 
 // Ref names the object.
 func (d Declared) Ref() artifact.Ref { return artifact.RefOf(d.tree) }
+
+// content is the declared tree without the object's identity.
+func (d Declared) content() any {
+	if d.tree == nil {
+		return nil
+	}
+	var tree any = d.tree
+	for _, identity := range []expr.Path{expr.Keys("apiVersion"), expr.Keys("kind"), expr.Keys("metadata", "name"), expr.Keys("metadata", "namespace")} {
+		tree = identity.Remove(tree)
+	}
+	return tree
+}
 
 // Secrets returns the values of the sensitive fields.
 func (d Declared) Secrets() []any {

@@ -55,7 +55,7 @@ func paths(t *testing.T, text string) []expr.Path {
 }
 
 func written(declared fields.Declared, returned map[string]any) artifact.Written {
-	return artifact.Written{Manager: "us", Fields: declared.Record(returned, "us", false)}
+	return artifact.Written{Manager: "us", Fields: declared.Recorded(returned, "us", fields.Basis{})}
 }
 
 // history is an object's life: sent, returned by the server, changed by others,
@@ -92,10 +92,10 @@ var histories = map[string]history{
 	"a map that left keeps the keys of others": {
 		kind: configMap, sent: "data: {a: '1'}", live: "data: {a: '1', c: '3'}", next: "immutable: false", merged: "immutable: false, data: {c: '3'}",
 	},
-	"a structure that left takes its defaults along, even from its former manager": {
+	"a structure that left takes its defaults along": {
 		kind: pod, sent: "spec: {containers: [{name: a, livenessProbe: {exec: {command: [x]}}}]}",
 		returned: "spec: {containers: [{name: a, livenessProbe: {exec: {command: [x]}, periodSeconds: 10}}]}" +
-			managed(`kubectl={f:spec: {f:containers: {'k:{"name":"a"}': {f:livenessProbe: {f:exec: {}, f:periodSeconds: {}}}}}}`),
+			managed(`us={f:spec: {f:containers: {'k:{"name":"a"}': {f:livenessProbe: {f:exec: {}, f:periodSeconds: {}}}}}}`),
 		next: "spec: {containers: [{name: a}]}", merged: "spec: {containers: [{name: a}]}",
 	},
 	"keyed items are found wherever they are": {

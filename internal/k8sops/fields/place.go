@@ -1,53 +1,69 @@
 package fields
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// place is what is known of one position in a live object: its schema, if the
-// kind is built in, and who manages it, from the object's managedFields.
+// place is one position in a live object, as the server sees it: its value, its
+// schema if the kind is built in, and the managers that hold it. For a custom
+// kind, managedFields also show which lists have keys and which maps are atomic.
 type place struct {
-	schema   *spec.Schema
-	managers []manager
+	*liveObject
+	live    any
+	schema  *spec.Schema
+	holders []holder
+	// element names the place in its parent. It is zero for an item that nobody holds.
+	element fieldpath.PathElement
+	// inAtomic says that the place is part of a value that is held and replaced as a whole.
+	inAtomic bool
 	// recorded, if set, tells the keys of a custom kind's lists where there is no live object to.
 	recorded *node
 }
 
-type manager struct {
-	name, time string
-	ours       bool
-	// set is the manager's FieldsV1 below the place. If it is empty, the manager has the whole.
-	set map[string]any
+// liveObject is what all places of an object share.
+type liveObject struct {
+	object   map[string]any
+	kind     schema.GroupKind
+	builtIn  bool
+	managers []*manager
 }
 
-func rootOf(live map[string]any, ourName string) place {
-	root := place{schema: kinds.Schema(artifact.RefOf(live).GroupVersionKind())}
-	if root.schema == nil {
+func rootOf(live map[string]any, ourName string, predecessors ...string) place {
+	gvk := artifact.RefOf(live).GroupVersionKind()
+	root := place{live: live, schema: kinds.Schema(gvk)}
+	root.liveObject = &liveObject{object: live, kind: gvk.GroupKind(), builtIn: root.schema != nil, managers: managersOf(live, ourName, predecessors)}
+	if !root.builtIn {
 		root.schema = new(spec.Schema).SetProperty("metadata", kinds.Schema(kinds.ConfigMap.WithVersion("v1")).Properties["metadata"])
 	}
-	metadata, _ := live["metadata"].(map[string]any)
-	entries, _ := metadata["managedFields"].([]any)
-	for _, item := range entries {
-		entry, _ := item.(map[string]any)
-		if set, _ := entry["fieldsV1"].(map[string]any); len(set) > 0 {
-			name := fmt.Sprint(entry["manager"])
-			root.managers = append(root.managers, manager{name, fmt.Sprint(entry["time"]), name == ourName, set})
-		}
+	for _, m := range root.managers {
+		root.holders = append(root.holders, holder{manager: m, below: m.set})
 	}
 	return root
 }
 
+func (p place) asMap() map[string]any {
+	object, _ := p.live.(map[string]any)
+	return object
+}
+
+func (p place) asList() []any {
+	items, _ := p.live.([]any)
+	return items
+}
+
 func (p place) field(key string) place {
-	below := place{recorded: p.recorded.field(key)}
+	below := place{
+		liveObject: p.liveObject, live: p.asMap()[key], element: fieldpath.FieldNameElement(key),
+		inAtomic: p.inAtomic || p.isAtomicMap(), recorded: p.recorded.field(key),
+	}
 	if p.schema != nil {
 		if property, ok := p.schema.Properties[key]; ok {
 			below.schema = &property
@@ -55,49 +71,81 @@ func (p place) field(key string) place {
 			below.schema = p.schema.AdditionalProperties.Schema
 		}
 	}
-	for _, m := range p.managers {
-		if set, has := m.set["f:"+key].(map[string]any); has || len(m.set) == 0 {
-			m.set = set
-			below.managers = append(below.managers, m)
+	for _, h := range p.holders {
+		if h.below == nil {
+			h.nominal = h.nominal || !below.inAtomic
+			below.holders = append(below.holders, h)
+		} else if child, holds := h.child(below.element); holds {
+			below.holders = append(below.holders, child)
 		}
 	}
 	return below
 }
 
-// items returns a function that gives the place of an item of a keyed list.
-func (p place) items(keys listKeys) func(item any) place {
-	var schema *spec.Schema
+// items returns a function that gives the place of the item at a position of a
+// keyed list, or of an absent one for -1.
+func (p place) items(keys listKeys) func(position int) place {
+	absent := place{liveObject: p.liveObject}
 	if p.schema != nil && p.schema.Items != nil {
-		schema = p.schema.Items.Schema
+		absent.schema = p.schema.Items.Schema
 	}
-	managers := map[string][]manager{}
-	for _, m := range p.managers {
-		for name, below := range m.set {
-			if item, ok := itemNamed(name); ok {
-				ofItem := m
-				ofItem.set, _ = below.(map[string]any)
-				managers[keys.id(item)] = append(managers[keys.id(item)], ofItem)
+	holders, elements := map[string][]holder{}, map[string]fieldpath.PathElement{}
+	for _, h := range p.holders {
+		for _, element := range h.elements() {
+			if item, named := itemOf(element); named != nil {
+				id := keys.id(item)
+				child, _ := h.child(element)
+				holders[id], elements[id] = append(holders[id], child), element
 			}
 		}
 	}
 	recorded := p.recorded.itemsByID()
-	return func(item any) place {
-		id := keys.id(item)
-		return place{schema, managers[id], recorded[id]}
+	return func(position int) place {
+		item := absent
+		if position >= 0 {
+			item.live = p.asList()[position]
+			id := keys.id(item.live)
+			item.holders, item.element, item.recorded = holders[id], elements[id], recorded[id]
+		}
+		return item
 	}
 }
 
-// itemNamed reads a name of FieldsV1 that stands for a list item: its keys, or its value.
-func itemNamed(name string) (item any, ok bool) {
-	if !strings.HasPrefix(name, "k:") && !strings.HasPrefix(name, "v:") {
-		return nil, false
+// index gives the place of an item of a list that is compared by position.
+func (p place) index(i int) place {
+	item := place{liveObject: p.liveObject, inAtomic: p.inAtomic || p.listKeys() == nil}
+	if items := p.asList(); i < len(items) {
+		item.live = items[i]
 	}
-	ok = json.Unmarshal([]byte(name[2:]), &item) == nil
-	return item, ok
+	for _, h := range p.holders {
+		if item.inAtomic && h.below == nil {
+			item.holders = append(item.holders, h)
+		}
+	}
+	return item
 }
 
 func (p place) isMap() bool    { return p.schema != nil && p.schema.AdditionalProperties != nil }
 func (p place) isStruct() bool { return p.schema != nil && len(p.schema.Properties) > 0 }
+
+func (p place) isAtomicMap() bool {
+	if p.isMap() || p.isStruct() {
+		return kinds.IsAtomicMap(p.schema)
+	}
+	whole := slices.ContainsFunc(p.holders, func(h holder) bool { return h.below == nil && !h.nominal })
+	return whole && len(p.asMap()) > 0 && !slices.ContainsFunc(p.holders, func(h holder) bool { return h.below != nil })
+}
+
+// isAtomic reports whether the live value can only be held as a whole.
+func (p place) isAtomic() bool {
+	switch p.live.(type) {
+	case map[string]any:
+		return p.inAtomic || p.isAtomicMap()
+	case []any:
+		return p.inAtomic || p.listKeys() == nil
+	}
+	return true
+}
 
 // listKeys gives the keys of the list at p, or nil if it is atomic.
 func (p place) listKeys() listKeys {
@@ -109,13 +157,10 @@ func (p place) listKeys() listKeys {
 			return slices.Sorted(slices.Values(keys))
 		}
 	}
-	for _, m := range p.managers {
-		for name := range m.set {
-			item, ok := itemNamed(name)
-			if keys, isObject := item.(map[string]any); isObject && name[0] == 'k' {
-				return slices.Sorted(maps.Keys(keys))
-			} else if ok {
-				return setKeys
+	for _, h := range p.holders {
+		for _, element := range h.elements() {
+			if _, keys := itemOf(element); keys != nil {
+				return keys
 			}
 		}
 	}
@@ -125,115 +170,64 @@ func (p place) listKeys() listKeys {
 	return nil
 }
 
-// foreign reports whether another manager has anything at p.
-func (p place) foreign() bool {
-	return slices.ContainsFunc(p.managers, func(m manager) bool { return !m.ours })
+// fillsIn reports whether a controller fills in one of the declared fields at p.
+func (p place) fillsIn(declared map[string]any, key string) bool {
+	return kinds.IsFilledIn(p.kind, key, declared[key] == "", declared[kinds.AggregationRule] != nil)
+}
+
+// fillsInRecorded is fillsIn for the fields of a record.
+func (p place) fillsInRecorded(last *node, key string) bool {
+	field := last.field(key)
+	return field != nil && kinds.IsFilledIn(p.kind, key, field.sent == emptyText, last.field(kinds.AggregationRule) != nil)
+}
+
+// heldBy reports whether a manager in one of the roles holds anything at p.
+func (p place) heldBy(roles ...role) bool {
+	return slices.ContainsFunc(p.holders, func(h holder) bool { return !h.nominal && slices.Contains(roles, h.role) })
+}
+
+// itselfHeldBy is like heldBy, but what is inside the value does not count.
+func (p place) itselfHeldBy(roles ...role) bool {
+	return slices.ContainsFunc(p.holders, func(h holder) bool { return h.member && !h.nominal && slices.Contains(roles, h.role) })
+}
+
+// foreign reports whether any manager but ours holds anything at p.
+func (p place) foreign() bool { return p.heldBy(other, predecessor, controlPlane) }
+
+// foreignManagers names the managers that make p foreign.
+func (p place) foreignManagers() []string {
+	var names []string
+	for _, h := range p.holders {
+		if !h.nominal && h.role != us {
+			names = append(names, h.name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // witness stands in for the digest of a sensitive field. The server takes a
 // field from its manager when another changes it, so the field is as we left it
 // for as long as we still manage it. Where we do not, because it had our value
 // already, any write by its manager counts as a change.
-func (p place) witness(live map[string]any) string {
+func (p place) witness() string {
 	ours := 0
 	var others []string
-	for _, m := range p.managers {
-		if m.ours {
-			ours = max(ours, count[map[string]any](m.set))
+	for _, h := range p.holders {
+		if h.role == us {
+			ours = max(ours, h.size())
 		} else {
-			others = append(others, m.name+" "+m.time)
+			others = append(others, fmt.Sprint(h.name(), " ", h.entry["time"]))
 		}
 	}
 	slices.Sort(others)
 	var revision any
-	metadata, _ := live["metadata"].(map[string]any)
+	metadata, _ := p.object["metadata"].(map[string]any)
 	switch generation := metadata["generation"]; {
 	case ours == 0 && generation == nil:
 		revision = metadata["resourceVersion"]
-	case len(p.managers) == 0:
+	case len(p.holders) == 0:
 		revision = generation
 	}
 	return digest([]any{ours, others, revision})
-}
-
-// listKeys names the fields that identify the items of a list.
-type listKeys []string
-
-// setKeys are those of a set, whose items are their own keys.
-var setKeys = listKeys{"."}
-
-func (k listKeys) isSet() bool { return slices.Equal(k, setKeys) }
-
-func (k listKeys) of(item any) []any {
-	if k.isSet() {
-		return []any{item}
-	}
-	if wrapped, ok := item.(ignored); ok {
-		item = wrapped.value
-	}
-	if wrapped, ok := item.(secret); ok {
-		return []any{wrapped}
-	}
-	object, _ := item.(map[string]any)
-	values := make([]any, len(k))
-	for i, key := range k {
-		values[i] = object[key]
-	}
-	return values
-}
-
-// id identifies an item. Ports are the only built-in items with a key that has a default.
-func (k listKeys) id(item any) string {
-	values, _ := plain(k.of(item)).([]any)
-	if i := slices.Index(k, "protocol"); i >= 0 && i < len(values) && values[i] == nil {
-		values[i] = "TCP"
-	}
-	return digest(values)
-}
-
-// usableFor returns k if it tells the declared items apart by fields that are not secret.
-func (k listKeys) usableFor(items []any) listKeys {
-	seen := map[string]bool{}
-	for _, item := range items {
-		if k == nil || count[secret](k.of(item)) > 0 || seen[k.id(item)] {
-			return nil
-		}
-		seen[k.id(item)] = true
-	}
-	return k
-}
-
-// index gives the position of the first live item of each id.
-func (k listKeys) index(live []any) map[string]int {
-	positions := make(map[string]int, len(live))
-	for i, item := range slices.Backward(live) {
-		positions[k.id(item)] = i
-	}
-	return positions
-}
-
-// match gives the position in live of each declared item, or -1. A key that an
-// item leaves to its default matches any value, if no item is a closer match.
-func (k listKeys) match(declared, live []any) []int {
-	positions, taken := k.index(live), map[int]bool{}
-	matches := make([]int, len(declared))
-	for i, item := range declared {
-		matches[i] = -1
-		if position, found := positions[k.id(item)]; found {
-			matches[i], taken[position] = position, true
-		}
-	}
-	for i, item := range declared {
-		keys := k.of(item)
-		if matches[i] >= 0 || !slices.ContainsFunc(keys, func(key any) bool { return key == nil }) {
-			continue
-		}
-		for position, candidate := range live {
-			if !taken[position] && slices.EqualFunc(keys, k.of(candidate), func(a, b any) bool { return a == nil || digest(plain(a)) == digest(b) }) {
-				matches[i], taken[position] = position, true
-				break
-			}
-		}
-	}
-	return matches
 }

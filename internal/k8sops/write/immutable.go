@@ -77,7 +77,7 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []
 }
 
 // checkSuccessor finds out, while the object is still there, whether admission or
-// a missing right would refuse the new one. Other refusals may be due to the old
+// a missing RBAC permission would refuse the new one. Other refusals may be due to the old
 // one itself, which holds the name, its ports and its share of a quota.
 func (w *writer) checkSuccessor(ctx context.Context) error {
 	object := w.stamp(w.Declared.Object(), nil)
@@ -94,28 +94,28 @@ func (w *writer) checkSuccessor(ctx context.Context) error {
 
 var claimRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 
-// whyNotRecreate gives the remedy for an object that may not be made anew, or "" if it may.
+// whyNotRecreate gives the remedy for an object that may not be recreated, or "" if it may.
 func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
 	const undo = "Undo the change, or give the object a new name. "
 	kind, lifecycle := w.Entry.GroupKind(), w.Entry.Lifecycle
 	claims, _ := claimRetention.Get(live)
 	switch {
 	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
-		return undo + "It is never made anew, as other objects would go with it."
+		return undo + "It is never recreated, as other objects would go with it."
 	case kinds.IsPVC(kind), kind == kinds.PV:
-		return undo + "It is never made anew, as its data would be lost."
+		return undo + "It is never recreated, as its data would be lost."
 	case kind == kinds.StatefulSet && claims == "Delete":
-		return undo + "Its claims would be deleted with it. To have it made anew, first apply with " + claimRetention.String() + ` = "Retain".`
+		return undo + "Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with " + claimRetention.String() + ` = "Retain".`
 	case lifecycle.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
-		return undo + "Its lifecycle does not allow making it anew."
+		return undo + "Its lifecycle does not allow recreating it."
 	case len(w.otherConsumers(live)) > 0:
-		return undo + "It is not made anew while others use it."
+		return undo + "It is not recreated while others use it."
 	case standing == takenOver:
 		return "Adopt the object with the values that it has, and change them in a second apply."
 	case w.Policy.ImmutableFieldPolicy != policy.ImmutableRecreate:
 		return undo + `To have it deleted and made again, with the loss of what it holds, set immutable_field_policy = "recreate" for it in apply_overrides.`
 	case w.Unannounced:
-		return "The plan did not say that the object would be made anew, so it was left as it is. Plan again."
+		return "The plan did not say that the object would be recreated, so it was left as it is. Plan again."
 	}
 	return ""
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
@@ -24,29 +24,41 @@ import (
 var handOverManagers = []string{"kubectl-client-side-apply", "Terraform"}
 
 func (w *writer) serverSideApply(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
-	upgrade, err := csaupgrade.UpgradeManagedFieldsPatch(cluster.Meta(live), sets.New(w.formerManagers()...), w.Policy.FieldManager)
+	if w.Mode == ReadOnly {
+		return merged, nil
+	}
+	ready, err := w.readyToApply(ctx, live)
 	switch {
 	case err != nil:
 		return nil, err
-	case w.Mode == ReadOnly:
-		return merged, nil
-	case upgrade != nil && w.Mode == DryRun:
-		// A dry run cannot first hand our fields over, and a patch comes to the same.
+	case sameMetadata(live, ready):
+	case w.Mode == DryRun:
+		// A dry run cannot first change the managers, and a patch comes to the same.
 		return w.patch(ctx, live, merged)
-	case upgrade != nil:
-		// Fields that we patched in stay until the applier has them too.
-		live, err = w.send(live, func(options cluster.WriteOptions) (cluster.Result, error) {
-			return w.client.Patch(ctx, w.Entry.Ref, types.JSONPatchType, upgrade, options)
-		})
-		if err != nil {
+	default:
+		if live, err = w.patch(ctx, live, ready); err != nil {
 			return nil, err
 		}
 	}
-	applied, err := w.applyOver(ctx, live)
-	if err != nil || w.Mode != Real || (!w.out.Entry.Adopted && w.basis().Last.Manager == w.Policy.FieldManager) {
-		return applied, err
+	return w.applyOver(ctx, live)
+}
+
+// readyToApply returns live with the managedFields that an apply needs. In them
+// the applier holds what we have patched in, which it could not remove otherwise.
+func (w *writer) readyToApply(ctx context.Context, live cluster.Object) (cluster.Object, error) {
+	served, err := w.inServedVersions(ctx, live)
+	if err != nil {
+		return nil, err
 	}
-	return w.withdrawLeftovers(ctx, applied)
+	managers := cluster.Meta(served).GetManagedFields()
+	upgraded := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: slices.Clone(managers)}}
+	err = csaupgrade.UpgradeManagedFields(upgraded, sets.New(w.formerManagers()...), w.Policy.FieldManager)
+	if err != nil || len(managers) == 0 || reflect.DeepEqual(managers, upgraded.ManagedFields) {
+		return served, err
+	}
+	ready := fields.ManagedFields.Set(served, nil) // a copy of the metadata, for the next line to change
+	cluster.Meta(ready).SetManagedFields(upgraded.ManagedFields)
+	return ready, nil
 }
 
 func (w *writer) formerManagers() []string {
@@ -54,7 +66,7 @@ func (w *writer) formerManagers() []string {
 }
 
 func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Object, error) {
-	object := w.whole(live)
+	object := w.successor(w.Declared.Alone(live, w.basis()), live)
 	apply := func(force bool) (cluster.Object, error) {
 		return w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) {
 			options.Force = force
@@ -73,7 +85,7 @@ func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Ob
 	return apply(true)
 }
 
-// isRival tells a real conflict from one over our marks, with an earlier name of
+// isRival tells a real conflict from one over our own annotations, with an earlier name of
 // ours, or with the tool from which we took the object over.
 func (w *writer) isRival(conflict metav1.StatusCause) bool {
 	predecessors := w.formerManagers()
@@ -84,14 +96,4 @@ func (w *writer) isRival(conflict metav1.StatusCause) bool {
 		!slices.ContainsFunc(predecessors, func(name string) bool {
 			return strings.HasPrefix(conflict.Message, fmt.Sprintf("conflict with %q", name))
 		})
-}
-
-// withdrawLeftovers removes the fields that left the definition, and that a
-// manager from before our time keeps alive.
-func (w *writer) withdrawLeftovers(ctx context.Context, applied cluster.Object) (cluster.Object, error) {
-	wanted := w.stamp(w.Declared.Merge(applied, w.basis()), applied)
-	if len(fields.Changes(applied, wanted)) == 0 {
-		return applied, nil
-	}
-	return w.patch(ctx, applied, wanted)
 }

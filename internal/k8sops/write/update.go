@@ -21,10 +21,24 @@ import (
 
 var resourceVersion = expr.Keys("metadata", "resourceVersion")
 
+// basis says what the write of the object as it was read goes by.
 func (w *writer) basis() fields.Basis {
-	last := w.Entry.Written
+	last, lifecycle, live := w.Entry.Written, w.Entry.Lifecycle, w.out.Before
 	last.Manager = cmp.Or(last.Manager, w.Policy.FieldManager)
-	return fields.Basis{Last: last, Cooperative: w.Entry.Lifecycle.Management == policy.Cooperative, AssumeLive: w.AssumeLive}
+	basis := fields.Basis{
+		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: w.AssumeLive,
+		SoleWriter: w.Listed && TokenOf(live, w.Owner) != "" && len(w.otherConsumers(live)) == 0,
+	}
+	switch {
+	case w.out.Entry.Adopted && lifecycle.Creation == policy.RequireExisting:
+		basis.Origin = fields.Joined
+	case w.out.Entry.Adopted:
+		basis.Origin = fields.Adopted
+	}
+	// A plan shows what others have added only once the inventory says "replace".
+	planned := last.Strategy == policy.Replace || (last.Strategy == "" && !basis.SoleWriter)
+	basis.Exclusive = w.Policy.Strategy == policy.Replace && planned && !basis.Cooperative
+	return basis
 }
 
 func (w *writer) update(ctx context.Context, live cluster.Object, standing standing) error {
@@ -33,7 +47,6 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	if err := cmp.Or(w.agree(live, changes), w.checkMaker(live, changes)); err != nil {
 		return err
 	}
-	merged = w.stamp(merged, live)
 	effect := Updated
 	if standing == takenOver {
 		effect = Adopted
@@ -44,9 +57,14 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	if standing == takenOver && w.Mode != Real {
 		w.out.Warnings.Add(w.adoptionNotice(changes))
 	}
+	merged, err := w.inServedVersions(ctx, w.Declared.Disown(live, w.stamp(merged, live), w.basis()))
+	if err != nil {
+		return err
+	}
 	last := w.Entry.Written
 	movesOver := w.Policy.Strategy == policy.ServerSideApply && (last.Strategy != w.Policy.Strategy || last.Manager != w.Policy.FieldManager)
-	if len(changes) == 0 && !movesOver && sameMarks(live, merged) {
+	if len(changes) == 0 && !movesOver && sameMetadata(live, merged) {
+		w.warnOfOthersFields(w.Declared.Check(live, live, w.basis()))
 		w.finish(Unchanged, live)
 		return nil
 	}
@@ -54,13 +72,43 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	if immutable := w.immutableFields(live, merged, err); len(immutable) > 0 {
 		return w.recreate(ctx, live, immutable, standing)
 	}
+	if failsValidation(err) && !w.replaces(standing) {
+		updated, err = w.displace(ctx, live, merged, err)
+	}
+	if err == nil {
+		updated, err = w.verify(ctx, live, updated, w.sends(merged))
+	}
 	if err == nil {
 		w.finish(effect, updated)
 	}
 	return err
 }
 
-func sameMarks(a, b cluster.Object) bool {
+// inServedVersions returns an object whose managedFields name no version that its CRD has
+// dropped. With one, the server refuses an apply, and forgets all managers at any other write.
+func (w *writer) inServedVersions(ctx context.Context, object cluster.Object) (cluster.Object, error) {
+	if kinds.Schema(w.Entry.GroupVersionKind()) != nil {
+		return object, nil
+	}
+	var retired []string
+	for _, version := range fields.ManagedVersions(object) {
+		if version == object["apiVersion"] {
+			continue
+		}
+		_, err := w.client.Resolve(ctx, version, w.Entry.Kind)
+		if cluster.Is(err, cluster.KindNotServed) {
+			retired = append(retired, version)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(retired) == 0 {
+		return object, nil
+	}
+	return fields.WithoutVersions(object, retired), nil
+}
+
+func sameMetadata(a, b cluster.Object) bool {
 	return len(fields.Changes(cluster.Object{"metadata": a["metadata"]}, cluster.Object{"metadata": b["metadata"]})) == 0
 }
 
@@ -71,7 +119,7 @@ func (w *writer) adoptionNotice(changes []expr.Path) diag.Diagnostic {
 	} else if len(changes) > 0 {
 		what = "These fields change: " + artifact.Enumerate(changes) + "."
 	}
-	fate := fmt.Sprintf(" with the deletion contract %q", w.Entry.Lifecycle.Deletion)
+	fate := fmt.Sprintf(" with the deletion policy %q", w.Entry.Lifecycle.Deletion)
 	if kinds.IsNamespace(w.Entry.GroupKind()) {
 		fate = ", but never deleted"
 	}
@@ -82,16 +130,18 @@ func (w *writer) adoptionNotice(changes []expr.Path) diag.Diagnostic {
 func (w *writer) markOnly(ctx context.Context, live cluster.Object, changes []expr.Path, effect Effect) error {
 	if len(changes) > 0 {
 		w.out.Warnings.Add(diag.Warningf(diag.NotUpdated, `%s differs from its definition in %s, and the strategy "create-only" leaves it so`,
-			w.Entry.Ref, artifact.Enumerate(changes)).Fix("Delete the object to have it made again, or choose another strategy."))
+			w.Entry.Ref, artifact.Enumerate(changes)).Fix("Delete the object to have it recreated, or choose another strategy."))
 	}
-	marked := w.stamp(live, live)
-	if sameMarks(live, marked) {
+	marked, err := w.inServedVersions(ctx, w.stamp(live, live))
+	switch {
+	case err != nil:
+	case sameMetadata(live, marked):
 		effect = Unchanged
-	} else {
-		var err error
-		if live, err = w.patch(ctx, live, marked); err != nil {
-			return err
-		}
+	default:
+		live, err = w.patch(ctx, live, marked)
+	}
+	if err != nil {
+		return err
 	}
 	w.finish(effect, live)
 	w.out.Entry.Written.Fields = w.Entry.Written.Fields
@@ -101,31 +151,48 @@ func (w *writer) markOnly(ctx context.Context, live cluster.Object, changes []ex
 // change sends the update in the way of the strategy.
 func (w *writer) change(ctx context.Context, live, merged cluster.Object, standing standing) (cluster.Object, error) {
 	switch {
-	case w.Policy.Strategy == policy.Replace, standing == takenOver && w.Policy.ExistingResource == policy.ExistingReplace:
-		replaced, err := w.replace(ctx, live)
-		if !touchesImmutable(err) {
-			return replaced, err
-		}
-		// What the server assigned, such as a claim's volume, cannot be taken away.
-		// That must not cost the object its life: only a declared change may.
+	case w.replaces(standing):
+		return w.replaceMutable(ctx, live, merged)
 	case w.Policy.Strategy == policy.ServerSideApply:
 		return w.serverSideApply(ctx, live, merged)
 	}
 	return w.patch(ctx, live, merged)
 }
 
+func (w *writer) replaces(standing standing) bool {
+	return w.Policy.Strategy == policy.Replace || (standing == takenOver && w.Policy.ExistingResource == policy.ExistingReplace)
+}
+
+// replaceMutable falls back to patches if the server or another manager has set an
+// immutable field, such as a PVC's volume. Only a declared change may recreate an object.
+func (w *writer) replaceMutable(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
+	updated, err := w.replace(ctx, live, merged)
+	if touchesImmutable(err) {
+		updated, err = w.patch(ctx, live, merged)
+	}
+	if basis := w.basis(); touchesImmutable(err) && basis.Exclusive {
+		basis.Exclusive = false
+		return w.patch(ctx, live, w.stamp(w.Declared.Merge(live, basis), live))
+	}
+	return updated, err
+}
+
 func (w *writer) patch(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
 	return w.send(merged, func(options cluster.WriteOptions) (cluster.Result, error) {
-		kind, patch, err := w.patchBetween(live, merged)
-		if err != nil {
-			return cluster.Result{}, err
-		}
-		body, err := json.Marshal(resourceVersion.Set(patch, cluster.Meta(live).GetResourceVersion()))
-		if err != nil {
-			return cluster.Result{}, err
-		}
-		return w.client.Patch(ctx, w.Entry.Ref, kind, body, options)
+		return w.sendPatch(ctx, live, merged, options)
 	})
+}
+
+func (w *writer) sendPatch(ctx context.Context, live, merged cluster.Object, options cluster.WriteOptions) (cluster.Result, error) {
+	kind, patch, err := w.patchBetween(live, merged)
+	if err != nil {
+		return cluster.Result{}, err
+	}
+	body, err := json.Marshal(resourceVersion.Set(patch, cluster.Meta(live).GetResourceVersion()))
+	if err != nil {
+		return cluster.Result{}, err
+	}
+	return w.client.Patch(ctx, w.Entry.Ref, kind, body, options)
 }
 
 // patchBetween gives a merge patch for a kind that takes no strategic one, as kubectl does.
@@ -142,16 +209,15 @@ func (w *writer) patchBetween(live, merged cluster.Object) (types.PatchType, map
 }
 
 // replace keeps the finalizers and owners, which protect more than the object's content.
-func (w *writer) replace(ctx context.Context, live cluster.Object) (cluster.Object, error) {
-	object := w.whole(live)
-	kept := w.Declared.Merge(live, w.basis())
-	for _, path := range []expr.Path{expr.Keys("metadata", "finalizers"), expr.Keys("metadata", "ownerReferences")} {
-		if value, found := path.Get(kept); found {
+func (w *writer) replace(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
+	object := w.successor(w.Declared.Replacement(live, w.basis()), live)
+	for _, path := range []expr.Path{expr.Keys("metadata", "finalizers"), expr.Keys("metadata", "ownerReferences"), fields.ManagedFields} {
+		if value, found := path.Get(merged); found {
 			object = path.Set(object, value)
 		}
 	}
 	if w.Entry.Role == artifact.RoleInstance {
-		object = withKROMarks(object, kept)
+		object = withKROMarks(object, merged)
 	}
 	return w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) {
 		return w.client.Update(ctx, object, options)
@@ -170,7 +236,7 @@ func withKROMarks(instance, from cluster.Object) cluster.Object {
 	return instance
 }
 
-// whole gives the declared object as the successor of live.
-func (w *writer) whole(live cluster.Object) cluster.Object {
-	return resourceVersion.Set(w.stamp(w.Declared.Alone(live, w.basis()), live), cluster.Meta(live).GetResourceVersion())
+// successor readies a whole object to be written over live.
+func (w *writer) successor(object, live cluster.Object) cluster.Object {
+	return resourceVersion.Set(w.stamp(object, live), cluster.Meta(live).GetResourceVersion())
 }

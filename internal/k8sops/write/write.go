@@ -206,7 +206,7 @@ func (w *writer) finish(effect Effect, object cluster.Object) {
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
 			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.definition(),
-			Fields: w.Declared.Record(object, w.Policy.FieldManager, w.basis().Cooperative),
+			Fields: w.Declared.Recorded(object, w.Policy.FieldManager, w.basis()),
 		}
 	}
 }

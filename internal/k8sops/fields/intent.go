@@ -1,24 +1,18 @@
 package fields
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
-)
-
-// announced stands for the digest of a value that may or may not have been written.
-const announced = "?"
+// intended stands for the digest of a value that may or may not have been written.
+const intended = "?"
 
 // Announce returns a record, which may be empty, with the fields that d would add
 // to it or make secret. Stored ahead of the write, it lets a later run remove and
 // mask them, should this one never learn what it did. It holds nothing of their values.
-func (d Declared) Announce(record string) string {
-	object := d.Object()
-	root := rootOf(object, "")
-	root.recorded = parse(record)
-	coming := d.record(recorder{object: object, shapeOnly: true}, root)
-	text, _ := canon.MarshalTree(root.recorded.with(coming).encode()) // strings, in maps and lists
-	return string(text)
+func (d Declared) Announce(text string) string {
+	stored, root := parse(text), rootOf(d.Object(), "")
+	root.recorded = stored.fields
+	stored.fields = stored.fields.with(d.record(recorder{intent: true}, root))
+	return stored.String()
 }
 
 // with adds to n, which may be nil, what only coming has.
@@ -48,12 +42,7 @@ func (n *node) with(coming *node) *node {
 	return n
 }
 
-// isOthers reports whether a value was only announced, and another manager has
-// it. Our write then never came, or has been written over.
-func (n *node) isOthers(at place) bool { return at.foreign() && n.isAnnounced() }
-
-// isAnnounced reports whether nothing of a value is known to have been written.
-func (n *node) isAnnounced() bool {
-	return n.has(func(n *node) bool { return n.got == announced }) &&
-		!n.has(func(n *node) bool { return n.got != announced && n.got != "" })
+// isUnwritten reports whether a value has no record, or only that of an intent to write it.
+func (n *node) isUnwritten() bool {
+	return n == nil || (!n.has(func(n *node) bool { return n.got != intended && n.got != "" }) && n.has(func(n *node) bool { return n.got == intended }))
 }

@@ -1,0 +1,41 @@
+package fields
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
+
+// Mask returns an object with expr.Masked for each field that is sensitive in d
+// or was at the last write. Either may be zero.
+func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]any {
+	var masked any = object
+	if d.tree != nil {
+		masked = d.record(recorder{}, rootOf(object, "")).mask(masked)
+	}
+	result, _ := parse(last.Fields).fields.mask(masked).(map[string]any)
+	return result
+}
+
+func (n *node) mask(live any) any {
+	if n == nil || live == nil || !n.hasSecret() {
+		return live
+	}
+	if object, ok := live.(map[string]any); ok && n.form == objectForm {
+		masked := maps.Clone(object)
+		for key, field := range object {
+			masked[key] = n.fields[key].mask(field)
+		}
+		return masked
+	}
+	if items, ok := live.([]any); ok && n.keys != nil {
+		masked, recorded := slices.Clone(items), n.itemsByID()
+		for i, item := range items {
+			masked[i] = recorded[n.keys.id(item)].mask(item)
+		}
+		return masked
+	}
+	return expr.Masked{}
+}
