@@ -31,7 +31,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test testacc faults race fuzz generate upgrade-check release-check
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test test-unit testacc faults race fuzz generate upgrade-check release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -58,6 +58,7 @@ fmt:
 lint:
 	tool=$$($(TESTENV) path golangci-lint) && "$$tool" run
 	go vet -tags release,upgrade ./...
+	go vet -tags unit ./internal/...
 
 lint-release:
 	tool=$$($(TESTENV) path actionlint) && "$$tool"
@@ -80,6 +81,9 @@ bench: tools
 test: tools
 	$(GOTEST) $(CONFORMANCE) -- $(GOTEST_FLAGS) ./...
 
+test-unit:
+	@scripts/test-unit $(TESTFLAGS)
+
 testacc: tools
 	$(GOTEST) -- $(GOTEST_FLAGS) ./test/acceptance/...
 
@@ -90,6 +94,7 @@ faults: tools
 
 race: tools
 	$(GOTEST) -- -race $(GOTEST_FLAGS) ./internal/k8sops/...
+	go run ./internal/testenv/cmd/testreport -- -race -count=1 -run=Concurrent ./internal/provider ./internal/engine ./internal/expr/...
 
 FUZZTIME ?= 10s
 fuzz:

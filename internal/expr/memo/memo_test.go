@@ -3,6 +3,8 @@ package memo
 import (
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 	"weak"
@@ -27,4 +29,23 @@ func TestResultIsDerivedOnceAndGoesWithItsValue(t *testing.T) {
 		}
 	}
 	t.Error("the result outlives its value")
+}
+
+func TestConcurrentCallersShareOneDerivation(t *testing.T) {
+	var table Table[string, int32]
+	var calls atomic.Int32
+	var running sync.WaitGroup
+	from := new("a")
+	for range 16 {
+		running.Go(func() {
+			got := table.Get(from, func() int32 {
+				runtime.Gosched() // lets other callers arrive during the derivation
+				return calls.Add(1)
+			})
+			if got != 1 {
+				t.Errorf("got the result of derivation %d", got)
+			}
+		})
+	}
+	running.Wait()
 }
