@@ -123,17 +123,25 @@ func TestWhatEachModeInstalls(t *testing.T) {
 
 func TestAValueIsRefusedWithItsCause(t *testing.T) {
 	twice := fluxtest.Manifest + "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: helm-controller}}"
-	for want, options := range map[string]object{
-		"downloads nothing":                   {},
-		"label_guard_api_version must be one": {"flux_installation": "external", "label_guard_api_version": "v1"},
-		"not its name":                        {"flux_manifest": "install.yaml"},
-		"has no Deployment helm-controller":   {"flux_manifest": strings.ReplaceAll(fluxtest.Manifest, "helm-controller", "other")},
-		"two Deployments":                     {"flux_manifest": twice},
-		"is that of Flux v2.7.5":              {"flux_manifest": fluxtest.Manifest, "flux_version": "v2.6.0"},
-		"SHA-256 is " + bootstrap.Checksum([]byte(fluxtest.Manifest)): {"flux_manifest": fluxtest.Manifest, "flux_manifest_sha256": strings.Repeat("0", 64)},
+	for name, test := range map[string]struct {
+		options object
+		code    diag.Code
+		names   string
+	}{
+		"no manifest":              {object{}, diag.InvalidArgument, "flux_manifest"},
+		"an unknown guard version": {object{"flux_installation": "external", "label_guard_api_version": "v1"}, diag.InvalidArgument, "label_guard_api_version"},
+		"a path for the text":      {object{"flux_manifest": "install.yaml"}, diag.InvalidText, "file("},
+		"a missing controller":     {object{"flux_manifest": strings.ReplaceAll(fluxtest.Manifest, "helm-controller", "other")}, diag.ManifestInvalid, "helm-controller"},
+		"a controller twice":       {object{"flux_manifest": twice}, diag.ManifestInvalid, `"helm-controller"`},
+		"another version":          {object{"flux_manifest": fluxtest.Manifest, "flux_version": "v2.6.0"}, diag.ManifestInvalid, "v2.7.5"},
+		"another checksum": {
+			object{"flux_manifest": fluxtest.Manifest, "flux_manifest_sha256": strings.Repeat("0", 64)},
+			diag.ChecksumMismatch, bootstrap.Checksum([]byte(fluxtest.Manifest)),
+		},
 	} {
-		if value, problems := bootstrap.Value(expr.FromJSON(options)); value != nil || len(problems) != 1 || !strings.Contains(problems[0].Detail(), want) {
-			t.Errorf("want %q, got %v", want, problems)
+		value, problems := bootstrap.Value(expr.FromJSON(test.options))
+		if value != nil || len(problems) != 1 || problems[0].Code != test.code || !strings.Contains(problems[0].Detail(), test.names) {
+			t.Errorf("%s: want %s that names %s, got %v", name, test.code, test.names, problems)
 		}
 	}
 }

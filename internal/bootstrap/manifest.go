@@ -53,8 +53,8 @@ func (o *Options) readManifest(manifest []byte) (flux.Installation, diag.List) {
 	}
 	installation, problems := flux.Read(manifest, o.Origin, o.Namespace)
 	if o.FluxVersion != "" && installation.Version != "" && installation.Version != o.FluxVersion {
-		problems.Add(diag.Errorf(diag.ManifestInvalid, "the manifest is that of Flux %s, and %s is %s", installation.Version, FluxVersionArgument, o.FluxVersion).
-			At(diag.Argument(FluxVersionArgument)).Fix("Make them agree. With a manifest of your own, %s may be left out.", FluxVersionArgument))
+		problems.Add(diag.Errorf(diag.ManifestInvalid, "the manifest is that of Flux %s, and %s is %s", installation.Version, diag.Option(FluxVersionArgument), o.FluxVersion).
+			At(diag.Argument(FluxVersionArgument)).Fix("Make them agree. With a manifest of your own, %s may be left out.", diag.Option(FluxVersionArgument)))
 	}
 	return installation, problems
 }

@@ -101,8 +101,8 @@ func ReadOptions(arguments *expr.Value) (*Options, diag.List) {
 	}
 	options := withDefaults(given)
 	if options.Checksum == "" && options.URL != "" && !IsProtected(options.URL) {
-		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%s is plain HTTP, so anyone on the way could change what is installed", URLArgument).
-			At(options.Origin).Fix("Use HTTPS, or set %s.", ChecksumArgument)}
+		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%s is plain HTTP, so anyone on the way could change what is installed", diag.Option(URLArgument)).
+			At(options.Origin).Fix("Use HTTPS, or set %s.", diag.Option(ChecksumArgument))}
 	}
 	return options, nil
 }
@@ -125,20 +125,20 @@ func checkArgument(name string, value *expr.Value) diag.List {
 	if fault == "" {
 		return nil
 	}
-	return diag.List{diag.Errorf(diag.InvalidArgument, "%s is not valid: %s", name, fault).At(diag.Argument(name))}
+	return diag.List{diag.Errorf(diag.InvalidArgument, "%s is not valid: %s", diag.Option(name), fault).At(diag.Argument(name))}
 }
 
 func conflicts(given map[string]string) diag.List {
 	var problems diag.List
 	for _, pair := range [][2]string{{RBACArgument, ClusterRoleArgument}, {ManifestArgument, URLArgument}} {
 		if given[pair[0]] != "" && given[pair[1]] != "" {
-			problems.Add(diag.Errorf(diag.InvalidArgument, "%s and %s are both set", pair[0], pair[1]).At(diag.Argument(pair[1])).Fix("Remove one of them."))
+			problems.Add(diag.Errorf(diag.InvalidArgument, "%s and %s are both set", diag.Option(pair[0]), diag.Option(pair[1])).At(diag.Argument(pair[1])).Fix("Remove one of them."))
 		}
 	}
 	for _, name := range []string{FluxVersionArgument, ManifestArgument, URLArgument, ChecksumArgument} {
 		if given[InstallationArgument] == external && given[name] != "" {
-			problems.Add(diag.Errorf(diag.InvalidArgument, "%s has no effect, as an external Flux is not installed", name).
-				At(diag.Argument(name)).Fix("Remove it, or remove %s.", InstallationArgument))
+			problems.Add(diag.Errorf(diag.InvalidArgument, "%s has no effect, as an external Flux is not installed", diag.Option(name)).
+				At(diag.Argument(name)).Fix("Remove it, or remove %s.", diag.Option(InstallationArgument)))
 		}
 	}
 	return problems

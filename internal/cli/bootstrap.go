@@ -59,7 +59,6 @@ func (a *app) runtimeCommand(cmd *cobra.Command, limit time.Duration, resolve gu
 	flags := newRuntimeFlags(cmd, limit)
 	cmd.Args, cmd.ValidArgsFunction = noOperands, cobra.NoFileCompletions
 	cmd.Run = func(cmd *cobra.Command, _ []string) {
-		a.bootstraps = true
 		options := a.readRuntimeOptions(cmd, flags)
 		if a.problems.HasErrors() {
 			return

@@ -100,8 +100,6 @@ type app struct {
 	result               map[string]any
 	answered             bool
 	differs, interrupted bool
-	// bootstraps means that the flags are the runtime's arguments.
-	bootstraps bool
 }
 
 // check collects diagnostics, and reports whether the run is still free of errors.

@@ -64,7 +64,7 @@ func (a *app) progress() *view.Progress {
 func (a *app) report() {
 	a.problems = a.problems.Distinct()
 	for i, problem := range a.problems {
-		a.problems[i] = inFlagTerms(problem, a.bootstraps)
+		a.problems[i] = inFlagTerms(problem)
 	}
 	if a.output == jsonOutput && !a.answered && (a.result != nil || a.problems.HasErrors()) {
 		a.writeJSON()

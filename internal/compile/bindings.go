@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -49,7 +50,10 @@ func (b *builder) artifactOutputs(input plan.Input) *expr.Value {
 	}
 	if len(unbound) > 0 {
 		b.problems.Add(diag.Errorf(diag.UnboundInput, "these artifact outputs have no text: %s", diag.Quoted(unbound)).
-			At(given.Where().Or(diag.Argument("artifacts"))).Fix("Give each in artifacts, as in artifacts = { %s = { %s = ... } }.", input.Name, input.Requirement.Outputs[0]))
+			At(given.Where().Or(diag.Argument("artifacts"))).Fix("Give each %s.", diag.Text{
+			Provider: fmt.Sprintf("in artifacts, as in artifacts = { %s = { %s = ... } }", input.Name, input.Requirement.Outputs[0]),
+			CLI:      "with --artifact INPUT.OUTPUT=VALUE",
+		}))
 	}
 	return expr.Object(outputs)
 }
@@ -82,7 +86,7 @@ func CheckSecrets(p *artifact.Plan, given []string) diag.List {
 	problems := undeclared("sensitive input", names, declared)
 	if len(unbound) > 0 {
 		problems.Add(diag.Errorf(diag.UnboundInput, "these sensitive inputs have no value: %s", diag.Quoted(unbound)).At(place).
-			Fix("Give each in secrets_wo or, with the standalone CLI, from a file or the environment."))
+			Fix("Give each %s.", policy.SecretValues))
 	}
 	return problems
 }

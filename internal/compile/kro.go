@@ -31,17 +31,17 @@ func (b *builder) outsideNodes() map[string]bool {
 		precedesChild[edge.From] = precedesChild[edge.From] || edge.OrdersCreation() && !outside[edge.To]
 	}
 	for _, node := range b.nodes {
-		refuse := func(what, remedy string) {
+		refuse := func(what string, remedy diag.Text) {
 			b.problems.Add(diag.Errorf(diag.Unsupported, "the kro target cannot %s", what).On(node.ID, "").At(node.Place).Fix("%s", remedy))
 		}
 		switch {
 		case !outside[node.ID] || !late[node.ID]:
 		case node.Kind == plan.HookNode && precedesChild[node.ID]:
-			refuse("run a hook between children, as KRO applies them all by itself", `Put the hook before all children or after them, or use target = "direct".`)
+			refuse("run a hook between children, as KRO applies them all by itself", diag.Textf("Put the hook before all children or after them, or use %s.", policy.Direct.Setting()))
 		case node.Kind == plan.SingletonNode:
-			refuse("make a singleton wait for the graph, as it is deployed first", "Let its include_when and after name only schema, hooks and other singletons.")
+			refuse("make a singleton wait for the graph, as it is deployed first", diag.Textf("Let its include_when and after name only schema, hooks and other singletons."))
 		case node.Kind == plan.ResourceNode:
-			refuse("hoist a Namespace that depends on the graph or on the stored instance", "Compute it from the spec alone, or set hoist_namespaces = false.")
+			refuse("hoist a Namespace that depends on the graph or on the stored instance", diag.Textf("Compute it from the spec alone, or set hoist_namespaces = false."))
 		}
 	}
 	return outside

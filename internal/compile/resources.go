@@ -99,7 +99,7 @@ func (b *builder) checkOverrides() {
 			b.problems.Add(b.in.ApplyOverrides[id].Check(b.in.Apply, place)...)
 		case found && resource.Role == artifact.RoleGraphChild:
 			b.problems.Add(diag.Errorf(diag.Unsupported, "the kro target cannot take apply_overrides for a child, which KRO applies in its own way").
-				On(id, "").At(place).Fix(`Remove the override, or use target = "direct".`))
+				On(id, "").At(place).Fix("Remove the override, or use %s.", policy.Direct.Setting()))
 		default:
 			b.problems.Add(diag.Errorf(diag.UnknownReference, "the instance writes no resource with the id %q", id).At(place).Suggest(id, written))
 		}

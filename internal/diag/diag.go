@@ -30,21 +30,27 @@ type Diagnostic struct {
 	Path   string `json:"path,omitempty"`
 	Place  Place  `json:"place,omitzero"`
 	Remedy string `json:"remedy,omitempty"`
+	// Message and Remedy are in the provider's words. ForCLI takes the CLI's from Spellings.
+	Spellings Spellings `json:"-"`
+}
+
+func newDiagnostic(code Code, severity Severity, message Text) Diagnostic {
+	return Diagnostic{Code: code, Severity: severity, Message: message.Provider, Spellings: Spellings{Message: message.ifDifferent()}}
 }
 
 // Errorf returns an error. The message is a sentence without its full stop.
 func Errorf(code Code, format string, args ...any) Diagnostic {
-	return Diagnostic{Code: code, Severity: SeverityError, Message: fmt.Sprintf(format, args...)}
+	return newDiagnostic(code, SeverityError, Textf(format, args...))
 }
 
 // Warningf returns a warning.
 func Warningf(code Code, format string, args ...any) Diagnostic {
-	return Diagnostic{Code: code, Severity: SeverityWarning, Message: fmt.Sprintf(format, args...)}
+	return newDiagnostic(code, SeverityWarning, Textf(format, args...))
 }
 
 // Infof returns a note that needs no action.
 func Infof(code Code, format string, args ...any) Diagnostic {
-	return Diagnostic{Code: code, Severity: SeverityInfo, Message: fmt.Sprintf(format, args...)}
+	return newDiagnostic(code, SeverityInfo, Textf(format, args...))
 }
 
 // At returns d with its place in the user's input.
@@ -61,7 +67,8 @@ func (d Diagnostic) On(node, path string) Diagnostic {
 
 // Fix returns d with a remedy, written as whole sentences.
 func (d Diagnostic) Fix(format string, args ...any) Diagnostic {
-	d.Remedy = fmt.Sprintf(format, args...)
+	remedy := Textf(format, args...)
+	d.Remedy, d.Spellings.Remedy = remedy.Provider, remedy.ifDifferent()
 	return d
 }
 

@@ -81,8 +81,8 @@ func withBootstrapRemedies(owner artifact.Owner, problems diag.List) diag.List {
 	}
 	for i, problem := range problems {
 		if problem.Code == diag.ObjectExists {
-			problems[i] = problem.Fix(`If the cluster has Flux already, set %s = "external". If it has KRO already, it needs no bootstrap. `+
-				"The object was not changed.", bootstrap.InstallationArgument)
+			problems[i] = problem.Fix("If the cluster has Flux already, set %s. If it has KRO already, it needs no bootstrap. "+
+				"The object was not changed.", diag.Setting(bootstrap.InstallationArgument, "external"))
 		}
 	}
 	return problems

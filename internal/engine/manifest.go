@@ -43,7 +43,7 @@ func fluxManifest(ctx context.Context, options *bootstrap.Options, lastChecksum 
 	content, err := download(ctx, options)
 	if err != nil {
 		return manifest{}, diag.List{diag.Errorf(diag.ManifestUnavailable, "cannot get %s: %s", withoutCredentials(options.URL), err).
-			At(options.Origin).Fix("Check the version and the network, or give the manifest's text as %s.", bootstrap.ManifestArgument)}
+			At(options.Origin).Fix("Check the version and the network, or give the manifest's text as %s.", diag.Option(bootstrap.ManifestArgument))}
 	}
 	return manifest{content: content, downloadedFrom: options.URL}, nil
 }
@@ -58,7 +58,7 @@ func download(ctx context.Context, options *bootstrap.Options) ([]byte, error) {
 		case len(earlier) > mostRedirects:
 			return fmt.Errorf("it redirects more than %d times", mostRedirects)
 		case options.Checksum == "" && !bootstrap.IsProtected(next.URL.String()):
-			return fmt.Errorf("it redirects to plain HTTP, and %s is not set", bootstrap.ChecksumArgument)
+			return errors.New("it redirects to plain HTTP, which needs a checksum of the manifest")
 		default:
 			return nil
 		}

@@ -64,7 +64,7 @@ func TestTheRemediesForSecretsWork(t *testing.T) {
 		allowed  = `, allow_inline_secrets: true}`
 	)
 	checkAll(t, map[string]faulty{
-		"in manifests":         says(`{`+bundle+`}`, `error: |INLINE_SECRET|Move the Secret to an entry with a template|further -f`),
+		"in manifests":         says(`{`+bundle+`}`, `error: |INLINE_SECRET|template|allow_inline_secrets`),
 		"in manifests, let be": says(`{` + bundle + allowed),
 		"a switch":             says(`{`+gated+`}`, `error: |SENSITIVE_VALUE|allow_inline_secrets`),
 		"a switch, let be":     says(`{`+gated+allowed, `warning: |SENSITIVE_VALUE`),

@@ -244,18 +244,21 @@ func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
 		// The source line is left out: it would show the very secret.
 		place := intent.Desired.Get("kind").Where()
 		place.Source = ""
-		remedy := "Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here, and give the value in secrets_wo."
+		remedy := "Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here"
 		if _, isEntry := c.groups[id]; !isEntry {
 			remedy = "Manifests and prerequisites hold no expressions. Move the Secret to an entry with a template, " +
-				"declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} as its data, and give the value in secrets_wo."
+				"declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} as its data"
 		}
 		c.report(diag.Errorf(diag.InlineSecret, "the Secret's data is all literal or from spec, so it would be stored in state and in plan files").On(id, "").At(place).
-			Fix("%s If the data is no secret, %s", remedy, allowInlineSecrets))
+			Fix("%s, and give the value %s. If the data is no secret, %s.", remedy, policy.SecretValues, allowInlineSecrets))
 	}
 }
 
 // allowInlineSecrets says how to set that argument, which an RGD has no place for.
-const allowInlineSecrets = "set allow_inline_secrets = true. With the typekro command, put `allow_inline_secrets: true` in a YAML file, and give that with a further -f."
+var allowInlineSecrets = diag.Text{
+	Provider: "set allow_inline_secrets = true",
+	CLI:      "put `allow_inline_secrets: true` in a YAML file, and give that with a further -f",
+}
 
 // checkCondition refuses a condition that reads a secret, as its outcome shows. The data
 // of a Secret that others keep may be a mere switch, so allow_inline_secrets accepts that.

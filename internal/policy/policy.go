@@ -2,7 +2,11 @@
 // targets, lifecycles, apply policies, edges and capabilities.
 package policy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
 
 // Enum is a string type with a closed set of values.
 type Enum[T any] interface {
@@ -86,3 +90,9 @@ func MaxCollection(target Target) int {
 	}
 	return 10_000
 }
+
+// Setting is how a diagnostic tells the user to choose the target.
+func (t Target) Setting() diag.Text { return diag.Setting("target", string(t)) }
+
+// SecretValues is how a diagnostic tells the user where the values of sensitive inputs go.
+var SecretValues = diag.Text{Provider: "in secrets_wo", CLI: "with --secret-file NAME=FILE or --secret-env NAME=VARIABLE"}

@@ -3,6 +3,7 @@ package source
 import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // inputs reads the declared inputs, in the order of their names.
@@ -35,7 +36,7 @@ func readInput(a argument, input *plan.Input) {
 		a.gaps++
 	case sensitive && value.given():
 		a.report(a.errorf("is sensitive, and so cannot have a value here").At(a.get("sensitive").place).
-			Fix("Give the value in each instance's secrets_wo, which keeps it out of plans and state."))
+			Fix("For each instance, give the value %s, which keeps it out of plans and state.", policy.SecretValues))
 	case artifact.given() && (sensitive || value.given()):
 		a.report(a.errorf("is more than one kind of input").Fix(forms))
 	case sensitive:

@@ -48,7 +48,8 @@ func onlyGraphDefinition(a argument) *expr.Value {
 	first := slices.IndexFunc(objects, isGraphDefinition)
 	if first < 0 {
 		if readable {
-			a.report(a.errorf("holds no %s", rgdKind).Fix("For plain Kubernetes objects, use an entry of resources with manifests."))
+			a.report(diag.Errorf(diag.InvalidArgument, "%s holds no %s", diag.Text{Provider: a.name, CLI: "the file"}, rgdKind).At(a.place).
+				Fix("%sFor plain Kubernetes objects, use an entry of resources with manifests.", diag.Text{CLI: "Give an instance with -i, and its composition with -f. "}))
 		}
 		return nil
 	}

@@ -198,7 +198,7 @@ func TestCLIAdoptsOnlyIfToldAndShowsDriftWithoutEscapes(t *testing.T) {
 	s := directStandalone(t)
 	s.Write("note.yaml", `resources: {note: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {text: ours}}}}`)
 	uid := s.k.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {text: theirs}}`).Field(".metadata.uid")
-	s.exits(1, s.on("deploy", "-f", "note.yaml")...).MustSay("OBJECT_EXISTS", "give --existing-resource patch")
+	s.exits(1, s.on("deploy", "-f", "note.yaml")...).MustSay("OBJECT_EXISTS", "--existing-resource patch")
 	s.exits(0, s.on("deploy", "-f", "note.yaml", "--apply-override", "note.existing_resource=patch", "--field-manager", "pipeline")...).MustSay("/note adopted")
 	s.k.Get("ConfigMap", "note").MustHave(".metadata.uid", uid).MustHave(`.metadata.managedFields[?(@.manager=="pipeline")].manager`, "pipeline")
 

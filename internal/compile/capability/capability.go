@@ -30,7 +30,7 @@ var (
 // wording is how a refusal speaks of a feature. What takes the need's detail.
 type wording struct {
 	what   func(detail string) string
-	remedy string
+	remedy diag.Text
 }
 
 func fixed(text string) func(string) string { return func(string) string { return text } }
@@ -41,25 +41,25 @@ func with(format string) func(string) string {
 
 var features = map[policy.Feature]wording{
 	policy.FeatureHook: {fixed("run a hook"),
-		"Deploy with the standalone CLI and --allow-hooks, or do the hook's work elsewhere and set satisfied_externally = true."},
+		diag.Textf("Deploy with the standalone CLI and --allow-hooks, or do the hook's work elsewhere and set satisfied_externally = true.")},
 	policy.FeatureLiveReference: {with("hold %s, which only the cluster can give"),
-		`Read a field that the other template sets, or render for target = "kro", where the controller resolves it.`},
+		diag.Textf("Read a field that the other template sets, or render with %s, where the controller resolves it.", policy.KRO.Setting())},
 	policy.FeatureReadyEdge: {with("wait until %q is ready"),
-		`Use after, which keeps the order of the documents, or render for target = "kro".`},
+		diag.Textf("Use after, which keeps the order of the documents, or render with %s.", policy.KRO.Setting())},
 	policy.FeatureConditionalEdge: {with("wait for %q, which can be inactive while this node is not"),
-		`KRO would switch this node off with it. Give both the same include_when, or use target = "direct".`},
+		diag.Textf("KRO would switch this node off with it. Give both the same include_when, or use %s.", policy.Direct.Setting())},
 	policy.FeatureDeletionOrder: {with("delay a deletion until %q is gone"),
-		`KRO deletes in the reverse order of creation. Make that node come after this one, or use target = "direct".`},
+		diag.Textf("KRO deletes in the reverse order of creation. Make that node come after this one, or use %s.", policy.Direct.Setting())},
 	policy.FeatureLifecycle: {fixed("keep a lifecycle other than the default"),
-		`KRO creates, enforces and deletes every child. Use external_ref, prerequisites or a singleton for this object, or use target = "direct".`},
+		diag.Textf("KRO creates, enforces and deletes every child. Use external_ref, prerequisites or a singleton for this object, or use %s.", policy.Direct.Setting())},
 	policy.FeatureIgnoreFields: {fixed("ignore fields"),
-		`KRO enforces every field of a template. Leave the field out, or use target = "direct".`},
-	policy.FeatureStatusRelay: {with("relay %s"), `Set its mode to "auto", "native" or "client-only".`},
+		diag.Textf("KRO enforces every field of a template. Leave the field out, or use %s.", policy.Direct.Setting())},
+	policy.FeatureStatusRelay: {with("relay %s"), diag.Textf(`Set its mode to "auto", "native" or "client-only".`)},
 	policy.FeatureStoredInstance: {with("use %s, which needs an instance stored in the cluster"),
-		`Use target = "kro", or do without it.`},
-	policy.FeatureSingleton:      {fixed("share a singleton"), "Nest the composition without singleton."},
-	policy.FeatureSensitiveInput: {with("bind the sensitive input %q"), "Read a Secret with external_ref."},
-	policy.FeatureArtifactInput:  {with("bind the artifact input %q"), "Pass the value in spec."},
+		diag.Textf("Use %s, or do without it.", policy.KRO.Setting())},
+	policy.FeatureSingleton:      {fixed("share a singleton"), diag.Textf("Nest the composition without singleton.")},
+	policy.FeatureSensitiveInput: {with("bind the sensitive input %q"), diag.Textf("Read a Secret with external_ref.")},
+	policy.FeatureArtifactInput:  {with("bind the artifact input %q"), diag.Textf("Pass the value in spec.")},
 }
 
 func allBut(lacking ...policy.Feature) policy.Capabilities {
@@ -82,7 +82,7 @@ func (a Adapter) Negotiate(needs []policy.Capability) diag.List {
 		}
 		words, known := features[need.ID]
 		if !known || need.Version != 1 {
-			words = wording{fixed(fmt.Sprintf("provide version %d of this feature", need.Version)), "Upgrade typekro."}
+			words = wording{fixed(fmt.Sprintf("provide version %d of this feature", need.Version)), diag.Textf("Upgrade typekro.")}
 		}
 		refusals.Add(diag.Errorf(diag.Unsupported, "%s cannot %s (%s)", a.Name, words.what(need.Detail), need.ID).On(need.Node, "").Fix("%s", words.remedy))
 	}

@@ -103,10 +103,10 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 	case len(names) == 0:
 	case !r.options.AllowPlaintextSecrets && p.Compiler.Target == policy.Direct:
 		r.problems.Add(diag.Errorf(diag.UnboundInput, "YAML for the direct target would hold these sensitive inputs in plain text: %s", diag.Quoted(names)).
-			Fix(`Set allow_plaintext_secrets, or render for target = "kro", which reads them from a Secret that another tool can supply.`))
+			Fix("Set %s, or render with %s, which reads them from a Secret that another tool can supply.", diag.Option("allow_plaintext_secrets"), policy.KRO.Setting()))
 	case !r.options.AllowPlaintextSecrets:
 	case len(unbound) > 0:
-		r.problems.Add(diag.Errorf(diag.UnboundInput, "these sensitive inputs have no value: %s", diag.Quoted(unbound)).Fix("Give each with the instance."))
+		r.problems.Add(diag.Errorf(diag.UnboundInput, "these sensitive inputs have no value: %s", diag.Quoted(unbound)).Fix("Give each %s.", policy.SecretValues))
 	default:
 		r.problems.Add(diag.Warningf(diag.PlaintextSecret, "the YAML holds the values of %s", diag.Quoted(names)).Fix("Do not commit it, or store it, unencrypted."))
 	}
@@ -155,7 +155,7 @@ func (r *renderer) checkConcrete(p *artifact.Plan, node string, tree any) {
 	case expr.Masked:
 		if !r.problems.Has(diag.UnboundInput) {
 			r.problems.Add(diag.Errorf(diag.UnboundInput, "the object is applied as it is rendered, and holds a sensitive input").On(node, "").
-				Fix("Set allow_plaintext_secrets, or keep the secret out of this object."))
+				Fix("Set %s, or keep the secret out of this object.", diag.Option("allow_plaintext_secrets")))
 		}
 	case []any:
 		for _, item := range tree {

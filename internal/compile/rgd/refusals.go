@@ -10,15 +10,16 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // reservedStatus are the top-level status keys that KRO owns, and ours.
 var reservedStatus = []string{"conditions", "state", "observedGeneration", artifact.ReservedField}
 
-const orDirect = `, or use target = "direct".`
+var orDirect = diag.Textf(", or use %s.", policy.Direct.Setting())
 
 func refusal(node plan.Node, what, remedy string) diag.Diagnostic {
-	return diag.Errorf(diag.Unsupported, "the kro target cannot %s", what).On(node.ID, "").At(node.Place).Fix("%s", remedy+orDirect)
+	return diag.Errorf(diag.Unsupported, "the kro target cannot %s", what).On(node.ID, "").At(node.Place).Fix("%s%s", remedy, orDirect)
 }
 
 // refusals lists what an RGD could not express, or KRO would misread.

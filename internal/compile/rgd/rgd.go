@@ -73,7 +73,7 @@ func Build(source Source) (Graph, diag.List) {
 	})
 	if encoded, err := canon.MarshalTree(object.JSON()); err == nil && len(encoded) > MaxSize {
 		problems.Add(diag.Errorf(diag.LimitExceeded, "the ResourceGraphDefinition has %d bytes, and the limit is %d", len(encoded), MaxSize).
-			Fix(`Move large literal objects to prerequisites, split the composition, or use target = "direct".`))
+			Fix("Move large literal objects to prerequisites, split the composition, or use %s.", policy.Direct.Setting()))
 	}
 	return Graph{object, digest, w.sensitive, source.readsMetadata()}, append(problems, w.warnings...)
 }
