@@ -46,7 +46,7 @@ linters:
     rules:
       - path: _test\.go$
         linters: [forbidigo, forcetypeassert, gocognit, unparam]
-      - path-except: ^internal/(bootstrap|source|compile|plan|evaluate|artifact|kinds|expr|policy|diag)/
+      - path-except: ^internal/(bootstrap|source|compile|plan|evaluate|ownership|artifact|kinds|expr|policy|diag)/
         linters: [forbidigo]
 
   settings:
@@ -100,6 +100,11 @@ linters:
           list-mode: lax
           allow: [&evaluate github.com/typekro/terraform-provider-typekro/internal/evaluate, *artifact, *expr, *policy, *diag]
           deny: *layers
+        ownership:
+          files: ["**/internal/ownership/**", "!$test"]
+          list-mode: lax
+          allow: [&ownership github.com/typekro/terraform-provider-typekro/internal/ownership, *artifact, *expr, *policy, *diag]
+          deny: *layers
         plan:
           files: ["**/internal/plan/**", "!$test"]
           list-mode: lax
@@ -123,12 +128,12 @@ linters:
         k8sops:
           files: ["**/internal/k8sops/**", "!$test"]
           list-mode: lax
-          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *evaluate, *artifact, *expr, *kinds, *policy, *diag]
+          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *ownership, *evaluate, *artifact, *expr, *kinds, *policy, *diag]
           deny: *layers
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
-          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *k8sops, *ownership, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
         cli:
           files: ["**/internal/cli/**", "!$test"]
@@ -142,7 +147,7 @@ linters:
           deny: *layers
 
         pure:
-          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,artifact,kinds,expr,policy,diag}/**", "!$test"]
+          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,artifact,kinds,expr,policy,diag}/**", "!$test"]
           list-mode: lax
           allow: [net/netip, net/url]
           deny:

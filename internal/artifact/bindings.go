@@ -69,8 +69,8 @@ func (b Bindings) Only(references []expr.Reference) Bindings {
 	}
 }
 
-// Foreseen returns the scope as it is before the instance exists: what only a
+// Predicted returns the scope as it is before the instance exists: what only a
 // stored instance has is expr.Symbolic.
-func (b Bindings) Foreseen(secrets map[string]string) (expr.Scope, error) {
+func (b Bindings) Predicted(secrets map[string]string) (expr.Scope, error) {
 	return b.Scope(expr.StoredMetadata(), secrets)
 }

@@ -1,8 +1,6 @@
 package artifact
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,28 +10,6 @@ import (
 
 // DeletionVersion is the format version of a deletion result.
 const DeletionVersion = 1
-
-// RetainedAnnotation is the one mark left on an object that a deletion kept and
-// released: the ID of the Owner that had it. Whoever adopts the object removes it.
-const RetainedAnnotation = MarkPrefix + "retained-from"
-
-// Consumers is the content of ConsumersAnnotation: tokens by the ID of their Owner.
-type Consumers map[string]string
-
-// ParseConsumers reads the value of ConsumersAnnotation.
-func ParseConsumers(text string) (Consumers, error) {
-	var consumers Consumers
-	if json.Unmarshal([]byte(text), &consumers) != nil || consumers == nil {
-		return nil, errors.New("the annotation " + ConsumersAnnotation + " is not a JSON object of strings")
-	}
-	return consumers, nil
-}
-
-// String gives the value of ConsumersAnnotation.
-func (c Consumers) String() string {
-	text, _ := json.Marshal(map[string]string(c)) // a map of strings always encodes
-	return string(text)
-}
 
 // DeletionStatus says how far a deletion got.
 type DeletionStatus string
@@ -102,22 +78,24 @@ type RetentionPolicy string
 
 // The grounds for keeping an object.
 const (
-	// RetainedByContract: its deletion contract is retain.
-	RetainedByContract RetentionPolicy = "retain"
-	// RetainedInUse: it has other consumers, or an owner that exists.
+	// RetainedByPolicy: its deletion policy is retain.
+	RetainedByPolicy RetentionPolicy = "retain"
+	// RetainedInUse: it has other holders, or an owner that exists.
 	RetainedInUse RetentionPolicy = "shared-instance"
 	// RetainedGeneratedCRD: KRO made the CRD, and nobody asked for its deletion.
 	RetainedGeneratedCRD RetentionPolicy = "generated-crd"
-	// RetainedSuperseded: a newer create of the same owner has taken it over.
+	// RetainedSuperseded: a newer create of the same instance has taken it over.
 	RetainedSuperseded RetentionPolicy = "superseded"
-	// RetainedNotOurs: it does not bear the deletion's token.
+	// RetainedNotOurs: it does not have the deletion's token.
 	RetainedNotOurs RetentionPolicy = "not-ours"
-	// RetainedAdopted: it is a Namespace that was there before the owner.
+	// RetainedAdopted: it is a Namespace that was there before the instance.
 	RetainedAdopted RetentionPolicy = "adopted-resource"
 	// RetainedOccupied: it is a Namespace that holds something to keep.
 	RetainedOccupied RetentionPolicy = "occupied-namespace"
 	// RetainedKindInUse: it is a CRD, and objects of its kind remain.
 	RetainedKindInUse RetentionPolicy = "crd-in-use"
+	// RetainedKindNotServed: its kind is not served, and nothing shows whether it is still stored.
+	RetainedKindNotServed RetentionPolicy = "kind-not-served"
 )
 
 // Retention is an entry that was kept on purpose.
@@ -159,7 +137,7 @@ func (r DeletionResult) Unfinished(entries []Entry) []Entry {
 const maxReported = 10
 
 // Diagnostics has an error for each blocker, a warning for each object that was
-// kept although its contract says delete, and a note for the others kept.
+// kept although its deletion policy says delete, and a note for the others kept.
 func (r DeletionResult) Diagnostics() diag.List {
 	var list diag.List
 	for _, kept := range r.Retained {
@@ -185,7 +163,7 @@ func (r DeletionResult) Diagnostics() diag.List {
 
 func (k Retention) diagnostic() diag.Diagnostic {
 	switch k.Policy {
-	case RetainedByContract, RetainedInUse, RetainedGeneratedCRD, RetainedSuperseded:
+	case RetainedByPolicy, RetainedInUse, RetainedGeneratedCRD, RetainedSuperseded:
 		return diag.Infof(diag.ObjectRetained, "%s was kept: %s", k.Resource, k.Reason).On(k.Node, "")
 	default:
 		return diag.Warningf(diag.ObjectRetained, "%s was kept: %s", k.Resource, k.Reason).On(k.Node, "").

@@ -21,14 +21,3 @@ func TestManyBlockersMakeFewDiagnostics(t *testing.T) {
 		t.Errorf("%d diagnostics, ending in %q", len(diagnostics), summary)
 	}
 }
-
-func TestOnlyAnObjectOfStringsIsARecordOfConsumers(t *testing.T) {
-	for _, text := range []string{"", "null", "[]", `{"a": 1}`, `{"a": "b"`} {
-		if _, err := ParseConsumers(text); err == nil {
-			t.Errorf("%q was accepted", text)
-		}
-	}
-	if consumers, err := ParseConsumers(Consumers{"a": "b"}.String()); err != nil || consumers["a"] != "b" {
-		t.Errorf("got %v, %v", consumers, err)
-	}
-}

@@ -46,6 +46,11 @@ func (r Ref) Key() Key { return Key{r.GroupKind().Group, r.Kind, r.Namespace, r.
 // String names the object for a message: "Deployment shop/web".
 func (r Ref) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
 
+// AsOwner gives the instance that a Ref stands for, as that of a singleton does.
+func (r Ref) AsOwner() Owner {
+	return Owner{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
 // SystemNamespace holds the inventories and pinned Secrets of cluster-scoped instances.
 const SystemNamespace = "typekro-system"
 
@@ -71,7 +76,7 @@ func (o Owner) IsDefinition() bool { return o.Name == "" }
 // Ref returns an instance's custom resource, as it is on kro.
 func (o Owner) Ref() Ref { return Ref{o.APIVersion, o.Kind, o.Namespace, o.Name} }
 
-// ID identifies the owner, in marks and for import: GROUP/KIND/NAMESPACE/NAME,
+// ID identifies the owner, in annotations and for import: GROUP/KIND/NAMESPACE/NAME,
 // with no namespace for cluster scope, or a composition's name.
 func (o Owner) ID() string {
 	if o.IsDefinition() {
@@ -103,8 +108,8 @@ func (o Owner) String() string {
 	return o.Ref().String()
 }
 
-// HomeNamespace is where the owner's inventory and pinned Secret are.
-func (o Owner) HomeNamespace() string {
+// InventoryNamespace is where the owner's inventory and pinned Secret are.
+func (o Owner) InventoryNamespace() string {
 	switch {
 	case o.IsDefinition():
 		return definitionNamespace
@@ -115,6 +120,9 @@ func (o Owner) HomeNamespace() string {
 	}
 }
 
+// NamespaceKey identifies the Namespace that holds the inventory.
+func (o Owner) NamespaceKey() Key { return Key{Kind: "Namespace", Name: o.InventoryNamespace()} }
+
 // InventoryRef returns the ConfigMap that holds the owner's inventory.
 func (o Owner) InventoryRef() Ref {
 	name := NamePrefix(o.Kind) + o.Name
@@ -122,12 +130,12 @@ func (o Owner) InventoryRef() Ref {
 		// A kind has no dots, so this is never an instance's.
 		name = "typekro.composition." + o.Composition
 	}
-	return Ref{"v1", "ConfigMap", o.HomeNamespace(), name}
+	return Ref{"v1", "ConfigMap", o.InventoryNamespace(), name}
 }
 
 // SecretsRef returns the Secret that pins an instance's sensitive inputs.
 func (o Owner) SecretsRef() Ref {
-	return Ref{"v1", "Secret", o.HomeNamespace(), NamePrefix(o.Kind) + o.Name + SecretsSuffix}
+	return Ref{"v1", "Secret", o.InventoryNamespace(), NamePrefix(o.Kind) + o.Name + SecretsSuffix}
 }
 
 // NamePrefix starts the names of the inventories and pinned Secrets of a kind's instances.

@@ -31,7 +31,7 @@ type Inventory struct {
 	// Host is the one that manages the owner.
 	Host  policy.Host `json:"host"`
 	Token string      `json:"token"`
-	// Supersedes holds the tokens of earlier creates, while objects may still bear them.
+	// Supersedes holds the tokens of earlier creates, while objects may still have them.
 	Supersedes []string `json:"supersedes,omitempty"`
 	// UID is schema.metadata.uid on the direct target.
 	UID     string  `json:"uid,omitempty"`
@@ -46,7 +46,27 @@ type Inventory struct {
 	Bindings Bindings     `json:"bindings,omitzero"`
 	// Sources is keyed by id. It lacks the resources that are inactive.
 	Sources map[string]Source `json:"sources,omitempty"`
+
+	// The rest is stored in annotations of the inventory's ConfigMap.
+
+	// SharedTokens holds the tokens of other states that have created the instance with the same content.
+	SharedTokens []string `json:"-"`
+	Deleting     Deleting `json:"-"`
 }
+
+// Deleting says what a run has begun to delete. It is empty if none has.
+type Deleting string
+
+// What a run can delete.
+const (
+	// DeletingObjects is a prune.
+	DeletingObjects Deleting = "objects"
+	// DeletingInstance is a destroy.
+	DeletingInstance Deleting = "instance"
+)
+
+// IsRecovered reports whether the inventory was put together from objects, and not read as it was stored.
+func (i Inventory) IsRecovered() bool { return i.Version == 0 }
 
 // SecretVersions holds, by sensitive input, the versions that tell a value which
 // was lost from one that is still to be pinned.
@@ -67,7 +87,7 @@ type Entry struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// DeleteAfter names the nodes whose objects must be gone before this one is deleted.
 	DeleteAfter []string `json:"deleteAfter,omitempty"`
-	// Written has only Fields, which then announces them, until the object has been written.
+	// Written has only Fields, which then names those intended, until the object has been written.
 	Written Written `json:"written,omitzero"`
 	// AppliedKeys, of a Secret that KRO writes, has a digest of each key that an
 	// apply saw come from its stringData. It is nil unless the last apply got that far.
@@ -76,6 +96,12 @@ type Entry struct {
 
 // WrittenByKRO reports whether the object is KRO's to write, and ours only to watch.
 func (e Entry) WrittenByKRO() bool { return e.Role == RoleGraphChild || e.Role == RoleGeneratedCRD }
+
+// IsSingleton reports whether the entry stands for a singleton, which is an instance and not an object.
+func (e Entry) IsSingleton() bool { return e.Role == RoleSingletonOwner }
+
+// WrittenByUs reports whether the entry is an object that has our ownership annotations.
+func (e Entry) WrittenByUs() bool { return !e.WrittenByKRO() && !e.IsSingleton() }
 
 // Written describes the last write of an object.
 type Written struct {
@@ -89,7 +115,7 @@ type Written struct {
 	Secrets []Revision `json:"secrets,omitempty"`
 	// Readings lists what other fields were computed from, in other people's objects.
 	Readings []Reading `json:"readings,omitempty"`
-	// Definition is what DefinitionAnnotation would be, had this write set it.
+	// Definition is the digest of the spec that this write asked for, if the object is shared.
 	Definition string `json:"definition,omitempty"`
 }
 

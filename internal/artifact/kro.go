@@ -10,7 +10,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// KRO's own marks.
+// KRO's own labels.
 const (
 	// KROGraphLabel, on an instance and on a generated CRD, is the name of the RGD.
 	KROGraphLabel = "kro.run/resource-graph-definition-name"
@@ -30,8 +30,8 @@ const (
 	KROPartOfLabel = "applyset.kubernetes.io/part-of"
 )
 
-// IsKROMark reports whether a label or annotation is one of KRO's.
-func IsKROMark(key string) bool {
+// IsKROKey reports whether a label or annotation is one of KRO's.
+func IsKROKey(key string) bool {
 	prefix, _, _ := strings.Cut(key, "/")
 	return prefix == "kro.run" || prefix == "internal.kro.run" || prefix == "applyset.kubernetes.io"
 }
@@ -46,8 +46,8 @@ func InstanceKind(rgd map[string]any) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: cmp.Or(field("group"), "kro.run"), Version: cmp.Or(field("apiVersion"), "v1alpha1"), Kind: field("kind")}
 }
 
-// Sparse marks, in an RGD, a map that stands for an object with fields that are
-// left out while they are null. KRO needs one dyn(); the second is the mark.
+// Sparse flags, in an RGD, a map that stands for an object with fields that are
+// left out while they are null. KRO needs one dyn(); the second is the flag.
 func Sparse(object *expr.Term) *expr.Term { return expr.Call("dyn", expr.Call("dyn", object)) }
 
 // SparseStart is how the text of a Sparse term starts.
@@ -57,4 +57,14 @@ const SparseStart = "dyn(dyn({"
 func HoistRefused(namespaces ...Ref) diag.Diagnostic {
 	return diag.Errorf(diag.HoistConflict, "KRO owns %s, and deletes a Namespace that leaves its graph, with all that is in it", Enumerate(namespaces)).
 		Fix("Set hoist_namespaces = false on the composition, so that its Namespaces stay in the graph.")
+}
+
+// GraphRef names the RGD of a plan for the kro target.
+func (p *Plan) GraphRef() (Ref, bool) {
+	graph, found := p.Resource(GraphID)
+	if !found {
+		return Ref{}, false
+	}
+	name, _ := graph.Identity.Name.Text()
+	return Ref{APIVersion: graph.Identity.APIVersion, Kind: graph.Identity.Kind, Name: name}, true
 }

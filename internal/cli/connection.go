@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strconv"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
@@ -16,6 +18,7 @@ import (
 type connectionFlags struct {
 	settings  connection.Settings
 	namespace string
+	verbose   bool
 }
 
 func (c *connectionFlags) register(root *cobra.Command) {
@@ -40,6 +43,7 @@ func (c *connectionFlags) register(root *cobra.Command) {
 		s.Insecure = &insecure
 		return err
 	})
+	flags.BoolVar(&c.verbose, "verbose", false, "Log each write, wait and retry to standard error")
 	complete(root, "namespace", cobra.NoFileCompletions)
 	complete(root, "context", c.completeContexts)
 }
@@ -77,6 +81,10 @@ func timeoutFlag(cmd *cobra.Command, limit time.Duration) *timeLimit {
 // the input is read, so that Ctrl-C ends a command that waits for standard input.
 func (a *app) begin(cmd *cobra.Command, limit *timeLimit) (context.Context, context.CancelFunc) {
 	ctx, end := a.interruptible(cmd.Context())
+	if a.connection.verbose {
+		ctx = logr.NewContextWithSlogLogger(ctx, slog.New(slog.NewTextHandler(a.Stderr, nil)))
+		a.out.Height, a.errOut.Height = nil, nil // progress that is redrawn would erase the log
+	}
 	if *limit == 0 {
 		return ctx, end
 	}

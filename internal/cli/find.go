@@ -15,7 +15,7 @@ import (
 
 // listCompositions returns the inventory of each composition.
 func listCompositions(ctx context.Context, c *engine.Cluster) ([]k8sops.State, diag.List) {
-	states, problems := c.Survey(ctx, artifact.Owner{}.HomeNamespace())
+	states, problems := c.Survey(ctx, artifact.Owner{}.InventoryNamespace())
 	return slices.DeleteFunc(states, func(s k8sops.State) bool { return !s.Owner.IsDefinition() }), problems
 }
 

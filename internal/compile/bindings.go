@@ -27,7 +27,7 @@ func (b *builder) bind(p *plan.Plan) {
 	b.problems.Add(undeclared("artifact input", b.in.Artifacts, plan.InputNames(p.Inputs, plan.ArtifactInput))...)
 	b.out.Bindings = bindings
 	var err error
-	b.scope, err = bindings.Foreseen(nil)
+	b.scope, err = bindings.Predicted(nil)
 	b.problems.Add(diag.From(err, diag.InvalidSchema)...)
 }
 

@@ -131,7 +131,7 @@ func bare(objects map[string][]map[string]any) map[string][]map[string]any {
 // previewed. Of a collection it knows only the size.
 func (d deployment) status(t sketch.T) map[string]any {
 	t.Helper()
-	scope, _ := d.instance.Bindings.Foreseen(nil)
+	scope, _ := d.instance.Bindings.Predicted(nil)
 	for id, entry := range d.preview.Objects {
 		if entry.Collection && !entry.Inactive {
 			scope[id] = expr.Variable{Data: make([]any, len(entry.Objects))}

@@ -9,8 +9,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -101,7 +101,8 @@ func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller k8sops.Caller) 
 	if err != nil {
 		return connectionFailed(err)
 	}
-	if token := write.TokenOf(release, BootstrapOwner()); token == "" || caller.Token != "" && caller.Token != token {
+	verdict, _ := ownership.Classify(release, ownership.Claim{Owner: BootstrapOwner(), Token: caller.Token, Recorded: true})
+	if !verdict.Relation.IsHeld() || caller.Token != "" && verdict.Relation != ownership.Owned {
 		return nil // this deletion uninstalls nothing
 	}
 	var remaining []artifact.Ref

@@ -12,7 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap/guard"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 )
 
 // The environment variables that decide on the guard before any cluster is asked.
@@ -64,7 +64,7 @@ func (c *Cluster) ResolveGuard(ctx context.Context, known []artifact.Ref) (strin
 	if problems.Add(warnings...); !warnings.Has(diag.GuardDiscoveryFailed) {
 		return version, problems
 	}
-	stored, err := ledger.New(c.client).Reread(ctx, BootstrapOwner())
+	stored, err := inventory.NewStore(c.client).Reread(ctx, BootstrapOwner())
 	if err != nil {
 		return "", append(problems, connectionFailed(err)...)
 	}

@@ -4,33 +4,35 @@ import (
 	"context"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Caller is who asks for an operation.
 type Caller struct {
 	Host policy.Host
-	// Token is the one that the owner's create returned, or an import found.
+	// Token is the one that the instance's create returned, or an import found.
 	// Terraform leaves it empty to create. The standalone host keeps no state,
 	// and always leaves it empty: the inventory's is used.
 	Token string
 	// Inherited is the token of a predecessor that has left its objects to this
 	// create. Going on with it, the host has the right one wherever the run ends.
 	Inherited string
-	// Override lets the standalone host change an owner that Terraform manages.
+	// Override lets the standalone host change an instance that Terraform manages.
 	Override bool
-	// Known lists objects that the caller believes to be the owner's. They are
-	// only read, and only if the inventory is lost: their marks then decide.
-	// Objects in the owner's own namespace are found without it.
+	// Known lists objects that the caller believes to be the instance's. They are
+	// only read, and only if the inventory lacks them: their annotations then decide.
+	// Objects in the instance's own namespace are found without it.
 	Known []artifact.Ref
 	// Imported says that the token is an import's, and no apply has succeeded since.
-	// The owner may then be an RGD or an instance that bears no marks yet.
+	// The instance may then be an RGD or an instance that has no ownership annotations yet.
 	Imported bool
 
-	// consumer is set if the owner is a singleton, and the caller one of its
-	// consumers. In an apply, terms is the digest of those on which it has joined.
-	consumer bool
-	terms    string
+	// holder is set if the instance is a singleton, and the caller one of its
+	// holders. In an apply, membership is what it got by joining.
+	holder     bool
+	membership *singleton.Membership
 }
 
 // ApplyOptions tune Apply. Its time limit is that of the context.
@@ -43,12 +45,12 @@ type ApplyOptions struct {
 	// Rollback deletes what a failed run created. A cancelled run keeps it.
 	Rollback bool
 	// Changing, unless nil, lists the ids of the resources that the plan showed as
-	// changing. Another is never made anew, unless it reads what only an apply knows.
+	// changing. Another is never recreated, unless it reads what only an apply knows.
 	Changing []string
 	// RunHook runs a hook. If it is nil, only hooks that are satisfied externally pass.
 	RunHook func(ctx context.Context, node string, hook policy.Hook) error
 	// Progress, if set, is told of each step, one call at a time.
-	Progress func(Event)
+	Progress func(report.Event)
 }
 
 // Result is what an apply did. It is valid when there are errors, too.
@@ -64,9 +66,9 @@ type Result struct {
 	Done []string
 }
 
-// State is an owner as the cluster has it.
+// State is an instance as the cluster has it.
 type State struct {
-	// Found is false only if the server said that nothing of the owner is there.
+	// Found is false only if the server said that nothing of the instance is there.
 	Found bool `json:"-"`
 	// Owner is complete, even if the one asked for came from artifact.ParseOwner.
 	Owner  artifact.Owner `json:"owner"`
@@ -85,7 +87,7 @@ type State struct {
 	Status map[string]any `json:"status"`
 }
 
-// Object is one of an owner's objects.
+// Object is one of an instance's objects.
 type Object struct {
 	artifact.Ref
 	Node string        `json:"node"`
@@ -102,7 +104,7 @@ type Filter struct {
 type DeleteOptions struct {
 	Caller
 	// Progress, if set, is told of each step, one call at a time.
-	Progress func(Event)
+	Progress func(report.Event)
 }
 
 // DryRunOptions tune DryRun.
@@ -130,42 +132,10 @@ type Change struct {
 	Node string       `json:"node"`
 	Ref  artifact.Ref `json:"resource"`
 	// Action is Created, Updated, Adopted, Recreated, Deleted or Released.
-	Action Action `json:"action"`
+	Action report.Action `json:"action"`
 	// Live is nil for an object to be created, and Planned for one to be pruned.
-	// Both lack status, marks and the server's bookkeeping. Secrets are masked,
+	// Both lack status, our annotations and the server's bookkeeping. Secrets are masked,
 	// and what only the apply can tell stands as its ${...} text.
 	Live    map[string]any `json:"live,omitempty"`
 	Planned map[string]any `json:"planned,omitempty"`
-}
-
-// Action is what happens to an object or a node.
-type Action string
-
-// The actions.
-const (
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Unchanged Action = "unchanged"
-	Adopted   Action = "adopted"
-	Recreated Action = "recreated"
-	// Skipped is for an inactive node, and for an object or a hook that is left to others.
-	Skipped Action = "skipped"
-	Waiting Action = "waiting"
-	Ready   Action = "ready"
-	// Running and Ran are for hooks.
-	Running Action = "running"
-	Ran     Action = "ran"
-	Deleted Action = "deleted"
-	// Released means that the object stays, and is no longer the owner's.
-	Released Action = "released"
-)
-
-// Event is one step of an operation.
-type Event struct {
-	Node string `json:"node"`
-	// Ref is zero if the step is about the node as a whole.
-	Ref    artifact.Ref `json:"resource,omitzero"`
-	Action Action       `json:"action"`
-	// Detail says, for Waiting, what for.
-	Detail string `json:"detail,omitempty"`
 }

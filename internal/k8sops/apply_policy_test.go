@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 )
@@ -185,7 +186,7 @@ func TestANewCreateResumesAndTheOldTokenDeletesNothing(t *testing.T) {
 	uid, before := f.UID("ConfigMap", "alpha"), *f
 
 	f.define(`resources: {renamed: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: alpha}}}}`)
-	f.options.Token = ""
+	f.forgetUnfinished()
 	ctx, executor := f.start()
 	result, problems := executor.Apply(ctx, f.compile("{}"), f.options)
 	f.mustReport(problems, diag.SeverityWarning, diag.Resumed)
@@ -278,7 +279,7 @@ resources:
 	job, claim := f.UID("Job", "migrate"), f.UID("PersistentVolumeClaim", "data")
 
 	// A changed mark makes it write, and a replace cannot take away the Job's generated selector.
-	f.Patch("Job", "migrate", "metadata: {annotations: {"+artifact.NodeAnnotation+": other}}")
+	f.Patch("Job", "migrate", "metadata: {annotations: {"+ownership.NodeAnnotation+": other}}")
 	f.apply(recreate)
 	f.equal("UID of the Job", job, f.UID("Job", "migrate"))
 

@@ -6,75 +6,68 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/teardown"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// prune deletes what has left the plan.
-func (r *run) prune(ctx context.Context) bool {
-	current, stale := r.book.partition()
-	leaving := slices.DeleteFunc(r.withPresentContracts(stale), func(entry artifact.Entry) bool {
-		// KRO prunes a child in its own time.
-		return entry.Role == artifact.RoleGraphChild && !r.Wait || r.outlivesPrune(ctx, entry)
+// prune deletes what has left the plan, and reports whether that is complete.
+func (a *apply) prune(ctx context.Context) bool {
+	if err := a.findOrphans(ctx); err != nil {
+		a.reporter.Fail(err)
+		return false
+	}
+	declared, stale := a.partition()
+	leaving := slices.DeleteFunc(stale, func(entry artifact.Entry) bool {
+		if a.executor.singletons.StillNeeds(ctx, entry) {
+			a.reporter.Add(diag.Warningf(diag.ObjectRetained, "%s was kept, as its singleton is still there", entry.Ref).On(entry.Node, "").
+				Fix("It goes with the next change of the composition, or with the composition."))
+			return true
+		}
+		return entry.Role == artifact.RoleGraphChild && !a.wait // KRO prunes it in its own time
 	})
 	if len(leaving) == 0 {
 		return true
 	}
-	if err := r.writeAhead(); err != nil {
-		r.fail(err)
-		return false
-	}
-	return r.remove(ctx, leaving, current, false).Status == artifact.DeletionComplete
+	request := prune.Request{Entries: leaving, Staying: declared, Before: a.journal.BeforeDelete, Reason: "it has left the plan"}
+	return a.remove(ctx, request).Status == artifact.DeletionComplete
 }
 
-// withPresentContracts has stale entries retained if the plan reads them, or
-// asks that for their node in the same edit that switches it off or renames it.
-func (r *run) withPresentContracts(stale []artifact.Entry) []artifact.Entry {
-	read := r.readKeys()
-	for i, entry := range stale {
-		n := r.graph.byID[entry.Node]
-		if read[entry.Key()] || (n != nil && n.writes() && n.Lifecycle.Deletion == policy.Retain) {
-			stale[i].Lifecycle.Deletion = policy.Retain
-		}
+// findOrphans finds the rest of an earlier create whose inventory was lost too,
+// once one of its objects has shown that there was one.
+func (a *apply) findOrphans(ctx context.Context) error {
+	if !a.writes.resumed.Load() || a.stored != nil || a.caller.Token != "" {
+		return nil
 	}
-	return stale
+	found, err := a.executor.recoverInventory(ctx, a.plan.Owner, Caller{Known: a.caller.Known}, &report.Reporter{})
+	if err != nil {
+		return err
+	}
+	a.tracker.AddEarlier(found.Entries)
+	_, stale := a.tracker.Partition()
+	found.Token, found.Supersedes = a.header.Token, append(found.Supersedes, found.Token)
+	return a.executor.transfer(ctx, found, stale, a.journal.BeforeWrite)
 }
 
-// readKeys holds the objects that the plan reads by name. One that it used to
-// write is released, since deleting it would break the plan just applied.
-func (r *run) readKeys() map[artifact.Key]bool {
-	keys := map[artifact.Key]bool{}
-	for _, n := range r.graph.order {
-		if objects, _ := n.snapshot(); !n.isListed() && n.selection == nil {
-			for _, object := range objects {
-				keys[artifact.RefOf(object).Key()] = true
-			}
-		}
-	}
-	return keys
-}
-
-// remove tears entries down, and takes those that are done with out of the book.
-func (r *run) remove(ctx context.Context, leaving, staying []artifact.Entry, everything bool) artifact.DeletionResult {
-	result := r.tearDown(ctx, r.client, teardown.Request{
-		Owner: r.plan.Owner, Target: r.plan.Compiler.Target, Token: r.token, Entries: leaving, Staying: staying, DeleteInventory: everything,
-		Leave: r.leaving(r.plan.Owner, r.token, r.reporter),
-	})
-	unfinished := entriesOf(result.Unfinished(leaving))
-	for _, entry := range leaving {
+// remove deletes entries, and takes those that are done with out of the inventory.
+func (a *apply) remove(ctx context.Context, request prune.Request) artifact.DeletionResult {
+	result := a.executor.prune(ctx, a.header, request, a.reporter)
+	unfinished := inventory.Index(result.Unfinished(request.Entries))
+	for _, entry := range request.Entries {
 		if _, remains := unfinished[entry.Key()]; !remains {
-			r.book.drop(entry.Ref)
+			a.tracker.Drop(entry.Ref)
 		}
 	}
 	return result
 }
 
-// rollBack deletes what the run created. It reports whether the owner is gone with that.
-func (r *run) rollBack(ctx context.Context) bool {
+// rollBack deletes what the run created. It reports whether the instance is gone with that.
+func (a *apply) rollBack(ctx context.Context) bool {
 	var created, others []artifact.Entry
-	instanceIsNew := r.book.created[r.plan.Owner.Ref().Key()]
-	for _, entry := range r.book.inventory(false).Entries {
-		if r.book.created[entry.Key()] || (instanceIsNew && entry.Role == artifact.RoleGraphChild) {
+	instanceIsNew := a.tracker.IsNew(a.plan.Owner.Ref())
+	for _, entry := range a.tracker.Entries() {
+		if a.tracker.IsNew(entry.Ref) || (instanceIsNew && entry.Role == artifact.RoleGraphChild) {
 			created = append(created, entry)
 		} else {
 			others = append(others, entry)
@@ -92,12 +85,35 @@ func (r *run) rollBack(ctx context.Context) bool {
 	if len(created) == 0 {
 		return false
 	}
-	ctx, cancel := afterwards(ctx, rollbackTime)
+	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Rollback)
 	defer cancel()
-	everything := r.Token == "" && len(others) == 0
-	result := r.remove(ctx, created, others, everything)
-	if len(result.Deleted) > 0 {
-		r.add(diag.Warningf(diag.RolledBack, "this run had created, and has now deleted: %s", artifact.Enumerate(result.Deleted)))
+	request := prune.Request{Entries: created, Staying: others, Before: a.journal.Guard.Check, Reason: "the run that created it is rolled back"}
+	if a.caller.Token == "" && len(others) == 0 {
+		request.Inventory = a.journal.Guard
 	}
-	return everything && result.Status == artifact.DeletionComplete
+	result := a.remove(ctx, request)
+	if len(result.Deleted) > 0 {
+		a.reporter.Add(diag.Warningf(diag.RolledBack, "this run had created, and has now deleted: %s", artifact.Enumerate(result.Deleted)))
+	}
+	return request.Inventory != nil && result.Status == artifact.DeletionComplete
+}
+
+// deleteOrphans takes back the creates that were in flight when another run overtook
+// this one. That run has not seen them, so nothing else would delete them.
+func (a *apply) deleteOrphans(ctx context.Context) {
+	orphans := a.journal.Unchecked()
+	if len(orphans) == 0 {
+		return
+	}
+	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Record)
+	defer cancel()
+	current, err := a.executor.store.Reread(ctx, a.plan.Owner)
+	if err != nil {
+		a.reporter.Fail(err)
+		return
+	}
+	orphans = slices.DeleteFunc(orphans, func(entry artifact.Entry) bool {
+		return current.Lists(entry.Ref) && current.Deleting != artifact.DeletingInstance
+	})
+	a.remove(ctx, prune.Request{Entries: orphans, Reason: "it was created after another run had taken over"})
 }

@@ -150,6 +150,7 @@ func TestADryRunNamesWhatATakeOverWillPrune(t *testing.T) {
 	if !strings.HasSuffix(imported[0].Message, want) {
 		t.Errorf("it names more than will be deleted: %v", imported)
 	}
-	f.options.Imported, f.options.Token = false, ""
-	f.mustReport(f.dryRun("{}", "alpha"), diag.SeverityWarning, diag.Resumed, string(artifact.PhaseReady), want)
+	f.options.Imported = false
+	f.forgetUnfinished()
+	f.mustReport(f.dryRun("{}", "alpha"), diag.SeverityWarning, diag.Resumed, string(artifact.PhaseIncomplete), want)
 }

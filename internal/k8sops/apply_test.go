@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	testcluster "github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -159,8 +160,8 @@ resources:
 	f.equal("token", "", f.refused("{}", diag.TimedOut, "${all[0].metadata.name}").Token)
 
 	f.limit = ample
-	f.options.Progress = func(event k8sops.Event) {
-		if event.Action == k8sops.Waiting {
+	f.options.Progress = func(event report.Event) {
+		if event.Action == report.Waiting {
 			f.Patch("ConfigMap", "source", "{metadata: {labels: {pick: me}}, data: {name: late}}")
 		}
 	}
@@ -242,14 +243,14 @@ func TestALostReplyOrAnUnreadyWebhookIsGotOver(t *testing.T) {
 	lost := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Verb("create"), faultproxy.Named("alpha")), Times: 1, Fault: faultproxy.LostReply})
 	webhook := f.Webhook("configmaps", func(*unstructured.Unstructured) error { return nil })
 	webhook.SetDown(true)
-	var actions []k8sops.Action
-	f.options.Progress = func(event k8sops.Event) {
+	var actions []report.Action
+	f.options.Progress = func(event report.Event) {
 		webhook.SetDown(false)
 		actions = append(actions, event.Action)
 	}
 	f.apply("{}")
 	f.equal("lost replies", 1, lost.Hits())
-	f.equal("events", []k8sops.Action{k8sops.Waiting, k8sops.Created, k8sops.Ready}, actions)
+	f.equal("events", []report.Action{report.Waiting, report.Created, report.Ready}, actions)
 }
 
 func TestAnInstanceRefusesAnotherDefinition(t *testing.T) {

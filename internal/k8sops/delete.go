@@ -1,102 +1,119 @@
 package k8sops
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/teardown"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
-// Delete removes the objects that bear the caller's token, as their contracts
+// Delete removes the objects that have the caller's token, as their deletion policies
 // say, and then the inventory. There are errors unless the result is complete.
 func (e *Executor) Delete(ctx context.Context, owner artifact.Owner, options DeleteOptions) (artifact.DeletionResult, diag.List) {
-	report := reporter{progress: options.Progress}
-	result, err := e.delete(ctx, owner, options.Caller, &report)
+	ctx, reporter := report.New(ctx, options.Progress)
+	result, err := e.delete(ctx, owner, options.Caller, reporter)
 	if err != nil {
-		report.fail(err)
+		reporter.Fail(err)
 		result = artifact.DeletionResult{Version: artifact.DeletionVersion, Status: artifact.DeletionBlocked, Owner: owner}
 	}
-	return result, report.diagnostics()
+	return result, reporter.Diagnostics()
 }
 
-func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, report *reporter) (artifact.DeletionResult, error) {
-	turn, err := e.takeTurn(ctx, owner)
+func (e *Executor) deleteSingleton(ctx context.Context, stored *inventory.Stored, progress func(report.Event)) diag.List {
+	_, problems := e.Delete(ctx, stored.Owner, DeleteOptions{Caller: asHolder(stored.Host, stored.Token), Progress: progress})
+	return problems
+}
+
+func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, reporter *report.Reporter) (artifact.DeletionResult, error) {
+	lock, err := e.locks.acquire(ctx, owner)
 	if err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	defer turn.end()
-	inventory, err := e.inventoryToDelete(ctx, owner, caller, report)
+	defer lock.release()
+	stored, err := e.store.Read(ctx, owner)
 	if err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	token := cmp.Or(caller.Token, inventory.Token)
-	request := teardown.Request{Owner: inventory.Owner, Target: inventory.Target, Token: token, Leave: e.leaving(owner, token, report)}
-	// With another token, a newer create has all of it, also what it has not restamped yet.
-	if request.DeleteInventory = token == inventory.Token; request.DeleteInventory {
-		request.Entries = inventory.Entries
+	doomed, err := e.inventoryToDelete(ctx, owner, stored, caller, reporter)
+	if err != nil {
+		return artifact.DeletionResult{}, err
 	}
-	if request.DeleteInventory && len(inventory.Supersedes) > 0 {
-		if err := restamp(ctx, e.client, owner, inventory.Entries, token, inventory.Supersedes); err != nil {
-			return artifact.DeletionResult{}, err
+	if caller.Token != "" && caller.Token != doomed.Token {
+		// A newer create has all of it, also what it has not given its token yet.
+		if stored != nil && !caller.holder && lock.created != doomed.Token {
+			reporter.Add(diag.Warningf(diag.Superseded, "nothing of %s was deleted, as another state has created it since", owner).Fix("To delete it, destroy it there."))
 		}
+		return e.prune(ctx, doomed, prune.Request{}, reporter), nil
 	}
-	e.learnPinned(ctx, request.Entries, report)
-	result := report.tearDown(ctx, e.client, request)
-	if turn.created == token && result.Status == artifact.DeletionComplete {
-		turn.created = ""
+	guard := e.store.Guard(owner, stored)
+	if err := guard.BeginDeletion(ctx); err != nil {
+		return artifact.DeletionResult{}, err
+	}
+	if err := e.transfer(ctx, doomed, doomed.Entries, guard.Check); err != nil {
+		return artifact.DeletionResult{}, err
+	}
+	// A refusal to delete could quote a secret. A user who may not read them may still delete.
+	if pin, listed := inventory.Index(doomed.Entries)[owner.SecretsRef().Key()]; listed {
+		pinned, _ := e.client.GetManaged(ctx, pin.Ref)
+		reporter.LearnSource(pinned)
+	}
+	result := e.prune(ctx, doomed, prune.Request{Entries: doomed.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}, reporter)
+	if lock.created == doomed.Token && result.Status == artifact.DeletionComplete {
+		lock.created = ""
 	}
 	return result, nil
 }
 
-func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, caller Caller, report *reporter) (artifact.Inventory, error) {
-	stored, err := e.ledger.Read(ctx, owner)
-	if err == nil && !caller.Override {
-		err = caller.admitSingleton(stored)
+func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, stored *inventory.Stored, caller Caller, reporter *report.Reporter) (artifact.Inventory, error) {
+	if err := caller.admitSingleton(stored); err != nil && !caller.Override {
+		return artifact.Inventory{}, err
 	}
 	switch {
-	case err != nil:
-		return artifact.Inventory{}, err
 	case caller.creates():
 		return artifact.Inventory{}, diag.Errorf(diag.OwnershipUnproven, "there is no token with which to delete %s", owner).
 			Fix("Import it again, with the id %q.", owner.ID())
 	case stored != nil && caller.Token == "":
-		return stored.Inventory, caller.admit(&stored.Inventory)
+		return stored.Inventory, caller.admitHost(stored.Inventory)
 	case stored != nil:
-		return stored.Inventory, nil
-	case caller.consumer:
-		return artifact.Inventory{Owner: owner}, nil // another consumer has finished the deletion
+		return e.store.WithMissing(ctx, stored, caller.Known)
+	case caller.holder:
+		return artifact.Inventory{Owner: owner}, nil // another holder has finished the deletion
 	}
-	recovered, err := e.recover(ctx, owner, caller, report)
-	if err == nil && len(recovered.Entries) == 0 && caller.Imported {
-		if handmade, err := e.findHandmade(ctx, owner, caller.Token); err != nil || len(handmade.Entries) > 0 {
-			return handmade, cmp.Or(err, e.markHandmade(ctx, handmade))
-		}
-	}
-	if len(recovered.Entries) > 0 && caller.Token == "" && !caller.Override {
+	recovered, err := e.recoverInventory(ctx, owner, caller, reporter)
+	switch {
+	case err != nil:
+	case len(recovered.Entries) > 0 && caller.Token == "" && !caller.Override:
 		err = hostUnknown(owner)
+	case len(recovered.Entries) == 0 && caller.Imported:
+		imported, err := kro.FindUnmanaged(ctx, e.client, owner, caller.Token)
+		if len(imported.Entries) == 0 {
+			return recovered, err
+		}
+		return imported, kro.AdoptForDeletion(ctx, e.client, imported)
 	}
 	return recovered, err
 }
 
-// learnPinned reads the secrets that a refusal to delete could quote. Who may
-// not read them may still delete.
-func (e *Executor) learnPinned(ctx context.Context, listed []artifact.Entry, report *reporter) {
-	if i := slices.IndexFunc(listed, func(entry artifact.Entry) bool { return entry.Role == artifact.RolePinnedSecrets }); i >= 0 {
-		pinned, _ := e.client.GetManaged(ctx, listed[i].Ref)
-		report.sawSource(pinned)
+// prune runs a deletion in the name of an inventory, and reports each of its steps.
+func (e *Executor) prune(ctx context.Context, of artifact.Inventory, request prune.Request, reporter *report.Reporter) artifact.DeletionResult {
+	request.Owner, request.Target, request.Token = of.Owner, of.Target, of.Token
+	request.Leave = func(ctx context.Context, entry artifact.Entry) (string, error) {
+		return e.singletons.Leave(ctx, entry, of.Owner, of.Token, reporter)
 	}
-}
-
-// tearDown runs a deletion, and reports each of its steps.
-func (r *reporter) tearDown(ctx context.Context, client *cluster.Client, request teardown.Request) artifact.DeletionResult {
-	request.OnGone = func(entry artifact.Entry) { r.emit(Event{Node: entry.Node, Ref: entry.Ref, Action: Deleted}) }
-	result := teardown.Run(ctx, client, request)
+	request.OnGone = func(entry artifact.Entry) {
+		reporter.Emit(report.Event{Node: entry.Node, Ref: entry.Ref, Action: report.Deleted})
+	}
+	result := prune.Run(ctx, e.client, request)
 	for _, kept := range result.Retained {
-		r.emit(Event{Node: kept.Node, Ref: kept.Resource, Action: Released, Detail: kept.Reason})
+		reporter.Emit(report.Event{Node: kept.Node, Ref: kept.Resource, Action: report.Released, Detail: kept.Reason})
 	}
-	return r.deletion(result)
+	for i, blocker := range result.Blockers {
+		result.Blockers[i].Message = reporter.Secrets.Text(blocker.Message)
+	}
+	reporter.Add(result.Diagnostics()...)
+	return result
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -21,75 +24,106 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 	for _, resource := range plan.Resources {
 		ids = append(ids, resource.ID)
 	}
-	options.Override = true // looking changes nothing
-	h := e.newRehearsal(ctx, plan, ApplyOptions{Caller: options.Caller, Secrets: options.Secrets}, ids)
-	if err := errors.Join(h.vetDefinitions(ctx, false), h.perform(ctx)); err != nil {
-		h.fail(err)
-		return nil, h.diagnostics()
+	ctx, reporter := report.New(ctx, nil)
+	caller := options.Caller
+	caller.Override = true // looking changes nothing
+	d := newDryRun(e.newOperation(plan, caller, walk.DryRun, reporter), showDiff, ids, false)
+	if err := errors.Join(d.checkDefinitions(ctx, false), d.run(ctx, options.Secrets)); err != nil {
+		reporter.Fail(err)
+		return nil, reporter.Diagnostics()
 	}
-	changes, err := h.changes(ctx)
-	h.fail(err)
-	return changes, h.diagnostics()
+	reporter.Fail(d.checkNewChildren(ctx))
+	pruned, err := d.pruned(ctx)
+	reporter.Fail(err)
+	return append(d.written(), pruned...), reporter.Diagnostics()
 }
 
-// changes gives what a rehearsal of the whole plan found.
-func (h *rehearsal) changes(ctx context.Context) ([]Change, error) {
+// written gives the objects that would be created or changed.
+func (d *dryRun) written() []Change {
 	var changes []Change
-	for _, n := range h.graph.order {
-		changes = append(changes, h.shared[n]...)
-		for _, s := range h.steps[n] {
-			live, planned := s.Outcome.Before, s.After
-			if !n.isListed() || n.Role == artifact.RoleGeneratedCRD || planned == nil || s.Effect == write.Unchanged || s.Effect == write.Skipped {
+	for _, n := range d.walker.Graph.Nodes {
+		changes = append(changes, d.within[n]...)
+		for _, s := range d.steps[n] {
+			effect, planned, declared, last := s.outcome.Effect, s.outcome.After, s.request.Declared, s.request.Entry.Written
+			if !n.IsInventoried() || n.Role == artifact.RoleGeneratedCRD || planned == nil || effect == write.Unchanged || effect == write.Skipped {
 				continue
 			}
-			if s.Effect == write.Created {
-				planned = s.Declared.Object()
+			if effect == write.Created {
+				planned = declared.Object()
 			}
-			last := s.Request.Entry.Written
 			changes = append(changes, Change{
-				Node: n.ID, Ref: s.Request.Entry.Ref, Action: Action(s.Effect),
-				Live: h.shown(live, s.Declared, last), Planned: h.shown(planned, s.Declared, last),
+				Node: n.ID, Ref: s.request.Entry.Ref, Action: report.Action(effect),
+				Live: d.shown(s.outcome.Before, declared, last), Planned: d.shown(planned, declared, last),
 			})
 		}
 	}
-	pruned, err := h.pruned(ctx)
-	return append(changes, pruned...), err
+	return changes
 }
 
-func (h *rehearsal) pruned(ctx context.Context) ([]Change, error) {
+// pruned gives the objects that would be deleted or released.
+func (d *dryRun) pruned(ctx context.Context) ([]Change, error) {
 	var changes []Change
-	_, stale := h.book.partition()
-	for _, entry := range h.withPresentContracts(stale) {
-		if h.undecided[entry.Node] {
+	_, stale := d.partition()
+	for _, entry := range stale {
+		if n := d.walker.Graph.Node(entry.Node); n != nil && n.IsUndecided() {
 			continue
 		}
-		if isSingleton(entry) {
-			within, err := h.prunedSingleton(ctx, entry)
-			if changes = append(changes, within...); err != nil {
-				return nil, err
-			}
-			continue
+		find := d.prunedObject
+		if entry.IsSingleton() {
+			find = d.prunedSingleton
 		}
-		live, err := h.client.Get(ctx, entry.Ref)
+		found, err := find(ctx, entry)
 		if err != nil {
 			return nil, err
 		}
-		action := Deleted
-		if entry.Lifecycle.Deletion == policy.Retain {
-			action = Released
-		}
-		if h.saw(live); live != nil {
-			changes = append(changes, Change{Node: entry.Node, Ref: entry.Ref, Action: action, Live: h.shown(live, fields.Declared{}, entry.Written)})
-		}
+		changes = append(changes, found...)
 	}
 	return changes, nil
+}
+
+func (d *dryRun) prunedObject(ctx context.Context, entry artifact.Entry) ([]Change, error) {
+	live, err := d.executor.client.Get(ctx, entry.Ref)
+	if live == nil {
+		return nil, err
+	}
+	d.reporter.Learn(live)
+	claim := ownership.Claim{Owner: d.plan.Owner, Token: d.header.Token, Entry: entry, Recorded: true}
+	if d.stored != nil {
+		claim.Token = d.stored.Token // the apply would first give its own to what has this one
+	}
+	verdict, err := ownership.Classify(live, claim)
+	action := report.Released
+	if verdict.MayDelete() || entry.WrittenByKRO() && verdict.Deletion != policy.Retain {
+		action = report.Deleted
+	}
+	return []Change{{Node: entry.Node, Ref: entry.Ref, Action: action, Live: d.shown(live, fields.Declared{}, entry.Written)}}, err
+}
+
+func (d *dryRun) prunedSingleton(ctx context.Context, entry artifact.Entry) ([]Change, error) {
+	stored, record, err := d.executor.singletons.Read(ctx, entry.AsOwner())
+	if record == nil {
+		return nil, err
+	}
+	if len(record.Holders.Others(d.plan.Owner.ID())) > 0 {
+		return []Change{{Node: entry.Node, Ref: entry.Ref, Action: report.Released}}, nil
+	}
+	// To delete it is to apply a plan with nothing in it.
+	return d.diffSingleton(ctx, entry.Node, &artifact.Plan{Owner: stored.Owner, Compiler: artifact.Compiler{Target: stored.Target}})
+}
+
+func (d *dryRun) diffSingleton(ctx context.Context, node string, plan *artifact.Plan) ([]Change, error) {
+	changes, problems := d.executor.Diff(ctx, plan, DiffOptions{Caller: asHolder(policy.Standalone, "")})
+	for i, change := range changes {
+		changes[i].Node = artifact.SingletonKey(node, change.Node)
+	}
+	return changes, d.reporter.AddFrom(node, problems)
 }
 
 // lastApplied is kubectl's copy of an object, secrets and all.
 var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 
 // shown gives an object as a diff shows it.
-func (h *rehearsal) shown(object cluster.Object, declared fields.Declared, last artifact.Written) map[string]any {
+func (d *dryRun) shown(object cluster.Object, declared fields.Declared, last artifact.Written) map[string]any {
 	if object == nil {
 		return nil
 	}
@@ -98,6 +132,6 @@ func (h *rehearsal) shown(object cluster.Object, declared fields.Declared, last 
 		tree = expr.Keys("data").Each().Replace(tree, func(any) (any, bool) { return expr.Masked{}, true })
 	}
 	masked, _ := lastApplied.Remove(expr.Keys("status").Remove(tree)).(map[string]any)
-	redacted, _ := h.value(artifact.WithoutMarks(fields.WithoutBookkeeping(masked))).(map[string]any)
+	redacted, _ := d.reporter.Secrets.Tree(artifact.WithoutOurKeys(fields.WithoutBookkeeping(masked))).(map[string]any)
 	return redacted
 }

@@ -8,111 +8,118 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // DryRun tells what the cluster would say to the objects that change, and
 // stores nothing. The plan may hold unknown values. What is not there yet, such
-// as a kind or a namespace, is no error: the apply may make it first.
+// as a kind or a namespace, is no error: the apply may create it first.
 func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryRunOptions) diag.List {
 	unnamed := plan.Bindings.Instance.Get("metadata", "name").IsUnknown() || plan.Bindings.Instance.Get("metadata", "namespace").IsUnknown()
 	if unnamed || (len(options.Changing) == 0 && len(plan.ImmutableSpec) == 0) {
 		return nil
 	}
-	h := e.newRehearsal(ctx, plan, ApplyOptions{Caller: options.Caller}, options.Changing)
-	if h.assumeLive = true; options.ReadOnly {
-		h.mode = write.ReadOnly
+	ctx, reporter := report.New(ctx, nil)
+	d := newDryRun(e.newOperation(plan, options.Caller, walk.DryRun, reporter), checkPlan, options.Changing, options.ReadOnly)
+	reporter.Fail(d.checkDefinitions(ctx, options.Replaces))
+	if options.Replaces || reporter.Diagnostics().HasErrors() {
+		return reporter.Diagnostics()
 	}
-	if h.fail(h.vetDefinitions(ctx, options.Replaces)); options.Replaces || h.diagnostics().HasErrors() {
-		return h.diagnostics()
-	}
-	err := h.perform(ctx)
-	if err == nil && h.checked[artifact.InstanceID] && h.Token != "" {
-		err = h.vetTransition(ctx, h.book.earlier.sorted())
+	err := d.run(ctx, nil)
+	if err == nil && d.checked[artifact.InstanceID] && options.Token != "" {
+		err = d.kro.CheckTransition(ctx, d.tracker.Entries())
 	}
 	if err == nil {
-		err = h.warnOfInheritance(ctx)
+		err = d.checkTakeovers(ctx)
 	}
-	if problem, ok := errors.AsType[diag.Diagnostic](err); ok && problem.Code == diag.TargetChanged {
+	if report.Has(err, diag.TargetChanged) {
 		return nil // the host replaces the instance, and deletes first
 	}
-	h.fail(err)
-	return h.diagnostics()
+	reporter.Fail(err)
+	return reporter.Diagnostics()
 }
 
-// rehearsal is a run that waits for nothing and stores nothing.
-type rehearsal struct {
-	*run
-	mode write.Mode
-	// assumeLive checks an object as if what only the apply can tell stayed as it is.
-	assumeLive bool
-	checked    map[string]bool
+// purpose says what a dry run is for.
+type purpose int
+
+const (
+	// checkPlan checks the objects that change, as if what only the apply can tell stayed as it is.
+	checkPlan purpose = iota
+	// showDiff works out what would become of every object, KRO's children too.
+	showDiff
+)
+
+// dryRun is a walk that waits for nothing and stores nothing.
+type dryRun struct {
+	*operation
+	purpose purpose
+	mode    write.Mode
+	// checked holds the ids of the nodes to check. Others are only read, for those that refer to them.
+	checked map[string]bool
 
 	mu sync.Mutex
-	// views holds each node as expressions see it, and steps its writes.
-	views map[*node]expr.Variable
-	steps map[*node][]step
-	// shared holds what a diff has found in each singleton.
-	shared map[*node][]Change
-	// undecided holds the ids of the nodes whose objects cannot all be named yet.
-	undecided map[string]bool
+	// steps holds each node's writes, and within the changes inside each singleton.
+	steps  map[*walk.Node][]step
+	within map[*walk.Node][]Change
 }
 
-// step is the rehearsed write of one object.
-type step struct {
-	write.Request
-	write.Outcome
-}
-
-func (e *Executor) newRehearsal(ctx context.Context, plan *artifact.Plan, options ApplyOptions, ids []string) *rehearsal {
-	h := &rehearsal{
-		run: e.newRun(ctx, plan, options), mode: write.DryRun, checked: map[string]bool{},
-		views: map[*node]expr.Variable{}, steps: map[*node][]step{}, shared: map[*node][]Change{}, undecided: map[string]bool{},
+func newDryRun(op *operation, purpose purpose, ids []string, readOnly bool) *dryRun {
+	d := &dryRun{
+		operation: op, purpose: purpose, mode: write.DryRun, checked: map[string]bool{},
+		steps: map[*walk.Node][]step{}, within: map[*walk.Node][]Change{},
+	}
+	if readOnly {
+		d.mode = write.ReadOnly
 	}
 	for _, id := range ids {
-		h.checked[id] = true
+		d.checked[id] = true
 	}
-	return h
+	return d
 }
 
-func (h *rehearsal) perform(ctx context.Context) error {
-	if err := h.open(ctx); err != nil {
+func (d *dryRun) checkDefinitions(ctx context.Context, replaces bool) (err error) {
+	check := kro.PlanCheck{Replaces: replaces, ReadOnly: d.mode == write.ReadOnly}
+	if replaces && d.plan.Owner.IsDefinition() {
+		check.Earlier, err = d.executor.store.Read(ctx, d.plan.Owner)
+	}
+	if err != nil {
 		return err
 	}
-	h.foretellLostPins()
-	if h.book.stored == nil || h.plan.Compiler.Target == policy.KRO {
-		base, err := h.plan.Bindings.Foreseen(h.pinned)
-		if h.base = base; err != nil {
-			return err
-		}
+	return d.kro.CheckDefinitions(ctx, check)
+}
+
+func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error {
+	if err := d.open(ctx, givenSecrets); err != nil {
+		return err
 	}
-	walk(ctx, h.concerned(), func(ctx context.Context, n *node) error {
-		objects, err := h.rehearse(ctx, n)
-		if err != nil && !isPremature(err) {
-			for _, f := range flatten([]failure{{n, err}}) {
-				h.add(describe(f.err, n.ID)...)
-			}
+	// These only warn, as a destroy begins with an ordinary plan.
+	for _, problem := range d.pins.Lost {
+		problem.Severity, problem.Message = diag.SeverityWarning, "the apply will stop, as "+problem.Message
+		d.reporter.Add(problem)
+	}
+	d.walker.Walk(ctx, d.concerned(), walk.Pass{Handle: d.handle, Tolerate: func(n *walk.Node, err error) bool {
+		if !isPremature(err) {
+			d.walker.Report(ctx, walk.Failure{Node: n, Err: err})
 		}
-		if err != nil {
-			h.leaveOpen(n)
-		}
-		n.publish(objects)
-		return nil
-	})
+		return true
+	}})
 	return ctx.Err()
 }
 
 // concerned gives the nodes to check, and those that they read.
-func (h *rehearsal) concerned() []*node {
-	needed := map[*node]bool{}
-	var nodes []*node
-	for _, n := range slices.Backward(h.graph.order) {
-		if needed[n] || n.Operation == artifact.Share || (h.checked[n.ID] && (n.writes() || (n.isListed() && !h.assumeLive))) {
+func (d *dryRun) concerned() []*walk.Node {
+	needed := map[*walk.Node]bool{}
+	var nodes []*walk.Node
+	for _, n := range slices.Backward(d.walker.Graph.Nodes) {
+		if needed[n] || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff))) {
 			nodes = append(nodes, n)
-			for _, producer := range n.reads {
+			for _, producer := range n.Reads {
 				needed[producer] = true
 			}
 		}
@@ -123,51 +130,41 @@ func (h *rehearsal) concerned() []*node {
 // isPremature reports whether an earlier step of the apply may remove an error's cause.
 func isPremature(err error) bool {
 	problem, _ := errors.AsType[diag.Diagnostic](err)
-	return passes(err) || expr.IsPending(err) || problem.Code == diag.ObjectMissing ||
+	return errors.Is(err, walk.ErrUndecided) || walk.IsPassing(err) || expr.IsPending(err) || problem.Code == diag.ObjectMissing ||
 		cluster.Is(err, cluster.NamespaceMissing, cluster.NamespaceTerminating)
 }
 
-func (h *rehearsal) leaveOpen(n *node) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.undecided[n.ID], h.views[n] = true, expr.Variable{Data: expr.Symbolic{}}
-}
-
-func (h *rehearsal) rehearse(ctx context.Context, n *node) ([]cluster.Object, error) {
-	scope := h.base.Only(n.Inputs()...)
-	for _, producer := range n.reads {
-		if err := producer.awaitPublished(ctx); err != nil {
-			return nil, err
+// checkTakeovers looks at what a plan cannot show, as its state does not have it: the objects that KRO
+// would take, an instance that a create will take over, and what the first apply
+// after that, or after an import, will prune.
+func (d *dryRun) checkTakeovers(ctx context.Context) error {
+	inherits := d.stored != nil && (d.caller.creates() || d.caller.Imported)
+	if !inherits && d.walker.Graph.Node(artifact.InstanceID) == nil {
+		return nil
+	}
+	// This also keeps an object that has moved to a node that was not walked from counting as pruned.
+	predicted, err := d.predict(ctx)
+	if err == nil {
+		err = d.checkNewChildren(ctx)
+	}
+	if err != nil || !inherits {
+		return err
+	}
+	if d.caller.creates() {
+		d.reporter.Add(diag.Warningf(diag.Resumed, "the cluster already has %s, whose last apply is %s, and this create will take it over", d.plan.Owner, d.stored.Phase).
+			Fix("That is expected after a killed apply. After a rename, add a moved block. Otherwise, make sure that no other configuration manages it."))
+	}
+	pruned, err := d.pruned(ctx)
+	var doomed []artifact.Ref
+	for _, change := range pruned {
+		n := d.walker.Graph.Node(change.Node)
+		if change.Action == report.Deleted && (n == nil || n.IsPublished() || predicted.values[n.ID].Activity == evaluate.Inactive) {
+			doomed = append(doomed, change.Ref)
 		}
-		if n.inactive = producer.inactive; n.inactive {
-			return nil, nil
-		}
-		h.mu.Lock()
-		scope[producer.ID] = h.views[producer]
-		h.mu.Unlock()
 	}
-	out, err := render(n.Resource, n.Desired, scope, h.plan.Compiler.Target)
-	if n.inactive = out.inactive; err != nil || n.inactive {
-		return nil, err
+	if len(doomed) > 0 {
+		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "the apply will delete what %s has in the cluster and the configuration lacks: %s", d.plan.Owner, artifact.Enumerate(doomed)).
+			Fix("To keep an object, add it to the composition."))
 	}
-	if n.Operation == artifact.Share && !out.open {
-		return nil, h.rehearseSingleton(ctx, n)
-	}
-	if out.open || n.Desired == nil || slices.ContainsFunc(out.objects, func(o cluster.Object) bool { return !isNamed(o) }) {
-		h.leaveOpen(n)
-		return nil, nil
-	}
-	if err := h.locate(ctx, n.Resource, h.plan.Owner, out.objects); err != nil {
-		return nil, err
-	}
-	objects, err := h.foretell(ctx, n, out.objects)
-	if err != nil {
-		return nil, err
-	}
-	view := variable(objects, n.IsCollection(), kindSchema(n))
-	view.Partial = true
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.views[n] = view
-	return objects, nil
+	return err
 }

@@ -1,131 +1,167 @@
 package k8sops
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
-
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// foretell gives a node's objects as they would be after the apply, as far as that is known.
-func (h *rehearsal) foretell(ctx context.Context, n *node, desired []cluster.Object) ([]cluster.Object, error) {
-	if n.Selector() != nil && expr.IsConcrete(desired[0]) {
-		return h.readSelection(ctx, n, desired[0])
-	} else if n.Selector() != nil {
-		return nil, diag.Errorf(diag.ObjectMissing, "the selector is not known yet")
+// step is the dry run of one object's write.
+type step struct {
+	request write.Request
+	outcome write.Outcome
+}
+
+// handle gives a node's objects as they would be after the apply, as far as that is known.
+func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+	switch {
+	case n.Operation == artifact.Run:
+		return nil, walk.ErrUndecided
+	case n.Operation == artifact.Share:
+		return d.share(ctx, n)
+	case n.Selector() != nil:
+		return d.walker.Read(ctx, n, desired)
 	}
-	if err := h.expect(n, desired, true); err != nil {
+	if err := d.intend(n, desired, true); err != nil {
 		return nil, err
 	}
-	objects, errs := make([]cluster.Object, len(desired)), make([]error, len(desired))
-	steps := make([]step, len(desired))
-	_ = forEach(ctx, desired, func(ctx context.Context, i int, object cluster.Object) error {
-		steps[i], errs[i] = h.try(ctx, n, object)
-		objects[i] = steps[i].foretold(object)
+	try := d.read
+	if n.Writes() {
+		try = d.write
+	}
+	objects, steps, errs := make([]cluster.Object, len(desired)), make([]step, len(desired)), make([]error, len(desired))
+	_ = parallel.ForEach(ctx, desired, func(ctx context.Context, i int, object cluster.Object) error {
+		steps[i], errs[i] = try(ctx, n, object)
+		objects[i] = steps[i].predicted(object)
 		return nil // every object's problem is wanted
 	})
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.steps[n] = steps
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.steps[n] = steps
 	return objects, errors.Join(errs...)
 }
 
-// foretold leaves out what a dry run makes up, and what the change may outdate.
-func (s step) foretold(desired cluster.Object) cluster.Object {
-	switch s.Effect {
+// predicted leaves out what a dry run makes up, and what the change may outdate.
+func (s step) predicted(desired cluster.Object) cluster.Object {
+	switch s.outcome.Effect {
 	case write.Unchanged, write.Skipped:
-		return s.After
+		return s.outcome.After
 	case write.Updated, write.Adopted:
-		updated, _ := expr.Keys("status").Remove(fields.WithoutBookkeeping(s.After)).(cluster.Object)
-		return expr.Keys("metadata", "uid").Set(updated, cluster.UID(s.Outcome.Before))
+		updated, _ := expr.Keys("status").Remove(fields.WithoutBookkeeping(s.outcome.After)).(cluster.Object)
+		return expr.Keys("metadata", "uid").Set(updated, cluster.UID(s.outcome.Before))
 	default:
 		return desired
 	}
 }
 
-func (h *rehearsal) try(ctx context.Context, n *node, desired cluster.Object) (s step, err error) {
-	if !n.writes() {
-		return h.look(ctx, n, desired)
+func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object) (step, error) {
+	request, err := d.writeRequest(ctx, n, desired)
+	if err != nil {
+		return step{}, err
 	}
-	if s.Request, err = h.withImport(ctx, h.request(n, desired)); err != nil {
-		return s, err
+	request.Mode, request.AssumeLive = d.mode, d.purpose == checkPlan
+	if !d.checked[n.ID] || (n.Role == artifact.RoleInstance && !d.kro.IsGraphLive(ctx)) {
+		request.Mode = write.ReadOnly
 	}
-	s.Mode, s.AssumeLive = h.mode, h.assumeLive
-	if !h.checked[n.ID] || (n.Role == artifact.RoleInstance && !h.isGraphLive(ctx)) {
-		s.Mode = write.ReadOnly
+	outcome, err := write.Object(ctx, d.executor.client, request)
+	skipsServer := d.isCurable(n, err)
+	if !skipsServer && request.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {
+		// A plan is often made with fewer permissions than its apply.
+		d.reporter.Add(diag.Warningf(diag.Forbidden, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that permission."))
+		skipsServer = true
 	}
-	s.Outcome, err = write.Object(ctx, h.client, s.Request)
-	heals := h.mayHeal(n, err)
-	if !heals && s.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {
-		// A plan is often made with fewer rights than its apply.
-		h.add(diag.Warningf(diag.Forbidden, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that right."))
-		heals = true
+	if skipsServer {
+		request.Mode = write.ReadOnly
+		outcome, err = write.Object(ctx, d.executor.client, request)
 	}
-	if heals {
-		s.Mode = write.ReadOnly
-		s.Outcome, err = write.Object(ctx, h.client, s.Request)
+	d.reporter.Learn(outcome.Before)
+	if !d.checked[n.ID] {
+		return step{request, outcome}, nil
 	}
-	h.saw(s.Outcome.Before)
-	if !h.checked[n.ID] {
-		return s, nil
+	for _, warning := range outcome.Warnings {
+		d.reporter.Add(warning.On(n.ID, ""))
 	}
-	for _, warning := range s.Warnings {
-		h.add(warning.On(n.ID, ""))
-	}
-	return s, err
+	return step{request, outcome}, err
 }
 
-// isGraphLive reports whether the server has the instance's schema, and not one
-// that this same apply is about to replace.
-func (h *rehearsal) isGraphLive(ctx context.Context) bool {
-	graph := h.graph.byID[artifact.GraphID]
-	name, _ := graph.Identity.Name.Text()
-	live, err := h.client.GetManaged(ctx, artifact.Ref{APIVersion: graph.Identity.APIVersion, Kind: graph.Identity.Kind, Name: name})
-	return err == nil && h.plan.GraphDigest != "" && cluster.Meta(live).GetAnnotations()[artifact.GraphAnnotation] == h.plan.GraphDigest
-}
-
-// look reads an object that we do not write.
-func (h *rehearsal) look(ctx context.Context, n *node, desired cluster.Object) (step, error) {
-	s := step{Request: write.Request{Declared: declare(n.Resource, desired), Entry: h.entryOf(n, artifact.RefOf(desired))}}
-	live, err := h.client.Get(ctx, s.Request.Entry.Ref)
-	s.Outcome = write.Outcome{Effect: write.Unchanged, Before: live, After: live}
-	h.secrets.Derived(s.Declared.Secrets())
-	switch h.sawSource(live); {
+// read looks at an object that we do not write.
+func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object) (step, error) {
+	declared := d.declare(n, desired)
+	live, err := d.executor.client.Get(ctx, declared.Ref())
+	d.reporter.LearnSource(live)
+	outcome := write.Outcome{Effect: write.Unchanged, Before: live, After: live}
+	switch {
 	case live == nil:
-		s.Effect, s.After = write.Created, s.Declared.Object()
+		outcome.Effect, outcome.After = write.Created, declared.Object()
 	case n.Role == artifact.RoleGraphChild:
-		if s.After = s.Declared.Applied(kroManager, live); len(fields.Changes(live, s.After)) > 0 {
-			s.Effect = write.Updated
+		outcome.After = declared.Applied(kro.FieldManager, live)
+		if len(fields.Changes(live, outcome.After)) > 0 {
+			outcome.Effect = write.Updated
 		}
 	}
-	return s, err
+	return step{write.Request{Declared: declared, Entry: n.Entry(declared.Ref())}, outcome}, err
 }
 
-func kindSchema(n *node) *spec.Schema { return kinds.Schema(n.Identity.GroupVersionKind()) }
-
-// mayHeal reports whether a dry run was refused only for lack of something that
-// the apply may make or change first. The write is then rehearsed without the server.
-func (h *rehearsal) mayHeal(n *node, err error) bool {
+// isCurable reports whether a dry run was refused only for lack of something that
+// the apply may create or change first.
+func (d *dryRun) isCurable(n *walk.Node, err error) bool {
 	if err == nil || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating) {
 		return err != nil
 	}
-	// Admission looks up service accounts, roles and classes, which are often made in the same apply.
+	// Admission looks up service accounts, roles and classes, which are often created in the same apply.
 	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.Unavailable) {
 		return strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), " was found")
 	}
-	changesSchema := func(other *node) bool {
-		isCRD := kinds.IsCRD(other.Identity.GroupVersionKind().GroupKind())
-		return isCRD && (h.checked[other.ID] || other.Operation == artifact.Require)
+	changesSchema := func(other *walk.Node) bool {
+		return kinds.IsCRD(other.Identity.GroupKind()) && (d.checked[other.ID] || other.Operation == artifact.Require)
 	}
-	return cluster.Is(err, cluster.Invalid) && kindSchema(n) == nil && slices.ContainsFunc(h.graph.order, changesSchema)
+	return cluster.Is(err, cluster.Invalid) && kinds.Schema(n.Identity.GroupVersionKind()) == nil && slices.ContainsFunc(d.walker.Graph.Nodes, changesSchema)
+}
+
+// share tells what joining a singleton would come to. Its status is known only if nothing in it changes.
+func (d *dryRun) share(ctx context.Context, n *walk.Node) ([]cluster.Object, error) {
+	_, applicant, err := d.applyFor(n)
+	if err == nil {
+		err = d.executor.singletons.CheckJoin(ctx, applicant)
+	}
+	if problem, ok := errors.AsType[diag.Diagnostic](err); ok && problem.Code == diag.SingletonMismatch && d.purpose == checkPlan {
+		problem.Severity = diag.SeverityWarning // its creator may make the same edit earlier in the same apply
+		d.reporter.Add(problem.On(n.ID, ""))
+		return nil, walk.ErrUndecided
+	} else if err != nil {
+		return nil, err
+	}
+	caller := asHolder(policy.Standalone, "")
+	if d.purpose == checkPlan {
+		changing := keysWithin(n.ID, slices.Sorted(maps.Keys(d.checked)))
+		problems := d.executor.DryRun(ctx, n.Singleton, DryRunOptions{Caller: caller, Changing: changing, ReadOnly: d.mode == write.ReadOnly})
+		return nil, cmp.Or(d.reporter.AddFrom(n.ID, problems), walk.ErrUndecided)
+	}
+	changes, err := d.diffSingleton(ctx, n.ID, n.Singleton)
+	d.mu.Lock()
+	d.within[n] = changes
+	d.mu.Unlock()
+	if err != nil || len(changes) > 0 {
+		return nil, cmp.Or(err, walk.ErrUndecided)
+	}
+	object, err := d.executor.statuses().OfSingleton(ctx, n.Singleton.Owner.Ref())
+	if object == nil {
+		return nil, cmp.Or(err, walk.ErrUndecided)
+	}
+	return []cluster.Object{object}, err
 }

@@ -5,99 +5,107 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/preflight"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 )
 
-// parallelism bounds the objects that one operation reads or writes at a time.
-const parallelism = 16
+// Timeouts bound the waits that an operation makes within, or just after, its own time limit.
+type Timeouts struct {
+	// Record is how long past its end a run may take to write its inventory.
+	Record time.Duration
+	// Explain is how long past its end a run may look for Pods and events.
+	Explain time.Duration
+	// Rollback bounds a rollback, which often follows a timeout.
+	Rollback time.Duration
+	// Schema is for the server to publish the schema of a new kind.
+	Schema time.Duration
+	// SingletonEdit is for a singleton's creator to make the same edit as another of its
+	// holders. One apply often has both, in no particular order.
+	SingletonEdit time.Duration
+	KRO           kro.Timeouts
+}
 
 // Executor runs operations on one cluster. It is safe for concurrent use. A
-// process has one, so that two of its resources cannot create the same owner.
+// process has one, so that two of its resources cannot create the same instance.
 type Executor struct {
-	client    *cluster.Client
-	ledger    ledger.Ledger
-	preflight *preflight.Checker
+	// Timeouts may be changed before the first operation.
+	Timeouts Timeouts
 
-	mu     sync.Mutex
-	owners map[string]*turn
+	client     *cluster.Client
+	store      inventory.Store
+	singletons singleton.Registry
+	preflight  *preflight.Checker
+	locks      locks
 }
 
 // New returns the executor of a cluster.
 func New(client *cluster.Client) *Executor {
-	return &Executor{client: client, ledger: ledger.New(client), preflight: preflight.New(client), owners: map[string]*turn{}}
+	e := &Executor{client: client, store: inventory.NewStore(client), preflight: preflight.New(client), Timeouts: Timeouts{
+		Record: 15 * time.Second, Explain: 3 * time.Second, Rollback: 2 * time.Minute,
+		Schema: 15 * time.Second, SingletonEdit: 15 * time.Second, KRO: kro.DefaultTimeouts(),
+	}}
+	e.singletons = singleton.Registry{Client: client, Store: e.store, Delete: e.deleteSingleton}
+	return e
 }
 
-// turn lets one operation at a time change an owner, as a host may delete an
-// owner beside a create of the same identity.
-type turn struct {
-	taken chan struct{}
-	// created is the token of this process's create, until it is deleted.
+func (e *Executor) schemas() walk.Schemas {
+	return walk.Schemas{Client: e.client, Timeout: e.Timeouts.Schema}
+}
+
+func (e *Executor) statuses() status.Reader {
+	return status.Reader{Client: e.client, Store: e.store, Schemas: e.schemas()}
+}
+
+// locks lets one operation of this process at a time change an instance, as a
+// host may delete it beside a create of the same identity.
+type locks struct {
+	mu   sync.Mutex
+	byID map[string]*lock
+}
+
+type lock struct {
+	held chan struct{}
+	// created is the token of this process's create, until that is deleted.
 	created string
 }
 
-func (e *Executor) takeTurn(ctx context.Context, owner artifact.Owner) (*turn, error) {
-	e.mu.Lock()
-	t := e.owners[owner.ID()]
-	if t == nil {
-		t = &turn{taken: make(chan struct{}, 1)}
-		e.owners[owner.ID()] = t
+func (l *locks) acquire(ctx context.Context, owner artifact.Owner) (*lock, error) {
+	l.mu.Lock()
+	if l.byID == nil {
+		l.byID = map[string]*lock{}
 	}
-	e.mu.Unlock()
+	if l.byID[owner.ID()] == nil {
+		l.byID[owner.ID()] = &lock{held: make(chan struct{}, 1)}
+	}
+	wanted := l.byID[owner.ID()]
+	l.mu.Unlock()
 	select {
-	case t.taken <- struct{}{}:
-		return t, nil
+	case wanted.held <- struct{}{}:
+		return wanted, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-func (t *turn) end() { <-t.taken }
-
-// creates reports whether the caller means to make an owner that it has not made before.
-func (c Caller) creates() bool { return c.Token == "" && c.Host == policy.Terraform }
-
-// admit refuses a caller who has no say over an inventory. Terraform shows by
-// the token that it has imported what the standalone host deployed.
-func (c Caller) admit(inventory *artifact.Inventory) error {
-	switch {
-	case inventory.Host == c.Host, c.Override, c.Token == inventory.Token:
-		return nil
-	case inventory.Host == policy.Terraform:
-		return diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu", inventory.Owner).
-			Fix("Change it there, or use --force. The next apply there undoes a change made here.")
-	}
-	return diag.Errorf(diag.ManagedElsewhere, "%s was deployed with the typekro command", inventory.Owner).
-		Fix("Import it, with the id %q.", inventory.Owner.ID())
-}
+func (l *lock) release() { <-l.held }
 
 // afterwards gives a context for work that must be done even if ctx has ended.
 func afterwards(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), limit)
 }
 
-// outlasting gives a context that ends some time after ctx does.
-func outlasting(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+// withGrace gives a context that ends some time after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return later, func() {
 		stop()
 		cancel()
 	}
-}
-
-// forEach runs a few tasks at a time, until one fails.
-func forEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for i, item := range items {
-		group.Go(func() error { return task(ctx, i, item) })
-	}
-	return group.Wait()
 }

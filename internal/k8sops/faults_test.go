@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	testcluster "github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -30,7 +31,8 @@ func TestARunKilledAtAnyWriteLeavesNothingBehind(t *testing.T) {
 				killed.proxy = faultproxy.New(t, f.proxy.Config())
 				killed.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Skip: position, Fault: faultproxy.Forbidden})
 				if operation == "resume" {
-					killed.options.Token, f.options.Token = "", ""
+					f.forgetUnfinished()
+					killed.options.Token = ""
 				}
 				killed.define(configMaps("alpha", "beta: after: [alpha]"))
 				if result, problems := killed.try("spec: {data: {mode: b}}"); !problems.HasErrors() || result.Phase != artifact.PhaseIncomplete {
@@ -44,7 +46,7 @@ func TestARunKilledAtAnyWriteLeavesNothingBehind(t *testing.T) {
 				f.MustBeGone("ConfigMap", "beta")
 				f.MustBeGone("ConfigMap", "old")
 				f.destroy()
-				f.equal("objects left", 0, len(f.List("ConfigMap", artifact.ManagedLabel)))
+				f.equal("objects left", 0, len(f.List("ConfigMap", ownership.ManagedLabel)))
 			})
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
@@ -205,6 +206,24 @@ func (f *fixture) destroy() {
 		caller := k8sops.Caller{Host: policy.Terraform, Token: f.definitionToken}
 		must(executor.Delete(ctx, must(compile.Definition(f.composition))(f).Owner, k8sops.DeleteOptions{Caller: caller}))(f)
 	}
+}
+
+// forgetUnfinished leaves the instance as a create that was killed does: incomplete, and in no state.
+func (f *fixture) forgetUnfinished() {
+	f.t.Helper()
+	client := cluster.ForConfig(f.proxy.Config())
+	defer client.Close()
+	store := inventory.NewStore(client)
+	stored, err := store.Reread(f.t.Context(), f.plan.Owner)
+	if err == nil {
+		unfinished := stored.Inventory
+		unfinished.Phase = artifact.PhaseIncomplete
+		_, err = store.Update(f.t.Context(), stored, unfinished)
+	}
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.options.Token = ""
 }
 
 func (f *fixture) inventory() string { return f.plan.Owner.InventoryRef().Name }

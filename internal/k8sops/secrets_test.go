@@ -53,7 +53,7 @@ func TestThePinnedValueWinsUntilItsVersionChanges(t *testing.T) {
 		f.apply("secret_versions: {password: '1'}")
 		f.give("canary-two")
 		f.mustBeQuiet("secret_versions: {password: '1'}")
-		f.options.Token = ""
+		f.forgetUnfinished()
 		f.apply("{secret_versions: {password: '1'}, spec: {user: other}}")
 		mustHold("db://other:canary-one@host")
 

@@ -142,3 +142,8 @@ func (a Apply) Check(base Apply, place diag.Place) diag.List {
 	}
 	return problems
 }
+
+// Adopts reports whether the policy takes over an object that exists and is not ours.
+func (a Apply) Adopts() bool {
+	return a.ExistingResource == ExistingPatch || a.ExistingResource == ExistingReplace
+}

@@ -51,7 +51,7 @@ func (*clusterData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 }
 
 func (d *clusterData) Read(ctx context.Context, _ datasource.ReadRequest, resp *datasource.ReadResponse) {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
 	defer cancel()
 
 	cluster, problems := d.provider.session.Load().connected("read the cluster")

@@ -38,7 +38,7 @@ func (*instances) Schema(_ context.Context, _ datasource.SchemaRequest, resp *da
 }
 
 func (d *instances) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
 	defer cancel()
 
 	cluster, problems := d.provider.session.Load().connected("list instances")

@@ -127,7 +127,7 @@ func limit(ctx context.Context, attributes tfvalue.Attributes, operation string)
 	if err != nil { // the schema admits nothing malformed, so it is not set
 		timeout = defaultTimeout
 	}
-	return context.WithTimeout(ctx, timeout)
+	return context.WithTimeout(withLog(ctx), timeout)
 }
 
 // caller speaks for the resource that has the state or, if that is nil, for a new one.

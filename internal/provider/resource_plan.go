@@ -139,7 +139,9 @@ func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deploym
 	if reachable, warnings := s.reachable(ctx); !reachable {
 		return warnings
 	}
-	problems := s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: caller(prior), Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
+	who := caller(prior)
+	who.Inherited = s.predecessor(wanted.Identity.ID)
+	problems := s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
 	return withWayToDestroy(problems)
 }
 

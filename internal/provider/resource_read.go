@@ -45,6 +45,7 @@ func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecyc
 	case connection != lifecycle.Same:
 		return prior.Elsewhere(), nil, s.warnOnce("", prior.CheckConnection(connection))
 	}
+	s.refreshed.Store(prior.ID, prior.Record.Token)
 	live, problems := s.cluster.Refresh(ctx, prior.Owner(), caller(prior))
 	if problems.HasErrors() {
 		return prior, nil, problems
@@ -59,7 +60,7 @@ func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecyc
 // ImportState writes nothing, as it runs during a plan. The update that
 // follows every import takes the objects over.
 func (r *managed) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
 	defer cancel()
 
 	owner, problems := r.subject.importable(req.ID)

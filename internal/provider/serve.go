@@ -34,9 +34,7 @@ func Serve(version string, debug bool) error {
 // for. By default it writes a line for each leaf of each value, for the CLI to
 // throw away, which takes a third of the time of a large plan.
 func silenceUnreadLogs() error {
-	if slices.ContainsFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "TF_LOG") && !strings.HasSuffix(variable, "=")
-	}) {
+	if isLogRead() {
 		return nil
 	}
 	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
@@ -45,4 +43,11 @@ func silenceUnreadLogs() error {
 		}
 	}
 	return nil
+}
+
+// isLogRead reports whether any of the TF_LOG variables is set.
+func isLogRead() bool {
+	return slices.ContainsFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "TF_LOG") && !strings.HasSuffix(variable, "=") && !strings.HasSuffix(variable, "=off")
+	})
 }

@@ -28,6 +28,8 @@ type session struct {
 	kinds      plannedKinds
 	// left holds, by id, the states whose objects a delete has kept for the create that follows.
 	left sync.Map
+	// refreshed holds, by id, the token of each resource that this state has.
+	refreshed sync.Map
 	// warned holds the warnings that have been given.
 	warned sync.Map
 
@@ -91,4 +93,12 @@ func (s *session) warnOnce(composition string, problems diag.List) diag.List {
 		_, given := s.warned.LoadOrStore(composition+"\n"+d.At(diag.Place{}).Error(), true)
 		return given
 	})
+}
+
+// predecessor returns the token that this state has for an id, or "". Terraform
+// plans a tainted resource as a create, and says nothing of what that replaces.
+func (s *session) predecessor(id string) string {
+	stored, _ := s.refreshed.Load(id)
+	token, _ := stored.(string)
+	return token
 }

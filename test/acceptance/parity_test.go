@@ -16,7 +16,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -242,7 +243,7 @@ func (r *parityRun) liveObjects() map[artifact.Ref]*kube.Object {
 	r.t.Helper()
 	live := map[artifact.Ref]*kube.Object{}
 	for kind := range r.kinds {
-		for _, selector := range []string{artifact.ManagedLabel + ",!" + ledger.FormatLabel, "kro.run/node-id"} {
+		for _, selector := range []string{ownership.ManagedLabel + ",!" + inventory.FormatLabel, "kro.run/node-id"} {
 			for _, object := range r.k.In("").List(kind, selector) {
 				live[artifact.RefOf(object.Object)] = object
 			}

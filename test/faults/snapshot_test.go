@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
@@ -79,7 +79,7 @@ func (s *site) objects() []*kube.Object {
 }
 
 func (s *site) inventory() *artifact.Inventory {
-	stored, err := ledger.New(s.admin).Reread(s.t.Context(), s.owner())
+	stored, err := inventory.NewStore(s.admin).Reread(s.t.Context(), s.owner())
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func essence(object *kube.Object) string {
 	marks := map[string]string{}
 	maps.Copy(marks, object.GetLabels())
 	maps.Copy(marks, object.GetAnnotations())
-	maps.DeleteFunc(marks, func(key, _ string) bool { return !artifact.IsMark(key) })
+	maps.DeleteFunc(marks, func(key, _ string) bool { return !artifact.IsOurKey(key) })
 	text, _ := json.MarshalIndent(map[string]any{ // what came as JSON encodes
 		"marks": marks, "spec": object.Object["spec"], "data": object.Object["data"], "terminating": object.GetDeletionTimestamp() != nil,
 	}, "", " ")

@@ -15,7 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	clusterclient "github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/ledger"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
@@ -72,7 +72,7 @@ func restore(t *testing.T, release string) site {
 	var renamed []string
 	for _, inventories := range []bool{false, true} {
 		for _, object := range objects {
-			if (object.GetLabels()[ledger.FormatLabel] != "") != inventories {
+			if (object.GetLabels()[inventory.FormatLabel] != "") != inventories {
 				continue
 			}
 			encoded, err := object.MarshalJSON()
@@ -150,11 +150,11 @@ func (s site) refusesNewerFormats(t *testing.T) {
 	}
 	s.Write(tfcli.StateFile, state)
 
-	const inventory = "typekro-notes-mine"
-	format := s.kube.Get("ConfigMap", inventory).GetLabels()[ledger.FormatLabel]
-	s.kube.Patch("ConfigMap", inventory, `metadata: {labels: {`+ledger.FormatLabel+`: "99"}}`)
+	const name = "typekro-notes-mine"
+	format := s.kube.Get("ConfigMap", name).GetLabels()[inventory.FormatLabel]
+	s.kube.Patch("ConfigMap", name, `metadata: {labels: {`+inventory.FormatLabel+`: "99"}}`)
 	mustRefuse("has format version 99", "Upgrade the provider")
-	s.kube.Patch("ConfigMap", inventory, `metadata: {labels: {`+ledger.FormatLabel+`: "`+format+`"}}`)
+	s.kube.Patch("ConfigMap", name, `metadata: {labels: {`+inventory.FormatLabel+`: "`+format+`"}}`)
 }
 
 // carriesOn shows that the ownership annotations, the field records and the pinned Secret are all understood.

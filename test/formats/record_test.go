@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
@@ -63,7 +63,7 @@ func newSite(t *testing.T, release string) site {
 }
 
 func (s site) managed() []*kube.Object {
-	return append(s.kube.List("ConfigMap", artifact.ManagedLabel), s.kube.List("Secret", artifact.ManagedLabel)...)
+	return append(s.kube.List("ConfigMap", ownership.ManagedLabel), s.kube.List("Secret", ownership.ManagedLabel)...)
 }
 
 func record(t *testing.T, release string) {

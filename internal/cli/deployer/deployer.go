@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -62,7 +63,7 @@ type Options struct {
 	Rollback bool
 	// Hooks is nil unless hooks may run.
 	Hooks    *hook.Runner
-	Progress func(k8sops.Event)
+	Progress func(report.Event)
 }
 
 // Outcome is how the deployment of one side ended.

@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
 // Step is what has happened to one object, or to a node as a whole.
@@ -16,7 +17,7 @@ type Step struct {
 	Node string       `json:"node"`
 	Ref  artifact.Ref `json:"resource,omitzero"`
 	// Action is what was done. It is empty for an object that was only waited for.
-	Action k8sops.Action `json:"action,omitempty"`
+	Action report.Action `json:"action,omitempty"`
 	Ready  bool          `json:"ready"`
 	// Pending means that the step had not ended, and Detail what it was waiting for.
 	Pending bool   `json:"pending,omitempty"`
@@ -36,7 +37,7 @@ type Progress struct {
 	// index finds the step of a subject.
 	index map[subjectKey]int
 	// said holds the events so far. Several watches of one object each report what they see.
-	said map[k8sops.Event]bool
+	said map[report.Event]bool
 	// notes are to go above the rows with the next frame.
 	notes []terminal.Line
 }
@@ -52,7 +53,7 @@ const frameTime = 100 * time.Millisecond
 func NewProgress(out *terminal.Writer) *Progress {
 	p := &Progress{
 		out: out, started: time.Now(), stop: make(chan struct{}),
-		steps: []Step{}, index: map[subjectKey]int{}, said: map[k8sops.Event]bool{},
+		steps: []Step{}, index: map[subjectKey]int{}, said: map[report.Event]bool{},
 	}
 	if out.Height != nil {
 		p.ticking.Go(p.animate)
@@ -65,15 +66,15 @@ func (p *Progress) Expect(objects []k8sops.Object) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, object := range objects {
-		p.stepOf(subjectKey{object.Node, object.Key()}).record(k8sops.Event{Ref: object.Ref, Action: k8sops.Waiting})
+		p.stepOf(subjectKey{object.Node, object.Key()}).record(report.Event{Ref: object.Ref, Action: report.Waiting})
 	}
 }
 
 // Event records a step of the operation.
-func (p *Progress) Event(event k8sops.Event) {
+func (p *Progress) Event(event report.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.said[event] && event.Action == k8sops.Waiting {
+	if p.said[event] && event.Action == report.Waiting {
 		return
 	}
 	p.stepOf(subjectKey{event.Node, event.Ref.Key()}).record(event)
@@ -130,15 +131,15 @@ func (p *Progress) stepOf(key subjectKey) *Step {
 	return &p.steps[at]
 }
 
-func (s *Step) record(event k8sops.Event) {
+func (s *Step) record(event report.Event) {
 	s.Ref, s.Detail, s.Pending = event.Ref, event.Detail, false
 	switch event.Action {
-	case k8sops.Waiting:
+	case report.Waiting:
 		s.Pending, s.Ready = true, false
-	case k8sops.Ready:
+	case report.Ready:
 		s.Ready = true
 	default:
-		s.Action, s.Pending = event.Action, event.Action == k8sops.Running
+		s.Action, s.Pending = event.Action, event.Action == report.Running
 	}
 }
 
@@ -209,13 +210,13 @@ func subject(node string, ref artifact.Ref) string {
 	return ref.String()
 }
 
-func styleOf(action k8sops.Action) terminal.Style {
+func styleOf(action report.Action) terminal.Style {
 	switch action {
-	case k8sops.Created, k8sops.Ran:
+	case report.Created, report.Ran:
 		return terminal.Green
-	case k8sops.Deleted, k8sops.Recreated:
+	case report.Deleted, report.Recreated:
 		return terminal.Red
-	case k8sops.Unchanged, k8sops.Skipped:
+	case report.Unchanged, report.Skipped:
 		return terminal.Faint
 	default:
 		return terminal.Yellow

@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
 func TestDiagnostics(t *testing.T) {
@@ -42,16 +42,16 @@ func TestDiagnostics(t *testing.T) {
 func follow(w *terminal.Writer, succeeded bool) []Step {
 	web := artifact.Ref{APIVersion: "v1", Kind: "Pod", Namespace: "shop", Name: "web"}
 	p := NewProgress(w)
-	for _, event := range []k8sops.Event{
-		{Node: "web", Action: k8sops.Waiting, Detail: "for data"},
-		{Node: "web", Ref: web, Action: k8sops.Created},
-		{Node: "web", Ref: web, Action: k8sops.Waiting, Detail: "starting"},
+	for _, event := range []report.Event{
+		{Node: "web", Action: report.Waiting, Detail: "for data"},
+		{Node: "web", Ref: web, Action: report.Created},
+		{Node: "web", Ref: web, Action: report.Waiting, Detail: "starting"},
 		// A second watch of the object lags behind the first.
-		{Node: "web", Ref: web, Action: k8sops.Waiting, Detail: "probing"},
-		{Node: "web", Ref: web, Action: k8sops.Waiting, Detail: "starting"},
-		{Node: "web", Ref: web, Action: k8sops.Ready},
-		{Node: "web", Ref: web, Action: k8sops.Waiting, Detail: "probing"},
-		{Node: "seed", Action: k8sops.Running},
+		{Node: "web", Ref: web, Action: report.Waiting, Detail: "probing"},
+		{Node: "web", Ref: web, Action: report.Waiting, Detail: "starting"},
+		{Node: "web", Ref: web, Action: report.Ready},
+		{Node: "web", Ref: web, Action: report.Waiting, Detail: "probing"},
+		{Node: "seed", Action: report.Running},
 	} {
 		p.Event(event)
 	}
@@ -66,7 +66,7 @@ func TestProgressIsALineForEachNewEventWithoutATerminal(t *testing.T) {
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
-	if len(steps) != 2 || steps[0].Action != k8sops.Created || !steps[0].Ready || steps[1].Pending {
+	if len(steps) != 2 || steps[0].Action != report.Created || !steps[0].Ready || steps[1].Pending {
 		t.Errorf("the steps are %+v", steps)
 	}
 }

@@ -74,7 +74,7 @@ func Display(object map[string]any) any {
 				return entries, true
 			}
 			unmarked := maps.Clone(marked)
-			maps.DeleteFunc(unmarked, func(key string, _ any) bool { return artifact.IsMark(key) })
+			maps.DeleteFunc(unmarked, func(key string, _ any) bool { return artifact.IsOurKey(key) })
 			return unmarked, len(unmarked) > 0
 		})
 	}

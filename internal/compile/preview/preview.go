@@ -71,7 +71,7 @@ type evaluation struct {
 }
 
 func compute(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview, diag.List) {
-	scope, err := p.Bindings.Foreseen(secrets)
+	scope, err := p.Bindings.Predicted(secrets)
 	if err != nil {
 		return nil, diag.From(err, diag.InvalidSchema)
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	testcluster "github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -55,12 +56,12 @@ func (f *fixture) ref(name string) artifact.Ref {
 }
 
 func (f *fixture) configMaps() Selection {
-	return Selection{APIVersion: "v1", Kind: "ConfigMap", Namespace: f.kube.Namespace, Labels: artifact.ManagedLabel}
+	return Selection{APIVersion: "v1", Kind: "ConfigMap", Namespace: f.kube.Namespace, Labels: ownership.ManagedLabel}
 }
 
 func objectFor(ref artifact.Ref) Object {
 	return Object{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{
-		"namespace": ref.Namespace, "name": ref.Name, "labels": map[string]any{artifact.ManagedLabel: "true"},
+		"namespace": ref.Namespace, "name": ref.Name, "labels": map[string]any{ownership.ManagedLabel: "true"},
 	}}
 }
 

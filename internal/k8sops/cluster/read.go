@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
 // Get asks the server for an object. It gives nil, and no error, if the object
@@ -58,7 +59,7 @@ func (c *Client) GetManaged(ctx context.Context, ref artifact.Ref) (Object, erro
 	if err != nil {
 		return nil, err
 	}
-	key := cacheKey{place: resource.at(ref.Namespace, ""), labels: artifact.ManagedLabel + "=true"}
+	key := cacheKey{place: resource.at(ref.Namespace, ""), labels: ownership.ManagedLabel + "=true"}
 	if c.caches.worthSharing(key) {
 		cache := c.caches.acquire(key)
 		defer c.caches.release(cache)

@@ -92,6 +92,7 @@ func (c *Client) write(ctx context.Context, ref artifact.Ref, body []byte, optio
 		return Result{}, err
 	}
 	r := start(p)
+	logWrite(ctx, r.verb, ref, options.DryRun)
 	r.body, r.changes = body, !options.DryRun
 	r.query.Set("fieldManager", cmp.Or(options.FieldManager, policy.DefaultFieldManager))
 	if options.DryRun {
@@ -162,6 +163,7 @@ func (c *Client) Delete(ctx context.Context, ref artifact.Ref, options DeleteOpt
 		}
 		r := c.newRequest(p, http.MethodDelete, "delete")
 		r.body, r.changes = body, true
+		logWrite(ctx, r.verb, ref, false)
 		result, err := c.sendWrite(ctx, p, r)
 		if Is(err, NotFound) && options.UID != "" {
 			c.observed.recordDeletion(p, options.UID)

@@ -174,7 +174,7 @@ func (c *cursor) isProtected() bool {
 	case parent.parent.parent == nil:
 		return parent.name == "metadata" && c.name != "labels" && c.name != "annotations"
 	}
-	return c.parent.parent.name == "metadata" && c.parent.parent.parent.parent == nil && (artifact.IsMark(c.name) || artifact.IsKROMark(c.name))
+	return c.parent.parent.name == "metadata" && c.parent.parent.parent.parent == nil && (artifact.IsOurKey(c.name) || artifact.IsKROKey(c.name))
 }
 
 // Without returns an object without the fields at some paths, given in the order in which it has them.

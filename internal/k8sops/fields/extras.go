@@ -3,9 +3,9 @@ package fields
 import (
 	"slices"
 
-	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
 // extraFinder finds extras: undeclared values that change what we declare. They
@@ -89,7 +89,7 @@ func (c comparison) drifted(ignored []expr.Path) []*cursor {
 	if c.Cooperative || c.record.fields.isUnwritten() {
 		return nil
 	}
-	adopted, _ := expr.Keys("metadata", "annotations", artifact.AdoptedAnnotation).Get(c.object)
+	adopted, _ := expr.Keys("metadata", "annotations", ownership.AdoptedAnnotation).Get(c.object)
 	if c.record.Version != recordVersion && adopted != nil {
 		return nil // such a record cannot tell them from the defaults that the object's first manager holds
 	}

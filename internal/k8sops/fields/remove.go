@@ -34,7 +34,7 @@ func (m merger) wasOurs(last *node, at place) bool {
 	case m.opaque:
 		return !at.foreign()
 	}
-	isMark := at.element.FieldName != nil && artifact.IsMark(*at.element.FieldName)
+	isMark := at.element.FieldName != nil && artifact.IsOurKey(*at.element.FieldName)
 	return m.recordLost && at.heldBy(us) && !isMark
 }
 

@@ -67,10 +67,7 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []
 		w.out.Effect, w.out.After = Recreated, w.Declared.Object()
 		return nil
 	}
-	if err := w.Before(); err != nil {
-		return err
-	}
-	if err := w.Remove(); err != nil {
+	if err := w.deleteForRecreate(ctx, live); err != nil {
 		return err
 	}
 	return w.create(ctx, Recreated)
@@ -106,15 +103,15 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
 		return undo + "It is never recreated, as its data would be lost."
 	case kind == kinds.StatefulSet && claims == "Delete":
 		return undo + "Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with " + claimRetention.String() + ` = "Retain".`
-	case lifecycle.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
+	case w.verdict.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
 		return undo + "Its lifecycle does not allow recreating it."
-	case len(w.otherConsumers(live)) > 0:
+	case len(w.verdict.Others) > 0:
 		return undo + "It is not recreated while others use it."
 	case standing == takenOver:
 		return "Adopt the object with the values that it has, and change them in a second apply."
 	case w.Policy.ImmutableFieldPolicy != policy.ImmutableRecreate:
 		return undo + `To have it deleted and made again, with the loss of what it holds, set immutable_field_policy = "recreate" for it in apply_overrides.`
-	case w.Unannounced:
+	case w.Unplanned:
 		return "The plan did not say that the object would be recreated, so it was left as it is. Plan again."
 	}
 	return ""

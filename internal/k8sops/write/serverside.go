@@ -92,7 +92,7 @@ func (w *writer) isRival(conflict metav1.StatusCause) bool {
 	if w.out.Entry.Adopted {
 		predecessors = append(predecessors, handOverManagers...)
 	}
-	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.MarkPrefix) &&
+	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.KeyPrefix) &&
 		!slices.ContainsFunc(predecessors, func(name string) bool {
 			return strings.HasPrefix(conflict.Message, fmt.Sprintf("conflict with %q", name))
 		})

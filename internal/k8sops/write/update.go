@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -23,11 +24,11 @@ var resourceVersion = expr.Keys("metadata", "resourceVersion")
 
 // basis says what the write of the object as it was read goes by.
 func (w *writer) basis() fields.Basis {
-	last, lifecycle, live := w.Entry.Written, w.Entry.Lifecycle, w.out.Before
+	last, lifecycle := w.Entry.Written, w.Entry.Lifecycle
 	last.Manager = cmp.Or(last.Manager, w.Policy.FieldManager)
 	basis := fields.Basis{
 		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: w.AssumeLive,
-		SoleWriter: w.Listed && TokenOf(live, w.Owner) != "" && len(w.otherConsumers(live)) == 0,
+		SoleWriter: w.Listed && w.verdict.Relation.IsHeld() && len(w.verdict.Others) == 0,
 	}
 	switch {
 	case w.out.Entry.Adopted && lifecycle.Creation == policy.RequireExisting:
@@ -43,10 +44,11 @@ func (w *writer) basis() fields.Basis {
 
 func (w *writer) update(ctx context.Context, live cluster.Object, standing standing) error {
 	merged := w.Declared.Merge(live, w.basis())
-	changes := fields.Changes(artifact.WithoutMarks(live), artifact.WithoutMarks(merged))
-	if err := cmp.Or(w.agree(live, changes), w.checkMaker(live, changes)); err != nil {
+	changes := fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged))
+	if err := w.agree(changes); err != nil {
 		return err
 	}
+	ctx = cluster.Because(ctx, "it differs in "+cmp.Or(artifact.Enumerate(changes), "its ownership metadata"))
 	effect := Updated
 	if standing == takenOver {
 		effect = Adopted
@@ -109,6 +111,7 @@ func (w *writer) inServedVersions(ctx context.Context, object cluster.Object) (c
 }
 
 func sameMetadata(a, b cluster.Object) bool {
+	a, b = ownership.WithoutVersion(a), ownership.WithoutVersion(b)
 	return len(fields.Changes(cluster.Object{"metadata": a["metadata"]}, cluster.Object{"metadata": b["metadata"]})) == 0
 }
 
@@ -228,7 +231,7 @@ func (w *writer) replace(ctx context.Context, live, merged cluster.Object) (clus
 func withKROMarks(instance, from cluster.Object) cluster.Object {
 	for field, entries := range map[string]map[string]string{"labels": cluster.Meta(from).GetLabels(), "annotations": cluster.Meta(from).GetAnnotations()} {
 		for key, value := range entries {
-			if artifact.IsKROMark(key) {
+			if artifact.IsKROKey(key) {
 				instance = expr.Keys("metadata", field, key).Set(instance, value)
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -38,14 +40,16 @@ type Request struct {
 	Listed   bool
 	Declared fields.Declared
 	Policy   policy.Apply
-	// Unannounced forbids making the object anew, as the plan did not say so.
-	Unannounced bool
-	Mode        Mode
+	// Unplanned forbids recreating the object, as the plan did not say so.
+	Unplanned bool
+	// Fence, if set, is a new value for ownership.FenceAnnotation, and so forces a write.
+	Fence string
+	Mode  Mode
 	// AssumeLive is that of fields.Basis.
 	AssumeLive bool
 	// Before is called ahead of each real write, and stops it by failing.
 	Before func() error
-	// Remove deletes the object and waits until it is gone, so that it can be made anew.
+	// Remove deletes the object and waits until it is gone, so that it can be recreated.
 	Remove func() error
 }
 
@@ -70,7 +74,7 @@ type Outcome struct {
 	Before, After cluster.Object
 	// Entry is the request's, brought up to date.
 	Entry artifact.Entry
-	// Resumed means that an earlier create of the same owner had made the object.
+	// Resumed means that an earlier create of the same instance had made the object.
 	Resumed bool
 	// MayHaveWritten means that some request went through, or got no clear answer.
 	// MayHaveCreated is set beside an error, if a create got none.
@@ -81,15 +85,13 @@ type Outcome struct {
 // ErrTerminating means that the object's name is not free yet.
 var ErrTerminating = errors.New("an earlier object of that name is still being deleted")
 
-// maxConflicts bounds the attempts at an object that others keep changing.
-const maxConflicts = 30
-
 type writer struct {
 	Request
 	client *cluster.Client
 	out    Outcome
-	// agreed is the value for artifact.DefinitionAnnotation.
-	agreed string
+	// verdict is on the existing object, and agreed the spec that its holders then agree on.
+	verdict ownership.Verdict
+	agreed  string
 }
 
 // Object writes one object. Its error is a diag.Diagnostic, ErrTerminating or the cluster's.
@@ -101,14 +103,18 @@ func Object(ctx context.Context, client *cluster.Client, request Request) (Outco
 
 func (w *writer) run(ctx context.Context) error {
 	live, done, err := w.first(ctx)
-	for conflicts := 0; err == nil && !done; conflicts++ {
-		err = w.attempt(ctx, live)
-		if !cluster.Is(err, cluster.Conflict, cluster.FieldConflict, cluster.AlreadyExists, cluster.NotFound) || conflicts == maxConflicts {
-			break
-		}
-		live, err = w.client.Get(ctx, w.Entry.Ref)
+	if err != nil || done {
+		return err
 	}
-	return err
+	return retry.OnConflict(ctx, func(stale bool) (err error) {
+		if stale {
+			live, err = w.client.Get(ctx, w.Entry.Ref)
+		}
+		if err != nil {
+			return err
+		}
+		return w.attempt(ctx, live)
+	})
 }
 
 // first reads the object, unless it is probably new: creating it then saves a request.
@@ -135,7 +141,7 @@ func (w *writer) sends(object cluster.Object) bool {
 }
 
 func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
-	w.out.Before, w.out.Warnings = live, nil
+	w.out.Before, w.out.Warnings, w.verdict = live, nil, ownership.Verdict{}
 	switch {
 	case live == nil && w.Entry.Lifecycle.Creation == policy.RequireExisting:
 		return diag.Errorf(diag.ObjectMissing, `%s does not exist, and its creation is "require-existing"`, w.Entry.Ref).
@@ -144,15 +150,15 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 		return w.create(ctx, Created)
 	case cluster.Meta(live).GetDeletionTimestamp() != nil:
 		return ErrTerminating
-	case w.out.MayHaveCreated && Bears(live, w.Owner, w.Token):
-		w.out.Before = nil
-		w.finish(Created, live)
-		return nil
 	}
-	standing, err := w.claim(ctx, live)
+	standing, err := w.classify(ctx, live)
 	switch {
 	case err != nil:
 		return err
+	case w.out.MayHaveCreated && w.verdict.Relation == ownership.Owned:
+		w.out.Before = nil
+		w.finish(Created, live)
+		return nil
 	case standing == leftAlone:
 		w.out.Effect, w.out.After = Skipped, live
 		return nil
@@ -161,7 +167,8 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 }
 
 func (w *writer) create(ctx context.Context, effect Effect) error {
-	w.out.Entry.Adopted, w.agreed = false, w.definition()
+	ctx = cluster.Because(ctx, "it does not exist")
+	w.out.Entry.Adopted = false
 	object := w.stamp(w.Declared.Object(), nil)
 	send := w.client.Create
 	if w.Policy.Strategy == policy.ServerSideApply {
@@ -205,7 +212,7 @@ func (w *writer) finish(effect Effect, object cluster.Object) {
 	w.out.Effect, w.out.After, w.out.MayHaveCreated = effect, object, false
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
-			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.definition(),
+			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.spec(),
 			Fields: w.Declared.Recorded(object, w.Policy.FieldManager, w.basis()),
 		}
 	}

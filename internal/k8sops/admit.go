@@ -1,0 +1,127 @@
+package k8sops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Admit gives the reasons for which Apply would refuse a plan at once: another
+// host, another target, or an immutable spec field. On kro it also looks at the
+// way from the old spec to the new. It writes nothing.
+func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller) diag.List {
+	ctx, reporter := report.New(ctx, nil)
+	stored, err := e.store.Read(ctx, plan.Owner)
+	if stored != nil {
+		checker := kro.Checker{Graph: walk.NewGraph(plan), Client: e.client, Preflight: e.preflight, Reporter: reporter}
+		err = errors.Join(admitPlan(plan, caller, stored.Inventory), checker.CheckTransition(ctx, stored.Entries))
+	}
+	reporter.Fail(err)
+	return reporter.Diagnostics()
+}
+
+// asHolder is the caller for an operation on a singleton itself, whichever host created that.
+func asHolder(host policy.Host, token string) Caller {
+	return Caller{Host: host, Token: token, Override: true, holder: true}
+}
+
+// creates reports whether the caller means to create an instance that it has no state of.
+func (c Caller) creates() bool { return c.Token == "" && c.Host == policy.Terraform }
+
+// admitHost refuses a caller whose host does not manage an inventory. Terraform
+// shows by the token that it has imported what the standalone host deployed.
+func (c Caller) admitHost(stored artifact.Inventory) error {
+	switch {
+	case stored.Host == c.Host, c.Override, c.Token == stored.Token:
+		return nil
+	case stored.Host == policy.Terraform:
+		return diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu", stored.Owner).
+			Fix("Change it there, or use --force. The next apply there undoes a change made here.")
+	}
+	return diag.Errorf(diag.ManagedElsewhere, "%s was deployed with the typekro command", stored.Owner).
+		Fix("Import it, with the id %q.", stored.Owner.ID())
+}
+
+// admitSingleton keeps all but its holders from a singleton.
+func (c Caller) admitSingleton(stored *inventory.Stored) error {
+	switch {
+	case c.membership != nil:
+		return c.membership.Check(stored)
+	case c.holder:
+		return nil
+	}
+	return singleton.Admit(stored)
+}
+
+// admitPlan refuses a plan that may not follow the last one of its instance.
+func admitPlan(plan *artifact.Plan, caller Caller, earlier artifact.Inventory) error {
+	if err := caller.admitHost(earlier); err != nil {
+		return err
+	}
+	if target := plan.Compiler.Target; earlier.Target != target && !plan.Owner.IsDefinition() {
+		return diag.Errorf(diag.TargetChanged, "%s runs on the target %q, and cannot move to %q while it exists", plan.Owner, earlier.Target, target).
+			Fix("Delete it first. With Terraform or OpenTofu, switch off create_before_destroy for this change.")
+	}
+	var problems diag.List
+	for _, path := range slices.Sorted(maps.Keys(earlier.ImmutableSpec)) {
+		if now := plan.ImmutableSpec[path]; now != "" && now != earlier.ImmutableSpec[path] {
+			problems.Add(diag.Errorf(diag.ImmutableField, "the schema marks the field immutable, and %s has another value for it", plan.Owner).
+				On("", path).At(diag.Argument("spec")).Fix("Undo the change, or delete the instance first."))
+		}
+	}
+	return problems.Err()
+}
+
+// admitSecondState refuses to take a finished instance from another state, unless the plan would leave it as it is.
+func (e *Executor) admitSecondState(ctx context.Context, plan *artifact.Plan, earlier artifact.Inventory) error {
+	same := plan.CompiledArtifact == earlier.Digests.CompiledArtifact
+	if secrets.HasInline(plan) { // no digest of it is stored
+		changes, problems := e.Diff(ctx, plan, DiffOptions{Caller: Caller{Host: earlier.Host, Token: earlier.Token}})
+		same = len(changes) == 0 && !problems.HasErrors()
+	}
+	if same || !plan.Known() {
+		return ctx.Err()
+	}
+	return cmp.Or(ctx.Err(), error(diag.Errorf(diag.ObjectExists, "the cluster already has %s, with other content, and this state did not create it", plan.Owner).
+		Fix("If another configuration manages it, choose another name. Otherwise import it, with the id %q, or add a moved block if the resource was renamed. "+
+			"To replace it under create_before_destroy, apply the change first. Nothing was changed.", plan.Owner.ID())))
+}
+
+// admitWithoutInventory keeps the standalone host from resuming objects that Terraform may manage.
+func (e *Executor) admitWithoutInventory(ctx context.Context, owner artifact.Owner, intended []artifact.Entry) error {
+	return parallel.ForEach(ctx, intended, func(ctx context.Context, _ int, entry artifact.Entry) error {
+		// The inventory's Namespace is written ahead of it, so a killed run leaves it without one.
+		if !entry.WrittenByUs() || entry.Key() == owner.NamespaceKey() {
+			return nil
+		}
+		live, err := e.client.GetManaged(ctx, entry.Ref)
+		verdict, _ := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: entry})
+		switch {
+		case walk.IsPassing(err), cluster.Is(err, cluster.Forbidden):
+			return nil // its write waits for that, or reports it
+		case verdict.Relation.IsHeld() && !cluster.IsTerminating(live):
+			return hostUnknown(owner)
+		}
+		return err
+	})
+}
+
+func hostUnknown(owner artifact.Owner) error {
+	return diag.Errorf(diag.ManagedElsewhere, "without its inventory, nothing shows that Terraform or OpenTofu does not manage %s", owner).
+		Fix("If neither does, use --force.")
+}

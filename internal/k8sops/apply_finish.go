@@ -1,0 +1,82 @@
+package k8sops
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+)
+
+// finish records the run, however it ended.
+func (a *apply) finish(ctx context.Context, succeeded bool) Result {
+	result := Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
+	final, timeouts := a.currentHeader(), a.executor.Timeouts
+	final.Entries = a.tracker.Entries()
+	computed, err := a.finalStatus(ctx, final, succeeded)
+	switch {
+	case succeeded && err != nil:
+		a.reporter.Fail(err)
+	case succeeded && a.wait:
+		final.Phase, final.Secrets.InUse = artifact.PhaseReady, final.Secrets.Wanted
+	case succeeded:
+		final.Phase, final.Secrets.InUse = artifact.PhaseApplied, final.Secrets.Wanted
+	}
+	limit := afterwards
+	if succeeded {
+		limit = withGrace // one request that hangs must not fail a run that has time left
+	}
+	recording, cancel := limit(ctx, timeouts.Record)
+	defer cancel()
+	if !succeeded && a.caller.Token == "" && len(final.Entries) == 0 {
+		if gone, _ := a.journal.Guard.Delete(recording, final.Token); gone { // a create that made nothing leaves nothing
+			return result
+		}
+	}
+	result.Token, result.Done, result.Status = final.Token, a.done(), computed
+	err = a.journal.Guard.Save(cluster.Because(recording, "recording how the run ended"), final)
+	a.reporter.Fail(err)
+	if err == nil {
+		result.Phase = final.Phase
+	} else if inventory.IsChanged(err) {
+		a.deleteOrphans(ctx)
+	}
+	if stored := a.journal.Guard.Stored(); stored != nil && stored.Token != final.Token {
+		result.Token = a.caller.Token // the run took nothing over
+	}
+	return result
+}
+
+func (a *apply) finalStatus(ctx context.Context, final artifact.Inventory, succeeded bool) (map[string]any, error) {
+	timeouts := a.executor.Timeouts
+	limit := timeouts.Explain
+	if succeeded {
+		limit = timeouts.Schema + timeouts.Record
+	}
+	ctx, cancel := afterwards(ctx, limit)
+	defer cancel()
+	seen := a.walker.Graph.Seen()
+	maps.DeleteFunc(seen, func(_ artifact.Key, object cluster.Object) bool { return a.tracker.IsDropped(artifact.RefOf(object)) })
+	return a.executor.statuses().Compute(ctx, final, a.executor.statuses().Getter(nil, seen), a.reporter)
+}
+
+// done lists the ids of the resources that are now as planned.
+func (a *apply) done() []string {
+	var ids []string
+	instance := a.walker.Graph.Node(artifact.InstanceID)
+	for _, n := range a.walker.Graph.Nodes {
+		rolledBack := slices.ContainsFunc(n.Objects(), func(object cluster.Object) bool {
+			return a.tracker.IsNew(artifact.RefOf(object)) && a.tracker.IsDropped(artifact.RefOf(object))
+		})
+		handedToKRO := n.Role == artifact.RoleGraphChild && instance != nil && instance.IsPublished()
+		if (n.IsPublished() || handedToKRO) && !rolledBack {
+			ids = append(ids, n.ID)
+		}
+		if n.Singleton != nil && !a.tracker.IsDropped(n.Singleton.Owner.Ref()) {
+			ids = append(ids, a.shares.doneWithin(n)...)
+		}
+	}
+	return ids
+}

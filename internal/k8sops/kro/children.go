@@ -1,0 +1,111 @@
+package kro
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+)
+
+// watchChildren follows the children while KRO is still at work, only to end the
+// wait if one fails for good. A child counts once it is what the plan says: until
+// then it may be the failed one that this very apply repairs.
+func (k Instance) watchChildren(ctx context.Context) []walk.Failure {
+	awaitApplied := walk.ForEachObject(func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
+		k.Journal.Tracker.Record(n.Entry(artifact.RefOf(desired)), false)
+		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
+		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool { return declared.AppliedBy(FieldManager, child) })
+	})
+	return k.Walker.Walk(ctx, k.Walker.Graph.FreshInner(), walk.Pass{
+		Handle: func(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+			if n.Operation == artifact.Observe {
+				return awaitApplied(ctx, n, desired)
+			}
+			return k.Walker.Read(ctx, n, desired)
+		},
+		After: func(ctx context.Context, n *walk.Node) error { return k.Walker.Await(ctx, n, walk.Ready) },
+		// Any other error is KRO's to report, or comes again when KRO is done.
+		Tolerate: func(n *walk.Node, err error) bool {
+			_, waited := errors.AsType[*walk.WaitError](err)
+			_, isExpression := errors.AsType[*expr.Error](err)
+			failsOnSecret := isExpression && len(n.Reads) == 0 && len(n.SensitivePaths) > 0 // no plan could tell, and no wait will mend it
+			return !waited && !failsOnSecret
+		},
+	})
+}
+
+func (k Instance) awaitChild(ctx context.Context, n *walk.Node, ref artifact.Ref, isUpdated func(cluster.Object) bool) (cluster.Object, error) {
+	return k.Walker.Watch(ctx, n, ref, nil, func(child cluster.Object) (string, error) {
+		k.Walker.Reporter.Learn(child)
+		if !isUpdated(child) {
+			return "KRO has not yet updated it", nil
+		}
+		return "", nil
+	})
+}
+
+// awaitDependents waits for the children that are computed from a singleton or a
+// hoisted Namespace. A change of those shows in no generation and no digest, so
+// the instance may still be Ready from before.
+func (k Instance) awaitDependents(ctx context.Context) error {
+	dependents := dependentsOf(k.Walker.Graph)
+	if len(dependents) == 0 {
+		return nil
+	}
+	awaitUpdated := walk.ForEachObject(func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
+		desired, _ = expr.Keys("metadata", "labels", artifact.KROManagedByLabel).Remove(desired).(cluster.Object)
+		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
+		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool {
+			return len(fields.Changes(child, declared.Applied(FieldManager, child))) == 0
+		})
+	})
+	limited, cancel := context.WithTimeout(ctx, k.Timeouts.ChildUpdate)
+	defer cancel()
+	behind := k.Walker.Walk(limited, k.Walker.Graph.FreshInner(), walk.Pass{
+		Handle: func(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+			if n.Operation == artifact.Observe && dependents[n.ID] {
+				return awaitUpdated(ctx, n, desired)
+			}
+			return k.Walker.Read(ctx, n, desired)
+		},
+	})
+	// If KRO has been refused, or has more to do, it says so by now.
+	now, err := k.Walker.Client.Get(ctx, artifact.RefOf(k.object()))
+	if now == nil {
+		return err
+	}
+	k.node().Update(0, now)
+	if err := k.await(ctx); err != nil {
+		return err
+	}
+	for _, f := range behind {
+		if waited, ok := errors.AsType[*walk.WaitError](f.Err); ok && dependents[f.Node.ID] && limited.Err() != nil {
+			k.Walker.Reporter.Add(diag.Warningf(diag.UpdateUnconfirmed, "KRO reports the instance ready, but %s", waited.Message).On(f.Node.ID, "").
+				Fix("That is expected if admission changes the object. Otherwise, see that KRO is running."))
+		}
+	}
+	return nil
+}
+
+// dependentsOf holds the ids of the children that read more than the name of an outer node, directly or not.
+func dependentsOf(graph *walk.Graph) map[string]bool {
+	outer, inner := graph.Split()
+	dependents := map[string]bool{}
+	for _, n := range inner {
+		for _, reference := range expr.List(n.Inputs()...).References() {
+			readsOuter := slices.Contains(outer, graph.Node(reference.Root)) && !slices.Equal(reference.Path, evaluate.NamePath)
+			if dependents[reference.Root] || readsOuter {
+				dependents[n.ID] = true
+			}
+		}
+	}
+	return dependents
+}

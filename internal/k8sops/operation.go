@@ -1,0 +1,190 @@
+package k8sops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// operation is what an apply and a dry run share: a plan, and what the cluster has of its instance.
+type operation struct {
+	executor *Executor
+	reporter *report.Reporter
+	caller   Caller
+	plan     *artifact.Plan
+	walker   *walk.Walker
+	kro      kro.Checker
+
+	// The rest is set by open.
+
+	// stored is the inventory from before the run, or nil.
+	stored *inventory.Stored
+	// header is the run's inventory, without its entries and sources.
+	header  artifact.Inventory
+	tracker *inventory.Tracker
+	pins    secrets.Pins
+	names   evaluate.Names
+}
+
+func (e *Executor) newOperation(plan *artifact.Plan, caller Caller, mode walk.Mode, reporter *report.Reporter) *operation {
+	graph := walk.NewGraph(plan)
+	return &operation{
+		executor: e, reporter: reporter, caller: caller, plan: plan,
+		walker: &walk.Walker{Mode: mode, Graph: graph, Client: e.client, Schemas: e.schemas(), Reporter: reporter},
+		kro:    kro.Checker{Graph: graph, Client: e.client, Preflight: e.preflight, Reporter: reporter},
+	}
+}
+
+// open reads what the cluster has of the instance, and refuses a plan that may not follow that. It writes nothing.
+func (o *operation) open(ctx context.Context, givenSecrets map[string]string) error {
+	earlier, err := o.readEarlier(ctx)
+	if err != nil {
+		return err
+	}
+	token := cmp.Or(o.caller.Token, earlier.Token)
+	if token == "" || o.caller.creates() {
+		token = cmp.Or(o.caller.Inherited, inventory.NewToken())
+	}
+	if o.stored != nil && ownership.Displaces(earlier, token) {
+		if err := o.executor.admitSecondState(ctx, o.plan, earlier); err != nil {
+			return err
+		}
+	}
+	o.pins, err = secrets.Pin(ctx, o.executor.client, o.plan, givenSecrets, earlier, o.reporter)
+	if err != nil {
+		return err
+	}
+	o.header, o.tracker = o.newHeader(earlier, token), inventory.NewTracker(earlier.Entries)
+	metadata := status.InstanceMetadata(nil, o.header.UID)
+	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
+		metadata = expr.StoredMetadata()
+	}
+	o.walker.Base, err = o.plan.Bindings.Scope(metadata, o.pins.Values)
+	return err
+}
+
+func (o *operation) readEarlier(ctx context.Context) (earlier artifact.Inventory, err error) {
+	o.stored, err = o.executor.store.Read(ctx, o.plan.Owner)
+	switch err := cmp.Or(err, o.caller.admitSingleton(o.stored)); {
+	case err != nil || o.stored == nil && o.caller.Token == "":
+		return earlier, err
+	case o.stored == nil:
+		return o.executor.recoverInventory(ctx, o.plan.Owner, o.caller, o.reporter)
+	}
+	if err := admitPlan(o.plan, o.caller, o.stored.Inventory); err != nil {
+		return earlier, err
+	}
+	return o.executor.store.WithMissing(ctx, o.stored, o.caller.Known)
+}
+
+func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact.Inventory {
+	header := artifact.Inventory{
+		Owner: o.plan.Owner, Target: o.plan.Compiler.Target, Host: o.caller.Host, Token: token, Phase: artifact.PhaseIncomplete,
+		Status: o.plan.Status, Bindings: status.Bindings(o.plan), Secrets: o.pins.Versions,
+	}
+	header.Digests, header.ImmutableSpec = secrets.StorableDigests(o.plan, o.reporter)
+	header.Supersedes, header.SharedTokens = ownership.Succeed(earlier, token, header.Digests.CompiledArtifact == earlier.Digests.CompiledArtifact)
+	if earlier.Host == policy.Terraform {
+		header.Host = earlier.Host // an override is for one run
+	}
+	if header.Target == policy.Direct && !header.Owner.IsDefinition() {
+		header.UID = cmp.Or(earlier.UID, string(uuid.NewUUID()))
+	}
+	return header
+}
+
+// intend notes the objects that a node is to have. If that is certain, no other node may have them.
+func (o *operation) intend(n *walk.Node, objects []cluster.Object, certain bool) error {
+	if !n.IsInventoried() {
+		return nil
+	}
+	if certain {
+		if err := o.names.Add(n.Resource, objects).Err(); err != nil {
+			return err
+		}
+	}
+	for _, object := range objects {
+		ref := artifact.RefOf(object)
+		if certain && ref.Key() == o.plan.Owner.InventoryRef().Key() {
+			return diag.Errorf(diag.DuplicateObject, "%s holds the inventory", ref).On(n.ID, "").Fix("Give the object another name.")
+		}
+		o.tracker.Intend(n.Entry(ref), certain)
+	}
+	return nil
+}
+
+// declare describes one of a node's objects for writing or comparing.
+func (o *operation) declare(n *walk.Node, object cluster.Object) fields.Declared {
+	if n.Operation == artifact.Pin {
+		object = o.pins.Fill(object)
+	}
+	declared := secrets.Declare(n.Resource, object, o.reporter)
+	if n.Role == artifact.RoleInstance && secrets.HasInline(o.plan) { // its spec may carry a Secret's data to KRO
+		return fields.Declare(object, append([]expr.Path{expr.Keys("spec")}, n.SensitivePaths...), n.IgnoreFields)
+	}
+	return declared
+}
+
+// writeRequest describes the write of one of a node's objects.
+func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired cluster.Object) (write.Request, error) {
+	entry := o.tracker.WithLastWrite(n.Entry(artifact.RefOf(desired)))
+	_, listed := o.tracker.Earlier(entry.Ref)
+	request := write.Request{
+		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: listed, Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
+	}
+	if n.Operation == artifact.Pin && entry.Written.UID != "" {
+		request.Policy.ExistingResource = policy.ExistingPatch // a lost one may have been restored by hand
+	}
+	if o.caller.Imported {
+		return kro.AdoptImported(ctx, o.executor.client, request)
+	}
+	return request, nil
+}
+
+// checkNewChildren refuses to let KRO take another instance's objects. It follows predict.
+func (o *operation) checkNewChildren(ctx context.Context) error {
+	children := slices.DeleteFunc(o.tracker.Intended(), func(entry artifact.Entry) bool {
+		_, listed := o.tracker.Earlier(entry.Ref)
+		return listed || entry.Role != artifact.RoleGraphChild
+	})
+	return o.kro.CheckNewChildren(ctx, children, o.executor.store)
+}
+
+// partition gives the entries that the plan declares, and those that have left it. One of
+// the latter is retained if the plan now reads it, or asks for that in the same
+// edit that switches its node off or renames it.
+func (o *operation) partition() (declared, stale []artifact.Entry) {
+	read := map[artifact.Key]bool{}
+	for _, n := range o.walker.Graph.Nodes {
+		if !n.IsInventoried() && n.Selector() == nil {
+			for _, object := range n.Objects() {
+				read[artifact.RefOf(object).Key()] = true
+			}
+		}
+	}
+	declared, stale = o.tracker.Partition()
+	for i, entry := range stale {
+		if n := o.walker.Graph.Node(entry.Node); read[entry.Key()] || n != nil && n.Writes() && n.Lifecycle.Deletion == policy.Retain {
+			stale[i].Lifecycle.Deletion = policy.Retain
+		}
+	}
+	return declared, stale
+}

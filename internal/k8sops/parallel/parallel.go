@@ -1,0 +1,55 @@
+// Package parallel runs the executor's tasks side by side.
+package parallel
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+)
+
+// Limit bounds the objects that one operation reads or writes at a time.
+const Limit = 16
+
+// ForEach runs a few tasks at a time, until one fails.
+func ForEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Limit)
+	for i, item := range items {
+		group.Go(func() error { return task(ctx, i, item) })
+	}
+	return group.Wait()
+}
+
+// All runs tasks that may wait for each other, all at once, and gives their errors by
+// position. The first failure ends the others, whose interruptions are then left out.
+func All[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) []error {
+	if len(items) == 1 {
+		return []error{task(ctx, 0, items[0])}
+	}
+	shared, stop := context.WithCancel(ctx)
+	defer stop()
+	failed := func(err error) bool { return err != nil && !cluster.IsInterruption(err) }
+	errs := make([]error, len(items))
+	var running sync.WaitGroup
+	for i, item := range items {
+		running.Go(func() {
+			errs[i] = task(shared, i, item)
+			if failed(errs[i]) {
+				stop()
+			}
+		})
+	}
+	running.Wait()
+	if slices.ContainsFunc(errs, failed) {
+		for i, err := range errs {
+			if !failed(err) {
+				errs[i] = nil
+			}
+		}
+	}
+	return errs
+}

@@ -1,0 +1,116 @@
+package prune
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+)
+
+// workloadLineage gives, owners first, the kinds that descend from each workload.
+var workloadLineage = map[schema.GroupKind][]schema.GroupKind{
+	kinds.Deployment:                {kinds.ReplicaSet, kinds.Pod},
+	kinds.CronJob:                   {kinds.Job, kinds.Pod},
+	kinds.ReplicaSet:                {kinds.Pod},
+	kinds.StatefulSet:               {kinds.Pod},
+	kinds.DaemonSet:                 {kinds.Pod},
+	kinds.Job:                       {kinds.Pod},
+	{Kind: "ReplicationController"}: {kinds.Pod},
+}
+
+// customLineage is where we look for what an operator made of a custom resource.
+var customLineage = []schema.GroupKind{kinds.Deployment, kinds.StatefulSet, kinds.DaemonSet, kinds.CronJob, kinds.Job, kinds.ReplicaSet, kinds.Pod}
+
+// descendants are those of an object that is being deleted.
+type descendants struct {
+	namespace string
+	lineage   []schema.GroupKind
+	workload  bool
+	// uids holds the object's and every descendant's that was ever seen, since
+	// the generation between may go before its own children do.
+	uids    []string
+	members []cluster.Object
+	// hidden says that we may not list some of the kinds.
+	hidden bool
+}
+
+func descendantsOf(object cluster.Object) *descendants {
+	ref := artifact.RefOf(object)
+	f := &descendants{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
+	group := ref.GroupKind().Group
+	custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	if f.lineage, f.workload = workloadLineage[ref.GroupKind()]; custom && ref.Namespace != "" {
+		f.lineage = customLineage
+	}
+	return f
+}
+
+// propagation chooses the foreground for a workload that may have Pods. The
+// workload then stays until they are gone, so that a retry still waits for them.
+// It costs the garbage collector several requests, and so is not the rule.
+func (f *descendants) propagation() metav1.DeletionPropagation {
+	hasPods := slices.ContainsFunc(f.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == kinds.Pod })
+	if f.workload && (hasPods || f.hidden) {
+		return metav1.DeletePropagationForeground
+	}
+	return metav1.DeletePropagationBackground
+}
+
+// refresh finds the descendants that exist now.
+func (f *descendants) refresh(ctx context.Context, d *deletion) error {
+	var members []cluster.Object
+	for _, kind := range f.lineage {
+		selection := cluster.Selection{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: f.namespace, OwnedBy: f.uids}
+		owned, err := d.current(ctx, selection)
+		if cluster.Is(err, cluster.Forbidden) {
+			f.hidden = true
+			break
+		} else if err != nil {
+			return err
+		}
+		for _, object := range slices.DeleteFunc(owned, f.hasOtherOwner) {
+			members = append(members, object)
+			if uid := cluster.UID(object); !slices.Contains(f.uids, uid) {
+				f.uids = append(f.uids, uid)
+				d.doomed.Store(uid, true)
+			}
+		}
+	}
+	f.members = members
+	return nil
+}
+
+// hasOtherOwner reports whether the garbage collector may leave the object alone.
+func (f *descendants) hasOtherOwner(object cluster.Object) bool {
+	return slices.ContainsFunc(cluster.Meta(object).GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return !slices.Contains(f.uids, string(owner.UID))
+	})
+}
+
+// await waits until the garbage collector has taken every descendant.
+func (f *descendants) await(ctx context.Context, d *deletion) error {
+	for {
+		if err := f.refresh(ctx, d); err != nil || len(f.members) == 0 {
+			return err
+		}
+		if err := d.awaitAll(ctx, slices.Clone(f.members)); err != nil {
+			return err
+		}
+	}
+}
+
+// current reads a selection from the watch that all tasks share.
+func (d *deletion) current(ctx context.Context, selection cluster.Selection) ([]cluster.Object, error) {
+	var found []cluster.Object
+	err := d.client.AwaitSelection(ctx, selection, func(objects []cluster.Object) (bool, error) {
+		found = objects
+		return true, nil
+	})
+	return found, err
+}

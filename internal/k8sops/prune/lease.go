@@ -1,0 +1,86 @@
+package prune
+
+import (
+	"context"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+)
+
+// A controller makes a Lease to elect its leader, and never deletes it. One that
+// nobody holds any longer is no reason to keep a Namespace.
+var leaseKind = schema.GroupKind{Group: coordinationv1.GroupName, Kind: "Lease"}
+
+const (
+	// longestTerm is the longest that a Lease is watched. A longer one is a lock, and no heartbeat.
+	longestTerm = 2 * time.Minute
+	// clockSkew is how far the holder's clock may be behind ours.
+	clockSkew = time.Minute
+)
+
+// heldLeases returns those of the Leases that somebody still holds.
+func (d *deletion) heldLeases(ctx context.Context, leases []content) ([]content, error) {
+	type finding struct {
+		content
+		held bool
+		err  error
+	}
+	findings := make([]*finding, len(leases))
+	for i, lease := range leases {
+		findings[i] = &finding{content: lease}
+	}
+	each(findings, func(f *finding) { f.held, f.err = d.isHeld(ctx, artifact.RefOf(f.object)) })
+	var held []content
+	for _, f := range findings {
+		if f.err != nil {
+			return nil, &waiting{objects: []cluster.Object{f.object}, cause: f.err}
+		}
+		if f.held {
+			held = append(held, f.content)
+		}
+	}
+	return held, nil
+}
+
+// isHeld does as a rival for the Lease would: it watches for one term, and sees whether the holder renews.
+func (d *deletion) isHeld(ctx context.Context, ref artifact.Ref) (bool, error) {
+	first, err := d.client.Get(ctx, ref)
+	if err != nil {
+		return false, err
+	}
+	term, held := remainingTerm(first)
+	if !held || term > longestTerm {
+		return held, nil
+	}
+	select {
+	case <-time.After(term):
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	last, err := d.client.Get(ctx, ref)
+	_, held = remainingTerm(last)
+	return held && cluster.Meta(last).GetResourceVersion() != cluster.Meta(first).GetResourceVersion(), err
+}
+
+// remainingTerm says whether a Lease may have a holder, and how long that can go without renewing.
+func remainingTerm(object cluster.Object) (time.Duration, bool) {
+	const forever = longestTerm + 1
+	var lease coordinationv1.Lease
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object, &lease) != nil {
+		return forever, true
+	}
+	switch spec := lease.Spec; {
+	case spec.HolderIdentity == nil || *spec.HolderIdentity == "":
+		return 0, false
+	case spec.RenewTime == nil || spec.LeaseDurationSeconds == nil:
+		return forever, true
+	default:
+		term := time.Duration(*spec.LeaseDurationSeconds) * time.Second
+		return term, time.Since(spec.RenewTime.Time) < term+clockSkew
+	}
+}

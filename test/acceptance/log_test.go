@@ -1,0 +1,39 @@
+package acceptance
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
+)
+
+func mustLog(t *testing.T, log string, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if !regexp.MustCompile(line).MatchString(log) {
+			t.Errorf("no line of the log matches %s", line)
+		}
+	}
+}
+
+func TestTheProviderLogsEachWriteWaitAndRetryWithItsReason(t *testing.T) {
+	t.Parallel()
+	g := newGated(t, tfcli.New(t, tfcli.Tofu))
+	proxy := faultproxy.New(t, cluster.Shared(t).Config())
+	proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("typekro-gated-shop")), Times: 1, Fault: faultproxy.LostReply})
+	g.Connect(proxy.Config())
+	log := g.Trace()
+	g.block()
+	g.ApplyFails("TIMED_OUT")
+	mustLog(t, log(), `writing:.*object="ConfigMap \S+/first"`, `writing:.*reason=`, `waiting:.*reason=.*ready_when`, `retrying:.*reason=`)
+}
+
+func TestTheCLILogsOnlyWithVerbose(t *testing.T) {
+	s := directStandalone(t)
+	mustLog(t, s.exits(0, s.on("deploy", "--verbose")...).Stderr, `msg=writing verb=create object="Deployment \S+" reason=`, `msg=ready`)
+	if quiet := s.exits(0, "delete", s.kind+"/shop").Stderr; regexp.MustCompile(`msg=`).MatchString(quiet) {
+		t.Errorf("it logged: %s", quiet)
+	}
+}
