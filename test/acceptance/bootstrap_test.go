@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/fluxtest"
@@ -213,7 +214,7 @@ func (r *runtimeTest) destroyInOrder() {
 	})
 	flux.Get("Deployment", "helm-controller")
 	for _, request := range r.proxy.Requests(faultproxy.Writes) {
-		if request.Name != "kro" && request.Name != guardName {
+		if request.Name != "kro" && request.Name != guardName && request.Name != engine.BootstrapOwner().InventoryRef().Name {
 			r.t.Errorf("%s, while Flux has yet to uninstall the release", request)
 		}
 	}

@@ -114,6 +114,7 @@ func (c *Client) resourcesOf(ctx context.Context, apiVersion string, since momen
 		if !validAPIVersion.MatchString(apiVersion) {
 			return nil, r.failed(Invalid, fmt.Sprintf("%q is not an apiVersion; write GROUP/VERSION, or v1", apiVersion))
 		}
+		r.mayBeAggregated = strings.Contains(groupOf(apiVersion), ".")
 		// Anything on the way can say 404. Only the list of groups proves absence.
 		r.explain404 = func(ctx context.Context) error {
 			versions, err := c.servedVersions(ctx, now())

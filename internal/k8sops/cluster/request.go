@@ -30,6 +30,8 @@ type request struct {
 	once bool
 	// shared is set for a watch cache's list. Many wait for it, so it does not queue behind their writes.
 	shared bool
+	// mayBeAggregated is set for the discovery of an API that another server may provide.
+	mayBeAggregated bool
 	// explain404 is asked about a 404 that names no object. An error ends the
 	// request; without one the 404 counts as transient.
 	explain404 func(context.Context) error

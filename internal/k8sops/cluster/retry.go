@@ -116,7 +116,9 @@ func (c *Client) nextAttempt(ctx context.Context, r *request, failure *Error, pa
 	past.failures++
 	past.reauthenticated = false // the pause may outlast a short-lived token
 	early := past.failures < minAttempts && past.timeouts < maxTimeouts
-	return max(past.backoff(), failure.retryAfter), early || time.Since(past.started) < c.retryLimit(ctx, failure)
+	// The API server answers so for an aggregated API without a backend, which can be down for good.
+	noBackend := r.mayBeAggregated && failure.Code == http.StatusServiceUnavailable && failure.retryAfter == 0
+	return max(past.backoff(), failure.retryAfter), early || !noBackend && time.Since(past.started) < c.retryLimit(ctx, failure)
 }
 
 // storageFailure matches the 500s with which the API server passes on etcd's trouble.
