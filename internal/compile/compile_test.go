@@ -94,37 +94,37 @@ func TestWhatEachTargetRefuses(t *testing.T) {
 	const a, b = `a: {template: {<<ConfigMap a>>}}`, `template: {<<ConfigMap b>>}`
 	const maybe = `schema: {x: "boolean | default=true"}, resources: {a: {include_when: ["${schema.spec.x}"], template: {<<ConfigMap a>>}}`
 	for name, c := range map[string]struct{ composition, instance, direct, kro string }{
-		"lifecycle":     {composition: `resources: {b: {lifecycle: {deletion: retain}, ` + b + `}}`, kro: `"b": the kro target cannot keep a lifecycle|typekro.lifecycle|At resources.b.|target = "direct"`},
+		"lifecycle":     {composition: `resources: {b: {lifecycle: {deletion: retain}, ` + b + `}}`, kro: `UNSUPPORTED_CAPABILITY|"b"|typekro.lifecycle|At resources.b.|target = "direct"`},
 		"ignore_fields": {composition: `resources: {b: {ignore_fields: [metadata], ` + b + `}}`, kro: `typekro.ignore-fields`},
-		"delete_after":  {composition: `resources: {` + a + `, b: {delete_after: [a], ` + b + `}}`, kro: `until "a" is gone`},
+		"delete_after":  {composition: `resources: {` + a + `, b: {delete_after: [a], ` + b + `}}`, kro: `UNSUPPORTED_CAPABILITY|"a"|At resources.b.`},
 		"implied delete_after": {composition: `resources: {b: {delete_after: [d], ` + b + `}, c: {after: [b], template: {<<ConfigMap c>>}},
 			d: {template: {<<ConfigMap ${c.metadata.name}-d>>}}}`},
-		"edge to a conditional": {composition: `{` + maybe + `, b: {after: [a], ` + b + `}}}`, kro: `wait for "a", which can be inactive`},
+		"edge to a conditional": {composition: `{` + maybe + `, b: {after: [a], ` + b + `}}}`, kro: `UNSUPPORTED_CAPABILITY|"a"|At resources.b.`},
 		"the same condition":    {composition: `{` + maybe + `, b: {after: [a], include_when: ["${schema.spec.x}"], ` + b + `}}}`},
 		"an inherited one":      {composition: `{` + maybe + `, b: {after: [a], template: {<<ConfigMap ${a.metadata.name}-b>>}}}}`},
-		"hook between":          {composition: `resources: {` + a + `, h: {after: [a], hook: {command: [x]}}, b: {after: [h], ` + b + `}}`, kro: `"h"|between children`},
+		"hook between":          {composition: `resources: {` + a + `, h: {after: [a], hook: {command: [x]}}, b: {after: [h], ` + b + `}}`, kro: `UNSUPPORTED_CAPABILITY|"h"|At resources.h.`},
 		"hook after":            {composition: `resources: {` + a + `, h: {after_ready: [a], hook: {command: [x]}}}`},
 		"retained Namespace":    {composition: `resources: {space: {lifecycle: {deletion: retain}, template: {<<Namespace n>>}}}`},
 		"late Namespace":        {composition: `resources: {` + a + `, space: {template: {<<Namespace ${a.metadata.name}>>}}}`, kro: `hoist_namespaces = false`},
 		"not hoisted":           {composition: `{hoist_namespaces: false, resources: {` + a + `, space: {template: {<<Namespace ${a.metadata.name}>>}}}}`},
-		"late singleton":        {composition: `resources: {` + a + `, s: {after: [a], singleton: k, composition: {}}}`, kro: `make a singleton wait`},
-		"inside a singleton":    {composition: `resources: {s: {singleton: k, composition: {resources: {b: {ignore_fields: [metadata], ` + b + `}}}}}`, kro: `"s/b"|ignore fields`},
+		"late singleton":        {composition: `resources: {` + a + `, s: {after: [a], singleton: k, composition: {}}}`, kro: `UNSUPPORTED_CAPABILITY|At resources.s.`},
+		"inside a singleton":    {composition: `resources: {s: {singleton: k, composition: {resources: {b: {ignore_fields: [metadata], ` + b + `}}}}}`, kro: `UNSUPPORTED_CAPABILITY|"s/b"|At resources.s.composition.resources.b.`},
 		"singleton's constant":  {composition: `{resources: {s: {singleton: k, composition: {status: {c: x}}}}, status: {c: "${s.status.c}"}}`},
 		"its client-only field": {composition: `{resources: {s: {singleton: k, composition: {status: {c: "${schema.metadata.name}"}, status_modes: {c: client-only}}}},
-			status: {c: "${s.status.c}"}}`, kro: `read s.status.c`},
-		"CRD in use":          {composition: `resources: {crd: {template: ` + widgetCRD + `}, w: {template: {<<Widget w>>}}}`, kro: `"crd"|Move the CRD to prerequisites`},
+			status: {c: "${s.status.c}"}}`, kro: `UNSUPPORTED_CAPABILITY|s.status.c|At status.c.`},
+		"CRD in use":          {composition: `resources: {crd: {template: ` + widgetCRD + `}, w: {template: {<<Widget w>>}}}`, kro: `UNSUPPORTED_CAPABILITY|"crd"|At resources.crd.`},
 		"text in a CRD":       {composition: `resources: {crd: {template: {<<CustomResourceDefinition c>>, spec: {group: '${"${x}"}'}}}}`, kro: `a CRD with ${ in it, as at spec.group`},
-		"bracket in a key":    {composition: `resources: {w: {template: {<<Widget w>>, spec: {"a[0]": "${schema.metadata.name}"}}}}`, kro: `a key with a bracket`},
-		"long text":           {composition: `{inputs: {t: {value: "${x}` + strings.Repeat("x", 100_000) + `"}}, resources: {w: {template: {<<Widget w>>, spec: {t: "${inputs.t}"}}}}}`, kro: `over 100000 characters|spec.t`},
+		"bracket in a key":    {composition: `resources: {w: {template: {<<Widget w>>, spec: {"a[0]": "${schema.metadata.name}"}}}}`, kro: `UNSUPPORTED_CAPABILITY|At resources.w.`},
+		"long text":           {composition: `{inputs: {t: {value: "${x}` + strings.Repeat("x", 100_000) + `"}}, resources: {w: {template: {<<Widget w>>, spec: {t: "${inputs.t}"}}}}}`, kro: `UNSUPPORTED_CAPABILITY|100000|spec.t|At resources.w.`},
 		"large":               {composition: `resources: {w: {template: {<<Widget w>>, spec: {t: ` + strings.Repeat("x", 1<<20) + `}}}}`, kro: `LIMIT_EXCEEDED|1048576`},
-		"ready selection":     {composition: `resources: {all: {ready_when: ["${has(each.data)}"], external_ref: {<<ConfigMap>>, metadata: {selector: {}}}}}`, kro: `ready_when on a selection`},
-		"managed-by":          {composition: `resources: {w: {template: {<<Widget>>, metadata: {name: w, labels: {app.kubernetes.io/managed-by: Helm}}}}}`, kro: `warning: |whatever the template says`},
+		"ready selection":     {composition: `resources: {all: {ready_when: ["${has(each.data)}"], external_ref: {<<ConfigMap>>, metadata: {selector: {}}}}}`, kro: `UNSUPPORTED_CAPABILITY|ready_when|At resources.all.`},
+		"managed-by":          {composition: `resources: {w: {template: {<<Widget>>, metadata: {name: w, labels: {app.kubernetes.io/managed-by: Helm}}}}}`, kro: `warning: |UNSUPPORTED_CAPABILITY|At resources.w.template.metadata.labels.app.kubernetes.io/managed-by.`},
 		"status key":          {composition: `status: {state: "${schema.metadata.name}"}`, kro: `KRO_STATUS_FIELD_RESERVED|At status.state.`},
 		"spec field":          {composition: `schema: {typekro: string}`, kro: `At schema.typekro.`},
-		"override of a child": {composition: `resources: {` + a + `}`, instance: `apply_overrides: {a: {strategy: replace}}`, kro: `At apply_overrides.a.|KRO applies`},
+		"override of a child": {composition: `resources: {` + a + `}`, instance: `apply_overrides: {a: {strategy: replace}}`, kro: `UNSUPPORTED_CAPABILITY|At apply_overrides.a.`},
 		"relay": {
 			composition: `{status: {a: "${schema.metadata.name}"}, status_modes: {a: relay}}`,
-			direct:      `the direct target cannot relay status.a|At status.a.`, kro: `the kro target cannot relay`,
+			direct:      `UNSUPPORTED_CAPABILITY|status.a|At status.a.`, kro: `UNSUPPORTED_CAPABILITY|At status.a.`,
 		},
 		"generation":      {composition: `resources: {w: {template: {<<Widget w>>, spec: {g: "${schema.metadata.generation}"}}}}`, direct: `"w"|schema.metadata.generation|target = "kro"`},
 		"in status":       {composition: `status: {g: "${schema.metadata.generation}"}`, direct: `kro.stored-instance|At status.g.`},
@@ -150,7 +150,7 @@ func TestHosts(t *testing.T) {
 			t.Helper()
 			sketch.WantProblems(t, compile.CheckHost(deploy(t, target, fmt.Sprintf(hook, satisfied), instance).instance, host), want...)
 		}
-		check(policy.Terraform, false, "spec: {x: true}", `"h": Terraform or OpenTofu cannot run a hook|satisfied_externally`)
+		check(policy.Terraform, false, "spec: {x: true}", `UNSUPPORTED_CAPABILITY|"h"|satisfied_externally`)
 		check(policy.Terraform, false, "spec: {x: false}")
 		check(policy.Terraform, true, "spec: {x: true}")
 		check(policy.Standalone, false, "spec: {x: true}")
@@ -159,22 +159,22 @@ func TestHosts(t *testing.T) {
 
 func TestThereIsNoImplicitDowngrade(t *testing.T) {
 	sketch.WantProblems(t, capability.StandaloneHost.Negotiate([]policy.Capability{{ID: policy.FeatureHook, Version: 2}, {ID: "other.thing", Version: 1}}),
-		"version 2|typekro.hook|Upgrade", "other.thing")
+		"UNSUPPORTED_CAPABILITY|typekro.hook|Upgrade", "other.thing")
 }
 
 func TestBindings(t *testing.T) {
 	for instance, want := range map[string][]string{
 		``:                                      {`UNBOUND_INPUT|"image.ref"`},
 		`artifacts: {image: {ref: 1}}`:          {`"image.ref"|At artifacts.image.`},
-		`artifacts: {image: {ref: r, tag: t}}`:  {`no output of image called "tag"`},
-		`artifacts: {image: {ref: r}, img: {}}`: {`no artifact input "img"`},
+		`artifacts: {image: {ref: r, tag: t}}`:  {`UNKNOWN_REFERENCE|"tag"|At artifacts.image.tag.`},
+		`artifacts: {image: {ref: r}, img: {}}`: {`UNKNOWN_REFERENCE|"img"|At artifacts.img.`},
 		`artifacts: UNKNOWN`:                    nil,
 	} {
 		sketch.WantProblems(t, refusals(t, policy.Direct, everything, instance), want...)
 	}
 	p := deploy(t, policy.Direct, everything, bound).instance
 	sketch.WantProblems(t, compile.CheckSecrets(p, []string{"password"}))
-	sketch.WantProblems(t, compile.CheckSecrets(p, []string{"pasword"}), `Did you mean "password"?`, `have no value: "password"`)
+	sketch.WantProblems(t, compile.CheckSecrets(p, []string{"pasword"}), `Did you mean "password"?`, `UNBOUND_INPUT|"password"|At secrets_wo.`)
 }
 
 func TestApplyPolicies(t *testing.T) {

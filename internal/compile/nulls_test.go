@@ -50,9 +50,9 @@ func TestANullThatKROMayStillSendIsReported(t *testing.T) {
 	for template, want := range map[string][]string{
 		`<<ConfigMap a>>, data: "${schema.spec.?more}"`:                                               nil,
 		`<<Widget a>>, spec: "${schema.spec.?more}"`:                                                  {`warning: |KRO_NULL_SENT|"a", at spec:|orValue`},
-		`<<Widget a>>, spec: {m: '${dyn(schema.spec.more).merge({"k": schema.spec.?note})}'}`:         {`KRO_NULL_SENT|at spec.m:`},
-		`<<Widget a>>, spec: {m: '${schema.spec.more.transformMap(k, v, schema.spec.?note)}'}`:        {`KRO_NULL_SENT|at spec.m:`},
-		`<<ConfigMap a>>, data: {k: "${schema.spec.?note}", l: ` + strings.Repeat("x", 100_000) + `}`: {`KRO_NULL_SENT|at data.k:|too long`},
+		`<<Widget a>>, spec: {m: '${dyn(schema.spec.more).merge({"k": schema.spec.?note})}'}`:         {`KRO_NULL_SENT|spec.m|"a", at spec.m`},
+		`<<Widget a>>, spec: {m: '${schema.spec.more.transformMap(k, v, schema.spec.?note)}'}`:        {`KRO_NULL_SENT|spec.m|"a", at spec.m`},
+		`<<ConfigMap a>>, data: {k: "${schema.spec.?note}", l: ` + strings.Repeat("x", 100_000) + `}`: {`KRO_NULL_SENT|data.k|"a", at data.k`},
 	} {
 		composition := `{schema: {note: string, more: "map[string]string"}, resources: {a: {template: {` + template + `}}}}`
 		sketch.WantProblems(t, refusals(t, policy.KRO, composition, ""), want...)

@@ -72,10 +72,10 @@ func TestFaultyAspectOptions(t *testing.T) {
 	}
 	checkAll(t, map[string]faulty{
 		"misspelt":      with(`{ignore_field: [a]}`, `Did you mean "ignore_fields"?|At aspects.0.options.ignore_field`),
-		"structural":    with(`{after: [own]}`, `takes no key "after"`),
-		"contradiction": with(`{lifecycle: {deletion: delete-when-unused}}`, `needs evidence|At aspects.0.options.lifecycle`),
+		"structural":    with(`{after: [own]}`, `INVALID_ARGUMENT|"after"|At aspects.0.options.after.`),
+		"contradiction": with(`{lifecycle: {deletion: delete-when-unused}}`, `INVALID_ARGUMENT|At aspects.0.options.lifecycle`),
 		"no strategy":   with(`{readiness: exist}`, `Did you mean "exists"?`),
-		"not set":       with(`{ignore_fields: [spec.replica]}`, `warning: |ignore_fields has spec.replica`),
+		"not set":       with(`{ignore_fields: [spec.replica]}`, `warning: |INVALID_ARGUMENT|ignore_fields|spec.replica|At aspects.0.options.ignore_fields.0.`),
 		"mistyped":      with(`{ready_when: ["${each.spec.replicas}"]}`, `EXPRESSION_TYPE`),
 	})
 }

@@ -32,11 +32,11 @@ func TestFaultyEdges(t *testing.T) {
 		"loop": says(`resources: {a: {after: [c], template: {<<ConfigMap a>>}}, b: {after_ready: [a], template: {<<ConfigMap b>>}},
 			c: {template: {<<ConfigMap ${b.metadata.name}>>}}}`, `a -> c -> b -> a`),
 		"deletion loop":   says(`resources: {a: {after: [b], delete_after: [b], template: {<<ConfigMap a>>}}, `+b+`}`, `DEPENDENCY_CYCLE`),
-		"owner elsewhere": says(`resources: {a: {owned_by: b, template: {<<ConfigMap>>, metadata: {name: a, namespace: x}}}, `+b+`}`, `may be in another namespace`),
-		"cluster child":   says(`resources: {a: {owned_by: b, template: {<<ClusterRole a>>}}, `+b+`}`, `may be in another namespace`),
+		"owner elsewhere": says(`resources: {a: {owned_by: b, template: {<<ConfigMap>>, metadata: {name: a, namespace: x}}}, `+b+`}`, `INVALID_ARGUMENT|At resources.a.`),
+		"cluster child":   says(`resources: {a: {owned_by: b, template: {<<ClusterRole a>>}}, `+b+`}`, `INVALID_ARGUMENT|At resources.a.`),
 		"cluster owner":   says(`resources: {a: {owned_by: r, template: {<<ConfigMap a>>}}, r: {template: {<<ClusterRole r>>}}}`),
 		"many owners": says(`resources: {a: {owned_by: b, template: {<<ConfigMap a>>}}, b: {for_each: [{x: "${['p']}"}], template: {<<ConfigMap ${x}>>}}}`,
-			`owned_by must name one object|At resources.a.owned_by.`),
+			`INVALID_ARGUMENT|owned_by|At resources.a.owned_by.`),
 	})
 }
 
@@ -85,11 +85,11 @@ func TestLifecycle(t *testing.T) {
 		sketch.WantTree(t, sketch.Composition(t, with(options)).Nodes[0].Lifecycle, want)
 	}
 	checkAll(t, map[string]faulty{
-		"deleted reference": says(with(`{management: reference-only, deletion: delete}`), `never created, shared or deleted|At resources.a.lifecycle.`),
-		"no evidence":       says(with(`{deletion: delete-when-unused}`), `needs evidence`),
-		"idle evidence":     says(with(`{unused_evidence: owner-references}`), `has no effect`),
-		"no consumers":      says(with(`{deletion: delete-when-unused, unused_evidence: consumers}`), `only a shared object`),
-		"shared, deleted":   says(with(`{shared_scope: k, deletion: delete}`), `others share`),
+		"deleted reference": says(with(`{management: reference-only, deletion: delete}`), `INVALID_ARGUMENT|At resources.a.lifecycle.`),
+		"no evidence":       says(with(`{deletion: delete-when-unused}`), `INVALID_ARGUMENT|At resources.a.lifecycle.`),
+		"idle evidence":     says(with(`{unused_evidence: owner-references}`), `INVALID_ARGUMENT|At resources.a.lifecycle.`),
+		"no consumers":      says(with(`{deletion: delete-when-unused, unused_evidence: consumers}`), `INVALID_ARGUMENT|At resources.a.lifecycle.`),
+		"shared, deleted":   says(with(`{shared_scope: k, deletion: delete}`), `INVALID_ARGUMENT|At resources.a.lifecycle.`),
 	})
 }
 
@@ -117,10 +117,10 @@ func TestReadinessStrategies(t *testing.T) {
 func TestPrerequisites(t *testing.T) {
 	const a = `{<<ConfigMap>>, metadata: {name: a, namespace: x}`
 	checkAll(t, map[string]faulty{
-		"no namespace": says(`prerequisites: [{<<ConfigMap a>>}]`, `belongs to no instance|At prerequisites.0`),
+		"no namespace": says(`prerequisites: [{<<ConfigMap a>>}]`, `INVALID_TEMPLATE|At prerequisites.0`),
 		"twice":        says(`prerequisites: [` + a + `}, ` + a + `}]`),
-		"two ways":     says(`prerequisites: [`+a+`}, `+a+`, data: {k: v}}]`, `warning: |with different content|At prerequisites.1`),
-		"typed":        says(`prerequisites: [`+a+`, data: {k: 1}}]`, `takes a string here`),
+		"two ways":     says(`prerequisites: [`+a+`}, `+a+`, data: {k: v}}]`, `warning: |DUPLICATE_OBJECT|At prerequisites.1`),
+		"typed":        says(`prerequisites: [`+a+`, data: {k: 1}}]`, `FIELD_TYPE|string|"configMapXA", at data.k`),
 		"secret":       says(`prerequisites: [{<<Secret>>, metadata: {name: a, namespace: x}, stringData: {k: v}}]`, `INLINE_SECRET`),
 	})
 }

@@ -31,14 +31,14 @@ func TestFaultyInstances(t *testing.T) {
 	c := sketch.Composition(t, specified)
 	const fine = "spec: {image: a}, "
 	for instance, want := range map[string][]string{
-		``:                                    {`spec.image: the field is required|At spec.`},
-		`spec: {image: a, replica: 1}`:        {`no field "replica"|At spec.replica.|Did you mean "replicas"?`},
-		`spec: {image: 1, replicas: -1}`:      {`At spec.image.|must be of type string`, `At spec.replicas.|greater than or equal to 0`},
-		`spec: {image: a, replicas: "2"}`:     {`must be of type integer`},
+		``:                                    {`INVALID_SPEC|spec.image|At spec.`},
+		`spec: {image: a, replica: 1}`:        {`INVALID_SPEC|"replica"|At spec.replica.|Did you mean "replicas"?`},
+		`spec: {image: 1, replicas: -1}`:      {`INVALID_SPEC|At spec.image.|string`, `At spec.replicas.|greater than or equal to 0`},
+		`spec: {image: a, replicas: "2"}`:     {`INVALID_SPEC|integer|At spec.replicas.`},
 		`spec: {image: a, tier: bronze}`:      {`At spec.tier.|"gold"`},
 		`spec: {image: a, even: 3}`:           {`At spec.even.`},
 		`spec: {image: a, tags: [x, x]}`:      {`Duplicate|At spec.tags.1.`},
-		`spec: {image: a, ports: [{}]}`:       {`spec.ports[0].number: the field is required|At spec.ports.0.`},
+		`spec: {image: a, ports: [{}]}`:       {`INVALID_SPEC|spec.ports[0].number|At spec.ports.0.`},
 		`spec: {image: a, byName: {x: {}}}`:   {`At spec.byName.x.`},
 		`spec: {image: UNKNOWN, replicas: x}`: {`At spec.replicas.`},
 
@@ -47,9 +47,9 @@ func TestFaultyInstances(t *testing.T) {
 		fine + `name: UNKNOWN, namespace: UNKNOWN, labels: {a: UNKNOWN}, annotations: UNKNOWN`:                                   nil,
 		fine + `secret_versions: {password: UNKNOWN}`:                                                                            nil,
 
-		fine + `name: My_Shop`:                  {`the instance's name is not valid|At name.`},
+		fine + `name: My_Shop`:                  {`INVALID_INSTANCE|At name.`},
 		fine + `namespace: a.b`:                 {`At namespace.`},
-		fine + `labels: {a: "b c"}`:             {`the value of a|At labels.a.`},
+		fine + `labels: {a: "b c"}`:             {`INVALID_INSTANCE|At labels.a.`},
 		fine + `annotations: {typekro.io/x: a}`: {`reserved`},
 		fine + `secret_versions: {pasword: 1}`:  {`Did you mean "password"?`},
 	} {
@@ -80,7 +80,7 @@ func TestACompositionWithoutARevisionIsOnlyForPreviews(t *testing.T) {
 	if d := p.Durability; d.CacheEligible || d.ProvenanceEligible || !d.Reasons.Has(diag.UnstableIdentity) {
 		t.Errorf("durability: %+v", d)
 	}
-	sketch.WantProblems(t, sketch.Composition(t, "revision: null").RequireRevision(), "error: |has no revision")
+	sketch.WantProblems(t, sketch.Composition(t, "revision: null").RequireRevision(), "error: |UNSTABLE_IDENTITY|At name.")
 	sketch.WantProblems(t, sketch.Composition(t, "").RequireRevision())
 }
 

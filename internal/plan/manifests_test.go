@@ -38,7 +38,7 @@ func TestWhatKubectlsLeniencyDoesNotCover(t *testing.T) {
 		"no separator": says(`resources: {all: {manifests: `+strconv.Quote(configMapText("")+configMapText(""))+`}}`,
 			`error: |"apiVersion"|---`, `"kind"`, `"metadata"`, `"data"`),
 		"two entries":   says(`resources: {a: {manifests: [{<<ConfigMap a>>}]}, b: {manifests: [{<<ConfigMap a>>}]}}`, `error: |INVALID_ID`),
-		"no namespaces": says(`prerequisites: [{<<ConfigMap a>>}, {<<Service b>>}, {<<Secret c>>}]`, `error: |without one: 3|At prerequisites.0`),
+		"no namespaces": says(`prerequisites: [{<<ConfigMap a>>}, {<<Service b>>}, {<<Secret c>>}]`, `error: |INVALID_TEMPLATE|At prerequisites.0`),
 	})
 }
 
@@ -69,6 +69,6 @@ func TestTheRemediesForSecretsWork(t *testing.T) {
 		"a switch":             says(`{`+gated+`}`, `error: |SENSITIVE_VALUE|allow_inline_secrets`),
 		"a switch, let be":     says(`{`+gated+allowed, `warning: |SENSITIVE_VALUE`),
 		"a sensitive input": says(`{`+external+`a: {include_when: ["${string(s.data.mode) == inputs.p}"], template: {<<ConfigMap a>>}}}`+allowed,
-			`error: |SENSITIVE_VALUE|the sensitive input "p"`),
+			`error: |SENSITIVE_VALUE|"p"|"a", at include_when`),
 	})
 }

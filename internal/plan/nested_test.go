@@ -17,28 +17,28 @@ func TestFaultyNesting(t *testing.T) {
 		return says(`{schema: {text: string, fixed: "string | immutable=true"}, resources: {db: {composition: `+db+`, `+options+`}}, `+rest+`}`, want...)
 	}
 	checkAll(t, map[string]faulty{
-		"missing":      use(`spec: {}`, "", `"db", at spec.size: the field is required|At resources.db.spec.`),
+		"missing":      use(`spec: {}`, "", `INVALID_SPEC|"db"|spec.size|At resources.db.spec.`),
 		"unknown":      use(`spec: {size: 1, zon: a}`, "", `At resources.db.spec.zon.|Did you mean "zone"?`),
 		"out of range": use(`spec: {size: 0}`, "", `greater than or equal to 1|At resources.db.spec.size.`),
-		"mistyped":     use(`spec: {size: "${schema.spec.text}"}`, "", `it gives string, and int belongs here|At resources.db.spec.size.`),
-		"status key":   use(`spec: {size: 1}`, `status: {x: "${db.status.hots}"}`, `db.status has no field "hots"|Did you mean "host"?`),
-		"not status":   use(`spec: {size: 1}`, `status: {x: "${db.spec.size}"}`, `db has no field "spec"`),
+		"mistyped":     use(`spec: {size: "${schema.spec.text}"}`, "", `EXPRESSION_TYPE|string|At resources.db.spec.size.`),
+		"status key":   use(`spec: {size: 1}`, `status: {x: "${db.status.hots}"}`, `UNKNOWN_REFERENCE|db.status|"hots"|Did you mean "host"?|At status.x.`),
+		"not status":   use(`spec: {size: 1}`, `status: {x: "${db.spec.size}"}`, `UNKNOWN_REFERENCE|"spec"|At status.x.`),
 		"ready, one":   use(`spec: {size: 1}, ready_when: ["${db.status.host != ''}"]`, ""),
-		"ready, two":   use(`spec: {size: 1}, ready_when: ["${db.status.host != db.status.other}"]`, "", `must come down to one of its objects`),
-		"immutable":    use(`spec: {size: 1, zone: "${schema.spec.text}"}`, "", `warning: |"db", at spec.zone|is not kept|immutable=true`),
+		"ready, two":   use(`spec: {size: 1}, ready_when: ["${db.status.host != db.status.other}"]`, "", `UNKNOWN_REFERENCE|At resources.db.ready_when.0.`),
+		"immutable":    use(`spec: {size: 1, zone: "${schema.spec.text}"}`, "", `warning: |UNSUPPORTED_CAPABILITY|"db", at spec.zone|immutable=true`),
 		"kept outside": use(`spec: {size: 1, zone: "${schema.spec.fixed}"}`, ""),
 		"inner fault": says(`resources: {db: {composition: {status: {a: "${nothing.x}"}}}}`,
-			`no resource with the id "nothing"|At resources.db.composition.status.a.`),
-		"outer id unseen": says(`resources: {web: {template: {<<Service a>>}}, db: {composition: {status: {a: "${web.metadata.name}"}}}}`, `the id "web"`),
+			`UNKNOWN_REFERENCE|"nothing"|At resources.db.composition.status.a.`),
+		"outer id unseen": says(`resources: {web: {template: {<<Service a>>}}, db: {composition: {status: {a: "${web.metadata.name}"}}}}`, `UNKNOWN_REFERENCE|"web"|At resources.db.composition.status.a.`),
 		"inner warning": says(`resources: {db: {composition: {resources: {a: {template: {<<Service a>>, spec: {port: 1}}}}}}}`,
 			`warning: |"dbA", at spec.port|At resources.db.composition.resources.a.template.spec.port.`),
-		"inner ignore_fields": says(`resources: {db: {composition: {resources: {a: {ignore_fields: [spec.x], template: {<<Service a>>}}}}}}`, `ignore_fields has spec.x`),
+		"inner ignore_fields": says(`resources: {db: {composition: {resources: {a: {ignore_fields: [spec.x], template: {<<Service a>>}}}}}}`, `INVALID_ARGUMENT|ignore_fields|spec.x|At resources.db.composition.resources.a.ignore_fields.0.`),
 		"status loop": says(`resources: {
 			a: {spec: {v: "${b.status.v}"}, composition: &c {schema: {v: string}, status: {v: "${schema.spec.v}"}}},
 			b: {spec: {v: "${a.status.v}"}, composition: *c}}`, `a -> b -> a`),
-		"input, two ways": says(`{inputs: {p: {value: x}}, resources: {db: {composition: {inputs: {p: {sensitive: true}}}}}}`, `declared differently`),
+		"input, two ways": says(`{inputs: {p: {value: x}}, resources: {db: {composition: {inputs: {p: {sensitive: true}}}}}}`, `INVALID_ID|At inputs.p.`),
 		"inner ordinary input": says(`{inputs: {own: {value: 1}}, resources: {db: {composition: {inputs: {size: {value: 1}}}}}, status: {a: "${inputs.size}"}}`,
-			`inputs has no field "size"|Use one of: "own".`),
+			`UNKNOWN_REFERENCE|"size"|"own"|At status.a.`),
 	})
 }
 
@@ -93,12 +93,12 @@ func TestSingletons(t *testing.T) {
 		t.Errorf("lifecycle: %v, requirements: %v", repo.Lifecycle, c.RepresentationRequirements)
 	}
 	checkAll(t, map[string]faulty{
-		"from spec":   says(`resources: {repo: `+use(`spec: {url: "${schema.metadata.name}"}`)+`}`, `differs from one instance to the next|At resources.repo.spec.`),
-		"bad spec":    says(`resources: {repo: `+use(`spec: {url: 1}`)+`}`, `must be of type string|At resources.repo.spec.url.`),
-		"secret":      says(`resources: {repo: {singleton: k, composition: {inputs: {p: {sensitive: true}}}}}`, `cannot have sensitive or artifact inputs`),
+		"from spec":   says(`resources: {repo: `+use(`spec: {url: "${schema.metadata.name}"}`)+`}`, `INVALID_ARGUMENT|At resources.repo.spec.`),
+		"bad spec":    says(`resources: {repo: `+use(`spec: {url: 1}`)+`}`, `INVALID_SPEC|string|At resources.repo.spec.url.`),
+		"secret":      says(`resources: {repo: {singleton: k, composition: {inputs: {p: {sensitive: true}}}}}`, `INVALID_ARGUMENT|At resources.repo.`),
 		"status key":  says(`{resources: {repo: `+use("")+`}, status: {a: "${repo.status.uuid}"}}`, `Did you mean "uid"?`),
 		"twice alike": says(`resources: {a: ` + use("") + `, b: ` + use("") + `}`),
-		"two ways":    says(`resources: {a: `+use("")+`, b: `+use("spec: {url: z}")+`}`, `"a" is also the singleton "myRepo"`),
+		"two ways":    says(`resources: {a: `+use("")+`, b: `+use("spec: {url: z}")+`}`, `DUPLICATE_OBJECT|"a"|"myRepo"|At resources.b.`),
 	})
 }
 

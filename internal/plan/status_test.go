@@ -42,7 +42,7 @@ status:
 
 func TestFaultyStatusModes(t *testing.T) {
 	checkAll(t, map[string]faulty{
-		"native constant": says(`{status: {a: x}, status_modes: {a: native}}`, `KRO cannot store a constant|At status.a.`),
+		"native constant": says(`{status: {a: x}, status_modes: {a: native}}`, `UNSUPPORTED_CAPABILITY|At status.a.`),
 		"unknown path":    says(`{status: {ready: x}, status_modes: {redy: auto}}`, `At status_modes.redy.|Did you mean "ready"?`),
 		"KRO's names":     says(`status: {state: "${schema.metadata.name}", conditions: []}`),
 	})

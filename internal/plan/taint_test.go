@@ -22,11 +22,11 @@ func TestSecretsAreRefusedWhereTheyWouldShow(t *testing.T) {
 	entry := func(options string, want ...string) faulty { return says(withSecrets(`z: {`+options+`}`, ""), want...) }
 	const refused = "SENSITIVE_VALUE"
 	checkAll(t, map[string]faulty{
-		"input":        status(`inputs.password`, `the sensitive input "password" -> status.x|At status.x.`),
+		"input":        status(`inputs.password`, `SENSITIVE_VALUE|"password"|status.x|At status.x.`),
 		"its length":   status(`size(inputs.password)`, refused),
 		"its hash":     status(`base64.encode(hash.sha256(inputs.password))`, refused),
 		"all inputs":   status(`inputs`, refused),
-		"read":         status(`string(theirs.data.key)`, `the data of the Secret "theirs" -> status.x`),
+		"read":         status(`string(theirs.data.key)`, `SENSITIVE_VALUE|"theirs"|status.x|At status.x.`),
 		"whole Secret": status(`theirs`, refused),
 		"its copy":     status(`theirs.metadata.annotations`, refused),
 		"two hops":     status(`pod.spec.containers[0].env[1].value`, `Secret "ours" -> pod.spec.containers[0].env[1].value -> status.x`),
@@ -41,10 +41,10 @@ func TestSecretsAreRefusedWhereTheyWouldShow(t *testing.T) {
 		"tested":       status(`pod.spec.containers[0].env.exists(e, e.value == "x")`, refused),
 		"its name":     status(`ours.metadata.name + pod.spec.containers[0].name`),
 		"is set":       status(`has(theirs.data.key) && size(theirs.data) != 0`),
-		"name":         entry(`template: {<<ConfigMap ${inputs.password}>>}`, `an identity|"z", at metadata.name`),
+		"name":         entry(`template: {<<ConfigMap ${inputs.password}>>}`, `SENSITIVE_VALUE|"z", at metadata.name`),
 		"selector":     entry(`external_ref: {<<Pod>>, metadata: {selector: {matchLabels: {a: "${inputs.password}"}}}}`, `an identity`),
-		"include_when": entry(`include_when: ["${inputs.password == 'x'}"], template: {<<ConfigMap z>>}`, `a condition|At resources.z.include_when.0.`),
-		"for_each":     entry(`for_each: [{x: "${inputs.password.split(',')}"}], template: {<<ConfigMap ${x}>>}`, `an iteration`),
+		"include_when": entry(`include_when: ["${inputs.password == 'x'}"], template: {<<ConfigMap z>>}`, `SENSITIVE_VALUE|At resources.z.include_when.0.`),
+		"for_each":     entry(`for_each: [{x: "${inputs.password.split(',')}"}], template: {<<ConfigMap ${x}>>}`, `SENSITIVE_VALUE|"z", at for_each`),
 		"ready_when":   entry(`ready_when: ["${z.data.k == 'x'}"], template: {<<ConfigMap z>>, data: {k: "${inputs.password}"}}`, `z.data.k -> ready_when`),
 		"selection": says(withSecrets(`all: {external_ref: {<<Secret>>, metadata: {selector: {}}}}`, `status: {x: "${all.map(s, string(s.data.k))}", names: "${all.map(s, s.metadata.name)}"}`),
 			`Secret "all" -> status.x`),

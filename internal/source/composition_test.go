@@ -144,54 +144,54 @@ func entry(keys string) string { return named + "resources: {web: {" + keys + "}
 var faultyArguments = map[string]string{
 	"name: web":                                                                  "has no kind",
 	"[1]":                                                                        "must be an object, not a list",
-	named + "apiVersion: a/v1":                                                   `no key "apiVersion"|At apiVersion.|Did you mean "api_version"?`,
-	named + "target: KRO":                                                        `target cannot be "KRO"|Did you mean "kro"?`,
+	named + "apiVersion: a/v1":                                                   `INVALID_ARGUMENT|"apiVersion"|At apiVersion.|Did you mean "api_version"?`,
+	named + "target: KRO":                                                        `INVALID_ARGUMENT|"KRO"|Did you mean "kro"?|At target.`,
 	named + "scope: Global":                                                      `"Cluster", "Namespaced"`,
-	named + `revision: ""`:                                                       "revision must not be empty",
-	named + "generated_crd: delete":                                              `cannot be "delete"`,
-	named + "hoist_namespaces: 1":                                                "must be true or false, not an integer",
-	named + "schema: [a]":                                                        "schema must be an object",
+	named + `revision: ""`:                                                       "INVALID_ARGUMENT|At revision.",
+	named + "generated_crd: delete":                                              `INVALID_ARGUMENT|"delete"|At generated_crd.`,
+	named + "hoist_namespaces: 1":                                                "INVALID_ARGUMENT|integer|At hoist_namespaces.",
+	named + "schema: [a]":                                                        "INVALID_ARGUMENT|At schema.",
 	named + "status_modes: {a: client}":                                          `"client-only"`,
-	named + "status_modes: {'a..b': auto}":                                       "is malformed",
-	named + "apply: {field_conflict_policy: fail}":                               "has no effect|At apply.field_conflict_policy.",
-	named + "prerequisites: [1]":                                                 "prerequisites[0] must be YAML or JSON text",
-	named + `prerequisites: ["a: 1\na: 2"]`:                                      "At prerequisites.0, line 2",
-	named + "source_yaml: a\nextends: {}":                                        "more than one starting point",
-	named + "inputs: {a: 1}":                                                     "inputs.a must be an object|{ value = X }",
-	named + "inputs: {a: {}}":                                                    "declares nothing",
+	named + "status_modes: {'a..b': auto}":                                       "INVALID_ARGUMENT|At status_modes.a..b.",
+	named + "apply: {field_conflict_policy: fail}":                               "INVALID_ARGUMENT|At apply.field_conflict_policy.",
+	named + "prerequisites: [1]":                                                 "INVALID_ARGUMENT|prerequisites[0]|At prerequisites.0.",
+	named + `prerequisites: ["a: 1\na: 2"]`:                                      "INVALID_TEXT|prerequisites.0|line 2",
+	named + "source_yaml: a\nextends: {}":                                        "INVALID_ARGUMENT|At extends.",
+	named + "inputs: {a: 1}":                                                     "INVALID_ARGUMENT|inputs.a|{ value = X }|At inputs.a.",
+	named + "inputs: {a: {}}":                                                    "INVALID_ARGUMENT|At inputs.a.",
 	named + "inputs: {a: {sensitiv: true}}":                                      `Did you mean "sensitive"?`,
 	named + "inputs: {a: {sensitive: true, value: x}}":                           "secrets_wo",
-	named + "inputs: {a: {value: x, artifact: {}}}":                              "more than one kind",
+	named + "inputs: {a: {value: x, artifact: {}}}":                              "INVALID_ARGUMENT|At inputs.a.",
 	named + "inputs: {a: {artifact: {outputs: []}}}":                             "at least one item",
-	named + "aspects: [{where: {id: a}}]":                                        "aspects[0] changes nothing",
+	named + "aspects: [{where: {id: a}}]":                                        "INVALID_ARGUMENT|aspects[0]|At aspects.0.",
 	named + "aspects: [{where: {kind: A}, labels: {merge: {}}}]":                 `Did you mean "kinds"?`,
 	named + "aspects: [{where: {kinds: []}, labels: {merge: {}}}]":               "at least one item",
-	named + `aspects: [{where: {id: ""}, labels: {merge: {}}}]`:                  "id must not be empty",
-	named + `aspects: [{where: {name: "${a}"}, labels: {merge: {}}}]`:            "holds an expression",
+	named + `aspects: [{where: {id: ""}, labels: {merge: {}}}]`:                  "INVALID_ARGUMENT|At aspects.0.where.id.",
+	named + `aspects: [{where: {name: "${a}"}, labels: {merge: {}}}]`:            "INVALID_ARGUMENT|At aspects.0.where.",
 	named + "aspects: [{labels: {team: a}}]":                                     "Write { merge = VALUE }",
-	named + "aspects: [{labels: {append: [a]}}]":                                 `exactly one of "merge", "replace"`,
+	named + "aspects: [{labels: {append: [a]}}]":                                 `INVALID_ARGUMENT|"merge"|"replace"|At aspects.0.labels.`,
 	named + "aspects: [{override: {a: 3}}]":                                      "Write { replace = VALUE }",
 	named + "aspects: [{override: {a: {mergeByName: []}}}]":                      `Did you mean "merge_by_name"?`,
-	named + "aspects: [{override: {a: {replace: 1, append: []}}}]":               "use two aspects",
-	named + `aspects: [{override: {a.b: {replace: 1}, 'a["b"]': {replace: 2}}}]`: "is the same path as a.b",
-	entry("slot: a"):                                                             `the entry "web" has none of`,
-	entry("apiVersion: v1, kind: Pod"):                                           "under the key template",
-	entry("template: {}, hook: {}"):                                              `more than one of "template", "hook"`,
-	entry("template: text"):                                                      "template must be an object",
+	named + "aspects: [{override: {a: {replace: 1, append: []}}}]":               "INVALID_ARGUMENT|At aspects.0.override.a.",
+	named + `aspects: [{override: {a.b: {replace: 1}, 'a["b"]': {replace: 2}}}]`: `INVALID_ARGUMENT|a.b|At aspects.0.override.a["b"].`,
+	entry("slot: a"):                                                             `INVALID_ARGUMENT|"web"|At resources.web.`,
+	entry("apiVersion: v1, kind: Pod"):                                           "INVALID_ARGUMENT|At resources.web.",
+	entry("template: {}, hook: {}"):                                              `INVALID_ARGUMENT|"template"|"hook"|At resources.web.`,
+	entry("template: text"):                                                      "INVALID_ARGUMENT|At resources.web.template.",
 	entry("template: {}, includeWhen: []"):                                       `At resources.web.includeWhen.|Did you mean "include_when"?`,
-	entry("template: {}, spec: {}"):                                              "spec goes with composition",
-	entry("template: {}, after: db"):                                             "after must be a list, not a string",
-	entry("template: {}, include_when: [a.b]"):                                   "include_when[0] is plain text",
-	entry(`template: {}, ready_when: ["${a}\n"]`):                                "text around its expression",
-	entry(`template: {}, for_each: "${a}"`):                                      "needs a name for its items",
-	entry(`template: {}, for_each: [{a: [], b: []}]`):                            "has 2 entries",
-	entry(`template: {}, for_each: {a: 3}`):                                      "must be an expression or a list",
-	entry(`template: {}, ignore_fields: [""]`):                                   "must not be empty",
+	entry("template: {}, spec: {}"):                                              "INVALID_ARGUMENT|At resources.web.spec.",
+	entry("template: {}, after: db"):                                             "INVALID_ARGUMENT|string|At resources.web.after.",
+	entry("template: {}, include_when: [a.b]"):                                   "INVALID_ARGUMENT|include_when[0]|At resources.web.include_when.0.",
+	entry(`template: {}, ready_when: ["${a}\n"]`):                                "INVALID_ARGUMENT|At resources.web.ready_when.0.",
+	entry(`template: {}, for_each: "${a}"`):                                      "INVALID_ARGUMENT|At resources.web.for_each.",
+	entry(`template: {}, for_each: [{a: [], b: []}]`):                            "INVALID_ARGUMENT|At resources.web.for_each.0.",
+	entry(`template: {}, for_each: {a: 3}`):                                      "INVALID_ARGUMENT|At resources.web.for_each.a.",
+	entry(`template: {}, ignore_fields: [""]`):                                   "INVALID_ARGUMENT|At resources.web.ignore_fields.0.",
 	entry("template: {}, lifecycle: {deletion: keep}"):                           `"retain"`,
-	entry("hook: {command: make}"):                                               "command must be a list",
-	entry("composition: {name: a}"):                                              "has no kind|At resources.web.composition.",
-	entry("external_ref: {apiVersion: v1, kind: A, metadata: {labels: {}}}"):     `no key "labels"`,
-	entry("composition: {name: a, kind: A}, spec: [1]"):                          "spec must be an object",
+	entry("hook: {command: make}"):                                               "INVALID_ARGUMENT|At resources.web.hook.command.",
+	entry("composition: {name: a}"):                                              "INVALID_ARGUMENT|At resources.web.composition.",
+	entry("external_ref: {apiVersion: v1, kind: A, metadata: {labels: {}}}"):     `INVALID_ARGUMENT|"labels"|At resources.web.external_ref.metadata.labels.`,
+	entry("composition: {name: a, kind: A}, spec: [1]"):                          "INVALID_ARGUMENT|At resources.web.spec.",
 }
 
 func TestFaultyArgumentsAreNamed(t *testing.T) {
@@ -352,14 +352,14 @@ func TestLimits(t *testing.T) {
 	deep := expr.Int(1).WithPath(expr.Int(1), strings.Fields(strings.Repeat("a ", expr.MaxDepth))...)
 	mustDecode(t, given(t, named).WithPath(deep, "resources", "web", "template"))
 	_, problems := Composition(given(t, named).WithPath(deep, "resources", "web", "template", "a"))
-	wantProblems(t, problems, "limit of 100")
+	wantProblems(t, problems, "LIMIT_EXCEEDED|100|At resources.web.template.")
 
 	many := map[string]*expr.Value{}
 	for i := range plan.MaxNodes + 1 {
 		many[fmt.Sprint("r", i)] = expr.Object(nil)
 	}
 	_, problems = Composition(given(t, named).With("resources", expr.Object(many)))
-	wantProblems(t, problems, "the limit is 10000")
+	wantProblems(t, problems, "LIMIT_EXCEEDED|10000|At resources.")
 }
 
 // FuzzComposition checks that no file breaks the decoder, and that nothing is left out in silence.

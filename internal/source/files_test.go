@@ -27,7 +27,7 @@ func TestCompositionFile(t *testing.T) {
 		}
 	}
 	_, problems := CompositionFile("empty.yaml", []byte("# nothing\n"))
-	wantProblems(t, problems, "the file is empty|At empty.yaml.")
+	wantProblems(t, problems, "INVALID_ARGUMENT|At empty.yaml.")
 }
 
 const instanceManifest = `apiVersion: kro.run/v1alpha1
@@ -52,9 +52,9 @@ func TestInstanceFile(t *testing.T) {
 		t.Errorf("got %+v", claimed)
 	}
 	for text, want := range map[string]string{
-		instanceManifest + "---\n" + instanceManifest:            "holds 2 objects",
-		strings.Replace(instanceManifest, "spec", "specs", 1):    `shop.yaml, line 9|Did you mean "spec"?`,
-		strings.Replace(instanceManifest, "  name: shop", "", 1): "metadata has no name",
+		instanceManifest + "---\n" + instanceManifest:            "INVALID_ARGUMENT|At shop.yaml.",
+		strings.Replace(instanceManifest, "spec", "specs", 1):    `INVALID_ARGUMENT|shop.yaml|Did you mean "spec"?|line 9`,
+		strings.Replace(instanceManifest, "  name: shop", "", 1): "INVALID_ARGUMENT|line 3",
 	} {
 		_, _, problems := InstanceFile("shop.yaml", []byte(text))
 		wantProblems(t, problems, want)

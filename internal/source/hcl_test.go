@@ -199,9 +199,9 @@ func TestHCLInlinesOnlyThePartOfAnInputThatItReads(t *testing.T) {
 
 func TestHCLNamesACharacterThatCannotBeSeen(t *testing.T) {
 	for text, want := range map[string]string{
-		"status {\n\u00a0\u00a0a = 1\n}": "cannot be seen (U+00A0)|line 2, column 1|plain space",
-		"status {\n  a = \u200b1\n}":     "cannot be seen (U+200B)|line 2",
-		"status {\r  a = 1\r}":           "carriage return|line 1|LF",
+		"status {\n\u00a0\u00a0a = 1\n}": "HCL_SYNTAX|(U+00A0)|line 2, column 1",
+		"status {\n  a = \u200b1\n}":     "HCL_SYNTAX|(U+200B)|line 2",
+		"status {\r  a = 1\r}":           "HCL_SYNTAX|line 1|LF",
 	} {
 		_, problems := Composition(withHCL(t, text, `{}`))
 		wantProblems(t, problems, want)
@@ -211,7 +211,7 @@ func TestHCLNamesACharacterThatCannotBeSeen(t *testing.T) {
 func TestHCLWithinATextSaysWhichTextALineIsOf(t *testing.T) {
 	arguments, _ := CompositionFile("app.yaml", []byte("name: app\nkind: App\nsource_hcl: |\n  status { a = nothing }\n"))
 	_, problems := Composition(arguments)
-	wantProblems(t, problems, "the text at (app.yaml, line 3, column 13), line 1, column 14")
+	wantProblems(t, problems, "UNKNOWN_REFERENCE|(app.yaml|13)|line 1")
 }
 
 func TestHCLIsTypedByTheArgumentsAroundIt(t *testing.T) {
@@ -261,10 +261,10 @@ resource "many" {
 status { a = many[0].metadata.name }
 `, `{}`))
 	wantProblems(t, problems,
-		"stray stands outside any block|line 6", "no variable block", `resource "ID" {`, "local.loop is computed from itself",
+		"HCL_SYNTAX|line 6", "HCL_SYNTAX|line 7", `HCL_SYNTAX|"ID"|line 8`, "DEPENDENCY_CYCLE|local.loop|line 10",
 		"Did you mean \"tag\"?|source_hcl, line 11, column 23:\n    broken = schema.spec.tags\n"+strings.Repeat(" ", 24)+"^",
-		`Did you mean "config"?`, "slot must be a constant", "lifecycle is an argument, not a block", "data.n takes a string|tostring()",
-		"already used, at line 13", "for_each needs a name", `Did you mean "template"?|line 16`)
+		`Did you mean "config"?`, "INVALID_ARGUMENT|line 15", "HCL_SYNTAX|line 17", "EXPRESSION_TYPE|data.n|string|tostring()|line 21",
+		"INVALID_ID|line 24", "INVALID_ARGUMENT|for_each|line 26", `Did you mean "template"?|line 16`)
 }
 
 func TestHCLRefusesAComputedNullInANestedSpec(t *testing.T) {
@@ -272,7 +272,7 @@ func TestHCLRefusesAComputedNullInANestedSpec(t *testing.T) {
   composition = { name = "inner", kind = "Inner", schema = { tag = "string" } }
   spec        = { tag = schema.spec.n > 1 ? "x" : null }
 }`, `{}`))
-	wantProblems(t, problems, "may be null|line 8, column 25")
+	wantProblems(t, problems, "HCL_UNSUPPORTED|line 8, column 25")
 }
 
 func TestHCLWaitsForWhatIsUnknown(t *testing.T) {

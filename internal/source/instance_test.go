@@ -52,5 +52,5 @@ func TestAnUnknownApplyPolicyIsNotJudged(t *testing.T) {
 
 func TestFaultyInstance(t *testing.T) {
 	_, problems := Instance(given(t, "{specs: {}, labels: [a], apply: {patchType: merge}, apply_overrides: {web: {strategy: replace, patch_type: merge}}}"))
-	wantProblems(t, problems, `Did you mean "spec"?`, "has no name", "labels must be an object", `"patch_type"`, "At apply_overrides.web.patch_type.")
+	wantProblems(t, problems, `Did you mean "spec"?`, "has no name", "INVALID_ARGUMENT|At labels.", `"patch_type"`, "At apply_overrides.web.patch_type.")
 }

@@ -86,6 +86,6 @@ func TestEachSortOfFileReadsAsPeopleSaveIt(t *testing.T) {
 			}
 		}
 		_, problems = reader.read(strings.Replace(reader.clean, "metadata:\n", "metadata:\n  name: other\n", 1))
-		wantProblems(t, problems, `DUPLICATE_KEY|"name" is already set, at line 4|line 5`)
+		wantProblems(t, problems, `DUPLICATE_KEY|"name"|line 5`)
 	}
 }

@@ -89,7 +89,7 @@ func TestEscapedTextIsItself(t *testing.T) {
 
 func TestAnExpressionInAKeyGetsAWarning(t *testing.T) {
 	_, problems := Composition(given(t, `{name: a, kind: A, resources: {a: {template: {spec: [{"x-${schema.spec.key}": 1, "${HOME}": 2}]}}}}`))
-	wantProblems(t, problems, `the key "x-${schema.spec.key}" is plain text|At resources.a.template.spec.0.x-|one expression`)
+	wantProblems(t, problems, `INVALID_ARGUMENT|"x-${schema.spec.key}"|At resources.a.template.spec.0.x-`)
 }
 
 func FuzzScan(f *testing.F) {

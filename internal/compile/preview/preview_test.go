@@ -155,12 +155,12 @@ func TestWhatIsSureToFailFailsAtPlan(t *testing.T) {
 		`a: {template: {<<ConfigMap a>>, data: {k: "${schema.spec.note}"}}}`:                          `"a", at data.k|no such key: note|At resources.a.template.data.k.|has()`,
 		`a: {template: {<<Widget a>>, spec: {k: "${1 / schema.spec.zero}"}}}`:                         `division by zero`,
 		`a: {include_when: ["${schema.spec.note == ''}"], template: {<<ConfigMap a>>}}`:               `no such key: note|At resources.a.include_when.0.`,
-		`a: {template: {<<ConfigMap ${schema.spec.?note.orValue('')}>>}}`:                             `the name comes out as empty`,
-		`a: {template: {<<ConfigMap My ${schema.metadata.name}>>}}`:                                   `"My shop" is not a valid name for a ConfigMap|At resources.a.template.metadata.name.`,
-		`a: {template: {<<Widget a/b>>}}`:                                                             `may not contain '/'`,
-		`a: {template: {<<ConfigMap shop>>}}, b: {template: {<<ConfigMap ${schema.metadata.name}>>}}`: `"a" is also ConfigMap default/shop`,
-		`a: {for_each: [{x: "${['p', 'p']}"}], template: {<<ConfigMap ${x}>>}}`:                       `two items of the collection`,
-		`a: {for_each: [{x: "${lists.range(10001)}"}], template: {<<ConfigMap ${string(x)}>>}}`:       `the limit is 10000`,
+		`a: {template: {<<ConfigMap ${schema.spec.?note.orValue('')}>>}}`:                             `INVALID_TEMPLATE|"a", at metadata.name`,
+		`a: {template: {<<ConfigMap My ${schema.metadata.name}>>}}`:                                   `INVALID_TEMPLATE|"My shop"|ConfigMap|At resources.a.template.metadata.name.`,
+		`a: {template: {<<Widget a/b>>}}`:                                                             `INVALID_TEMPLATE|'/'|"a", at metadata.name`,
+		`a: {template: {<<ConfigMap shop>>}}, b: {template: {<<ConfigMap ${schema.metadata.name}>>}}`: `DUPLICATE_OBJECT|"a"|ConfigMap|default/shop|"b", at metadata.name`,
+		`a: {for_each: [{x: "${['p', 'p']}"}], template: {<<ConfigMap ${x}>>}}`:                       `DUPLICATE_OBJECT|"a", at metadata.name`,
+		`a: {for_each: [{x: "${lists.range(10001)}"}], template: {<<ConfigMap ${string(x)}>>}}`:       `LIMIT_EXCEEDED|10000|At resources.a.for_each.0.x.`,
 	} {
 		_, problems := previewOf(t, `{schema: {note: string, zero: "integer | default=0"}, resources: {`+resources+`}}`, "")
 		sketch.WantProblems(t, problems, want)

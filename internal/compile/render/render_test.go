@@ -145,14 +145,14 @@ target: `
 func TestWhatYAMLCannotHold(t *testing.T) {
 	const a = `a: {template: {<<Service a>>}}, `
 	for name, c := range map[string]struct{ resources, direct, kro string }{
-		"live field":     {a + `b: {template: {<<ConfigMap b>>, data: {ip: "${a.spec.clusterIP}"}}}`, `"b": YAML for the direct target cannot hold ${a.spec.clusterIP}|target = "kro"`, ""},
+		"live field":     {a + `b: {template: {<<ConfigMap b>>, data: {ip: "${a.spec.clusterIP}"}}}`, `UNSUPPORTED_CAPABILITY|"b"|${a.spec.clusterIP}|target = "kro"`, ""},
 		"live condition": {a + `b: {include_when: ["${a.spec.clusterIP != ''}"], template: {<<ConfigMap b>>}}`, `"b"|a.spec.clusterIP`, ""},
 		"owner":          {a + `b: {owned_by: a, template: {<<ConfigMap b>>}}`, `a.metadata.uid`, ""},
-		"after_ready":    {a + `b: {after_ready: [a], template: {<<ConfigMap b>>}}`, `wait until "a" is ready`, ""},
+		"after_ready":    {a + `b: {after_ready: [a], template: {<<ConfigMap b>>}}`, `UNSUPPORTED_CAPABILITY|"a"|"b"`, ""},
 		"after":          {a + `b: {after: [a], template: {<<ConfigMap ${a.metadata.name}>>}}`, "", ""},
-		"hook":           {`h: {hook: {command: [x]}}`, `direct target cannot run a hook`, `YAML for the kro target cannot run a hook`},
+		"hook":           {`h: {hook: {command: [x]}}`, `UNSUPPORTED_CAPABILITY|"h"`, `UNSUPPORTED_CAPABILITY|"h"`},
 		"satisfied hook": {`h: {hook: {command: [x], satisfied_externally: true}}`, "", ""},
-		"lifecycle":      {`s: {lifecycle: {deletion: retain}, template: {<<Namespace s>>}}`, `warning: |not its lifecycle policy`, `warning: |not its lifecycle policy`},
+		"lifecycle":      {`s: {lifecycle: {deletion: retain}, template: {<<Namespace s>>}}`, `warning: |UNSUPPORTED_CAPABILITY|"s"`, `warning: |UNSUPPORTED_CAPABILITY|"s"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for target, want := range map[string]string{"direct": c.direct, "kro": c.kro} {
@@ -178,15 +178,15 @@ func TestSecretsAreRenderedOnlyOnRequest(t *testing.T) {
 		shown       bool
 		want        []string
 	}{
-		"direct":          {with("direct", secret), given, false, []string{`error: |in plain text: "p"|allow_plaintext_secrets`}},
+		"direct":          {with("direct", secret), given, false, []string{`error: |UNBOUND_INPUT|"p"|allow_plaintext_secrets`}},
 		"kro":             {with("kro", secret), given, false, nil},
 		"direct, allowed": {with("direct", secret), allowed, true, []string{`warning: |PLAINTEXT_SECRET`}},
 		"kro, allowed":    {with("kro", secret), allowed, true, []string{`warning: |PLAINTEXT_SECRET`}},
-		"not given":       {with("kro", secret), render.Options{AllowPlaintextSecrets: true}, false, []string{`have no value: "p"`}},
-		"outside the RGD": {with("kro", `{<<Namespace>>, metadata: {name: a, annotations: {k: "${inputs.p}"}}}`), given, false, []string{`error: |"s"|holds a sensitive input`}},
+		"not given":       {with("kro", secret), render.Options{AllowPlaintextSecrets: true}, false, []string{`UNBOUND_INPUT|"p"`}},
+		"outside the RGD": {with("kro", `{<<Namespace>>, metadata: {name: a, annotations: {k: "${inputs.p}"}}}`), given, false, []string{`error: |UNBOUND_INPUT|"s"`}},
 		"in a failure": {
 			with("direct", `{<<Secret s>>, stringData: {k: "${ {'a': 'b'}[inputs.p] }"}}`), allowed, false,
-			[]string{`PLAINTEXT_SECRET`, `that it reads is missing`},
+			[]string{`PLAINTEXT_SECRET`, `EXPRESSION_FAILED|"s", at stringData.k`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
