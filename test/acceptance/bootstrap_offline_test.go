@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/fluxtest"
@@ -23,13 +24,13 @@ func TestTheRuntimeOnAServerWithoutThePolicyAPI(t *testing.T) {
 	r.PlanFails("OBJECT_EXISTS", `flux_installation = "external"`)
 	r.ConnectAmbient(old.Config())
 	source := "--flux-manifest-url=" + r.mirror.URL
-	r.Standalone("bootstrap", "diff", source).MustFail("OBJECT_EXISTS", "has Flux already")
+	r.Standalone("bootstrap", "diff", source).MustFail().MustHaveError(diag.ObjectExists, "--flux-installation external")
 	r.k.Delete("ClusterRole", "crd-controller-flux-system")
 
 	// The shared cluster is only read.
 	r.Write("cluster.tf", exampleFile(t, "data-sources/typekro_cluster/data-source.tf")+
 		tfcli.ProviderBlock(cluster.Shared(t).Config(), `alias = "new"`)+`data "typekro_cluster" "new" { provider = typekro.new }`)
-	r.Apply().MustSay("LABEL_GUARD_NOT_SERVED", "not served").MustNotSay("LABEL_GUARD_DISCOVERY_FAILED")
+	r.Apply().MustSay("LABEL_GUARD_NOT_SERVED").MustNotSay("LABEL_GUARD_DISCOVERY_FAILED")
 	r.mustShow(map[string]any{"phase": "Pending", "label_propagation_guard": "unavailable", "rbac": "cluster-admin"})
 	for name, want := range map[string][]any{"this": {nil, false}, "new": {"admissionregistration.k8s.io/v1beta1", true}} {
 		found := r.Resource("data.typekro_cluster." + name).Attributes
@@ -43,7 +44,7 @@ func TestTheRuntimeOnAServerWithoutThePolicyAPI(t *testing.T) {
 	r.MustBeQuiet()
 
 	r.proxy.Inject(refuseProbes(0))
-	r.PlanFails("Error: Label guard's discovery failed")
+	r.PlanFails().MustHaveError(diag.GuardDiscoveryFailed)
 	r.proxy.Reset()
 
 	r.Write("cluster.tf", "")
@@ -119,5 +120,5 @@ func TestTheStandaloneHostRendersTheRuntime(t *testing.T) {
 	w.Standalone(render...).MustSucceed().MustSay("kind: MutatingAdmissionPolicy").MustNotSay("LABEL_GUARD")
 	w.Setenv("TYPEKRO_DISABLE_LABEL_GUARD", "true")
 	w.Standalone(render...).MustSucceed().MustNotSay("kind: MutatingAdmissionPolicy", "LABEL_GUARD")
-	w.Standalone(append(render, "--kro-version", "latest")...).MustFail("one exact version")
+	w.Standalone(append(render, "--kro-version", "latest")...).MustFail().MustHaveError(diag.InvalidArgument, "--kro-version")
 }

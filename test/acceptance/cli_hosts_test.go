@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -79,8 +80,8 @@ func TestWhatTheCLIDeployedIsImportedUnchangedAndThenLeftAlone(t *testing.T) {
 		}
 
 		s.exits(0, s.on("diff")...)
-		s.exits(1, s.on("deploy", "--set", "replicas=1")...).MustSay("managed by Terraform or OpenTofu", "--force")
-		s.exits(1, "delete", s.shop()).MustSay("managed by Terraform or OpenTofu")
+		s.exits(1, s.on("deploy", "--set", "replicas=1")...).MustHaveError(diag.ManagedElsewhere, "--force")
+		s.exits(1, "delete", s.shop()).MustHaveError(diag.ManagedElsewhere)
 		s.k.Get("Deployment", "shop").MustHave(".spec.replicas", "2")
 
 		s.exits(0, s.on("deploy", "--set", "replicas=1", "--force")...)
@@ -102,8 +103,8 @@ func TestCLIUsesButDoesNotChangeADefinitionThatTerraformManages(t *testing.T) {
 
 	s.exits(0, s.on("deploy")...).MustSay("shop is ready")
 	s.Write("edit.yaml", `aspects: [{labels: {merge: {tier: gold}}}]`)
-	s.exits(1, s.on("deploy", "-f", "edit.yaml")...).MustSay("managed by Terraform or OpenTofu", "--side instance")
+	s.exits(1, s.on("deploy", "-f", "edit.yaml")...).MustHaveError(diag.ManagedElsewhere, "--side instance")
 	s.exits(0, "delete", s.shop())
-	s.exits(1, "delete", "composition/"+s.name).MustSay("managed by Terraform or OpenTofu")
+	s.exits(1, "delete", "composition/"+s.name).MustHaveError(diag.ManagedElsewhere)
 	s.k.Get("ResourceGraphDefinition.kro.run", s.name).MustHave(".metadata.generation", generation)
 }

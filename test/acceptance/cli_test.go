@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -119,7 +120,7 @@ func TestCLIFromDiffToDelete(t *testing.T) {
 		other := map[policy.Target]string{policy.Direct: "kro", policy.KRO: "direct"}[s.target]
 		s.exits(1, s.on("deploy", "--target", other)...).MustSay("Give --target " + string(s.target))
 		if s.target == policy.KRO {
-			s.exits(1, "delete", "composition/"+s.name).MustSay("is blocked", "still has instances")
+			s.exits(1, "delete", "composition/"+s.name).MustSay("blocked").MustHaveError(diag.InstancesRemain, "/shop")
 		} else {
 			s.k.MustBeGone("ResourceGraphDefinition.kro.run", s.name)
 		}

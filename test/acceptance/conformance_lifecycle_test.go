@@ -165,7 +165,7 @@ func TestConformanceOfHooks(t *testing.T) {
 		refused := c.deploy(s)
 		k.MustBeGone("ConfigMap", "note")
 		if c.terraform {
-			refused.MustFail("UNSUPPORTED_CAPABILITY", "run a hook")
+			refused.MustFail("UNSUPPORTED_CAPABILITY", string(policy.FeatureHook))
 			s = satisfied(c.t, s)
 		} else {
 			refused.MustFail("--allow-hooks")
@@ -183,7 +183,7 @@ func TestConformanceOfHooks(t *testing.T) {
 func TestConformanceOfRenderedHooks(t *testing.T) {
 	eachCell(t, func(c *matrixCell) {
 		s := hookSample("mark")
-		c.refuses("render", s, "UNSUPPORTED_CAPABILITY", "run a hook")
+		c.refuses("render", s, "UNSUPPORTED_CAPABILITY", string(policy.FeatureHook))
 		if text := c.texts("render", satisfied(c.t, s))[0]; !strings.Contains(text, "name: note") || strings.Contains(text, "touch") {
 			c.t.Errorf("want the object and not the hook in:\n%s", text)
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -30,7 +31,10 @@ func TestATimeOutNamesWhatIsMissingAndTheRetryKeepsEveryObject(t *testing.T) {
   resources     = yamldecode(%q)
   %s
 }`, cluster.Unique("base"), fmt.Sprintf(balancer, "gateway", a.k.Namespace), configMapEntry("unused", ""), directShortTimeouts))
-	a.ApplyFails("TIMED_OUT", "Service "+a.k.Namespace+"/edge is not ready", "/gateway is not ready", "address", "/pool is not ready", "Ready", "${pool.status.zone}")
+	a.ApplyFails().MustHaveError(diag.TimedOut, "Service "+a.k.Namespace+"/edge", "address").
+		MustHaveError(diag.TimedOut, "/gateway").
+		MustHaveError(diag.TimedOut, "/pool", "Ready").
+		MustHaveError(diag.TimedOut, "${pool.status.zone}")
 	unchanged := a.remember("Service/edge", "Service/gateway", widget.Kind+"/pool", "ConfigMap/alpha")
 	a.mustEqual("the composition", "tainted", a.Resource("typekro_composition.base").Status)
 
@@ -40,7 +44,7 @@ func TestATimeOutNamesWhatIsMissingAndTheRetryKeepsEveryObject(t *testing.T) {
 	a.k.SetStatus(widget.Kind, "pool", `{zone: north, conditions: [{type: Ready, status: "True"}]}`)
 	a.edit("shop.tf", directShortTimeouts, "")
 	a.edit("main.tf", directShortTimeouts, "")
-	a.Apply().MustNotSay("already exists")
+	a.Apply().MustNotSay("OBJECT_EXISTS")
 	unchanged()
 	a.k.Get("ConfigMap", "late").MustHave(".data.zone", "north")
 	a.Destroy()
@@ -53,7 +57,7 @@ func TestAFailedRolloutIsNotGreenUntilItsPodsAreReady(t *testing.T) {
 	a.Apply()
 	unchanged := a.remember("Deployment/web")
 	a.instance("shop", workloadEntry("Deployment", "web", "replicas: 1", "image: "+cluster.ImageMissing), directShortTimeouts)
-	a.ApplyFails("Deployment " + a.k.Namespace + "/web is not ready")
+	a.ApplyFails().MustHaveError(diag.TimedOut, "Deployment "+a.k.Namespace+"/web")
 
 	kube.Eventually(t, func() error {
 		for _, pod := range a.k.List("Pod") {
@@ -65,7 +69,7 @@ func TestAFailedRolloutIsNotGreenUntilItsPodsAreReady(t *testing.T) {
 		}
 		return errors.New("no Pod is waiting")
 	})
-	a.ApplyFails("will be updated in-place", "web is not ready", "container main is waiting", "Warning on Pod web-", "the registry has no such tag")
+	a.ApplyFails("will be updated in-place").MustHaveError(diag.TimedOut, "/web", "container main", "Pod web-", "the registry has no such tag")
 
 	a.k.ReleasePods("app=web")
 	a.edit("shop.tf", directShortTimeouts, "")
@@ -85,7 +89,10 @@ func TestWhatCanNeverSucceedEndsTheWaitAtOnce(t *testing.T) {
 	run := a.StartApply()
 	a.k.Await(widget.Kind, "chart")
 	a.k.SetStatus(widget.Kind, "chart", `{observedGeneration: 1, conditions: [{type: Stalled, status: "True", reason: RetriesExceeded, message: the upgrade failed twice}]}`)
-	run.Wait().MustFail("/migrate has failed", "exited with code", "/web has failed", "progress", "/chart has failed", "the upgrade failed twice", "pool.stauts.zone can never be resolved").
+	run.Wait().MustFail().MustHaveError(diag.ObjectFailed, "/migrate", "code").
+		MustHaveError(diag.ObjectFailed, "/web", "progress").
+		MustHaveError(diag.ObjectFailed, "/chart", "the upgrade failed twice").
+		MustHaveError(diag.UnknownField, "pool.stauts.zone").
 		MustNotSay("TIMED_OUT")
 }
 
@@ -93,7 +100,7 @@ func TestARollbackDeletesWhatTheFailedRunCreatedAndNoMore(t *testing.T) {
 	a := newDirectApp(t)
 	a.Config(exampleFile(t, "guides/recovery/main.tf"))
 	a.Var("image", cluster.ImageFails)
-	a.ApplyFails("migrate-2 has failed", "ROLLED_BACK")
+	a.ApplyFails("ROLLED_BACK").MustHaveError(diag.ObjectFailed, "migrate-2")
 	a.mustEqual("left by the create", 0, len(a.k.List("Job"))+len(a.k.List("Pod"))+len(a.k.List("ConfigMap", "typekro.io/managed")))
 	if _, saved := a.Resources()[shop]; saved {
 		t.Error("the state has an instance of which nothing is left")
@@ -104,7 +111,7 @@ func TestARollbackDeletesWhatTheFailedRunCreatedAndNoMore(t *testing.T) {
 	unchanged := a.remember("Job/migrate-2", "ConfigMap/release")
 	a.Var("image", cluster.ImageFails)
 	a.edit("main.tf", `version = "2"`, `version = "3"`)
-	a.ApplyFails("migrate-3 has failed", "ROLLED_BACK")
+	a.ApplyFails("ROLLED_BACK").MustHaveError(diag.ObjectFailed, "migrate-3")
 	unchanged()
 	a.k.MustBeGone("Job", "migrate-3")
 	a.k.Get("ConfigMap", "release").MustHave(".data.version", "2")
@@ -211,7 +218,7 @@ func TestNoOtherClusterStandsInForAnUnknownOrEmptyConnection(t *testing.T) {
 	a.DestroyFails("CONNECTION_UNKNOWN")
 
 	a.Write("provider.tf", `provider "typekro" { host = "" }`)
-	a.ApplyFails("host is empty")
+	a.ApplyFails().MustHaveError(diag.ConnectionFailed, "host")
 	a.mustEqual("requests to the kubeconfig's cluster", 0, len(decoy.Requests()))
 	a.mustEqual("state", before.Attributes, a.Resource(shop).Attributes)
 	a.k.Get("ConfigMap", "alpha")

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -138,15 +139,18 @@ func TestAnImmutableFieldIsNamedByThePlanAndRecreatedOnlyOnRequest(t *testing.T)
 	a.instance("shop", resources("one"))
 	a.Apply()
 	unchanged, doomed := a.remember("ConfigMap/plain"), a.k.UID("StatefulSet", "store")
-	named := []string{
-		"spec.serviceName of StatefulSet " + a.k.Namespace + "/store", "spec.selector of Deployment " + a.k.Namespace + "/web", "data of ConfigMap " + a.k.Namespace + "/fixed",
+	immutable := map[string]string{
+		"StatefulSet " + a.k.Namespace + "/store": "spec.serviceName", "Deployment " + a.k.Namespace + "/web": "spec.selector", "ConfigMap " + a.k.Namespace + "/fixed": "data",
 	}
 	a.instance("shop", resources("two"))
-	a.PlanFails(append(named, "IMMUTABLE_FIELD")...)
+	refused := a.PlanFails()
 
 	a.instance("shop", resources("two"), `apply = { immutable_field_policy = "recreate" }`, `apply_overrides = { web = { strategy = "server-side-apply" } }`)
 	plan := a.Plan()
-	plan.MustSay("will be deleted and made again, as spec.serviceName", "as spec.selector", "as data")
+	for object, field := range immutable {
+		refused.MustHaveError(diag.ImmutableField, object, field)
+		plan.MustHaveWarning(diag.ImmutableField, object, field)
+	}
 	a.Apply(plan.File)
 	unchanged()
 	a.mustEqual("deleted", []string{"fixed", "store", "web"}, slices.Sorted(slices.Values(a.written("delete"))))
@@ -157,7 +161,7 @@ func TestAnImmutableFieldIsNamedByThePlanAndRecreatedOnlyOnRequest(t *testing.T)
 	a.Write("late.tf", `resource "terraform_data" "late" { input = "three" }`)
 	a.edit("shop.tf", `yamldecode(file("shop.yaml"))`, `merge(yamldecode(file("shop.yaml")), { fixed = { template = {
 		apiVersion = "v1", kind = "ConfigMap", metadata = { name = "fixed" }, immutable = true, data = { mode = terraform_data.late.output } } } })`)
-	a.Plan().MustSay(`the ConfigMap "fixed"`, "may be deleted and made again")
+	a.Plan().MustHaveWarning(diag.ImmutableField, "ConfigMap", `"fixed"`)
 }
 
 func TestEachStrategyUpdatesInItsOwnWay(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
@@ -29,7 +30,7 @@ func TestTheLifecycleExampleKeepsItsPoliciesWithTheLeastPermissions(t *testing.T
 
 	a.Var("stores", `["south"]`)
 	a.edit("main.tf", "postgres:17", "postgres:18")
-	a.ApplyFails(`Grant the right to delete deployments.apps in namespace "` + a.k.Namespace + `"`)
+	a.ApplyFails(`delete deployments.apps in namespace "` + a.k.Namespace + `"`)
 	a.k.Apply(role)
 	a.Apply()
 	a.k.MustBeGone("Deployment", "north")
@@ -58,11 +59,13 @@ func TestWhatExistsIsTakenOverOnlyAsAsked(t *testing.T) {
 		configMapEntry("required", "mode: new", "lifecycle: {creation: require-existing}") + configMapEntry("read", "", "lifecycle: {management: reference-only}") +
 		configMapEntry("patched", "mode: new") + configMapEntry("replaced", "mode: new") + configMapEntry("skipped", "mode: new")
 	a.instance("shop", resources)
-	a.PlanFails("/patched exists and is not ours", "/replaced exists and is not ours", "/skipped exists and is not ours")
+	a.PlanFails().MustHaveError(diag.ObjectExists, "/patched").MustHaveError(diag.ObjectExists, "/replaced").MustHaveError(diag.ObjectExists, "/skipped")
 
 	a.instance("shop", resources, `apply_overrides = { patched = { existing_resource = "patch" }, replaced = { existing_resource = "replace" }, skipped = { existing_resource = "warn" } }`)
 	a.instance("absent", configMapEntry("absent", "", "lifecycle: {creation: require-existing}"))
-	a.ApplyFails("/absent does not exist", "OBJECT_ADOPTED", "These fields change: data.mode", "used as it is")
+	a.ApplyFails().MustHaveError(diag.ObjectMissing, "/absent").
+		MustHaveWarning(diag.ObjectAdopted, "data.mode").
+		MustHaveWarning(diag.ObjectExists, "/skipped")
 	unchanged()
 	a.k.MustBeGone("ConfigMap", "absent")
 	const old, patched = `{"mode":"old","theirs":"t"}`, `{"mode":"new","theirs":"t"}`
@@ -85,7 +88,7 @@ func TestAnObjectGoesWhenUnusedOnlyOnEvidence(t *testing.T) {
 	a.k.Patch("ConfigMap", "used", fmt.Sprintf("metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: user, uid: %s}]}", user.GetUID()))
 	a.k.Patch("ConfigMap", "shared", "metadata: {annotations: {typekro.io/consumers: null}}")
 
-	a.DestroyFails("/shared was not deleted, as nothing proves that it is unused")
+	a.DestroyFails().MustHaveError(diag.OwnershipUnproven, "/shared")
 	a.mustEqual("deleted", []string{"unused"}, a.written("delete"))
 	a.Resource(shop)
 }
@@ -110,7 +113,7 @@ func TestADestroyStopsOnTimeAtAFinalizerAndGoesOnLater(t *testing.T) {
 	emptied.Patch("ConfigMap", "alpha", "metadata: {finalizers: null}")
 	// A deletion takes its time limit from the state, and a Namespace needs longer to go.
 	a.edit(tfcli.StateFile, `"3s"`, `"3m"`)
-	if second := a.Destroy(); !first.Says("/theirs (made by someone else)") && !second.Says("/theirs (made by someone else)") {
+	if second := a.Destroy(); !first.Reports(diag.SeverityWarning, diag.ObjectRetained, "/theirs") && !second.Reports(diag.SeverityWarning, diag.ObjectRetained, "/theirs") {
 		t.Errorf("neither run says why a Namespace is kept:\n%s\n%s", first, second)
 	}
 	a.k.MustBeGone("Namespace", emptied.Namespace)
@@ -132,7 +135,7 @@ func TestARenameNeverCostsAnObject(t *testing.T) {
 
 	a.Write("moved.tf", "")
 	a.edit("shop.tf", `" "moved"`, `" "renamed"`)
-	a.Apply().MustSay("1 added, 0 changed, 1 destroyed", "add a moved block")
+	a.Apply().MustSay("1 added, 0 changed, 1 destroyed", "moved block")
 	a.k.Get("ConfigMap", "alpha")
 	a.MustBeQuiet()
 }

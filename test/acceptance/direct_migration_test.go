@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
@@ -19,7 +20,9 @@ func TestKubernetesManifestObjectsMoveIntoOneInstance(t *testing.T) {
 	unchanged := a.remember("ConfigMap/shop", "Deployment/shop")
 
 	a.Config(exampleFile(t, "guides/migrating/after/main.tf"))
-	a.Apply().MustSay("ConfigMap "+a.k.Namespace+"/shop exists", "Deployment "+a.k.Namespace+"/shop exists", "None of its fields changes", "2 added, 0 changed, 0 destroyed")
+	a.Apply().MustSay("2 added, 0 changed, 0 destroyed").
+		MustHaveWarning(diag.ObjectAdopted, "ConfigMap "+a.k.Namespace+"/shop").
+		MustHaveWarning(diag.ObjectAdopted, "Deployment "+a.k.Namespace+"/shop")
 	unchanged()
 	a.mustEqual("rollouts", 1, len(a.k.List("ReplicaSet")))
 	a.mustEqual("resources in state", 2, len(a.Resources()))

@@ -44,7 +44,7 @@ var exampleModules = []exampleModule{{
 	},
 	outputs: `{"available": 1, "secret_name": "orders-database"}`,
 	secret:  databasePassword, bindings: `secrets_wo = { password = var.secret }, secret_versions = { password = "1" }`,
-	update: rerunMigration, directYAMLRefusal: "cannot wait until",
+	update: rerunMigration, directYAMLRefusal: string(policy.FeatureReadyEdge),
 }, {
 	name: "operator", composition: "backup-operator", instance: "module.backups.typekro_instance.this",
 	objects: []string{
@@ -58,7 +58,7 @@ var exampleModules = []exampleModule{{
 	check: func(_ *testing.T, r moduleRun) {
 		r.k.Get(r.unique("BackupSchedule.backup.example.com"), "nightly").MustHave(".spec.schedule", "0 3 * * *")
 	},
-	outputs: `{"available": 1}`, directYAMLRefusal: "cannot wait until",
+	outputs: `{"available": 1}`, directYAMLRefusal: string(policy.FeatureReadyEdge),
 }, {
 	name: "helm-releases", composition: "chart-release", instance: `module.releases.typekro_instance.this["cache"]`,
 	objects: []string{"default HelmRelease cache", `typekro-singletons HelmRepository "charts"`},

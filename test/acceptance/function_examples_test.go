@@ -52,7 +52,7 @@ func TestRenderNamesEveryBadOption(t *testing.T) {
 	w := tfcli.New(t, tfcli.Tofu)
 	w.Config(exampleFile(t, "resources/typekro_composition/resource.tf")+exampleFile(t, "functions/render/function.tf"),
 		`side = "bundle"`, `side = "both", allow_plaintext_secrets = "yes", sides = 2`)
-	w.PlanFails("side must be one of", "allow_plaintext_secrets must be true or false", `there is no option "sides"`)
+	w.PlanFails("INVALID_ARGUMENT", `"bundle" "definition" "instance"`, "allow_plaintext_secrets must", `"sides"`)
 }
 
 func TestTheSharedObjectsRenderWithAnEmptyInstance(t *testing.T) {

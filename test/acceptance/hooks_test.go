@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
@@ -74,7 +75,7 @@ func TestAHookInASingletonRunsForEachConsumerInTheSingletonsName(t *testing.T) {
 			}},
 		}}}))
 		s.exits(1, s.on("deploy", "-f", "hooks.json")...).MustSay("HOOK_NOT_ALLOWED", `"cache/seed"`)
-		s.exits(1, s.on("render", "-f", "hooks.json")...).MustSay("cannot run a hook", `"cache/seed"`)
+		s.exits(1, s.on("render", "-f", "hooks.json")...).MustHaveError(diag.Unsupported, `"cache/seed"`)
 		s.k.MustBeGone("ConfigMap", "store")
 
 		s.exits(0, s.withHooks("--wait=false")...).MustSay("cache/seed ran")
@@ -166,8 +167,8 @@ resource "typekro_instance" "shop" {
 }`, "NAME", tfcli.Quote(s.name), "KIND", tfcli.Quote(s.kind), "TARGET", tfcli.Quote(string(s.target)), "SPACE", tfcli.Quote(s.k.Namespace))
 
 		describe(false)
-		s.PlanFails("cannot run a hook", "satisfied_externally")
-		if refused := s.exits(1, s.on("render", "-f", "hooks.yaml")...).MustSay("cannot run a hook"); refused.Stdout != "" {
+		s.PlanFails().MustHaveError(diag.Unsupported, "satisfied_externally")
+		if refused := s.exits(1, s.on("render", "-f", "hooks.yaml")...).MustHaveError(diag.Unsupported, `"mark"`); refused.Stdout != "" {
 			t.Errorf("want no YAML: %s", refused)
 		}
 

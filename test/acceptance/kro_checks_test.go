@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -88,9 +89,9 @@ types = { Port = { number = "integer" } }`, kroInstance("shop", "spec = { ports 
 	a.try(`spare = "string", `, "")
 	a.PlanFails("KRO_BREAKING_CHANGE", "spec.spare", "allow_breaking_changes", a.kind+" "+a.k.Namespace+"/shop")
 	a.try(`name     = "_NAME_"`, `name = "_NAME_-new"`)
-	a.PlanFails("KRO_KIND_TAKEN", fmt.Sprintf("belongs to the definition %q", a.name))
+	a.PlanFails().MustHaveError(diag.KindTaken, fmt.Sprintf("%q", a.name))
 	a.try("# composition", `api_version = "kro.run/v1"`)
-	a.PlanFails("KRO_KIND_TAKEN", "has the version v1alpha1")
+	a.PlanFails().MustHaveError(diag.KindTaken, "v1alpha1")
 
 	// KRO does not look into a map's values, so the server drops the new field.
 	a.edit(`number = "integer"`, `number = "integer", protocol = "string"`, "number = 80", `number = 80, protocol = "UDP"`)
@@ -114,7 +115,7 @@ func TestKRONewGraphMustNotPruneUnderTheOldSpec(t *testing.T) {
 	condition := []string{"config = {", "config = {\ninclude_when = [\"$${schema.spec.on}\"]"}
 	lost := fmt.Sprintf("would delete ConfigMap %[1]s/reader, ConfigMap %[1]s/shop,", a.k.Namespace)
 	a.try(append(field, condition...)...)
-	a.PlanFails("KRO_UNSAFE_TRANSITION", lost, "two applies")
+	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
 	a.try(append(append(field, condition...), `"first"`, "terraform_data.later.output", `"second"`, `"third"`)...)
 	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
 
@@ -152,13 +153,13 @@ func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {
 	c := cluster.New(t, cluster.Options{NoKRO: true, NoOmitFunction: true})
 	a, widget := newKROApp(t, c), kube.NewWidget()
 	a.define(kroGreeter)
-	a.ApplyFails("Warning: KRO is not installed", "Error: KRO is not installed", "typekro_runtime_bootstrap")
+	a.ApplyFails().MustHaveWarning(diag.KROMissing).MustHaveError(diag.KROMissing, "typekro_runtime_bootstrap")
 
 	if err := c.StartKRO(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	a.try("# resources", widgetNode(widget, ""), "# composition", kroShortTimeouts)
-	a.ApplyFails("Warning: Kind is not served", "Error: Kind is not served", `"widget"`, widget.Kind, "prerequisites")
+	a.ApplyFails().MustHaveWarning(diag.KindMissing).MustHaveError(diag.KindMissing, `"widget"`, widget.Kind, "prerequisites")
 	a.k.MustBeGone(rgdKind, a.name)
 
 	a.try(`"first"`, `"$${schema.spec.greeting == '' ? omit() : dyn('x')}"`)
@@ -188,7 +189,7 @@ func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
 		"edge":      {resources: optional + node("following", `after = ["optional"]`), says: []string{`"following"`, "optional"}},
 		"hook": {
 			resources: node("first", "") + node("last", `after = ["between"]`) + `between = { hook = { command = ["true"], satisfied_externally = true }, after = ["first"] }`,
-			says:      []string{`"between"`, "hook between children"},
+			says:      []string{`"between"`, "UNSUPPORTED_CAPABILITY"},
 		},
 		"used":    {resources: crd(widget.CRD) + widgetNode(widget, ""), says: []string{`"crd"`, "Move the CRD to prerequisites"}},
 		"dollars": {resources: "crd = { manifests = " + tfcli.Quote(strings.Replace(widget.CRD, "spec: {type", "spec: {description: 'is ${X}', type", 1)) + " }", says: []string{"a CRD with ${ in it", "prerequisites"}},

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
@@ -131,7 +132,7 @@ func TestKRONewKindReplacesTheDefinitionAfterItsInstances(t *testing.T) {
 
 	// The retained CRD would refuse this, and only after the instance was gone.
 	a.try("# composition", `scope = "Cluster"`, `namespace   = "_NAMESPACE_"`, "", `metadata = { name`, `metadata = { namespace = "_NAMESPACE_", name`)
-	a.PlanFails("KRO_KIND_TAKEN", "has the scope Namespaced")
+	a.PlanFails().MustHaveError(diag.KindTaken, "Namespaced")
 
 	a.edit(`"_KIND_"`, `"New_KIND_"`)
 	a.Apply()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
@@ -15,7 +16,7 @@ func TestKRODefinitionOutlivesItsInstances(t *testing.T) {
 	rgd, child := a.k.UID(rgdKind, a.name), a.k.UID("ConfigMap", "shop")
 
 	a.edit(`"first"`, `"second"`)
-	a.Apply("-replace=" + kroComposition).MustSay("all its 3 instances")
+	a.Apply("-replace="+kroComposition).MustHaveWarning(diag.InstancesRolled, "/shop", "/blog", "/outside")
 	a.k.Get(rgdKind, a.name).MustHave(".metadata.uid", rgd)
 	a.k.Get("ConfigMap", "shop").MustHave(".metadata.uid", child).MustHave(".data.edition", "second")
 

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -96,12 +97,12 @@ resources = {
     `+kroConfigMap("app", "")+`
   }
 }`, kroInstance("shop", fmt.Sprintf(`spec = { image = %q, run = "one" }`, cluster.ImageFails)))
-	a.ApplyFails("OBJECT_FAILED", `"migration"`, "Job "+a.k.Namespace+"/migration-one has failed")
+	a.ApplyFails().MustHaveError(diag.ObjectFailed, `"migration"`, "Job "+a.k.Namespace+"/migration-one")
 	a.k.MustBeGone("ConfigMap", "app")
 
 	// A Job's template is immutable, so KRO could try for ever.
 	a.edit(cluster.ImageFails, "migration:2")
-	a.ApplyFails("OBJECT_FAILED", "KRO cannot apply a child", "field is immutable")
+	a.ApplyFails("OBJECT_FAILED", "field is immutable")
 
 	a.edit(`"one"`, `"two"`)
 	a.Apply()
@@ -126,7 +127,7 @@ status_modes = { here = "client-only" }`,
 
 	// Neither edit changes the instance's generation, so its Ready condition stays as it is.
 	a.edit(`"first"`, `"second"`)
-	a.Apply().MustSay("KRO_INSTANCES_ROLLED", "its instance")
+	a.Apply().MustHaveWarning(diag.InstancesRolled, "/shop")
 	a.k.Get("ConfigMap", "shop").MustHave(".data.edition", "second")
 	if status := a.status(); status["edition"] != "second" || status["here"] != "second!" || status["constant"] != "yes" {
 		t.Errorf("the status is %v", status)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -42,7 +43,7 @@ func TestTheFirstOfEverChangingPasswordsIsKept(t *testing.T) {
 		a.mustHold("web", "generated-1")
 
 		k.Delete("Secret", a.pinName())
-		next().ApplyFails("the apply will stop", `Error: Pinned Secret was changed`, `the pinned value of "password" is gone`)
+		next().ApplyFails().MustHaveWarning(diag.PinnedSecret).MustHaveError(diag.PinnedSecret, `"password"`)
 		k.MustBeGone("Secret", a.pinName())
 		k.Get("Secret", "login").MustHave(".data.password", inBase64("generated-1"))
 		next().Destroy()
@@ -134,5 +135,6 @@ output "kro_plain" { value = provider::typekro::render(merge(local.web, { target
 	w.Config(renderedSecrets+`
 output "refused" { value = provider::typekro::render(local.web, local.shop) }
 output "unbound" { value = provider::typekro::render(local.web, { name = "shop" }, local.plain) }`, "TARGET", "direct")
-	w.PlanFails(`in plain text: "password", "token"`, `have no value: "password", "token"`).MustNotSay("first-value")
+	w.PlanFails().MustHaveError(diag.UnboundInput, `"password", "token"`, "allow_plaintext_secrets").
+		MustHaveError(diag.UnboundInput, `"password", "token"`, "secrets_wo").MustNotSay("first-value")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -103,7 +104,7 @@ func TestSingletonConsumersInSeparateProcesses(t *testing.T) {
 		s := newCLICache(t, target, k)
 		s.atOnce("deploy", "a", "b", "c", "d", "e")
 		uid := s.mustServe("small", "a", "b", "c", "d", "e")
-		s.Standalone("delete", "cache"+s.suffix+"/main", "-n", policy.SingletonNamespace).MustFail("is a singleton")
+		s.Standalone("delete", "cache"+s.suffix+"/main", "-n", policy.SingletonNamespace).MustFail().MustHaveError(diag.SingletonShared)
 		s.atOnce("delete", "a", "b", "c")
 		if s.mustServe("small", "d", "e") != uid {
 			t.Error("the singleton was recreated")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -133,7 +134,7 @@ func TestSingletonIsSharedChangedByItsCreatorAndGoesWithItsLastConsumer(t *testi
 
 		t.Log("another composition must match")
 		s.configure(shops("small") + cacheUser("blog", "local.cache", "large", "news"))
-		s.ApplyFails("SINGLETON_MISMATCH", `differs from "shop`+s.suffix+`", which made it, in spec.size`)
+		s.ApplyFails().MustHaveError(diag.SingletonMismatch, "shop"+s.suffix, "spec.size")
 		s.mustServe("small")
 		k.MustBeGone("ConfigMap", "news")
 
@@ -229,7 +230,7 @@ resource "typekro_instance" "rival" {
   namespace   = "typekro-singletons"
   spec        = { size = "large" }
 }`, `"first"`, `"second"`)
-		s.PlanFails("SINGLETON_SHARED", "is a singleton", "/east")
+		s.PlanFails().MustHaveError(diag.SingletonShared, "/east")
 
 		t.Log("its definition stays for the consumers when its own composition goes")
 		s.configure(localCache+cacheUser("shop", "local.cache", "small", "east"), `"first"`, `"second"`)

@@ -138,22 +138,25 @@ func (s site) refusesNewerFormats(t *testing.T) {
 			t.Errorf("the refusal changed the cluster:\n%s", diff)
 		}
 	}
-	for phrase, edit := range map[string]func(map[string]any){
-		"the record of": func(stored map[string]any) {
+	for _, newer := range []struct {
+		refusal string
+		edit    func(stored map[string]any)
+	}{
+		{string(diag.UnsupportedVersion), func(stored map[string]any) {
 			must(t, unstructured.SetNestedField(stored, int64(99), "attributes", "record", "version"))
-		},
-		"private state has format version 99": func(stored map[string]any) { stored["private"] = base64.StdEncoding.EncodeToString(newerPrivate) },
-		"newer provider version":              func(stored map[string]any) { stored["schema_version"] = 99 },
+		}},
+		{string(diag.UnsupportedVersion), func(stored map[string]any) { stored["private"] = base64.StdEncoding.EncodeToString(newerPrivate) }},
+		{"newer provider version", func(stored map[string]any) { stored["schema_version"] = 99 }}, // OpenTofu's own words
 	} {
-		s.Write(tfcli.StateFile, editInstances(t, state, edit))
-		mustRefuse(phrase)
+		s.Write(tfcli.StateFile, editInstances(t, state, newer.edit))
+		mustRefuse(newer.refusal)
 	}
 	s.Write(tfcli.StateFile, state)
 
 	const name = "typekro-notes-mine"
 	format := s.kube.Get("ConfigMap", name).GetLabels()[inventory.FormatLabel]
 	s.kube.Patch("ConfigMap", name, `metadata: {labels: {`+inventory.FormatLabel+`: "99"}}`)
-	mustRefuse("has format version 99", "Upgrade the provider")
+	mustRefuse(string(diag.InventoryUnreadable), "99")
 	s.kube.Patch("ConfigMap", name, `metadata: {labels: {`+inventory.FormatLabel+`: "`+format+`"}}`)
 }
 
