@@ -59,6 +59,7 @@ func instance(p *plan.Plan, s subject, in plan.Instance) (*artifact.Plan, diag.L
 	b.out.Owner.Name, _ = p.Instance.Name.Text()
 	b.out.Owner.Namespace, _ = p.Instance.Namespace.Text()
 	b.bind(p)
+	b.dropGuarded()
 	if b.Target == policy.KRO {
 		b.addKROInstance(p)
 	} else {
@@ -117,7 +118,9 @@ func newBuilder(s subject) *builder {
 		Owner:    artifact.Owner{Composition: s.identity.Name, APIVersion: s.identity.APIVersion, Kind: s.identity.Kind},
 		Status:   []artifact.Projection{}, RequiredCapabilities: []policy.Capability{}, Diagnostics: diag.List{},
 	}}
-	if b.byID = plan.ByID(b.nodes); s.Target == policy.KRO {
+	b.byID = plan.ByID(b.nodes)
+	b.inlineGuarded()
+	if s.Target == policy.KRO {
 		b.outside = b.outsideNodes()
 	}
 	return b

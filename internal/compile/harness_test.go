@@ -39,8 +39,13 @@ func deploy(t sketch.T, target policy.Target, composition, instance string) depl
 // deployValues also has KRO's builder accept every RGD that it compiles.
 func deployValues(t sketch.T, target policy.Target, arguments *expr.Value, in plan.Instance) deployment {
 	t.Helper()
+	return deployCaptured(t, capture(t, target, arguments), in)
+}
+
+func deployCaptured(t sketch.T, c *plan.Composition, in plan.Instance) deployment {
+	t.Helper()
 	var d deployment
-	d.definition, d.instance = sketch.Compile(t, capture(t, target, arguments), in)
+	d.definition, d.instance = sketch.Compile(t, c, in)
 	previewed, problems := preview.Of(d.instance)
 	d.preview = sketch.Must(t, previewed, problems)
 	for _, resource := range d.definition.Resources {

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -44,7 +45,19 @@ func Plan(c *Composition, arguments *expr.Value) (string, diag.List) {
 	if planned == nil || !planned.Known() {
 		return "", problems
 	}
-	return document(planned, problems)
+	// A plan needs neither artifact outputs nor a target that can run it, so only the preview's problems count.
+	instance.Artifacts = expr.UnknownValue()
+	compiled, _ := compile.Instance(c.Composition, instance)
+	return document(planned, append(problems, sureFailures(compiled)...))
+}
+
+// sureFailures reports what a deployment of a plan would be refused for, such as an expression that fails.
+func sureFailures(compiled *artifact.Plan) diag.List {
+	if compiled == nil {
+		return nil
+	}
+	_, problems := preview.Of(compiled)
+	return problems
 }
 
 // Compile returns an instance's artifact plan, as canonical JSON.
@@ -53,7 +66,7 @@ func Compile(c *Composition, arguments *expr.Value) (string, diag.List) {
 	if !isKnown(compiled) {
 		return "", problems
 	}
-	return document(compiled, problems)
+	return document(compiled, append(problems, sureFailures(compiled)...))
 }
 
 // Render returns YAML, and whether that is known: known YAML may be empty.

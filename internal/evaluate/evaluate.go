@@ -5,6 +5,7 @@ package evaluate
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -177,10 +178,14 @@ func (e Evaluator) instantiate(result *Result, resource *artifact.Resource, temp
 func (e Evaluator) withoutSecret(err error, resource *artifact.Resource) error {
 	failure, ok := errors.AsType[*expr.Error](err)
 	if ok && e.HoldsSecrets && slices.ContainsFunc(resource.SensitivePaths, failure.Path.Overlaps) {
-		failure.Cause = errors.New("it failed, and as it reads a secret the cause is not shown")
-		if failure.Pending {
-			failure.Cause = errors.New("a key or index that it reads is missing")
+		cause := "it failed, and as it reads a secret the cause is not shown"
+		switch {
+		case failure.Pending:
+			cause = "a key or index that it reads is missing"
+		case strings.HasPrefix(failure.Cause.Error(), "illegal base64 data"):
+			cause = "base64.decode got text that is not base64. CEL has decoded a Secret's data already: read it with string() alone"
 		}
+		failure.Cause = errors.New(cause)
 	}
 	return err
 }

@@ -70,6 +70,9 @@ func Expand(iterators []Iterator, scope Scope, limit int) (Expansion, error) {
 		if p, ok := result.(placeholder); ok {
 			items, blocked = []any{p}, stronger(blocked, p)
 			expansion.Blocked = blocked
+			if _, isLive := p.(Symbolic); isLive {
+				items[0] = Symbolic{} // The text is the list's, not an item's.
+			}
 		} else if !isList {
 			return Expansion{}, failure(iterator.List, fmt.Errorf("for_each takes a list, not %s", TypeName(result)))
 		}
@@ -92,7 +95,7 @@ func Expand(iterators []Iterator, scope Scope, limit int) (Expansion, error) {
 // scope first keeps Expand cheap.
 func (s Scope) Only(values ...*Value) Scope {
 	narrowed := Scope{}
-	for _, root := range List(values...).Roots() {
+	for _, root := range append(List(values...).Roots(), partialMode) {
 		if variable, ok := s[root]; ok {
 			narrowed[root] = variable
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -22,6 +23,11 @@ type Variable struct {
 	// Partial says that Data is only the part of a live object that is known
 	// beforehand, so that a reference to any other field is Symbolic.
 	Partial bool
+}
+
+// Has reports whether all that a reference reads of v is at hand.
+func (v Variable) Has(reference Reference) bool {
+	return obstacle(v.Data, reference.Path, reference.Depth, v.Partial) == nil
 }
 
 // Scope maps names to variables.
@@ -175,7 +181,9 @@ func (e evaluation) template(v *Value) (any, *Error) {
 		case string:
 			text.WriteString(computed)
 		case placeholder:
-			text.WriteString(part.Interpolation())
+			if symbolic, ok := computed.(Symbolic); ok {
+				text.WriteString(symbolic.Text)
+			}
 			blocked = stronger(blocked, computed)
 		default:
 			return nil, failure(v, fmt.Errorf("%s is %s, and text joins only strings: convert it with string()", part.Interpolation(), TypeName(computed)))
@@ -212,6 +220,9 @@ func (e evaluation) expression(v *Value) (any, *Error) {
 			return nil, failed
 		}
 	}
+	if e.scope.isPartial() && blocked != (Unknown{}) {
+		return e.partially(v.Expression), nil
+	}
 	if reference, plain := v.AsReference(); plain && blocked != nil {
 		// A copy of an object or a list keeps the parts of it that are at hand.
 		if tree, found := reference.Path.Get(e.scope[reference.Root].Data); found && !IsPlaceholder(tree) {
@@ -225,15 +236,27 @@ func (e evaluation) expression(v *Value) (any, *Error) {
 }
 
 func (e evaluation) run(expression *Expression) (any, error) {
+	spent := &meter{}
+	result, err := compute(expression, e.scope, spent)
+	e.budget.cost += min(spent.spent, CostLimit)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := jsonOf(result)
+	if err != nil || e.forVariable {
+		return tree, err
+	}
+	return withoutOmitted(tree)
+}
+
+func compute(expression *Expression, scope Scope, spent *meter) (ref.Val, error) {
 	program, err := expression.program()
 	if err != nil {
 		return nil, err
 	}
-	spent := &meter{}
-	defer func() { e.budget.cost += min(spent.spent, CostLimit) }()
 	activation := map[string]any{meterVariable: spent}
 	for _, root := range rootsOf(expression.references) {
-		if variable, bound := e.scope[root]; bound {
+		if variable, bound := scope[root]; bound {
 			activation[root] = variable.view()
 		}
 	}
@@ -244,11 +267,7 @@ func (e evaluation) run(expression *Expression) (any, error) {
 	if !spent.spend(sizeOf(result, CostLimit)) {
 		return nil, errTooCostly
 	}
-	tree, err := jsonOf(result)
-	if err != nil || e.forVariable {
-		return tree, err
-	}
-	return withoutOmitted(tree)
+	return result, nil
 }
 
 func (v Variable) view() any {

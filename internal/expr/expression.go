@@ -24,11 +24,13 @@ type Expression struct {
 	// unknown means that an unknown value was substituted into the term.
 	unknown bool
 	program func() (cel.Program, error)
+	// parts holds the programs that its partial evaluations have needed.
+	parts *programCache
 }
 
 // NewExpression returns the expression of a term.
 func NewExpression(term *Term) *Expression {
-	e := &Expression{term: term, source: term.String()}
+	e := &Expression{term: term, source: term.String(), parts: new(programCache)}
 	for _, reference := range referencesOf(term) {
 		if reference.Root == unknownRoot {
 			e.unknown = true

@@ -103,6 +103,9 @@ func meterDeclarations() []cel.EnvOption {
 					// Unlike an error value, this cannot be absorbed by || or &&.
 					panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded})
 				}
+				if name == payForLoop {
+					return inKeyOrder(args[len(args)-1])
+				}
 				return args[len(args)-1]
 			})))
 	}

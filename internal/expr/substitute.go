@@ -70,6 +70,19 @@ func (r rewritten) asTerm() *Term {
 }
 
 func (s Substitution) rewrite(t *Term) rewritten {
+	if t.Spelling == nil {
+		return s.rewriteUnspelled(t)
+	}
+	unspelled := *t
+	unspelled.Spelling = nil
+	result := s.rewriteUnspelled(&unspelled)
+	if result.term != nil {
+		result.term = result.term.Spelled(s.respelled(t.Spelling))
+	}
+	return result
+}
+
+func (s Substitution) rewriteUnspelled(t *Term) rewritten {
 	if t.Op == IdentOp && s[t.Name] != nil {
 		return rewritten{value: s[t.Name]}
 	}
@@ -149,6 +162,7 @@ func (s Substitution) rewriteHas(selection *Term) rewritten {
 	}
 	if !operand.value.Is(ObjectKind) {
 		tested := rebuild(selection, []rewritten{operand})
+		tested.term.Spelling = nil
 		return rebuild(Call("has"), []rewritten{tested})
 	}
 	step, _ := stepOf(selection)

@@ -30,6 +30,8 @@ type Term struct {
 	Args  []*Term
 	// Optional marks a selection written x.?f.
 	Optional bool
+	// Spelling is nil for a term that was written in CEL.
+	Spelling *Spelling
 }
 
 // optionalEntry is the pseudo-function around a list item or map key written ?x.

@@ -214,6 +214,7 @@ func (c *capturing) checkNode(scope *typecheck.Scope, node *Node, shape typechec
 		shape = typecheck.Shape{}
 	}
 	scope.Value(typecheck.Site{Node: node.ID, Locals: iterators, MayOmit: true}, node.Desired, shape)
+	node.Desired = scope.Encoded(node.Desired)
 }
 
 func (c *capturing) checkStatus(scope *typecheck.Scope) map[string]extv1.JSONSchemaProps {

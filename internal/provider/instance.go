@@ -5,10 +5,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -59,10 +62,30 @@ func (i instance) describe(_ context.Context, at step) (description, diag.List) 
 	}
 	described.lastRead = recordedFiles(at.before)
 	maps.Copy(described.lastRead, composition.recorded)
+	// The apply policy decides whether an object is written as its template has it.
+	described.knowsStatus = deployment != nil && config["apply"].IsFullyKnown() && config["apply_overrides"].IsFullyKnown()
+	if deployment != nil && deployment.Plan.Known() && digests.SemanticContent == at.before.Text("semantic_content_digest") {
+		keepFirstReleasePreview(deployment, at.before.Nested("objects"))
+	}
 	if loaded != nil {
 		described.composition = loaded.Identity.Name
 	}
 	return described, problems
+}
+
+// keepFirstReleasePreview leaves the entries of an unchanged instance as the first
+// release stored them, so that a more precise preview is no change to plan.
+func keepFirstReleasePreview(deployment *engine.Deployment, stored tfvalue.Attributes) {
+	isStored := func(node string, entry preview.Entry) bool { return norm.NFC.String(entry.JSON()) == stored.Text(node) }
+	earlier := sync.OnceValue(func() *preview.Preview {
+		previewed, _ := preview.OfFirstRelease(deployment.Plan) // It is nil if it has errors.
+		return previewed
+	})
+	for node, entry := range deployment.Preview.Objects {
+		if !isStored(node, entry) && earlier() != nil && isStored(node, earlier().Objects[node]) {
+			deployment.Preview.Objects[node] = earlier().Objects[node]
+		}
+	}
 }
 
 // instanceArguments returns an instance's arguments without its composition,

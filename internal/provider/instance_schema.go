@@ -62,7 +62,7 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			"On `kro`, the keys that start with `@` are what the provider itself writes."),
 		"status": schema.DynamicAttribute{
 			Computed:            true,
-			MarkdownDescription: "The composition's `status`, kept up to date by each refresh. A field that needs no live data is known in the plan, and one whose data is missing is null.",
+			MarkdownDescription: "The composition's `status`, kept up to date by each refresh. A plan knows each field that the configuration decides or the apply leaves alone. A field whose data is missing is null.",
 		},
 		fileDigests: fileDigestsAttribute("If `composition` is a plain value that names files: the SHA-256 of each as of the last apply, by path. " +
 			"Otherwise null, as a `typekro_composition` has its own."),

@@ -73,6 +73,8 @@ type description struct {
 	incidental tfvalue.Attributes
 	// lastRead are the files that the composition had when it was last applied.
 	lastRead files.Digests
+	// knowsStatus means that a plan may fill in status fields that read objects.
+	knowsStatus bool
 	// undecided lists the nodes on which the apply has the last word. Only an empty plan shows them.
 	undecided []string
 }

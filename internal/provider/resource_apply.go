@@ -24,10 +24,12 @@ func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 	}
 	left := s.take(described.identity.ID)
 	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: left, creates: true})
+	problems.Add(statusDiffers(described, planned, status)...)
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 	if state := lifecycle.Created(left, described.wanted(), outcome); state != nil {
 		resp.State.Raw = r.withStatus(planned, status).With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
 		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+		resp.Diagnostics.Append(storeOrigins(ctx, resp.Private, described)...)
 	}
 }
 
@@ -49,7 +51,10 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	// A failed update keeps the old arguments, so that the next plan shows the edit again.
 	attributes := before.With(r.statusAttributes(status))
 	if !problems.HasErrors() {
-		attributes = r.withStatus(tfvalue.AttributesOf(req.Plan.Raw), status)
+		planned := tfvalue.AttributesOf(req.Plan.Raw)
+		attributes = r.withStatus(planned, status)
+		resp.Diagnostics.Append(tfvalue.Diagnostics(statusDiffers(described, planned, status))...)
+		resp.Diagnostics.Append(storeOrigins(ctx, resp.Private, described)...)
 	}
 	state := lifecycle.Updated(prior, described.wanted(), outcome)
 	resp.State.Raw = attributes.With(r.stateAttributes(state)).As(req.Plan.Raw.Type())

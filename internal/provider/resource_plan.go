@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
@@ -72,6 +73,13 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 
 	problems.Add(s.kinds.reserve(described.deployment)...)
 	planned = planned.With(pending)
+	if described.knowsStatus {
+		var known preview.Before
+		if change.Action == lifecycle.Update && change.KeepsRecord {
+			known = statusBefore(ctx, req.Private, before, prior, wanted)
+		}
+		planned["status"] = tfvalue.FromJSON(described.deployment.Preview.KnownStatus(known))
+	}
 	if change.KeepsRecord {
 		planned["record"] = before["record"]
 	}

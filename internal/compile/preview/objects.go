@@ -2,6 +2,7 @@ package preview
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
@@ -61,12 +62,24 @@ func variableOf(resource *artifact.Resource, objects []map[string]any, blocked a
 }
 
 func (e *evaluation) masked(resource *artifact.Resource, objects ...map[string]any) []map[string]any {
-	if !e.mask {
+	if e.mode == revealing {
 		return objects
+	}
+	// Partial evaluation has masked the secrets within a computed list or map. The
+	// instance and the RGD are literal, so only their paths tell what is secret.
+	isComputed := e.mode == partial && !strings.HasPrefix(resource.ID, "@") && !kinds.IsSecret(resource.Identity.GroupKind())
+	hide := func(field any) (any, bool) {
+		switch field.(type) {
+		case map[string]any, []any:
+			if isComputed {
+				return field, true
+			}
+		}
+		return mask(field)
 	}
 	for _, path := range resource.SensitivePaths {
 		for i, object := range objects {
-			objects[i], _ = path.Replace(object, mask).(map[string]any)
+			objects[i], _ = path.Replace(object, hide).(map[string]any)
 		}
 	}
 	return objects

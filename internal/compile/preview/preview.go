@@ -23,7 +23,9 @@ type Preview struct {
 	// Status is a tree. A leaf that needs live or unknown data is expr.Unknown.
 	Status map[string]any
 
-	// scope holds what the templates set, for the consumers of a singleton.
+	plan   *artifact.Plan
+	values evaluate.Values
+	// scope holds what the templates set.
 	scope expr.Scope
 }
 
@@ -48,16 +50,29 @@ type Entry struct {
 
 // Of previews a plan, with every secret masked. It reports what is sure to
 // fail: an expression, or two nodes that are one object.
-func Of(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, true) }
+func Of(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, partial) }
+
+// OfFirstRelease is Of as the first release stored it: an expression that reads
+// anything live or secret is one placeholder.
+func OfFirstRelease(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, whole) }
 
 // Revealing is Of with nothing masked but the sensitive inputs that secrets lacks.
 func Revealing(p *artifact.Plan, secrets map[string]string) (*Preview, diag.List) {
-	return compute(p, secrets, false)
+	return compute(p, secrets, revealing)
 }
+
+// mode says how much a preview shows.
+type mode int
+
+const (
+	partial mode = iota
+	whole
+	revealing
+)
 
 type evaluation struct {
 	plan *artifact.Plan
-	mask bool
+	mode mode
 	// wary leaves open whether an unfinished node exists.
 	wary      bool
 	evaluator evaluate.Evaluator
@@ -70,15 +85,18 @@ type evaluation struct {
 	problems diag.List
 }
 
-func compute(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview, diag.List) {
+func compute(p *artifact.Plan, secrets map[string]string, m mode) (*Preview, diag.List) {
 	scope, err := p.Bindings.Predicted(secrets)
 	if err != nil {
 		return nil, diag.From(err, diag.InvalidSchema)
 	}
-	e := walk(evaluation{plan: p, mask: mask}, scope)
+	if m == partial {
+		scope = scope.Partially()
+	}
+	e := walk(evaluation{plan: p, mode: m}, scope)
 	// An unknown part of a template may turn out to read any node, and be inactive with it.
 	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.values[r.ID].Activity >= evaluate.Unknown }) {
-		e = walk(evaluation{plan: p, mask: mask, wary: true}, scope)
+		e = walk(evaluation{plan: p, mode: m, wary: true}, scope)
 	}
 	if e.budget.IsSpent() {
 		return nil, e.problems.Distinct()
@@ -95,8 +113,8 @@ func compute(p *artifact.Plan, secrets map[string]string, mask bool) (*Preview, 
 func walk(e evaluation, scope expr.Scope) *evaluation {
 	e.scope, e.values, e.names = maps.Clone(scope), evaluate.Values{}, new(evaluate.Names)
 	e.evaluator = evaluate.New(e.plan, scope)
-	e.evaluator.HoldsSecrets, e.evaluator.Budget = !e.mask, &e.budget
-	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}, scope: e.scope}
+	e.evaluator.HoldsSecrets, e.evaluator.Budget = e.mode == revealing, &e.budget
+	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}, plan: e.plan, values: e.values, scope: e.scope}
 	for i := range e.plan.Resources {
 		resource := &e.plan.Resources[i]
 		if e.visit(resource); e.budget.IsSpent() {
@@ -143,7 +161,7 @@ func (e *evaluation) fail(node string, err error) {
 
 // share shows the objects of a singleton, and lets others read what is known of its status.
 func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
-	inner, problems := compute(resource.Singleton, nil, e.mask)
+	inner, problems := compute(resource.Singleton, nil, e.mode)
 	for _, problem := range problems {
 		e.problems.Add(problem.On(artifact.SingletonKey(resource.ID, problem.Node), problem.Path))
 	}

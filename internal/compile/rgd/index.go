@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
@@ -20,6 +21,8 @@ type index struct {
 	// read marks the nodes that the graph or its status reads, directly or not.
 	read  map[string]bool
 	kinds map[schema.GroupKind]bool
+	// instanceSchema is that of the variable schema.
+	instanceSchema *spec.Schema
 }
 
 func (s Source) indexed() Source {
@@ -27,6 +30,7 @@ func (s Source) indexed() Source {
 		byID: plan.ByID(s.Nodes), gated: map[string][]policy.Edge{},
 		awaited: map[string]bool{}, read: map[string]bool{}, kinds: map[schema.GroupKind]bool{},
 	}
+	s.instanceSchema, _ = expr.InstanceSchema(s.Schemas.Spec.OpenAPI, true) // Capture has checked it.
 	for _, edge := range s.Edges {
 		if (edge.Kind == policy.ExistenceEdge || edge.Kind == policy.ReadyEdge) && !s.Outside[edge.From] && !s.Outside[edge.To] {
 			s.gated[edge.To] = append(s.gated[edge.To], edge)

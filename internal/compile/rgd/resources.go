@@ -57,7 +57,7 @@ func (w *writer) resource(node plan.Node) *expr.Value {
 	fields["readyWhen"] = w.expressions(node.Readiness.ReadyWhen)
 	var dimensions []*expr.Value
 	for _, iterator := range node.Iteration {
-		dimensions = append(dimensions, expr.Object(map[string]*expr.Value{iterator.Name: w.expression(iterator.List)}))
+		dimensions = append(dimensions, expr.Object(map[string]*expr.Value{iterator.Name: w.expression(w.inKeyOrder(iterator.List, nil))}))
 	}
 	if len(dimensions) > 0 {
 		fields["forEach"] = expr.List(dimensions...)
@@ -73,7 +73,7 @@ var remainingNulls = map[nulls.Reason]string{
 
 // object writes a template or an external reference, and warns of the nulls that KRO may still send.
 func (w *writer) object(node plan.Node, desired *expr.Value) *expr.Value {
-	object, remainders := nulls.LeaveOut(desired.Substitute(w.bindings), func(leaf *expr.Value) bool { return !tooLong(leaf) })
+	object, remainders := nulls.LeaveOut(w.inKeyOrder(desired, node.Iteration).Substitute(w.bindings), func(leaf *expr.Value) bool { return !tooLong(leaf) })
 	for _, remainder := range remainders {
 		if remainder.Reason == nulls.TopLevel && kinds.Schema(node.Identity.GroupVersionKind()) != nil {
 			continue // a built-in kind takes it for absent

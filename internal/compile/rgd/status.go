@@ -13,7 +13,7 @@ func (w *writer) status() *expr.Value {
 	var status *expr.Value
 	for _, projection := range w.Status.Projections {
 		if projection.PersistedPath != nil {
-			status = withPath(status, projection.Path, w.text(allOrNothing(projection.Value)))
+			status = withPath(status, projection.Path, w.text(allOrNothing(w.inKeyOrder(projection.Value, nil))))
 		}
 	}
 	digest, _ := w.digest.Term()

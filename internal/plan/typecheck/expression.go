@@ -12,6 +12,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Type checks a value as one expression, and returns its type, or nil after an error.
@@ -157,20 +158,12 @@ func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference e
 // below returns the schema one step down, which is nil where anything may
 // stand, and whether the step is to a field that a closed object lacks.
 func below(schema *spec.Schema, step expr.Step) (child *spec.Schema, missing bool) {
-	if schema == nil {
-		return nil, false
+	child = kinds.Below(schema, step)
+	if schema == nil || child != nil || schema.Items != nil || schema.AdditionalProperties != nil {
+		return child, false
 	}
-	if property, declared := schema.Properties[step.Key]; declared && step.Kind == expr.KeyStep {
-		return &property, false
-	}
-	switch freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields"); {
-	case schema.Items != nil:
-		return schema.Items.Schema, false
-	case schema.AdditionalProperties != nil:
-		return schema.AdditionalProperties.Schema, false
-	default:
-		return nil, !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
-	}
+	freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
+	return nil, !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
 }
 
 // Condition checks an entry of include_when or ready_when.

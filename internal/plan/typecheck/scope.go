@@ -43,6 +43,8 @@ type Scope struct {
 
 	variables map[string]Shape
 	typeNames map[*spec.Schema]string
+	// encoded holds, for each expression that gives bytes, the one that gives their base64.
+	encoded map[*expr.Value]*expr.Value
 	// open means that parts of the composition are missing, and any name may be one of theirs.
 	open bool
 }
@@ -50,7 +52,7 @@ type Scope struct {
 // NewScope returns the scope of the variables. Targets are any further shapes
 // that values will be checked against.
 func NewScope(variables map[string]Shape, targets []Shape, open bool) (*Scope, error) {
-	s := &Scope{Types: expr.Types{}, variables: variables, typeNames: map[*spec.Schema]string{}, open: open}
+	s := &Scope{Types: expr.Types{}, variables: variables, typeNames: map[*spec.Schema]string{}, encoded: map[*expr.Value]*expr.Value{}, open: open}
 	schemas := map[string]*spec.Schema{}
 	for _, name := range sortedKeys(variables) {
 		s.declare(variables[name], schemas)

@@ -53,9 +53,10 @@ func (s *Scope) fit(site Site, value *expr.Value, want *cel.Type) {
 		site.MayOmit = false
 	}
 	got := s.Type(site, value)
-	if got == nil {
+	if got == nil || s.fitBytes(site, value, got, want) {
 		return
 	}
+	s.warnOfDecodingTwice(site, value)
 	err := s.Checker.Fit(got, want)
 	if err == nil {
 		return

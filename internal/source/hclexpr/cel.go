@@ -114,30 +114,7 @@ func same(a, b *expr.Term) bool {
 	return a == b || a.Op == b.Op && a.Name == b.Name && a.Const == b.Const && a.Optional == b.Optional && slices.EqualFunc(a.Args, b.Args, same)
 }
 
-func not(t *expr.Term) *expr.Term {
-	if b, ok := t.Const.(bool); ok {
-		return expr.Const(!b)
-	}
-	if t.IsCall(operators.LogicalNot) {
-		return t.Args[0]
-	}
-	return expr.Call(operators.LogicalNot, t)
-}
-
-func and(a, b *expr.Term) *expr.Term { return connect(operators.LogicalAnd, true, a, b) }
-
-func or(a, b *expr.Term) *expr.Term { return connect(operators.LogicalOr, false, a, b) }
-
-func connect(operator string, neutral bool, a, b *expr.Term) *expr.Term {
-	switch {
-	case a.Const == neutral, b.Const == !neutral:
-		return b
-	case b.Const == neutral, a.Const == !neutral:
-		return a
-	default:
-		return expr.Call(operator, a, b)
-	}
-}
+var not, and, or = expr.Not, expr.And, expr.Or
 
 // choice returns condition ? yes : no.
 func choice(condition, yes, no *expr.Term) *expr.Term {

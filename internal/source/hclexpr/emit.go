@@ -175,6 +175,9 @@ func (l *Lowerer) fitted(v value, to target) *expr.Term {
 	default:
 		term = l.required(v).term
 	}
+	if term != invalid.term {
+		term = term.Spelled(v.spelling)
+	}
 	if !v.mayBeNull() && !fits(v.typ, to.want) {
 		return expr.Dyn(term)
 	}

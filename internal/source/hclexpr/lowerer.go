@@ -63,11 +63,13 @@ type frame struct {
 	// facts lists the conditions that hold here.
 	facts []fact
 	needs needs
+	// mentions lists the references in the expressions that are being lowered.
+	mentions []mention
 }
 
 // New returns a Lowerer for a file.
 func New(source Source, scope Scope) *Lowerer {
-	return &Lowerer{source: source, scope: scope, locals: map[localKey]*local{}, budget: baseBudget + budgetPerByte*source.size}
+	return &Lowerer{source: source, scope: scope, locals: map[localKey]*local{}, budget: baseBudget + budgetPerByte*len(source.text)}
 }
 
 func (l *Lowerer) report(d diag.Diagnostic) value {
@@ -113,14 +115,17 @@ func (l *Lowerer) lower(e hclsyntax.Expression) value {
 	if l.depth > maxDepth {
 		return l.report(diag.Errorf(diag.LimitExceeded, "operators and locals nest more than %d deep", maxDepth))
 	}
-	reported := len(l.Problems)
+	if l.depth == 1 {
+		l.mentions = nil
+	}
+	reported, mentioned := len(l.Problems), len(l.mentions)
 	v := l.dispatch(e)
 	l.charge(e, v)
 	if l.budget < 0 || len(l.Problems) > reported && !v.written {
 		return invalid
 	}
 	v.at = l.at
-	return l.narrowed(v)
+	return l.spelled(e, l.narrowed(v), mentioned)
 }
 
 func (l *Lowerer) dispatch(e hclsyntax.Expression) value {
@@ -179,7 +184,7 @@ func (l *Lowerer) charge(e hclsyntax.Expression, v value) {
 		l.spend(v.stored())
 	}
 	if l.budget < 0 {
-		l.report(diag.Errorf(diag.LimitExceeded, "locals and loops expand the file past the limit of %d terms", baseBudget+budgetPerByte*l.source.size).
+		l.report(diag.Errorf(diag.LimitExceeded, "locals and loops expand the file past the limit of %d terms", baseBudget+budgetPerByte*len(l.source.text)).
 			Fix("Make many similar objects with for_each."))
 	}
 }

@@ -80,7 +80,7 @@ func (l *Lowerer) logical(operator string, lhs, rhs hclsyntax.Expression) value 
 	right, rightNeeds := l.observe(func() value { return l.toBool(l.lower(rhs)) })
 	l.needs.addAll(leftNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(rightNeeds.all(), decides(right))) })
 	l.needs.addAll(rightNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(leftNeeds.all(), decides(left))) })
-	return condition(connect(operator, neutral, left.term, right.term))
+	return condition(expr.Connect(operator, neutral, left.term, right.term))
 }
 
 func (l *Lowerer) equality(operator string, a, b value) *expr.Term {

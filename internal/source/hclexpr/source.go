@@ -12,12 +12,12 @@ import (
 type Source struct {
 	origin diag.Place
 	lines  []string
-	size   int
+	text   string
 }
 
 // NewSource returns the source of a text that lies at origin: in an argument, or in a file.
 func NewSource(text string, origin diag.Place) Source {
-	return Source{origin: origin, lines: strings.Split(text, "\n"), size: len(text)}
+	return Source{origin: origin, lines: strings.Split(text, "\n"), text: text}
 }
 
 // Withhold keeps the lines of a range from being quoted.

@@ -22,7 +22,11 @@ func (l *Lowerer) template(values []value) value {
 			pending.Reset()
 		}
 	}
-	for _, v := range each(values, l.toString) {
+	for _, given := range values {
+		v := l.toString(given)
+		if v.term != invalid.term {
+			v.term = v.term.Spelled(given.spelling)
+		}
 		if v.parts == nil {
 			v.parts = []value{v}
 		}

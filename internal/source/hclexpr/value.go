@@ -47,6 +47,8 @@ type value struct {
 	exact *fraction
 
 	at hcl.Range
+	// spelling is that of the expression at at, unless the value is constant or written.
+	spelling *expr.Spelling
 }
 
 func computed(t typ, term *expr.Term) value { return value{typ: t, term: term} }
@@ -171,7 +173,12 @@ func (v value) integer() (int64, bool) {
 }
 
 // stored returns the term that holds v, null or not, within a collection.
-func (v value) stored() *expr.Term { return choice(v.isSet(), v.term, nullTerm) }
+func (v value) stored() *expr.Term {
+	if v.isSet().Op == expr.ConstOp {
+		return choice(v.isSet(), v.term, nullTerm)
+	}
+	return choice(v.isSet(), v.term, nullTerm).Spelled(v.spelling)
+}
 
 func (v value) storedType() typ {
 	t := v.typ

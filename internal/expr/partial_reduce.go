@@ -1,0 +1,252 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+)
+
+// reduce returns a term that gives the same as t, with its decided choices made,
+// its loops unrolled, and its lists and maps written out as far as they are known.
+func (p *partial) reduce(t *Term) *Term {
+	if t.Op == ConstOp || t.Op == IdentOp || p.isSpent() {
+		return t
+	}
+	// What reads an object is taken apart too, so that each reference is judged by its own path.
+	if e := p.expression(t); p.obstacle(e) == nil && !p.readsObject(e) {
+		return t
+	}
+	return p.step(t).Spelled(t.Spelling)
+}
+
+func (p *partial) step(t *Term) *Term {
+	if variables, body := t.bound(); variables != nil {
+		return p.reduceMacro(t, variables, body)
+	}
+	if t.IsCall(operators.Conditional) {
+		test := p.reduce(t.Args[0])
+		if holds, decided := p.decide(test); decided && holds {
+			return p.reduce(t.Args[1])
+		} else if decided {
+			return p.reduce(t.Args[2])
+		}
+		return t.withArgs(test, p.operand(t.Args[1]), p.operand(t.Args[2]))
+	}
+	if t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
+		holder := p.operand(t.Args[0].Args[0])
+		if field, known := p.lookUp(holder, Const(t.Args[0].Name)); known {
+			return Const(field != nil)
+		}
+		return t.withArgs(t.Args[0].withArgs(holder))
+	}
+	args := make([]*Term, len(t.Args))
+	for i, arg := range t.Args {
+		args[i] = p.operand(arg)
+	}
+	t = t.withArgs(args...)
+	if result := p.call(t); result != nil {
+		return result
+	}
+	return t
+}
+
+// operand is reduce for a part of a term. A list or a map that was not written
+// as one stays untyped, so that the term around it still passes the type check.
+func (p *partial) operand(t *Term) *Term {
+	reduced := p.reduce(t)
+	if reduced.Op != t.Op && (reduced.Op == ListOp || reduced.Op == MapOp) {
+		return Dyn(reduced)
+	}
+	return reduced
+}
+
+func (t *Term) withArgs(args ...*Term) *Term {
+	changed := *t
+	changed.Args = args
+	return &changed
+}
+
+// call simplifies a term whose arguments are reduced, or returns nil.
+func (p *partial) call(t *Term) *Term {
+	isMethod := func(name string, args int) bool { return t.Op == MethodOp && t.Name == name && len(t.Args) == 1+args }
+	switch {
+	case t.Op == SelectOp:
+		return p.selected(t.Args[0], Const(t.Name), t.Optional)
+	case t.IsCall(operators.Index), t.IsCall(operators.OptIndex):
+		return p.selected(t.Args[0], t.Args[1], t.IsCall(operators.OptIndex))
+	case t.IsCall(operators.In) && bare(t.Args[1]).Op == MapOp:
+		if field, known := p.lookUp(t.Args[1], t.Args[0]); known {
+			return Const(field != nil)
+		}
+	case t.IsCall("size") && len(t.Args) == 1, isMethod("size", 0):
+		if items, ok := p.writtenItems(bare(t.Args[0])); ok {
+			return Const(int64(len(items)))
+		}
+	case t.IsCall(operators.LogicalAnd), t.IsCall(operators.LogicalOr):
+		return p.logical(t.Args[0], t.Args[1], t.IsCall(operators.LogicalOr))
+	case t.IsCall(operators.Add):
+		return p.concatenated(t.Args[0], t.Args[1])
+	case isMethod("merge", 1):
+		return p.merged(t.Args[0], t.Args[1])
+	case isMethod("flatten", 0):
+		return p.flattened(t.Args[0], Const(int64(1)))
+	case isMethod("flatten", 1):
+		return p.flattened(t.Args[0], t.Args[1])
+	case isMethod("orValue", 1):
+		if value, known := p.unwrapped(t.Args[0]); known && value != nil {
+			return value
+		} else if known {
+			return t.Args[1]
+		}
+	}
+	return nil
+}
+
+// logical simplifies && or ||, of which either side decides if it is dominant.
+func (p *partial) logical(a, b *Term, dominant bool) *Term {
+	first, firstDecided := p.decide(a)
+	second, secondDecided := p.decide(b)
+	switch {
+	case firstDecided && first == dominant, secondDecided && second == dominant:
+		return Const(dominant)
+	case firstDecided:
+		return b
+	case secondDecided:
+		return a
+	default:
+		return nil
+	}
+}
+
+// unwrapped returns the value of an optional, which is nil if that is empty.
+func (p *partial) unwrapped(t *Term) (value *Term, known bool) {
+	if inner := bare(t); inner.IsCall("optional.of") && len(inner.Args) == 1 {
+		return inner.Args[0], true
+	}
+	computed, _ := p.value(t)
+	optional, known := computed.(*types.Optional)
+	if !known || !optional.HasValue() {
+		return nil, known
+	}
+	return t.Method("value"), true
+}
+
+func (p *partial) selected(holder, key *Term, optional bool) *Term {
+	switch field, known := p.lookUp(holder, key); {
+	case !known:
+		return nil
+	case !optional:
+		return field
+	case field == nil:
+		return Call("optional.none")
+	default:
+		return Call("optional.of", field)
+	}
+}
+
+// reduceMacro binds a variable, or unrolls a loop, by substitution.
+func (p *partial) reduceMacro(t *Term, variables []*Term, body int) *Term {
+	if t.IsCall("cel.bind") {
+		return p.reduce(p.substituted(t.Args[2], variables, p.operand(t.Args[1])))
+	}
+	t = t.withArgs(slices.Concat([]*Term{p.operand(t.Args[0])}, t.Args[1:])...)
+	var result *Term
+	switch t.Name {
+	case "optMap":
+		if value, known := p.unwrapped(t.Args[0]); known && value != nil {
+			result = Call("optional.of", p.reduce(p.substituted(t.Args[body], variables, value)))
+		} else if known {
+			result = Call("optional.none")
+		}
+	case "map", "filter", "transformList", "transformMap", "transformMapEntry":
+		result = p.unrolled(t, variables, t.Args[body:])
+	}
+	if result == nil || p.isSpent() {
+		return t
+	}
+	return result
+}
+
+func (p *partial) substituted(body *Term, variables []*Term, values ...*Term) *Term {
+	with := Substitution{}
+	for i, variable := range variables {
+		replacement := p.expression(values[i])
+		with[variable.Name] = Computed(replacement)
+		p.work += body.mentions(variable.Name) * len(replacement.source)
+	}
+	if p.isSpent() {
+		for i := range variables {
+			body = Call("cel.bind", variables[i], values[i], body)
+		}
+		return body
+	}
+	return with.rewrite(body).asTerm()
+}
+
+func (t *Term) mentions(variable string) int {
+	count := 0
+	if t.Op == IdentOp && t.Name == variable {
+		count++
+	}
+	for _, arg := range t.Args {
+		count += arg.mentions(variable)
+	}
+	return count
+}
+
+// unrolled writes out a loop, or returns nil if it is not known which rounds it has.
+func (p *partial) unrolled(t *Term, variables, body []*Term) *Term {
+	rounds, ok := p.rounds(t.Args[0], len(variables))
+	if !ok {
+		return nil
+	}
+	test, transform := Const(true), body[len(body)-1]
+	if t.Name == "filter" {
+		test, transform = body[0], variables[0]
+	} else if len(body) == 2 {
+		test = body[0]
+	}
+	var results []*Term
+	for _, values := range rounds {
+		passes, decided := p.decide(p.reduce(p.substituted(test, variables, values...)))
+		if !decided || p.isSpent() {
+			return nil
+		}
+		if !passes {
+			continue
+		}
+		switch result := p.reduce(p.substituted(transform, variables, values...)); t.Name {
+		case "transformMap":
+			results = append(results, values[0], result)
+		case "transformMapEntry":
+			entries, ok := p.entries(result)
+			if !ok {
+				return nil
+			}
+			results = append(results, mapOfEntries(entries).Args...)
+		default:
+			results = append(results, result)
+		}
+	}
+	if t.Name == "transformMap" || t.Name == "transformMapEntry" {
+		return MapOf(results...)
+	}
+	return ListOf(results...)
+}
+
+// rounds returns the values that a loop's one or two variables take.
+func (p *partial) rounds(collection *Term, variables int) ([][]*Term, bool) {
+	var rounds [][]*Term
+	if items, isList := p.items(collection); isList {
+		for i, item := range items {
+			rounds = append(rounds, []*Term{Const(int64(i)), item}[2-variables:])
+		}
+		return rounds, true
+	}
+	entries, isMap := p.entries(collection)
+	for _, entry := range entries {
+		rounds = append(rounds, []*Term{Const(entry.key), entry.value}[:variables])
+	}
+	return rounds, isMap && !slices.ContainsFunc(entries, entry.isOptional)
+}
