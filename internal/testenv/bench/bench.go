@@ -59,6 +59,9 @@ const (
 	apply   step = "apply"
 	replan  step = "no-op plan"
 	destroy step = "destroy"
+	// Only the bundle is upgraded.
+	upgradePlan step = "upgrade plan"
+	upgrade     step = "upgrade"
 )
 
 var steps = []step{apply, replan, destroy}
@@ -70,6 +73,8 @@ type measurement struct {
 	requests, writes int
 	// memory is the peak of the provider, in bytes. It is 0 without one, or where the system does not tell.
 	memory uint64
+	// commandMemory is the peak of the command itself.
+	commandMemory uint64
 	// state is the size of the state file afterwards.
 	state int64
 }

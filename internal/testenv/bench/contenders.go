@@ -31,8 +31,9 @@ var (
 	oneInstance   = &contender{"objects", "typekro, one instance", 10, true, withTofu(ours, Workload.oneInstance)}
 	kubectlOnKRO  = &contender{"kro", "kubectl and KRO", 1, true, withKubectlOnKRO}
 	onKRO         = &contender{"kro", "typekro on kro", 1, true, withTofu(ours, kroInstances)}
+	bundle        = &contender{"bundle", "typekro, a large bundle", 1, true, withBundle}
 
-	contenders = []*contender{kubectl, instances, floor, kubectlOnKRO, onKRO, manifests, manyInstances, manyFloor, oneInstance}
+	contenders = []*contender{kubectl, instances, floor, kubectlOnKRO, onKRO, manifests, manyInstances, manyFloor, oneInstance, bundle}
 )
 
 func directInstances(w Workload) Files { return w.Instances(policy.Direct) }

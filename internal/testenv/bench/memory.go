@@ -12,18 +12,20 @@ import (
 // samplingPeriod is short beside a plugin's life. The kernel keeps each peak, so only the last moment can be missed.
 const samplingPeriod = 50 * time.Millisecond
 
-// peakOfPlugins gives the highest resident memory, in bytes, of any provider that
-// a process starts until done is closed. It gives 0 on a system without /proc.
-func peakOfPlugins(parent int, done <-chan struct{}) (peak uint64) {
+// peakMemory gives the highest resident memory, in bytes, of a process and of any provider
+// that it starts, until done is closed. It gives 0 on a system without /proc.
+func peakMemory(parent int, done <-chan struct{}) (own, plugins uint64) {
 	ticker := time.NewTicker(samplingPeriod)
 	defer ticker.Stop()
 	unrelated := map[string]bool{}
 	for {
 		select {
 		case <-done:
-			return peak
+			return own, plugins
 		case <-ticker.C:
 		}
+		status, _ := os.ReadFile("/proc/" + strconv.Itoa(parent) + "/status")
+		own = max(own, peakOf(status))
 		entries, _ := os.ReadDir("/proc")
 		for _, entry := range entries {
 			if pid := entry.Name(); !unrelated[pid] {
@@ -31,12 +33,16 @@ func peakOfPlugins(parent int, done <-chan struct{}) (peak uint64) {
 				unrelated[pid] = statusField(status, "PPid") != strconv.Itoa(parent)
 				// The kernel cuts names short. Between fork and exec, a child has its parent's name and memory.
 				if !unrelated[pid] && strings.HasPrefix(statusField(status, "Name"), "terraform-prov") {
-					kibibytes, _ := strconv.ParseUint(statusField(status, "VmHWM"), 10, 64)
-					peak = max(peak, kibibytes<<10)
+					plugins = max(plugins, peakOf(status))
 				}
 			}
 		}
 	}
+}
+
+func peakOf(status []byte) uint64 {
+	kibibytes, _ := strconv.ParseUint(statusField(status, "VmHWM"), 10, 64)
+	return kibibytes << 10
 }
 
 // statusField gives the first word of a field of /proc/PID/status, or "".

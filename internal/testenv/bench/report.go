@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,6 +18,9 @@ const (
 	MaxStateBytes = 400_000
 
 	maxMemoryBytes = 300_000_000
+	// The limits for the plan of the bundle's upgrade.
+	maxBundleCPUSeconds  = 10
+	maxBundleMemoryBytes = 500_000_000
 )
 
 // quantity is one figure of a measurement.
@@ -30,12 +34,13 @@ func inUnits(size float64, format string) func(float64) string {
 }
 
 var (
-	elapsed  = quantity{func(m measurement) float64 { return m.elapsed.Seconds() }, inUnits(1, "%.2f s")}
-	cpu      = quantity{func(m measurement) float64 { return m.cpu.Seconds() }, inUnits(1, "%.2f s")}
-	requests = quantity{func(m measurement) float64 { return float64(m.requests) }, inUnits(1, "%.0f")}
-	writes   = quantity{func(m measurement) float64 { return float64(m.writes) }, inUnits(1, "%.0f")}
-	memory   = quantity{func(m measurement) float64 { return float64(m.memory) }, inUnits(1e6, "%.0f MB")}
-	state    = quantity{func(m measurement) float64 { return float64(m.state) }, inUnits(1e3, "%.0f kB")}
+	elapsed   = quantity{func(m measurement) float64 { return m.elapsed.Seconds() }, inUnits(1, "%.2f s")}
+	cpu       = quantity{func(m measurement) float64 { return m.cpu.Seconds() }, inUnits(1, "%.2f s")}
+	requests  = quantity{func(m measurement) float64 { return float64(m.requests) }, inUnits(1, "%.0f")}
+	writes    = quantity{func(m measurement) float64 { return float64(m.writes) }, inUnits(1, "%.0f")}
+	memory    = quantity{func(m measurement) float64 { return float64(m.memory) }, inUnits(1e6, "%.0f MB")}
+	allMemory = quantity{func(m measurement) float64 { return float64(m.memory + m.commandMemory) }, inUnits(1e6, "%.0f MB")}
+	state     = quantity{func(m measurement) float64 { return float64(m.state) }, inUnits(1e3, "%.0f kB")}
 
 	ratio = inUnits(1, "%.3gx")
 )
@@ -61,6 +66,9 @@ func targets() []target {
 		{"No-op plan, writes", writes, run{instances, replan}, kubectl, 0, false},
 		{"Destroy", elapsed, run{instances, destroy}, manifests, 1.0 / 20, true},
 		{"State", state, run{instances, apply}, manifests, MaxStateBytes, false},
+		{"Upgrade plan of a bundle, CPU time", cpu, run{bundle, upgradePlan}, nil, maxBundleCPUSeconds, false},
+		{"Upgrade plan of a bundle, memory with OpenTofu's", allMemory, run{bundle, upgradePlan}, nil, maxBundleMemoryBytes, false},
+		{"State of a bundle", state, run{bundle, upgrade}, nil, MaxStateBytes, false},
 	}
 	for _, shape := range []struct {
 		name string
@@ -92,9 +100,13 @@ func (r Results) Markdown() string {
 	row("Tool", "Apps", "Step", "Rounds", "Time", "CPU time", "Requests", "Writes", "Provider's memory", "State")
 	row("---", "--:", "---", "--:", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, who := range contenders {
-		for _, s := range steps {
+		apps := fmt.Sprint(r.options.Apps * who.scale)
+		if who == bundle {
+			apps = fmt.Sprint(bundleApps)
+		}
+		for _, s := range slices.Concat(steps, []step{upgradePlan, upgrade}) {
 			if m, measured := r.median(run{who, s}); measured {
-				row(who.name, fmt.Sprint(r.options.Apps*who.scale), string(s), fmt.Sprint(len(r.rounds[run{who, s}])),
+				row(who.name, apps, string(s), fmt.Sprint(len(r.rounds[run{who, s}])),
 					elapsed.in(m), cpu.in(m), requests.in(m), writes.in(m), memory.ifAny(m), state.ifAny(m))
 			}
 		}
@@ -115,7 +127,7 @@ func (q quantity) ifAny(m measurement) string {
 func (r Results) judge(t target) []string {
 	ours, measured := r.median(t.ours)
 	theirs, compared := r.median(run{t.peer, t.ours.step})
-	if !measured || (t.isRatio && !compared) || (t.limit == maxMemoryBytes && ours.memory == 0) {
+	if !measured || (t.isRatio && !compared) || ((t.limit == maxMemoryBytes || t.limit == maxBundleMemoryBytes) && ours.memory == 0) {
 		return nil
 	}
 	beside, times := "-", "-"

@@ -146,7 +146,8 @@ func (t *trial) execute(ctx context.Context, stdout io.Writer, tool toolchain.To
 		return err
 	}
 	defer context.AfterFunc(ctx, process.Kill)()
-	t.current.memory = max(t.current.memory, peakOfPlugins(cmd.Process.Pid, process.Done()))
+	own, plugins := peakMemory(cmd.Process.Pid, process.Done())
+	t.current.commandMemory, t.current.memory = max(t.current.commandMemory, own), max(t.current.memory, plugins)
 	err = process.Wait()
 	t.current.elapsed += time.Since(began)
 	t.current.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
