@@ -263,7 +263,8 @@ func TestAPlanHoldsObjectsAsStringsAndLeavesLiveValuesOpen(t *testing.T) {
 			t.Errorf("the object %s is %v, and not a string of JSON", id, object)
 		}
 	}
-	if unknown["phase"] != true || unknown["status"].(map[string]any)["uid"] != true || after["status"].(map[string]any)["mode"] != "a" {
+	before := change.Before.(map[string]any)["status"].(map[string]any)
+	if status := after["status"].(map[string]any); unknown["phase"] != true || status["uid"] == nil || status["uid"] != before["uid"] || status["mode"] != "a" {
 		t.Errorf("the plan knows %v, and leaves open %v", after["status"], unknown)
 	}
 }
