@@ -46,7 +46,7 @@ linters:
     rules:
       - path: _test\.go$
         linters: [forbidigo, forcetypeassert, gocognit, unparam]
-      - path-except: ^internal/(bootstrap|source|compile|plan|evaluate|ownership|artifact|kinds|expr|policy|diag)/
+      - path-except: ^internal/(bootstrap|source|compile|plan|evaluate|ownership|changes|artifact|kinds|expr|policy|diag)/
         linters: [forbidigo]
 
   settings:
@@ -105,6 +105,11 @@ linters:
           list-mode: lax
           allow: [&ownership github.com/typekro/terraform-provider-typekro/internal/ownership, *artifact, *expr, *policy, *diag]
           deny: *layers
+        changes:
+          files: ["**/internal/changes/**", "!$test"]
+          list-mode: lax
+          allow: [&changes github.com/typekro/terraform-provider-typekro/internal/changes, *artifact, *expr, *kinds, *policy, *diag]
+          deny: *layers
         plan:
           files: ["**/internal/plan/**", "!$test"]
           list-mode: lax
@@ -113,7 +118,7 @@ linters:
         compile:
           files: ["**/internal/compile/**", "!$test"]
           list-mode: lax
-          allow: [&compile github.com/typekro/terraform-provider-typekro/internal/compile, *evaluate, *plan, *artifact, *expr, *kinds, *policy, *diag]
+          allow: [&compile github.com/typekro/terraform-provider-typekro/internal/compile, *changes, *evaluate, *plan, *artifact, *expr, *kinds, *policy, *diag]
           deny: *layers
         source:
           files: ["**/internal/source/**", "!$test"]
@@ -128,26 +133,26 @@ linters:
         k8sops:
           files: ["**/internal/k8sops/**", "!$test"]
           list-mode: lax
-          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *ownership, *evaluate, *artifact, *expr, *kinds, *policy, *diag]
+          allow: [&k8sops github.com/typekro/terraform-provider-typekro/internal/k8sops, *changes, *ownership, *evaluate, *artifact, *expr, *kinds, *policy, *diag]
           deny: *layers
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
-          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *k8sops, *ownership, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *k8sops, *changes, *ownership, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
         cli:
           files: ["**/internal/cli/**", "!$test"]
           list-mode: lax
-          allow: [&cli github.com/typekro/terraform-provider-typekro/internal/cli, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&cli github.com/typekro/terraform-provider-typekro/internal/cli, *changes, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
         provider:
           files: ["**/internal/provider/**", "!$test"]
           list-mode: lax
-          allow: [&provider github.com/typekro/terraform-provider-typekro/internal/provider, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&provider github.com/typekro/terraform-provider-typekro/internal/provider, *changes, *engine, *k8sops, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
 
         pure:
-          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,artifact,kinds,expr,policy,diag}/**", "!$test"]
+          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,changes,artifact,kinds,expr,policy,diag}/**", "!$test"]
           list-mode: lax
           allow: [net/netip, net/url]
           deny:

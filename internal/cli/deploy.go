@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/hook"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
-	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
 // The default time limits. That of a change is the provider's.
@@ -134,8 +135,12 @@ The exit code is 0 if nothing would change, 1 if something would, and more after
 }
 
 func (a *app) diff(ctx context.Context, bundle deployer.Bundle) {
-	changes, problems := deployer.Diff(ctx, a.connect(), bundle)
+	found, problems := deployer.Diff(ctx, a.connect(), bundle)
 	a.check(problems)
-	a.differs = len(changes) > 0
-	a.answer(view.Changes(changes), map[string]any{"changes": canon.OrEmpty(changes)})
+	a.differs = len(found) > 0
+	differences := make([]view.Difference, len(found))
+	for i, change := range found {
+		differences[i] = view.Difference{Change: change, Effect: changes.EffectOf(change.Live, change.Planned, change.Action == report.Recreated)}
+	}
+	a.answer(view.Changes(differences), map[string]any{"changes": differences})
 }

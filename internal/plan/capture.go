@@ -154,6 +154,8 @@ func (c *capturing) finish() (*Composition, diag.List) {
 	if c.problems.HasErrors() || c.open {
 		return nil, c.problems
 	}
+	c.Entries = maps.Clone(c.groups)
+	maps.DeleteFunc(c.Entries, func(id string, nodes []string) bool { return len(nodes) == 0 || slices.Equal(nodes, []string{id}) })
 	c.Outputs = map[string]*expr.Value{}
 	if c.status != nil {
 		maps.Copy(c.Outputs, c.status.Fields)

@@ -19,6 +19,8 @@ type Composition struct {
 	Inputs []Input
 	// Capabilities are those that any instance may need.
 	Capabilities []policy.Capability
+	// Entries lists the nodes of each entry that is not simply the node of its own id.
+	Entries map[string][]string
 	// Digest covers the graph and the inputs. It is empty while a leaf is unknown.
 	Digest string
 

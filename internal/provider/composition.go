@@ -33,6 +33,7 @@ func (c composition) describe(_ context.Context, at step) (description, diag.Lis
 		derived:    tfvalue.Attributes{"definition_digest": tfvalue.Unknown(tftypes.String), fileDigests: fileDigestsValue(loaded)},
 		lastRead:   recordedFiles(at.before),
 	}
+	described.policiesUnknown = !config["apply"].IsFullyKnown()
 	if loaded != nil {
 		name := loaded.Identity.Name
 		described.composition, described.identity.Name, described.identity.ID = name, name, name

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
@@ -63,13 +64,15 @@ func (i instance) describe(_ context.Context, at step) (description, diag.List) 
 	described.lastRead = recordedFiles(at.before)
 	maps.Copy(described.lastRead, composition.recorded)
 	// The apply policy decides whether an object is written as its template has it.
-	described.knowsStatus = deployment != nil && config["apply"].IsFullyKnown() && config["apply_overrides"].IsFullyKnown()
+	described.policiesUnknown = !config["apply"].IsFullyKnown() || !config["apply_overrides"].IsFullyKnown()
+	described.knowsStatus = deployment != nil && !described.policiesUnknown
 	if deployment != nil && deployment.Plan.Known() && digests.SemanticContent == at.before.Text("semantic_content_digest") {
 		keepFirstReleasePreview(deployment, at.before.Nested("objects"))
 	}
 	if loaded != nil {
-		described.composition = loaded.Identity.Name
+		described.composition, described.entries = loaded.Identity.Name, loaded.Entries
 	}
+	described.protected = config.Texts(changes.ProtectionArgument)
 	return described, problems
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
@@ -53,6 +54,11 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			Optional: true, Computed: true, Default: stringdefault.StaticString(keep),
 			Validators:          []validator.String{stringvalidator.OneOf(keep, rollback)},
 			MarkdownDescription: "What a failed apply does with the objects that it created: `keep` (default) them for the retry, or `rollback`, which deletes those and nothing else.",
+		},
+		changes.ProtectionArgument: schema.ListAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "Kinds, such as `PersistentVolumeClaim` or `Cluster.postgresql.cnpg.io`, and ids of entries. " +
+				"A plan that would delete or replace such an object fails, and so does a destroy.",
 		},
 
 		"id":     computedText("`GROUP/KIND/NAMESPACE/NAME`, with no namespace for cluster scope. The instance is imported by it."),

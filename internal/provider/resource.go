@@ -7,9 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/engine/files"
@@ -77,25 +78,26 @@ type description struct {
 	knowsStatus bool
 	// undecided lists the nodes on which the apply has the last word. Only an empty plan shows them.
 	undecided []string
+	// protected is the argument prevent_deletion, and entries lists the nodes for which an entry's id stands there.
+	protected []string
+	entries   map[string][]string
+	// policiesUnknown means that an option of the apply policy is not known yet.
+	policiesUnknown bool
 }
 
 func (d description) wanted() lifecycle.Wanted {
-	wanted := lifecycle.Wanted{Identity: d.identity, NoCluster: d.noCluster}
+	wanted := lifecycle.Wanted{
+		Identity: d.identity, NoCluster: d.noCluster, Protected: d.protected,
+		Details: preview.UnknownDetails(), Snapshot: changes.Snapshot{AllUnknown: true, ComputedUnknown: true},
+	}
 	if d.deployment == nil {
 		return wanted
 	}
-	wanted.Digest, wanted.Objects = d.deployment.Plan.CompiledArtifact, lifecycle.Objects{}
-	for node, entry := range d.deployment.Preview.Objects {
-		switch {
-		case entry.Unknown:
-			wanted.Objects[node] = lifecycle.Object{Unknown: true}
-		case entry.Inactive:
-			wanted.Objects[node] = lifecycle.Object{}
-		default:
-			// Terraform normalizes every string, so state would never equal any other form.
-			wanted.Objects[node] = lifecycle.Object{JSON: norm.NFC.String(entry.JSON())}
-		}
-	}
+	plan := d.deployment.Plan
+	wanted.Digest, wanted.Objects = plan.CompiledArtifact, d.deployment.Preview.Stored()
+	wanted.Snapshot = d.deployment.Preview.Snapshot(plan, wanted.Objects)
+	wanted.Snapshot.Entries, wanted.Snapshot.PoliciesUnknown = d.entries, d.policiesUnknown
+	wanted.Details = preview.DetailsOf(wanted.Snapshot, plan.Known())
 	return wanted
 }
 

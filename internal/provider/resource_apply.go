@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
@@ -49,7 +51,11 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 
 	// A failed update keeps the old arguments, so that the next plan shows the edit again.
+	// Only prevent_deletion takes effect all the same: a destroy reads it from the state.
 	attributes := before.With(r.statusAttributes(status))
+	if protected, has := config[changes.ProtectionArgument]; has {
+		attributes[changes.ProtectionArgument] = protected
+	}
 	if !problems.HasErrors() {
 		planned := tfvalue.AttributesOf(req.Plan.Raw)
 		attributes = r.withStatus(planned, status)
@@ -113,6 +119,7 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Location: ownLocation(connected), Done: result.Done}
 	if problems.HasErrors() {
 		outcome.Phase = artifact.PhaseIncomplete
+		outcome.Refused = problems.Has(diag.WriteRefused) && cmp.Or(a.config.Text("on_failure"), keep) == keep
 	}
 	return outcome, result.Status, problems
 }
@@ -173,6 +180,9 @@ func (s *session) remove(ctx context.Context, state *lifecycle.State) diag.List 
 	}
 	if connection != lifecycle.Same {
 		return state.CheckConnection(connection)
+	}
+	if problems := errorsOf(state.ReviewDestroy()); len(problems) > 0 {
+		return problems
 	}
 	_, problems = cluster.Delete(ctx, state.Owner(), k8sops.DeleteOptions{Caller: caller(state)})
 	return problems

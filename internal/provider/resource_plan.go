@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
@@ -24,7 +25,11 @@ func (r *managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	// Only the first pass of a replacement can have named a successor.
 	secondPass := req.State.Raw.IsNull() && private.Successor != nil
 	private.Successor = nil
-	if !req.Plan.Raw.IsNull() && !problems.HasErrors() {
+	switch {
+	case problems.HasErrors():
+	case req.Plan.Raw.IsNull():
+		problems = r.reviewDestroy(ctx, req)
+	default:
 		private.Successor, problems = r.plan(ctx, req, resp, secondPass)
 	}
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); !problems.HasErrors() {
@@ -66,6 +71,10 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 	if wanted.Identity.ID != "" && wanted.Objects != nil && !wanted.NoCluster && !secondPass {
 		problems.Add(s.checkUnique(wanted.Identity.ID)...)
 	}
+	problems.Add(checkProtected(described, prior, wanted)...)
+	if prior != nil {
+		s.refreshed.LoadOrStore(prior.ID, refreshed{prior, prior.Private.Digest})
+	}
 	if change.Action == lifecycle.Keep {
 		resp.Plan.Raw = req.State.Raw
 		return &wanted.Identity, problems
@@ -87,16 +96,43 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 	if change.Action == lifecycle.Replace {
 		resp.RequiresReplace = path.Paths{causeOfReplacement(before, planned)}
 	}
-	if !secondPass && !problems.HasErrors() {
-		if connection != lifecycle.Same {
-			prior = nil
-		}
-		if change.Action == lifecycle.Update && prior != nil && described.deployment != nil {
-			problems.Add(prior.UncheckedRecreates(described.deployment.Plan, wanted.Objects)...)
-		}
-		problems.Add(s.checkInCluster(ctx, described.deployment, prior, wanted, change.Action == lifecycle.Replace)...)
+	if !problems.HasErrors() {
+		problems.Add(s.checkChange(ctx, planning{described.deployment, prior, wanted, change.Action, connection, secondPass})...)
 	}
 	return &wanted.Identity, problems
+}
+
+// planning is one pass of a plan that is not empty.
+type planning struct {
+	deployment *engine.Deployment
+	prior      *lifecycle.State
+	wanted     lifecycle.Wanted
+	action     lifecycle.Action
+	connection lifecycle.Connection
+	secondPass bool
+}
+
+// checkChange reports what a plan deletes, and what the cluster says to the objects that it writes.
+func (s *session) checkChange(ctx context.Context, p planning) diag.List {
+	var set changes.Set
+	var problems diag.List
+	if p.connection == lifecycle.Same || p.connection == lifecycle.Offline {
+		set, problems = s.review(p)
+	}
+	if s.applying.Load() {
+		return errorsOf(problems)
+	}
+	if p.secondPass || problems.HasErrors() {
+		return problems
+	}
+	if p.connection != lifecycle.Same {
+		p.prior = nil
+	}
+	found := withoutNamed(s.checkInCluster(ctx, p.deployment, p.prior, p.wanted, p.action == lifecycle.Replace), set)
+	if s.recall(p.wanted.Identity.ID).hasFailed(p.wanted) {
+		found = lifecycle.AfterFailedApply(found)
+	}
+	return append(problems, withWayToDestroy(found)...)
 }
 
 // edited reports whether any attribute but the pending ones is to change.
@@ -115,7 +151,11 @@ func (r *managed) pendingAttributes(described description, wanted lifecycle.Want
 	if described.deployment != nil {
 		status = tfvalue.FromJSON(described.deployment.Preview.Status)
 	}
+	if len(described.undecided) > 0 {
+		wanted.Details = preview.UnknownDetails()
+	}
 	return r.subject.live(status).With(described.incidental, tfvalue.Attributes{
+		detailsAttribute:   detailsValue(wanted.Details),
 		"id":               tfvalue.TextOrUnknown(wanted.Identity.ID),
 		"objects":          objectsValue(wanted.Objects.WithUnknown(described.undecided)),
 		r.phaseAttribute(): tfvalue.Unknown(tftypes.String),
@@ -136,12 +176,12 @@ func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 // checkInCluster asks the cluster about the objects that are to change. With dry_run
 // off an update still reads them, so that the plan warns of each one that is recreated.
 func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
-	var written lifecycle.Objects
+	var written preview.Stored
 	if prior != nil {
 		written = prior.Objects
 	}
 	changing := wanted.Objects.Changed(written)
-	if len(changing) == 0 || s.cluster == nil || s.applying.Load() || !s.dryRun && !prior.InCluster() {
+	if len(changing) == 0 || s.cluster == nil || !s.dryRun && !prior.InCluster() {
 		return nil
 	}
 	if reachable, warnings := s.reachable(ctx); !reachable {
@@ -149,8 +189,7 @@ func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deploym
 	}
 	who := caller(prior)
 	who.Inherited = s.predecessor(wanted.Identity.ID)
-	problems := s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
-	return withWayToDestroy(problems)
+	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
 }
 
 // withWayToDestroy adds a remedy to the last error of a dry run. A destroy

@@ -22,7 +22,8 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
-	state, status, problems := r.provider.session.Load().refresh(ctx, prior)
+	s := r.provider.session.Load()
+	state, live, problems := s.refresh(ctx, prior)
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
@@ -30,31 +31,39 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	resp.State.Raw = before.With(r.stateAttributes(state), r.statusAttributes(status)).As(req.State.Raw.Type())
+	attempted := live.CompiledArtifact
+	if !live.Found {
+		attempted = before.Text("compiled_artifact_digest")
+	}
+	s.refreshed.Store(state.ID, refreshed{state, attempted})
+	attributes := r.stateAttributes(state)
+	if state.Details == prior.Details {
+		delete(attributes, detailsAttribute) // the null that an earlier release left is no drift
+	}
+	resp.State.Raw = before.With(attributes, r.statusAttributes(live.Status)).As(req.State.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 
-// refresh returns the state, which is nil if the resource is gone, and the live status, if there is one.
-func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecycle.State, map[string]any, diag.List) {
+// refresh returns the state, which is nil if the resource is gone, and what the cluster has of it.
+func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecycle.State, k8sops.State, diag.List) {
 	location, problems := s.locate(ctx, prior)
 	prior.Private.LastConnection = prior.Private.LastConnection.At(location)
 	connection := prior.Compare(location)
 	switch {
 	case problems.HasErrors() || !prior.InCluster() || connection == lifecycle.Offline:
-		return prior, nil, problems
+		return prior, k8sops.State{}, problems
 	case connection != lifecycle.Same:
-		return prior.Elsewhere(), nil, s.warnOnce("", prior.CheckConnection(connection))
+		return prior.Elsewhere(), k8sops.State{}, s.warnOnce("", prior.CheckConnection(connection))
 	}
-	s.refreshed.Store(prior.ID, prior.Record.Token)
 	live, problems := s.cluster.Refresh(ctx, prior.Owner(), caller(prior))
 	if problems.HasErrors() {
-		return prior, nil, problems
+		return prior, k8sops.State{}, problems
 	}
 	state, found := lifecycle.Refreshed(prior, lifecycle.Observation{
 		Found: live.Found, Token: live.Token, Digest: live.CompiledArtifact,
 		Finished: live.Phase != artifact.PhaseIncomplete, Drift: live.Drift,
 	})
-	return state, live.Status, append(problems, found...)
+	return state, live, append(problems, found...)
 }
 
 // ImportState writes nothing, as it runs during a plan. The update that

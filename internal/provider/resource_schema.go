@@ -16,6 +16,16 @@ const schemaVersion = 1
 func resourceSchema(ctx context.Context, description string, own map[string]schema.Attribute) schema.Schema {
 	attributes := map[string]schema.Attribute{
 		"phase": applyPhase(),
+		detailsAttribute: schema.SingleNestedAttribute{
+			Computed:            true,
+			MarkdownDescription: "What `objects` cannot show, and `typekro changes` needs to tell what a plan does. Each part is null if it is empty.",
+			Attributes: map[string]schema.Attribute{
+				"policies":      computedText("JSON: by id, the deletion, adoption and replacement policies that are not the default."),
+				"computed_from": computedText("JSON: by id, what the masked and live fields are computed from. Of a sensitive input only the version enters it."),
+				"entries":       computedText("JSON: the ids in `objects` of each entry that has others than its own."),
+				"names_digest":  computedText("A digest of the objects' kinds and names, which can be known while their fields are not."),
+			},
+		},
 		"record": schema.SingleNestedAttribute{
 			Computed:            true,
 			MarkdownDescription: "What ties the resource to its objects. It holds no credential, and changes only with a create.",

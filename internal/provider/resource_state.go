@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
@@ -51,10 +53,12 @@ func (r *managed) loadState(ctx context.Context, attributes tfvalue.Attributes, 
 	private, problems := loadPrivate(ctx, stored)
 	record := attributes.Nested("record")
 	state := &lifecycle.State{
-		ID:      attributes.Text("id"),
-		Phase:   artifact.Phase(attributes.Text(r.phaseAttribute())),
-		Objects: objectsOf(attributes),
-		Private: private,
+		ID:        attributes.Text("id"),
+		Phase:     artifact.Phase(attributes.Text(r.phaseAttribute())),
+		Objects:   objectsOf(attributes),
+		Details:   detailsOf(attributes),
+		Private:   private,
+		Protected: attributes.Texts(changes.ProtectionArgument),
 		Record: lifecycle.Record{
 			Version: record.Int("version"), Token: record.Text("token"), Cluster: record.Text("cluster"), Resumable: record.Bool("resumable"),
 			Form: lifecycle.Form{
@@ -67,10 +71,10 @@ func (r *managed) loadState(ctx context.Context, attributes tfvalue.Attributes, 
 }
 
 // objectsOf reads the preview. An entry that is unknown reads as null.
-func objectsOf(attributes tfvalue.Attributes) lifecycle.Objects {
-	entries, objects := attributes.Nested("objects"), lifecycle.Objects{}
+func objectsOf(attributes tfvalue.Attributes) preview.Stored {
+	entries, objects := attributes.Nested("objects"), preview.Stored{}
 	for node := range entries {
-		objects[node] = lifecycle.Object{JSON: entries.Text(node)}
+		objects[node] = preview.Text{JSON: entries.Text(node)}
 	}
 	return objects
 }
@@ -90,12 +94,13 @@ func (r *managed) phaseAttribute() string {
 func (r *managed) stateAttributes(state *lifecycle.State) tfvalue.Attributes {
 	objects := state.Objects
 	if objects == nil {
-		objects = lifecycle.Objects{}
+		objects = preview.Stored{}
 	}
 	return tfvalue.Attributes{
 		"id":               tfvalue.TextOrNull(state.ID),
 		r.phaseAttribute(): tfvalue.TextOrNull(string(state.Phase)),
 		"objects":          objectsValue(objects),
+		detailsAttribute:   detailsValue(state.Details),
 		"record":           recordValue(state.Record),
 	}
 }
@@ -113,19 +118,44 @@ func recordValue(record lifecycle.Record) tftypes.Value {
 	}.Object()
 }
 
-func objectsValue(objects lifecycle.Objects) tftypes.Value {
+func objectsValue(objects preview.Stored) tftypes.Value {
 	mapOfStrings := tftypes.Map{ElementType: tftypes.String}
 	if objects == nil {
 		return tfvalue.Unknown(mapOfStrings)
 	}
 	entries := make(map[string]tftypes.Value, len(objects))
 	for node, object := range objects {
-		entries[node] = tfvalue.TextOrNull(object.JSON)
-		if object.Unknown {
-			entries[node] = tfvalue.Unknown(tftypes.String)
-		}
+		entries[node] = textValue(object)
 	}
 	return tftypes.NewValue(mapOfStrings, entries)
+}
+
+func textValue(text preview.Text) tftypes.Value {
+	if text.Unknown {
+		return tfvalue.Unknown(tftypes.String)
+	}
+	return tfvalue.TextOrNull(text.JSON)
+}
+
+const detailsAttribute = "object_details"
+
+func detailsOf(attributes tfvalue.Attributes) preview.Details {
+	var details preview.Details
+	for name, text := range details.ByName() {
+		text.JSON = attributes.Nested(detailsAttribute).Text(name)
+	}
+	return details
+}
+
+func detailsValue(details preview.Details) tftypes.Value {
+	parts := tfvalue.Attributes{}
+	for name, text := range details.ByName() {
+		parts[name] = textValue(*text)
+	}
+	if details == preview.UnknownDetails() {
+		return tfvalue.Unknown(parts.Object().Type())
+	}
+	return parts.Object()
 }
 
 // statusAttributes holds what a resource shows of a live status, or nothing if that is nil.

@@ -28,7 +28,7 @@ type session struct {
 	kinds      plannedKinds
 	// left holds, by id, the states whose objects a delete has kept for the create that follows.
 	left sync.Map
-	// refreshed holds, by id, the token of each resource that this state has.
+	// refreshed holds, by id, a refreshed for each resource that this run has read or planned.
 	refreshed sync.Map
 	// warned holds the warnings that have been given.
 	warned sync.Map
@@ -98,7 +98,8 @@ func (s *session) warnOnce(composition string, problems diag.List) diag.List {
 // predecessor returns the token that this state has for an id, or "". Terraform
 // plans a tainted resource as a create, and says nothing of what that replaces.
 func (s *session) predecessor(id string) string {
-	stored, _ := s.refreshed.Load(id)
-	token, _ := stored.(string)
-	return token
+	if former := s.recall(id).state; former != nil {
+		return former.Record.Token
+	}
+	return ""
 }

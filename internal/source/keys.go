@@ -56,10 +56,10 @@ var compositionKeys = Table{"composition", []Key{
 
 // The attributes of the two resources that are no part of their values.
 var (
-	compositionExtras = []string{"id", "objects", "phase", "record", "definition_digest", "file_digests", "timeouts"}
+	compositionExtras = []string{"id", "objects", "object_details", "phase", "record", "definition_digest", "file_digests", "timeouts"}
 	instanceExtras    = []string{
 		"composition", "secrets_wo", "wait", "on_failure", "timeouts", "id", "objects", "status", "target", "phase", "record",
-		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest", "file_digests",
+		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest", "file_digests", "object_details", "prevent_deletion",
 	}
 )
 

@@ -96,7 +96,7 @@ func summarized(key string, tree any) any {
 		}
 		return list
 	case map[string]any:
-		if key == "openAPIV3Schema" {
+		if key == schemaKey {
 			if encoded := encode(tree); len(encoded) > largestSchema {
 				return summary(encoded)
 			}

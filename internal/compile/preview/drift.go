@@ -25,7 +25,7 @@ func Drifted(entryJSON string, drifts []artifact.Drift) (string, bool) {
 	if len(drifts) == 0 || canon.Unmarshal([]byte(entryJSON), &entry) != nil {
 		return entryJSON, true
 	}
-	_, single := entry["apiVersion"].(string)
+	single := isOneObject(entry)
 	for _, drift := range drifts {
 		switch key, found := itemOf(entry, drift.Ref); {
 		case single && drift.Missing:

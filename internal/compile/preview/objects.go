@@ -41,9 +41,23 @@ func (e *evaluation) entryOf(resource *artifact.Resource) (Entry, evaluate.Value
 	}
 	hasUnknown := slices.ContainsFunc(entry.Objects, func(object map[string]any) bool { return expr.HasUnknown(object) })
 	if result.Activity == evaluate.Unknown || expr.HasUnknown(result.Blocked) || hasUnknown {
+		if err == nil && result.Activity != evaluate.Unknown && result.Blocked == nil {
+			entry.Refs = refsOf(entry.Objects)
+		}
 		entry.Unknown, entry.Objects = true, nil
 	}
 	return entry, value
+}
+
+// refsOf names the objects, or gives nil if the configuration does not name them all.
+func refsOf(objects []map[string]any) []artifact.Ref {
+	refs := make([]artifact.Ref, len(objects))
+	for i, object := range objects {
+		if refs[i] = artifact.RefOf(object); !evaluate.AreNamed(object) || refs[i].APIVersion == "" || refs[i].Kind == "" {
+			return nil
+		}
+	}
+	return refs
 }
 
 // variableOf gives what templates set as the known part of the live objects.

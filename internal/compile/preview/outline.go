@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
@@ -29,13 +30,19 @@ const mostChanged = 20
 // summary of its content. The identity keeps its place, for when the inventory is lost.
 func outline(object map[string]any, content string) map[string]any {
 	ref := artifact.RefOf(object)
+	shown := identityOf(ref)
+	shown[contentKey] = content
+	maps.Copy(shown, essentials(ref.GroupKind(), object))
+	return shown
+}
+
+// identityOf returns an object that has nothing but its identity.
+func identityOf(ref artifact.Ref) map[string]any {
 	metadata := map[string]any{"name": ref.Name}
 	if ref.Namespace != "" {
 		metadata["namespace"] = ref.Namespace
 	}
-	shown := map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": metadata, contentKey: content}
-	maps.Copy(shown, essentials(ref.GroupKind(), object))
-	return shown
+	return map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": metadata}
 }
 
 func essentials(kind schema.GroupKind, object map[string]any) map[string]any {
@@ -43,7 +50,7 @@ func essentials(kind schema.GroupKind, object map[string]any) map[string]any {
 	switch pod, _, hasPods := kinds.PodTemplatePaths(kind); {
 	case hasPods:
 		containers := slices.Concat(listAt(object, pod.Key("initContainers")), listAt(object, pod.Key("containers")))
-		return map[string]any{"(images)": joined(containers, "image")}
+		return map[string]any{changes.ImagesKey: joined(containers, "image")}
 	case kinds.IsCRD(kind):
 		served := slices.DeleteFunc(listAt(object, expr.Keys("spec", "versions")), func(version any) bool { return textAt(version, "served") != "true" })
 		return map[string]any{"(serves)": joined(served, "name")}

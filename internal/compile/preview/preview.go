@@ -43,6 +43,8 @@ type Entry struct {
 	Undecided string
 	// Objects may hold expr.Symbolic and expr.Masked, but never expr.Unknown.
 	Objects []map[string]any
+	// Refs names the objects of an unknown entry, if only their other fields are unknown.
+	Refs []artifact.Ref
 	// Namespace is set for a kind whose scope only a cluster knows. It is where an
 	// object goes that names none, if the kind turns out to be namespaced.
 	Namespace string

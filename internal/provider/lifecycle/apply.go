@@ -1,7 +1,10 @@
 package lifecycle
 
 import (
+	"maps"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
@@ -16,6 +19,8 @@ type Outcome struct {
 	Location Location
 	// Done lists the nodes that were written.
 	Done []string
+	// Refused means that the API server refused an object.
+	Refused bool
 }
 
 // Created returns the state after a create, or nil if there is nothing to
@@ -26,7 +31,11 @@ type Outcome struct {
 // and Resumable tells the replacement to keep the objects.
 func Created(left *State, wanted Wanted, outcome Outcome) *State {
 	if left == nil && outcome.Phase == artifact.PhaseIncomplete && outcome.Token == "" {
-		return nil
+		if !outcome.Refused {
+			return nil
+		}
+		// Only a state can tell the plan before a destroy that its dry run must not fail.
+		left = &State{ID: wanted.Identity.ID, Record: Record{Version: RecordVersion, Form: wanted.Identity.Form}}
 	}
 	if left == nil {
 		left = &State{}
@@ -41,7 +50,10 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	record := Record{Version: RecordVersion, Token: outcome.Token, Cluster: outcome.Cluster, Form: wanted.Identity.Form}
 	connection := LastConnection{}.At(outcome.Location)
 	if outcome.Phase != artifact.PhaseIncomplete {
-		return &State{ID: wanted.Identity.ID, Phase: outcome.Phase, Objects: wanted.Objects, Record: record, Private: Private{Digest: wanted.Digest, LastConnection: connection}}
+		return &State{
+			ID: wanted.Identity.ID, Phase: outcome.Phase, Objects: wanted.Objects, Details: wanted.Details,
+			Record: record, Private: Private{Digest: wanted.Digest, LastConnection: connection},
+		}
 	}
 	failed := *prior
 	failed.Phase, failed.Private.Successor = artifact.PhaseIncomplete, nil
@@ -52,9 +64,24 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 		failed.Objects = nil
 	}
 	failed.Private.LastConnection = connection
+	if len(failed.Objects) == 0 {
+		failed.Details = wanted.Details
+	}
 	record.Resumable = prior.Record.Resumable
-	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, failed.Objects.after(outcome.Done, wanted.Objects)
+	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, withDone(failed.Objects, outcome.Done, wanted.Objects)
 	return &failed
+}
+
+// withDone returns the prior preview with the nodes that an apply has done taken from wanted.
+func withDone(prior preview.Stored, done []string, wanted preview.Stored) preview.Stored {
+	objects := preview.Stored{}
+	maps.Copy(objects, prior)
+	for _, node := range done {
+		if object, ok := wanted[node]; ok {
+			objects[node] = object
+		}
+	}
+	return objects
 }
 
 // Leaves reports whether a delete keeps the objects for the create that
@@ -62,7 +89,7 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 // replacement of a composition, as its instances are not replaced with it.
 func (s *State) Leaves() (bool, diag.List) {
 	successor := s.Private.Successor
-	if successor == nil || successor.Differs(s.Identity()) || !s.Record.Resumable && !s.Owner().IsDefinition() {
+	if successor == nil || !s.isResumedBy(*successor) {
 		return false, nil
 	}
 	if successor.ID != "" {
@@ -73,4 +100,8 @@ func (s *State) Leaves() (bool, diag.List) {
 	}
 	return true, diag.List{diag.Warningf(diag.IdentityUnknown, "the objects of %s are kept for its replacement, whose identity the plan did not know", s.Owner()).
 		Fix("If the replacement is not %s too, they stay in the cluster. Import that id and destroy it to remove them.", s.ID)}
+}
+
+func (s *State) isResumedBy(successor Identity) bool {
+	return !successor.Differs(s.Identity()) && (s.Record.Resumable || s.Owner().IsDefinition())
 }

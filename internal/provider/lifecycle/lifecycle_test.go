@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -34,7 +35,7 @@ func edit[T any](value *T, edits []func(*T)) *T {
 // applied is the state that a successful apply of configured leaves.
 func applied(edits ...stateEdit) *State {
 	return edit(&State{
-		ID: "kro.run/Web/shop/one", Phase: artifact.PhaseReady, Objects: Objects{"config": {JSON: configMap}, "off": {}},
+		ID: "kro.run/Web/shop/one", Phase: artifact.PhaseReady, Objects: preview.Stored{"config": {JSON: configMap}, "off": {}},
 		Record:  Record{Version: RecordVersion, Token: "first", Cluster: "here", Form: web},
 		Private: Private{Digest: "d1"},
 	}, edits)
@@ -77,7 +78,7 @@ func TestPlan(t *testing.T) {
 		"nothing changed":    {prior: applied(), wanted: configured(), want: keep},
 		"an argument":        {prior: applied(), wanted: configured(), edited: true, want: update},
 		"the compiled plan":  {prior: applied(), wanted: configured(func(w *Wanted) { w.Digest = "d2" }), want: update},
-		"drift":              {prior: applied(func(s *State) { s.Objects["config"] = Object{JSON: drifted} }), wanted: configured(), want: update},
+		"drift":              {prior: applied(func(s *State) { s.Objects["config"] = preview.Text{JSON: drifted} }), wanted: configured(), want: update},
 		"a failed update":    {prior: applied(incomplete), wanted: configured(), want: update},
 		"an untainted retry": {prior: applied(resumable), wanted: configured(), want: rewrite},
 
@@ -113,7 +114,7 @@ func TestStateAfterAnApply(t *testing.T) {
 	partly := Outcome{Phase: artifact.PhaseIncomplete, Cluster: "here", Token: "first", Done: []string{"config"}}
 	elsewhere := Outcome{Phase: artifact.PhaseIncomplete, Cluster: "there", Token: "second"}
 	edited := configured(func(w *Wanted) {
-		w.Digest, w.Objects = "d2", Objects{"config": {JSON: drifted}, "off": {JSON: configMap}}
+		w.Digest, w.Objects = "d2", preview.Stored{"config": {JSON: drifted}, "off": {JSON: configMap}}
 	})
 	planned := func(s *State) { s.Private.Successor = &Identity{} }
 
@@ -121,7 +122,7 @@ func TestStateAfterAnApply(t *testing.T) {
 		"a create":                    {Created(nil, configured(), ready), applied()},
 		"a create that wrote nothing": {Created(nil, configured(), nothing), nil},
 		"a create that wrote some": {Created(nil, configured(), partly), applied(resumable, func(s *State) {
-			s.Objects, s.Private = Objects{"config": {JSON: configMap}}, Private{}
+			s.Objects, s.Private = preview.Stored{"config": {JSON: configMap}}, Private{}
 		})},
 		"a retry that wrote nothing remembers what was left": {Created(applied(planned), configured(), nothing), applied(resumable)},
 		"a retry that succeeds":                              {Created(applied(resumable), configured(), ready), applied()},
@@ -129,11 +130,11 @@ func TestStateAfterAnApply(t *testing.T) {
 		"an update ends being resumable or imported": {Updated(applied(resumable, imported, planned), configured(), ready), applied()},
 		"an update that wrote nothing":               {Updated(applied(planned), edited, nothing), applied(incomplete)},
 		"an update that wrote some": {Updated(applied(), edited, partly), applied(incomplete, func(s *State) {
-			s.Objects["config"] = Object{JSON: drifted}
+			s.Objects["config"] = preview.Text{JSON: drifted}
 		})},
 		"a failed update stays resumable": {Updated(applied(resumable), configured(), partly), applied(resumable)},
 		"a failed update on another cluster": {Updated(applied(), edited, elsewhere), applied(incomplete, func(s *State) {
-			s.Objects, s.Record.Cluster, s.Record.Token = Objects{}, "there", "second"
+			s.Objects, s.Record.Cluster, s.Record.Token = preview.Stored{}, "there", "second"
 		})},
 	} {
 		if diff := cmp.Diff(test.want, test.got); diff != "" {
@@ -178,7 +179,7 @@ func TestStateAfterARead(t *testing.T) {
 		d.Ref = artifact.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "alpha"}
 		return seen(func(o *Observation) { o.Drift = []artifact.Drift{d} })
 	}
-	showing := func(object Object) *State { return applied(func(s *State) { s.Objects["config"] = object }) }
+	showing := func(object preview.Text) *State { return applied(func(s *State) { s.Objects["config"] = object }) }
 	changedMode := []artifact.FieldDrift{{Path: expr.Keys("data", "mode"), Live: "b"}}
 
 	for name, test := range map[string]struct {
@@ -193,8 +194,8 @@ func TestStateAfterARead(t *testing.T) {
 		"a killed update":             {prior: applied(), seen: seen(func(o *Observation) { o.Finished = false }), want: applied(incomplete)},
 		"an update that state missed": {prior: applied(), seen: seen(func(o *Observation) { o.Digest = "d2" }), want: applied(incomplete)},
 		"ready by now":                {prior: applied(resumable), seen: seen(), want: applied(resumable)},
-		"a changed field":             {prior: applied(), seen: drift(artifact.Drift{Node: "config", Fields: changedMode}), want: showing(Object{JSON: drifted})},
-		"a missing object":            {prior: applied(), seen: drift(artifact.Drift{Node: "config", Missing: true}), want: showing(Object{})},
+		"a changed field":             {prior: applied(), seen: drift(artifact.Drift{Node: "config", Fields: changedMode}), want: showing(preview.Text{JSON: drifted})},
+		"a missing object":            {prior: applied(), seen: drift(artifact.Drift{Node: "config", Missing: true}), want: showing(preview.Text{})},
 		"drift outside the preview":   {prior: applied(), seen: drift(artifact.Drift{Node: "other", Missing: true}), want: applied(incomplete)},
 	} {
 		got, problems := Refreshed(test.prior, test.seen)
@@ -232,7 +233,7 @@ func TestPrivateStateReadsBack(t *testing.T) {
 }
 
 func TestRefsNameWhatThePreviewNamesOutright(t *testing.T) {
-	objects := Objects{
+	objects := preview.Stored{
 		"collection": {JSON: `{"kind":{"apiVersion":"v1","kind":"Service","metadata":{"name":"kind"}}}`},
 		"config":     {JSON: configMap},
 		"inactive":   {},

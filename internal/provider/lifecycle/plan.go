@@ -4,14 +4,20 @@ import (
 	"maps"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Wanted is what the configuration describes, as far as that is known.
 type Wanted struct {
 	Identity Identity
-	Objects  Objects
+	Objects  preview.Stored
+	Details  preview.Details
+	// Snapshot is what Objects and Details store, and what more is known while they are not.
+	Snapshot changes.Snapshot
+	// Protected is the argument prevent_deletion.
+	Protected []string
 	// Digest is that of the artifact plan. It is empty while anything in that is unknown.
 	Digest string
 	// NoCluster means that there is known to be nothing to write.
@@ -59,21 +65,6 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 		return Change{Action: Keep, KeepsRecord: true}, problems
 	}
 	return Change{Action: Update, KeepsRecord: keepsRecord}, problems
-}
-
-// UncheckedRecreates warns of the objects that an update may recreate although
-// no dry run can tell, as their values are only known at apply.
-func (s *State) UncheckedRecreates(plan *artifact.Plan, wanted Objects) diag.List {
-	var warnings diag.List
-	for _, resource := range plan.Resources {
-		recreates := resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
-		if recreates && wanted[resource.ID].Unknown && s.Objects[resource.ID].JSON != "" {
-			warnings.Add(diag.Warningf(diag.ImmutableField, "the %s %q of %s may be deleted and recreated, if a value that is not known yet changes an immutable field",
-				resource.Identity.Kind, resource.ID, s.Owner()).
-				On(resource.ID, "").Fix("To see for certain, first apply what the value comes from, with -target."))
-		}
-	}
-	return warnings
 }
 
 // importMismatch stands in for a replacement, which would delete what was only just imported.

@@ -16,6 +16,8 @@ type Observation struct {
 	// Finished means that this apply came to its end.
 	Finished bool
 	Drift    []artifact.Drift
+	// Listed holds the objects of the inventory that exist.
+	Listed []artifact.Listed
 }
 
 // Refreshed returns the state after a read, or nil if the resource is gone. A
@@ -29,8 +31,8 @@ func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 			Fix("This resource counts as gone, and deletes nothing. If it is still in the configuration, an apply takes the objects back.")}
 	}
 	refreshed := *prior
-	objects, shown := prior.Objects.drifted(seen.Drift)
-	refreshed.Objects = objects
+	objects, shown := withDrift(prior.Objects, seen.Drift)
+	refreshed.Objects, refreshed.Details = objects.WithInventory(seen.Listed, prior.Owner().Namespace), prior.Details.WithInventory(seen.Listed)
 	// A killed update saves no state, so only the cluster can tell of it.
 	if !shown || !seen.Finished || differ(seen.Digest, prior.Private.Digest) {
 		refreshed.Phase = artifact.PhaseIncomplete
@@ -43,12 +45,12 @@ func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 // a delete can warn: Terraform drops what the read before a destroy says.
 func (s *State) Elsewhere() *State {
 	absent := *s
-	absent.Objects = Objects{}
+	absent.Objects = preview.Stored{}
 	return &absent
 }
 
-// drifted writes the drift into the preview, and reports whether all of it found a place there.
-func (o Objects) drifted(drift []artifact.Drift) (Objects, bool) {
+// withDrift writes the drift into the preview, and reports whether all of it found a place there.
+func withDrift(o preview.Stored, drift []artifact.Drift) (preview.Stored, bool) {
 	byNode := map[string][]artifact.Drift{}
 	for _, d := range drift {
 		byNode[d.Node] = append(byNode[d.Node], d)
@@ -59,9 +61,9 @@ func (o Objects) drifted(drift []artifact.Drift) (Objects, bool) {
 		if !ok {
 			shown = false
 		} else if stored.JSON != "" {
-			objects[node] = Object{}
+			objects[node] = preview.Text{}
 			if text, exists := preview.Drifted(stored.JSON, drift); exists {
-				objects[node] = Object{JSON: text}
+				objects[node] = preview.Text{JSON: text}
 			}
 		}
 	}

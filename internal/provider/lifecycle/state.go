@@ -5,6 +5,8 @@ package lifecycle
 
 import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -20,9 +22,12 @@ const (
 type State struct {
 	ID      string
 	Phase   artifact.Phase
-	Objects Objects
+	Objects preview.Stored
+	Details preview.Details
 	Record  Record
 	Private Private
+	// Protected is the argument prevent_deletion.
+	Protected []string
 }
 
 // Record ties a resource to its objects. It stays the same from one apply to the next.
@@ -114,6 +119,16 @@ func (s *State) Owner() artifact.Owner {
 
 // InCluster reports whether the resource may have anything in a cluster.
 func (s *State) InCluster() bool { return s != nil && s.Record.Cluster != "" }
+
+// Snapshot returns the objects as the last apply and refresh left them. A nil state has none.
+func (s *State) Snapshot() changes.Snapshot {
+	if s == nil || len(s.Objects) == 0 {
+		return changes.Snapshot{}
+	}
+	snapshot := s.Objects.Snapshot(s.Details, s.Owner().Namespace, changes.Snapshot{})
+	snapshot.Incomplete = s.Phase == artifact.PhaseIncomplete
+	return snapshot
+}
 
 // Identity returns the identity that the resource has.
 func (s *State) Identity() Identity {

@@ -22,6 +22,17 @@ func AttributesOf(value tftypes.Value) Attributes {
 // Text returns a string.
 func (a Attributes) Text(name string) string { return as[string](a[name]) }
 
+// Texts returns the strings of a list, without those that are null or unknown.
+func (a Attributes) Texts(name string) []string {
+	var texts []string
+	for _, item := range as[[]tftypes.Value](a[name]) {
+		if item.IsKnown() && !item.IsNull() {
+			texts = append(texts, as[string](item))
+		}
+	}
+	return texts
+}
+
 // Bool returns a boolean.
 func (a Attributes) Bool(name string) bool { return as[bool](a[name]) }
 

@@ -44,7 +44,7 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 
 // fateful are the warnings that say what becomes of an object. The CLI shows only
 // the first of those with one summary, and none of these may be hidden.
-var fateful = []diag.Code{diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen}
+var fateful = []diag.Code{diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen, diag.DestructivePlan, diag.NotInPlan}
 
 func summary(problem diag.Diagnostic) string {
 	title := fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)

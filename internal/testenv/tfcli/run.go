@@ -51,10 +51,13 @@ func (w *Workspace) StartStandalone(args ...string) *Running {
 	return w.launch(w.providers[Source], args...)
 }
 
-// Shell runs a script in which typekro is the standalone CLI, and accepts any exit code.
-func (w *Workspace) Shell(script string) Result {
+// Shell runs a script in which typekro is the standalone CLI and the tools are on PATH, and accepts any exit code.
+func (w *Workspace) Shell(script string, tools ...toolchain.Tool) Result {
 	w.t.Helper()
 	bin := w.t.TempDir()
+	for _, tool := range tools {
+		w.check(os.Symlink(w.tool(tool), filepath.Join(bin, string(tool))))
+	}
 	w.check(os.Symlink(w.providers[Source], filepath.Join(bin, "typekro")))
 	return w.launch("sh", "-c", `PATH="$0:$PATH"; `+script, bin).Wait()
 }

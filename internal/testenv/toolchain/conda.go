@@ -50,7 +50,7 @@ func (p condaPackage) onPath(ctx context.Context, tool Tool) (string, bool) {
 	return path, err == nil && p.fits(string(out))
 }
 
-var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\.\d+`)
+var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)(?:\.\d+|\s*$)`)
 
 // fits reports whether the first version in a program's output can stand in for the pinned one.
 func (p condaPackage) fits(output string) bool {

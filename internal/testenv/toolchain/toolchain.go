@@ -31,6 +31,7 @@ const (
 	GoReleaser         Tool = "goreleaser"
 	Actionlint         Tool = "actionlint"
 	KubernetesProvider Tool = "terraform-provider-kubernetes"
+	JQ                 Tool = "jq"
 	KRO                Tool = "kro"
 	KWOK               Tool = "kwok"
 	PluginDocs         Tool = "tfplugindocs"
@@ -63,6 +64,7 @@ var origins = map[Tool]origin{
 	GolangciLint: condaPackage{name: "golangci-lint", version: "2.12.2", probe: "version"},
 	GoReleaser:   condaPackage{name: "goreleaser", version: "2.11.2", probe: "--version", anyMinor: true},
 	Actionlint:   condaPackage{name: "actionlint", version: "1.7.12", probe: "-version"},
+	JQ:           condaPackage{name: "jq", version: "1.8.2", probe: "--version", anyMinor: true},
 	KubernetesProvider: condaPackage{
 		name: "terraform-provider-kubernetes", version: "3.1.0",
 		glob: "plugins/*/hashicorp/kubernetes/*/*/terraform-provider-kubernetes*",

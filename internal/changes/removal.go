@@ -1,0 +1,99 @@
+package changes
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// successors says in which ways an object that is no longer previewed may still be wanted.
+type successors struct {
+	// unknown holds the unknown nodes. If one of them is new, any object may have moved to it.
+	unknown    map[string]bool
+	anyUnknown bool
+	// unnamed holds the kinds of the objects that only the cluster can name, with their node or, if they are new, with none.
+	unnamed    map[nodeKind]bool
+	external   map[string]bool
+	singletons map[string]bool
+}
+
+func (c *comparison) successors() successors {
+	s := successors{
+		unknown: map[string]bool{}, anyUnknown: c.after.AllUnknown,
+		unnamed: map[nodeKind]bool{}, external: map[string]bool{}, singletons: map[string]bool{},
+	}
+	for _, node := range c.after.UnknownNodes {
+		s.unknown[node], s.anyUnknown = true, s.anyUnknown || c.had[node] == 0
+	}
+	for node, pairs := range c.wanted {
+		if singleton, inside := singletonOf(node); inside {
+			s.singletons[singleton] = true
+		}
+		if first := pairs[0].now; slices.ContainsFunc(pairs, func(p pair) bool { return !IsNamed(p.now.Ref) }) {
+			if c.had[node] == 0 {
+				node = ""
+			}
+			s.unnamed[nodeKind{node, first.GroupKind().Group, first.Kind}] = true
+		}
+	}
+	for _, computed := range c.after.Computed {
+		s.external[computed.External] = true
+	}
+	return s
+}
+
+// removals lists the objects that will or may be deleted or retained.
+func (c *comparison) removals() Set {
+	successors := c.successors()
+	var set Set
+	listed := map[identity]bool{}
+	for i, id := range identities(c.before) {
+		object := c.before.Objects[i]
+		node, wanted := c.wantedBy[id]
+		if listed[id] || wanted && !c.mayDrop(node, object) {
+			continue
+		}
+		listed[id] = true
+		change := c.removal(object, successors)
+		group := object.GroupKind().Group
+		switch {
+		case wanted, successors.unnamed[nodeKind{object.Node, group, object.Kind}], successors.unnamed[nodeKind{"", group, object.Kind}]:
+			change = change.inDoubt(decidedLive)
+			// An object that an apply has left behind is the answer to that doubt.
+			change.waitsForValue = !object.Unplanned
+		case successors.anyUnknown, successors.unknown[object.Node]:
+			change = change.inDoubt(decidedAtApply)
+		}
+		set = append(set, change)
+	}
+	return set
+}
+
+// mayDrop reports whether an object that is still previewed may turn out not to be wanted.
+func (c *comparison) mayDrop(node string, object Object) bool {
+	existence := c.computedOf(node).Existence
+	if existence == nil {
+		return false
+	}
+	return object.Unplanned || c.changeIn(*existence, c.before.Computed[node].Existence) != No
+}
+
+func (c *comparison) removal(object Object, successors successors) Change {
+	change := changeOf(object, Delete)
+	change.Before = object.Manifest
+	was := c.before.Policies[object.Node]
+	singleton, inSingleton := singletonOf(object.Node)
+	switch {
+	case was.Deletion == policy.Retain, c.after.Policies[object.Node].Deletion == policy.Retain:
+		change.Action = Retain
+	case successors.external[ExternalID(object.Ref, c.before.Namespace)]:
+		change.Action, change.Reason = Retain, "because the composition still reads it"
+	case was.Deletion == policy.DeleteWhenUnused, inSingleton && !successors.singletons[singleton]:
+		change.Certain, change.Reason = false, "unless it is still in use"
+	case was.Existing == UseExisting:
+		change.Certain, change.Reason = false, "unless it was there before the instance"
+	case object.Unplanned:
+		change.Reason = "because the inventory lists it and the configuration does not"
+	}
+	return change
+}
