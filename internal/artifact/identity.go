@@ -59,7 +59,7 @@ const SystemNamespace = "typekro-system"
 const definitionNamespace = "default"
 
 // Owner is who a plan's objects belong to: an instance or, if Name is empty,
-// the definition side of a composition.
+// a composition, for its shared objects.
 type Owner struct {
 	// Composition is the composition's name. It is no part of an instance's identity.
 	Composition string `json:"composition"`

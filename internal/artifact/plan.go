@@ -14,7 +14,7 @@ import (
 // PlanVersion is the format version of an artifact plan.
 const PlanVersion = 1
 
-// Plan is the whole deployable form of one instance, or of the definition side
+// Plan is the whole deployable form of one instance, or of the shared objects
 // of one composition, for one target.
 type Plan struct {
 	Version  int      `json:"version"`

@@ -52,7 +52,7 @@ const (
 	// Observe follows an object that KRO writes: its readiness, its data for
 	// the status, and its deletion. Desired is what KRO is to make of it.
 	Observe Operation = "observe"
-	// Require is for the definition side, as an instance's plan lists it: the
+	// Require is for a composition's shared objects, as an instance's plan lists them: the
 	// object must be there, and ready. An RGD must also be the planned graph.
 	Require Operation = "require"
 	// Pin writes the Secret that holds the sensitive inputs. A value whose

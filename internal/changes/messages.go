@@ -41,7 +41,7 @@ func (s Set) inFull() string {
 	for i, change := range s {
 		lines[i] = fmt.Sprintf("  - %s %s be deleted", change.Subject(), change.modal())
 		if change.Action == Replace {
-			lines[i] += " and made again"
+			lines[i] += " and recreated"
 		}
 		if change.Reason != "" {
 			lines[i] += ", " + change.Reason

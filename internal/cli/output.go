@@ -64,7 +64,10 @@ func (a *app) progress() *view.Progress {
 func (a *app) report() {
 	a.problems = a.problems.Distinct()
 	for i, problem := range a.problems {
-		a.problems[i] = inFlagTerms(problem)
+		a.problems[i] = problem.ForCLI()
+		if problem.Place.File == "" && problem.Place.Line == 0 {
+			a.problems[i].Place = diag.Place{} // it names an argument of the provider
+		}
 	}
 	if a.output == jsonOutput && !a.answered && (a.result != nil || a.problems.HasErrors()) {
 		a.writeJSON()

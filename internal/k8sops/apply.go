@@ -172,7 +172,7 @@ func (a *apply) handle(ctx context.Context, n *walk.Node, desired []cluster.Obje
 	return a.walker.Read(ctx, n, desired)
 }
 
-// observe records objects that KRO writes, and reads them afresh: a copy from before KRO reported must not be judged.
+// observe records objects that KRO writes, and reads them from the server: a copy from before KRO reported must not be judged.
 func (a *apply) observe(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
 	for _, object := range desired {
 		a.tracker.Record(n.Entry(artifact.RefOf(object)), false)

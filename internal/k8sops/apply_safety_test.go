@@ -69,14 +69,14 @@ func TestAnObjectIsNotDeletedForASuccessorThatWouldBeRefused(t *testing.T) {
 	f.equal("UID", uid, f.UID("ConfigMap", "fixed"))
 }
 
-func TestAStatefulSetThatTakesItsClaimsIsNotMadeAnew(t *testing.T) {
+func TestAStatefulSetThatDeletesItsPVCsIsNotRecreated(t *testing.T) {
 	f := newFixture(t, policy.Direct)
 	f.define(`{schema: {service: string}, resources: {store: {template: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: store}, spec: {
 	replicas: 0, serviceName: "${schema.spec.service}", persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
 	selector: {matchLabels: {app: store}}, template: {metadata: {labels: {app: store}}, spec: {containers: [{name: store, image: store}]}}}}}}}`)
 	f.options.Wait = false
 	f.apply("spec: {service: one}")
-	f.refused("{spec: {service: two}, apply: {immutable_field_policy: recreate}}", diag.ImmutableField, "PersistentVolumeClaims would be deleted")
+	f.refused("{spec: {service: two}, apply: {immutable_field_policy: recreate}}", diag.ImmutableField, "persistentVolumeClaimRetentionPolicy")
 	f.Get("StatefulSet", "store").MustHave(".spec.serviceName", "one")
 }
 

@@ -122,7 +122,7 @@ resources:
 				selector: {matchLabels: {app: web}}
 				template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "${schema.spec.image}"}]}}
 `)
-		result := f.refused("spec: {deadline: 1, image: "+testcluster.ImageNeverReady+"}", diag.ObjectFailed, "Deployment "+f.Namespace+"/web has failed")
+		result := f.refused("spec: {deadline: 1, image: "+testcluster.ImageNeverReady+"}", diag.ObjectFailed, "Deployment "+f.Namespace+"/web")
 		f.equal("phase", artifact.PhaseIncomplete, result.Phase)
 		f.equal("stored phase", artifact.PhaseIncomplete, f.refresh().Phase)
 		f.apply("spec: {image: web}")
@@ -144,7 +144,7 @@ func TestATimeOutNamesWhatIsNotReadyAndWhy(t *testing.T) {
 		return nil
 	})
 	f.options.Wait, f.limit = true, brief
-	f.refused(broken, diag.TimedOut, "Deployment "+f.Namespace+"/app is not ready", "container web is waiting")
+	f.refused(broken, diag.TimedOut, "Deployment "+f.Namespace+"/app", "container web")
 }
 
 func TestAReferenceWaitsForItsData(t *testing.T) {

@@ -38,31 +38,31 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 	if err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	doomed, err := e.inventoryToDelete(ctx, owner, stored, caller, reporter)
+	toDelete, err := e.inventoryToDelete(ctx, owner, stored, caller, reporter)
 	if err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	if caller.Token != "" && caller.Token != doomed.Token {
+	if caller.Token != "" && caller.Token != toDelete.Token {
 		// A newer create has all of it, also what it has not given its token yet.
-		if stored != nil && !caller.holder && lock.created != doomed.Token {
+		if stored != nil && !caller.holder && lock.created != toDelete.Token {
 			reporter.Add(diag.Warningf(diag.Superseded, "nothing of %s was deleted, as another state has created it since", owner).Fix("To delete it, destroy it there."))
 		}
-		return e.prune(ctx, doomed, prune.Request{}, reporter), nil
+		return e.prune(ctx, toDelete, prune.Request{}, reporter), nil
 	}
 	guard := e.store.Guard(owner, stored)
 	if err := guard.BeginDeletion(ctx); err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	if err := e.transfer(ctx, doomed, doomed.Entries, guard.Check); err != nil {
+	if err := e.transfer(ctx, toDelete, toDelete.Entries, guard.Check); err != nil {
 		return artifact.DeletionResult{}, err
 	}
 	// A refusal to delete could quote a secret. A user who may not read them may still delete.
-	if pin, listed := inventory.Index(doomed.Entries)[owner.SecretsRef().Key()]; listed {
+	if pin, listed := inventory.Index(toDelete.Entries)[owner.SecretsRef().Key()]; listed {
 		pinned, _ := e.client.GetManaged(ctx, pin.Ref)
 		reporter.LearnSource(pinned)
 	}
-	result := e.prune(ctx, doomed, prune.Request{Entries: doomed.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}, reporter)
-	if lock.created == doomed.Token && result.Status == artifact.DeletionComplete {
+	result := e.prune(ctx, toDelete, prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}, reporter)
+	if lock.created == toDelete.Token && result.Status == artifact.DeletionComplete {
 		lock.created = ""
 	}
 	return result, nil

@@ -155,15 +155,15 @@ func (d *dryRun) checkTakeovers(ctx context.Context) error {
 			Fix("That is expected after a killed apply. After a rename, add a moved block. Otherwise, make sure that no other configuration manages it."))
 	}
 	pruned, err := d.pruned(ctx)
-	var doomed []artifact.Ref
+	var toDelete []artifact.Ref
 	for _, change := range pruned {
 		n := d.walker.Graph.Node(change.Node)
 		if change.Action == report.Deleted && (n == nil || n.IsPublished() || predicted.values[n.ID].Activity == evaluate.Inactive) {
-			doomed = append(doomed, change.Ref)
+			toDelete = append(toDelete, change.Ref)
 		}
 	}
-	if len(doomed) > 0 {
-		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "the apply will delete what %s has in the cluster and the configuration lacks: %s", d.plan.Owner, artifact.Enumerate(doomed)).
+	if len(toDelete) > 0 {
+		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "the apply will delete what %s has in the cluster and the configuration lacks: %s", d.plan.Owner, artifact.Enumerate(toDelete)).
 			Fix("To keep an object, add it to the composition."))
 	}
 	return err

@@ -97,7 +97,7 @@ func must[T any](value T, problems diag.List) func(*fixture) T {
 	}
 }
 
-// capture reads a composition's arguments, and gives its definition side.
+// capture reads a composition's arguments, and gives its shared objects.
 func (f *fixture) capture(text string) *artifact.Plan {
 	f.t.Helper()
 	arguments := f.arguments(text).With("name", expr.String(strings.ToLower(f.kind))).With("kind", expr.String(f.kind)).
@@ -106,7 +106,7 @@ func (f *fixture) capture(text string) *artifact.Plan {
 	return must(compile.Definition(f.composition))(f)
 }
 
-// define captures a composition, and applies its definition side.
+// define captures a composition, and applies its shared objects.
 func (f *fixture) define(text string) {
 	f.t.Helper()
 	if definition := f.capture(text); len(definition.Resources) > 0 {

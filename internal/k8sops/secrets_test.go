@@ -135,7 +135,7 @@ func TestALostPinIsRestoredOrRotatedButNeverSwapped(t *testing.T) {
 		f.Patch("Secret", pinned, "data: {password: null}")
 		f.refused(atVersion("1"), diag.PinnedSecret, "is gone")
 		f.Delete("Secret", pinned)
-		f.mustReport(f.dryRun(atVersion("1"), "@secrets"), diag.SeverityWarning, diag.PinnedSecret, "the apply will stop")
+		f.mustReport(f.dryRun(atVersion("1"), "@secrets"), diag.SeverityWarning, diag.PinnedSecret, `"password"`)
 		f.refused(atVersion("1"), diag.PinnedSecret, "is gone")
 		f.mustHoldPassword("first")
 

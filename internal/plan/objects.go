@@ -92,7 +92,7 @@ func (c *capturing) checkObject(node *Node) {
 		c.checkSelector(node)
 	}
 	c.checkKind(node)
-	c.checkMarks(node)
+	c.checkReservedKeys(node)
 	if status := object.Get("status"); len(status.Keys()) > 0 && node.Kind == ResourceNode && !kinds.IsCRD(identity.GroupKind()) && kinds.Schema(identity.GroupVersionKind()) != nil {
 		c.report(diag.Warningf(diag.UnknownField, "the API server ignores the status of a %s that is written", identity.Kind).
 			On(node.ID, "status").At(status.Place).Fix("Remove it."))
@@ -142,7 +142,7 @@ func (c *capturing) checkKind(node *Node) {
 	}
 }
 
-func (c *capturing) checkMarks(node *Node) {
+func (c *capturing) checkReservedKeys(node *Node) {
 	for _, field := range []string{"labels", "annotations"} {
 		entries := node.Desired.Get("metadata", field)
 		for _, key := range entries.Keys() {

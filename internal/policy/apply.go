@@ -147,3 +147,6 @@ func (a Apply) Check(base Apply, place diag.Place) diag.List {
 func (a Apply) Adopts() bool {
 	return a.ExistingResource == ExistingPatch || a.ExistingResource == ExistingReplace
 }
+
+// PatchExisting is how a diagnostic tells the user to take over existing objects.
+var PatchExisting = diag.Text{Provider: `apply = { existing_resource = "patch" }`, CLI: "--existing-resource patch"}

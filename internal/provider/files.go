@@ -54,7 +54,7 @@ func changedFiles(recorded files.Digests, loaded *engine.Composition) diag.List 
 	if loaded == nil {
 		return nil
 	}
-	// The resource may have been put through merge(), and so name other files by rights.
+	// The resource may have been put through merge(), and so may rightly name other files.
 	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), func(path string) bool {
 		digest, isRead := loaded.Files[path]
 		return digest == recorded[path] || !isRead && !files.IsMissing(path)

@@ -138,7 +138,7 @@ func TestAnImmutableFieldIsNamedByThePlanAndRecreatedOnlyOnRequest(t *testing.T)
 	}
 	a.instance("shop", resources("one"))
 	a.Apply()
-	unchanged, doomed := a.remember("ConfigMap/plain"), a.k.UID("StatefulSet", "store")
+	unchanged, oldUID := a.remember("ConfigMap/plain"), a.k.UID("StatefulSet", "store")
 	immutable := map[string]string{
 		"StatefulSet " + a.k.Namespace + "/store": "spec.serviceName", "Deployment " + a.k.Namespace + "/web": "spec.selector", "ConfigMap " + a.k.Namespace + "/fixed": "data",
 	}
@@ -154,7 +154,7 @@ func TestAnImmutableFieldIsNamedByThePlanAndRecreatedOnlyOnRequest(t *testing.T)
 	a.Apply(plan.File)
 	unchanged()
 	a.mustEqual("deleted", []string{"fixed", "store", "web"}, slices.Sorted(slices.Values(a.written("delete"))))
-	if a.k.Get("StatefulSet", "store").MustHave(".spec.serviceName", "two").Field(".metadata.uid") == doomed {
+	if a.k.Get("StatefulSet", "store").MustHave(".spec.serviceName", "two").Field(".metadata.uid") == oldUID {
 		t.Error("the StatefulSet is the old one")
 	}
 

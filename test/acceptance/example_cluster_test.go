@@ -116,14 +116,14 @@ func (r moduleRun) liveObjects(t *testing.T, secret string) (map[string]any, err
 	return objects, nil
 }
 
-var ownershipMark = regexp.MustCompile(`^(typekro\.io/|(internal\.)?kro\.run/|applyset\.kubernetes\.io/|app\.kubernetes\.io/managed-by$)`)
+var ownershipKey = regexp.MustCompile(`^(typekro\.io/|(internal\.)?kro\.run/|applyset\.kubernetes\.io/|app\.kubernetes\.io/managed-by$)`)
 
 // withoutBookkeeping returns an object without its status, its ownership labels and annotations, and what the server makes up.
 func withoutBookkeeping(live *kube.Object) map[string]any {
 	unmarked := func(entries map[string]string) map[string]string {
 		kept := map[string]string{}
 		maps.Copy(kept, entries)
-		maps.DeleteFunc(kept, func(key, _ string) bool { return ownershipMark.MatchString(key) })
+		maps.DeleteFunc(kept, func(key, _ string) bool { return ownershipKey.MatchString(key) })
 		// Kubernetes adds this a moment after the write.
 		delete(kept, "deployment.kubernetes.io/revision")
 		return kept

@@ -40,7 +40,7 @@ func (a renderedApp) useTheGuidesExample(t *testing.T) {
     kind = "`+a.kind+`"`)
 }
 
-// applyBothWays deploys with OpenTofu, and then afresh with kubectl from the
+// applyBothWays deploys with OpenTofu, and then from scratch with kubectl from the
 // YAML. It calls check each time, and requires the same objects, each given as KIND/NAME.
 func (a renderedApp) applyBothWays(t *testing.T, check func(), objects ...string) {
 	t.Helper()

@@ -21,9 +21,9 @@ func previewOf(t *testing.T, composition, instance string) (*preview.Preview, di
 // wantShown checks, for each key, the entry's data, or the whole entry if it has none.
 func wantShown(t *testing.T, composition, instance, want string) *preview.Preview {
 	t.Helper()
-	foreseen, problems := previewOf(t, composition, instance)
+	previewed, problems := previewOf(t, composition, instance)
 	got := map[string]any{}
-	for key, entry := range sketch.Must(t, foreseen, problems).Objects {
+	for key, entry := range sketch.Must(t, previewed, problems).Objects {
 		var fields map[string]json.RawMessage
 		switch {
 		case entry.Unknown:
@@ -39,7 +39,7 @@ func wantShown(t *testing.T, composition, instance, want string) *preview.Previe
 		}
 	}
 	sketch.WantTree(t, got, want)
-	return foreseen
+	return previewed
 }
 
 func TestReferencesShowWhatTheTemplateSetsAndElseTheirText(t *testing.T) {
@@ -106,14 +106,14 @@ target: `
 	for _, target := range []string{"direct", "kro"} {
 		definition, instance := sketch.Compile(t, sketch.Composition(t, composition+target), sketch.Instance(t, "spec: {token: hunter2}"))
 		for _, p := range []*artifact.Plan{definition, instance} {
-			foreseen, problems := preview.Of(p)
-			for key, entry := range sketch.Must(t, foreseen, problems).Objects {
+			previewed, problems := preview.Of(p)
+			for key, entry := range sketch.Must(t, previewed, problems).Objects {
 				if strings.Contains(entry.JSON(), "hunter2") {
 					t.Errorf("on %s, %s shows %s", target, key, entry.JSON())
 				}
 			}
 			if p == instance {
-				sketch.WantTree(t, foreseen.Objects["c"].Objects[0]["data"], `{url: <sensitive>, copy: <sensitive>, name: s}`)
+				sketch.WantTree(t, previewed.Objects["c"].Objects[0]["data"], `{url: <sensitive>, copy: <sensitive>, name: s}`)
 			}
 		}
 	}
@@ -121,10 +121,10 @@ target: `
 
 func TestBulkIsShownAsSizeAndDigest(t *testing.T) {
 	shown := func(filler string) string {
-		foreseen, problems := previewOf(t, `resources:
+		previewed, problems := previewOf(t, `resources:
 	c: {template: {<<ConfigMap c>>, data: {big: `+strings.Repeat(filler, 20_000)+`}}}
 	crd: {template: {<<CustomResourceDefinition c>>, spec: {versions: [{schema: {openAPIV3Schema: {description: `+strings.Repeat(filler, 2000)+`}}}]}}}`, "")
-		return sketch.Must(t, foreseen, problems).Objects["c"].JSON() + foreseen.Objects["crd"].JSON()
+		return sketch.Must(t, previewed, problems).Objects["c"].JSON() + previewed.Objects["crd"].JSON()
 	}
 	a, b := shown("a"), shown("b")
 	if len(a) > 500 || a == b || !strings.Contains(a, `"big":"<20000 bytes, sha256:`) || !strings.Contains(a, `"openAPIV3Schema":"<2018 bytes`) {
@@ -133,12 +133,12 @@ func TestBulkIsShownAsSizeAndDigest(t *testing.T) {
 }
 
 func TestStatusIsKnownOnlyWhereApplyMustAgree(t *testing.T) {
-	foreseen, problems := previewOf(t, `
+	previewed, problems := previewOf(t, `
 schema: {note: string, wanted: "boolean | default=false"}
 resources: {a: {template: {<<Service a>>}}, b: {include_when: ["${schema.spec.wanted}"], template: {<<Service b>>}}}
 status: {fixed: 1, name: "${schema.metadata.name}", unset: "${schema.spec.note}", inactive: "${b.spec.clusterIP}", live: "${a.spec.clusterIP}", uid: "${schema.metadata.uid}"}`, "")
-	if !expr.FromJSON(sketch.Must(t, foreseen, problems).Status).Equal(sketch.Arguments(t, `{fixed: 1, name: shop, unset: null, inactive: null, live: UNKNOWN, uid: UNKNOWN}`)) {
-		t.Errorf("got %#v", foreseen.Status)
+	if !expr.FromJSON(sketch.Must(t, previewed, problems).Status).Equal(sketch.Arguments(t, `{fixed: 1, name: shop, unset: null, inactive: null, live: UNKNOWN, uid: UNKNOWN}`)) {
+		t.Errorf("got %#v", previewed.Status)
 	}
 }
 

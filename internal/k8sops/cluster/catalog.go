@@ -13,7 +13,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// NamespacedKinds lists, afresh, each namespaced kind that can be listed, in one
+// NamespacedKinds lists, without the cache, each namespaced kind that can be listed, in one
 // of its versions, leaving out the groups named. If some groups do not answer it
 // returns the kinds of the others, and an error that names each.
 func (c *Client) NamespacedKinds(ctx context.Context, exceptGroups ...string) ([]Resource, error) {

@@ -106,7 +106,7 @@ func (e *Error) Remedy() string {
 		if e.Namespace != "" {
 			where = fmt.Sprintf("in namespace %q", e.Namespace)
 		}
-		return fmt.Sprintf("Grant the right to %s %s %s.", e.Verb, e.Resource, where)
+		return fmt.Sprintf("Grant the RBAC permission to %s %s %s.", e.Verb, e.Resource, where)
 	case Unauthenticated:
 		return "Renew the credentials. If they expire during a run, use an exec plugin, which is run again when they do."
 	case Untrusted:

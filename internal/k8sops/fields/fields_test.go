@@ -59,13 +59,13 @@ func written(declared fields.Declared, returned map[string]any) artifact.Written
 }
 
 // history is an object's life: sent, returned by the server, changed by others,
-// and declared anew. An empty step is as the one before, and next as sent.
+// and newly declared. An empty step is as the one before, and next as sent.
 type history struct {
 	kind, sent, returned, live, next string
 	sensitive, ignore                string
 	cooperative                      bool
-	// announced is what a run meant to write after sent, and never recorded.
-	announced string
+	// intended is what a run meant to write after sent, and never recorded.
+	intended string
 
 	drift  []string
 	merged string
@@ -116,19 +116,19 @@ var histories = map[string]history{
 		live: "spec: {peers: [{id: 1}, {id: 2}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":1}': {}}}}`),
 		next: "spec: {peers: [{id: 3}]}", merged: "spec: {peers: [{id: 2}, {id: 3}]}",
 	},
-	"an announced item of a custom kind goes, and another's stays": {
+	"an intended item of a custom kind goes, and another's stays": {
 		kind: widget, sent: "spec: {peers: [{id: 1}]}", returned: "spec: {peers: [{id: 1}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":1}': {}}}}`),
-		announced: "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}",
-		live:      "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":2}': {}}}}`, `them={f:spec: {f:peers: {'k:{"id":3}': {}}}}`),
-		drift:     []string{"spec.peers[1].id=2", "spec.peers[2].id=3"}, merged: "spec: {peers: [{id: 1}, {id: 3}]}",
+		intended: "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}",
+		live:     "spec: {peers: [{id: 1}, {id: 2}, {id: 3}]}" + managed(`us={f:spec: {f:peers: {'k:{"id":2}': {}}}}`, `them={f:spec: {f:peers: {'k:{"id":3}': {}}}}`),
+		drift:    []string{"spec.peers[1].id=2", "spec.peers[2].id=3"}, merged: "spec: {peers: [{id: 1}, {id: 3}]}",
 	},
-	"an announced structure that another manager wrote stays": {
-		kind: pod, sent: "spec: {hostname: a}", announced: "spec: {hostname: a, securityContext: {runAsUser: 1}}",
+	"an intended structure that another manager wrote stays": {
+		kind: pod, sent: "spec: {hostname: a}", intended: "spec: {hostname: a, securityContext: {runAsUser: 1}}",
 		live:  "spec: {hostname: a, securityContext: {runAsUser: 2}}" + managed("them={f:spec: {f:securityContext: {f:runAsUser: {}}}}"),
 		drift: []string{"spec.securityContext.runAsUser=2"}, merged: "spec: {hostname: a, securityContext: {runAsUser: 2}}",
 	},
-	"an announced field that never came is no drift": {
-		kind: configMap, sent: "data: {a: x}", announced: "data: {a: z, b: z}",
+	"an intended field that never came is no drift": {
+		kind: configMap, sent: "data: {a: x}", intended: "data: {a: z, b: z}",
 	},
 	"a union drops its former member": {
 		kind: deployment, sent: "spec: {replicas: 1}", returned: "spec: {replicas: 1, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}",
@@ -141,7 +141,7 @@ var histories = map[string]history{
 		kind: widget, ignore: "spec.pools[*].size", sent: "spec: {pools: [{size: 1, zone: a}]}", live: "spec: {pools: [{size: 7, zone: a}]}",
 		next: "spec: {pools: [{size: 1, zone: b}, {size: 2}]}", merged: "spec: {pools: [{size: 7, zone: b}, {size: 2}]}",
 	},
-	"cooperation writes only what is declared anew": {
+	"cooperation writes only what is newly declared": {
 		kind: configMap, cooperative: true, sent: "data: {a: x, b: x, c: x}", live: "data: {a: theirs, b: theirs}", next: "data: {a: x, b: z, c: x}",
 		drift: []string{"data.a=theirs", "data.b=theirs", "data.c absent"}, merged: "data: {a: theirs, b: z}",
 	},
@@ -168,8 +168,8 @@ func TestDriftAndMerge(t *testing.T) {
 			}
 			returned := cmp.Or(h.returned, h.sent)
 			last, live := written(declare(h.sent), object(t, h.kind+returned)), object(t, h.kind+cmp.Or(h.live, returned))
-			if h.announced != "" {
-				last.Fields = declare(h.announced).Announce(last.Fields)
+			if h.intended != "" {
+				last.Fields = declare(h.intended).RecordIntent(last.Fields)
 			}
 
 			var drift []string

@@ -5,10 +5,10 @@ import "slices"
 // intended stands for the digest of a value that may or may not have been written.
 const intended = "?"
 
-// Announce returns a record, which may be empty, with the fields that d would add
+// RecordIntent returns a record, which may be empty, with the fields that d would add
 // to it or make secret. Stored ahead of the write, it lets a later run remove and
 // mask them, should this one never learn what it did. It holds nothing of their values.
-func (d Declared) Announce(text string) string {
+func (d Declared) RecordIntent(text string) string {
 	stored, root := parse(text), rootOf(d.Object(), "")
 	root.recorded = stored.fields
 	stored.fields = stored.fields.with(d.record(recorder{intent: true}, root))

@@ -63,7 +63,7 @@ func (f obstacleFinder) widen(at *cursor) {
 }
 
 // isPutBack reports whether a declared value is written over someone else's change.
-// A change of the definition alone gives no right to remove what others hold.
+// A change of the definition alone is no reason to remove what others hold.
 func (f obstacleFinder) isPutBack(at *cursor) bool {
 	if _, isIgnored := at.declared.(ignored); isIgnored || at.declared == nil || !at.isAtomic() || (at.live != nil && matches(at.declared, at.live)) {
 		return false

@@ -56,13 +56,13 @@ func TestAnObjectThatOnlyWeWroteBecomesItsDefinition(t *testing.T) {
 
 func TestAnObjectBecomesItsDefinitionWhetherOrNotAnAnnouncedWriteCame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		before, announced, after := widgets.Draw(t, "before"), widgets.Draw(t, "announced"), widgets.Draw(t, "after")
-		last, live := artifact.Written{Manager: "us"}, announced
+		before, intended, after := widgets.Draw(t, "before"), widgets.Draw(t, "intended"), widgets.Draw(t, "after")
+		last, live := artifact.Written{Manager: "us"}, intended
 		if rapid.Bool().Draw(t, "update") {
 			last = written(fields.Declare(before, nil, nil), before)
-			live = rapid.SampledFrom([]map[string]any{before, announced}).Draw(t, "live")
+			live = rapid.SampledFrom([]map[string]any{before, intended}).Draw(t, "live")
 		}
-		last.Fields = fields.Declare(announced, nil, nil).Announce(last.Fields)
+		last.Fields = fields.Declare(intended, nil, nil).RecordIntent(last.Fields)
 		if diff := cmp.Diff(after, fields.Declare(after, nil, nil).Merge(live, fields.Basis{Last: last})); diff != "" {
 			t.Fatalf("with the record %s: %s", last.Fields, diff)
 		}

@@ -34,12 +34,12 @@ func (m merger) wasOurs(last *node, at place) bool {
 	case m.opaque:
 		return !at.foreign()
 	}
-	isMark := at.element.FieldName != nil && artifact.IsOurKey(*at.element.FieldName)
-	return m.recordLost && at.heldBy(us) && !isMark
+	isOurKey := at.element.FieldName != nil && artifact.IsOurKey(*at.element.FieldName)
+	return m.recordLost && at.heldBy(us) && !isOurKey
 }
 
 // isHeldByOther reports whether a value that we wrote has to stay for another
-// manager. A predecessor has no claim to a value that we have taken over.
+// manager. A predecessor no longer owns a value that we have taken over.
 func (b Basis) isHeldByOther(last *node, at place) bool {
 	return at.heldBy(b.staying()...) || (at.heldBy(predecessor) && !b.Exclusive && !last.holds(at))
 }
@@ -138,7 +138,7 @@ func controlPlanePart(at place) any {
 
 // Disown returns merged with managedFields in which we no longer hold the fields
 // that left the definition and stay for another manager. Otherwise they would
-// outlive that manager's claim too. A server-side apply does this by itself.
+// outlive that manager's ownership too. A server-side apply does this by itself.
 func (d Declared) Disown(live, merged map[string]any, basis Basis) map[string]any {
 	c := basis.compare(d, live)
 	shared := fieldpath.NewSet()

@@ -149,7 +149,7 @@ func TestWhatIsNotOurInventoryIsRefusedAndLeftAlone(t *testing.T) {
 		code   diag.Code
 		phrase string
 	}{
-		"a stranger's":   {"metadata: {labels: null}", diag.InventoryTaken, "lacks the label"},
+		"unmanaged":      {"metadata: {labels: null}", diag.InventoryTaken, "typekro.io/inventory"},
 		"newer label":    {"{metadata: {labels: {typekro.io/inventory: '2'}}, data: null}", diag.InventoryUnreadable, "Upgrade"},
 		"newer document": {`data: {inventory.json: '{"version": 2, "entries": 7}'}`, diag.InventoryUnreadable, "Upgrade"},
 		"cut short":      {`data: {inventory.json: '{"version": 1, "ent'}`, diag.InventoryUnreadable, "damaged"},
@@ -179,7 +179,7 @@ func TestTwoOwnersCannotShareAName(t *testing.T) {
 	f.must(f.Read(t.Context(), f.owner))
 	f.owner.APIVersion = "other.example.test/v1"
 	_, err := f.Create(t.Context(), f.inventory(1), nil)
-	f.mustFail(err, diag.InventoryTaken, "holds that of kro.run/Web/")
+	f.mustFail(err, diag.InventoryTaken, "kro.run/Web/")
 }
 
 func TestListWarnsOfWhatItCannotRead(t *testing.T) {

@@ -112,7 +112,7 @@ func (t *Tracker) IntendFields(ref artifact.Ref, declared fields.Declared) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	entry, intended := t.intended[ref.Key()]
-	if record := declared.Announce(entry.Written.Fields); intended && record != entry.Written.Fields {
+	if record := declared.RecordIntent(entry.Written.Fields); intended && record != entry.Written.Fields {
 		entry.Written.Fields = record
 		t.intended[ref.Key()] = entry
 		t.revision++

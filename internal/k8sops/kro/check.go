@@ -53,7 +53,7 @@ func (c Checker) requireKRO(ctx context.Context, rgd *walk.Node) error {
 	_, err := c.Client.Resolve(ctx, rgd.Identity.APIVersion, rgd.Identity.Kind)
 	if cluster.Is(err, cluster.KindNotServed) {
 		return diag.Errorf(diag.KROMissing, "the cluster does not serve %s in %s", rgd.Identity.Kind, rgd.Identity.APIVersion).
-			Fix(`Install KRO, for which there is typekro_runtime_bootstrap, or use target = "direct".`)
+			Fix("Install KRO, for example with %s, or use %s.", diag.Text{Provider: "typekro_runtime_bootstrap", CLI: "typekro bootstrap"}, policy.Direct.Setting())
 	}
 	return err
 }
@@ -85,10 +85,10 @@ func (c Checker) CheckDefinitions(ctx context.Context, check PlanCheck) error {
 			problems.Add(reach...)
 		}
 		for _, problem := range problems {
-			// Another resource of the same apply may mend these first.
+			// Another resource of the same apply may fix these first.
 			if problem.Code == diag.KROMissing || problem.Code == diag.KindMissing || problem.Code == diag.GraphRefused && check.ReadOnly {
 				problem.Severity = diag.SeverityWarning
-				problem.Message += ". The apply fails, unless an earlier step of it sees to that"
+				problem.Message += ". The apply fails, unless an earlier step of it fixes that"
 			}
 			c.Reporter.Add(problem)
 		}
@@ -166,7 +166,7 @@ func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live c
 			Fix("Give the object another name, or only read it, with external_ref.")
 	case retainedBy != "" && retainedBy != owner.ID() && !c.Graph.Node(artifact.InstanceID).Apply.Adopts():
 		return diag.Errorf(diag.ObjectExists, "%s was retained by %s"+takes, child.Ref, retainedBy, owner).On(child.Node, "").
-			Fix(`Give the object another name, or only read it, with external_ref. To hand it to KRO, set apply = { existing_resource = "patch" }.`)
+			Fix("Give the object another name, or only read it, with external_ref. To hand it to KRO, set %s.", policy.PatchExisting)
 	}
 	c.Reporter.Add(diag.Warningf(diag.ObjectAdopted, "%s exists, and KRO takes it over and deletes it with %s", child.Ref, owner).On(child.Node, ""))
 	return nil

@@ -71,18 +71,18 @@ func (c *Checker) checkRivals(ctx context.Context, rgd cluster.Object) (diag.Lis
 
 // checkIdentity refuses what KRO can change of no CRD.
 func checkIdentity(rgd cluster.Object, live *extv1.CustomResourceDefinition) diag.List {
-	kind, maker := artifact.InstanceKind(rgd), live.Labels[artifact.KROGraphLabel]
+	kind, creator := artifact.InstanceKind(rgd), live.Labels[artifact.KROGraphLabel]
 	refuse := func(argument, remedy, format string, args ...any) diag.List {
 		return diag.List{diag.Errorf(diag.KindTaken, format, args...).At(diag.Argument(argument)).
-			Fix("%s, or choose another kind. To start afresh, delete the instances, their definition and CustomResourceDefinition %s first.", remedy, live.Name)}
+			Fix("%s, or choose another kind. To start over, delete the instances, their definition and CustomResourceDefinition %s first.", remedy, live.Name)}
 	}
 	scope := text(rgd, "spec", "schema", "scope")
 	switch {
-	case maker == "":
+	case creator == "":
 		return diag.List{diag.Errorf(diag.KindTaken, "CustomResourceDefinition %s exists, and KRO did not make it", live.Name).
 			At(diag.Argument("kind")).Fix("Choose another kind, or another group in api_version.")}
-	case maker != text(rgd, "metadata", "name"):
-		return refuse("name", fmt.Sprintf("Use the name %q", maker), "the kind %s belongs to the definition %q, and KRO gives it to none of another name", kind.Kind, maker)
+	case creator != text(rgd, "metadata", "name"):
+		return refuse("name", fmt.Sprintf("Use the name %q", creator), "the kind %s belongs to the definition %q, and KRO gives it to none of another name", kind.Kind, creator)
 	case live.Spec.Names.Kind != kind.Kind:
 		return refuse("kind", "Keep the spelling", "the kind %s has the same plural as %s, which is installed", kind.Kind, live.Spec.Names.Kind)
 	case scope != string(live.Spec.Scope):

@@ -53,7 +53,7 @@ func (c *Checker) checkDepartures(ctx context.Context, live cluster.Object, d De
 func childPruned(node string, children []artifact.Ref) diag.Diagnostic {
 	return diag.Errorf(diag.ChildPruned, "KRO owns %s, and would delete what is now only read, or is a prerequisite", artifact.Enumerate(children)).On(node, "").
 		Fix("Keep it a child. Or annotate each instance with kro.run/reconcile=suspended, remove the label %s from its object, "+
-			"apply the composition alone or the instance with wait = false, and remove the annotation.", artifact.KROPartOfLabel)
+			"apply the composition alone or the instance with %s, and remove the annotation.", artifact.KROPartOfLabel, diag.Text{Provider: "wait = false", CLI: "--wait=false"})
 }
 
 // onlyNeeded gives the objects that a definition reads or has as prerequisites, and writes for no instance.

@@ -11,7 +11,7 @@ import (
 func TestAnnotationsThatARevisionInheritedDoNotKeepANamespace(t *testing.T) {
 	t.Parallel()
 	d := newDeletion(nil, Request{})
-	d.doomed.Store("workload", true)
+	d.deletedUIDs.Store("workload", true)
 	for controller, want := range map[bool]weight{true: leaving, false: staying} {
 		revision := cluster.Object{"apiVersion": "apps/v1", "kind": "ControllerRevision", "metadata": map[string]any{
 			"name": "store-1", "uid": "revision", "annotations": map[string]any{ownership.InstanceAnnotation: "kro.run/Store/default/store"},

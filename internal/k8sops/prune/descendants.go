@@ -78,7 +78,7 @@ func (f *descendants) refresh(ctx context.Context, d *deletion) error {
 			members = append(members, object)
 			if uid := cluster.UID(object); !slices.Contains(f.uids, uid) {
 				f.uids = append(f.uids, uid)
-				d.doomed.Store(uid, true)
+				d.deletedUIDs.Store(uid, true)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package prune
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -164,6 +165,18 @@ func (f *fixture) mustBlock(code diag.Code, phrases ...string) artifact.Deletion
 func (f *fixture) mustKeep(severity diag.Severity, phrases ...string) {
 	f.t.Helper()
 	f.check(reports(f.mustEnd(artifact.DeletionComplete), severity, diag.ObjectRetained, phrases))
+}
+
+// mustKeepBy requires a complete deletion that keeps an object by a policy, for a reason that mentions the names.
+func (f *fixture) mustKeepBy(policy artifact.RetentionPolicy, object string, names ...string) {
+	f.t.Helper()
+	retained := f.mustEnd(artifact.DeletionComplete).Retained
+	if !slices.ContainsFunc(retained, func(kept artifact.Retention) bool {
+		lacks := func(name string) bool { return !strings.Contains(kept.Reason, name) }
+		return kept.Policy == policy && kept.Resource.Name == object && !slices.ContainsFunc(names, lacks)
+	}) {
+		f.t.Fatalf("want %s to be kept by %s, with %q, got %+v", object, policy, names, retained)
+	}
 }
 
 func reports(result artifact.DeletionResult, severity diag.Severity, code diag.Code, phrases []string) error {

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 )
 
@@ -42,7 +41,7 @@ func TestAHeldLeaseKeepsANamespace(t *testing.T) {
 			f := newFixture(t)
 			f.ownInventoryNamespace()
 			arrange(f)
-			f.mustKeep(diag.SeverityWarning, "Namespace "+f.Namespace, "leader (somebody holds it)")
+			f.mustKeepBy(artifact.RetainedOccupied, f.Namespace, "leader")
 		})
 	}
 }

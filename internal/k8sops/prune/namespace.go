@@ -174,7 +174,7 @@ func (c inspection) weigh(ctx context.Context, object cluster.Object) (weight, s
 	case len(meta.GetOwnerReferences()) > 0:
 		return c.weighByOwners(ctx, object)
 	case ref.GroupKind() == kinds.PVC:
-		return staying, "a claim, which may hold data"
+		return staying, "a PVC, which may hold data"
 	case ref.GroupKind() == leaseKind:
 		return leased, "somebody holds it"
 	case core && ref.Kind == "Endpoints" && c.servedDeletedService(object):
@@ -209,7 +209,7 @@ func (c inspection) weighByOwners(ctx context.Context, object cluster.Object) (w
 		}
 	}
 	if result == incidental && artifact.RefOf(object).GroupKind() == kinds.PVC {
-		return staying, "a claim, which may hold data"
+		return staying, "a PVC, which may hold data"
 	}
 	return result, why
 }
@@ -223,7 +223,7 @@ func (c inspection) weighByOwner(ctx context.Context, object cluster.Object, ref
 		// Only a Lease is of no worth without its holder.
 		return staying, ownedBy
 	}
-	if _, doomed := c.doomed.Load(string(reference.UID)); doomed {
+	if _, deleted := c.deletedUIDs.Load(string(reference.UID)); deleted {
 		return leaving, ownedBy
 	}
 	owner, err := findOwner(ctx, c.client, object, reference)

@@ -33,23 +33,27 @@ func TestAnOwnedNamespaceGoesLastWithTheInventory(t *testing.T) {
 }
 
 func TestANamespaceIsKeptWithAWarning(t *testing.T) {
-	for want, arrange := range map[string]func(*fixture){
-		"was there before": func(f *fixture) { f.Entries[0].Adopted = true },
-		"took it over": func(f *fixture) {
+	for name, test := range map[string]struct {
+		policy  artifact.RetentionPolicy
+		content string
+		arrange func(*fixture)
+	}{
+		"adopted, by the inventory": {artifact.RetainedAdopted, "", func(f *fixture) { f.Entries[0].Adopted = true }},
+		"adopted, by its annotation": {artifact.RetainedAdopted, "", func(f *fixture) {
 			f.Patch("Namespace", f.Namespace, "metadata: {annotations: {"+ownership.AdoptedAnnotation+`: "true"}}`)
-		},
-		"may hold data": func(f *fixture) {
+		}},
+		"a PVC": {artifact.RetainedOccupied, "/data", func(f *fixture) {
 			f.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
-		},
-		"data (retained)":               func(f *fixture) { f.ownConfigMap("data").Lifecycle.Deletion = policy.Retain },
-		"theirs (made by someone else)": func(f *fixture) { f.Apply(configMap("theirs")) },
-		"owned by Namespace default":    func(f *fixture) { f.Apply(configMap("theirs", f.ownedBy("Namespace", "default"))) },
+		}},
+		"a retained object":       {artifact.RetainedOccupied, "/data", func(f *fixture) { f.ownConfigMap("data").Lifecycle.Deletion = policy.Retain }},
+		"an unmanaged object":     {artifact.RetainedOccupied, "/theirs", func(f *fixture) { f.Apply(configMap("theirs")) }},
+		"an object with an owner": {artifact.RetainedOccupied, "Namespace default", func(f *fixture) { f.Apply(configMap("theirs", f.ownedBy("Namespace", "default"))) }},
 	} {
-		t.Run(want, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			f.ownInventoryNamespace()
-			arrange(f)
-			f.mustKeep(diag.SeverityWarning, "Namespace "+f.Namespace, want)
+			test.arrange(f)
+			f.mustKeepBy(test.policy, f.Namespace, test.content)
 			f.mustStand("Namespace", f.Namespace).MustHave(`.metadata.annotations.typekro\.io/token`, "")
 			f.MustBeGone("ConfigMap", f.inventoryName())
 		})

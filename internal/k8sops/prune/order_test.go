@@ -55,8 +55,8 @@ func TestNoEdgesCanDeadlockOrUndoTheNeededOrder(t *testing.T) {
 		if len(order) != len(nodes) {
 			t.Fatalf("only %v can run", order)
 		}
-		if home := entries[0]; home.Kind == "Namespace" && home.Role == artifact.RoleApplication && order[len(order)-1] != home.Node {
-			t.Fatalf("the home Namespace is not last in %v", order)
+		if namespace := entries[0]; namespace.Kind == "Namespace" && namespace.Role == artifact.RoleApplication && order[len(order)-1] != namespace.Node {
+			t.Fatalf("the inventory namespace is not last in %v", order)
 		}
 	})
 }

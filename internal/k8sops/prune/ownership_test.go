@@ -70,7 +70,7 @@ func TestASharedObjectGoesWithItsLastHolder(t *testing.T) {
 	f.Request = requests[0]
 	f.ownConfigMap("shared", heldBy(holders)).Lifecycle = policy.Singleton("key")
 
-	f.mustKeep(diag.SeverityInfo, "still used by", "user-3")
+	f.mustKeep(diag.SeverityInfo, "user-3")
 	f.mustStand("ConfigMap", "shared").MustHave(`.metadata.annotations.typekro\.io/token`, "token-1")
 	f.mustKeep(diag.SeverityInfo, "others use it")
 
@@ -89,7 +89,7 @@ func TestAHolderWhoArrivesAtTheLastMomentKeepsTheObject(t *testing.T) {
 	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("delete"), Fault: faultproxy.Before(func() {
 		f.Patch("ConfigMap", "shared", "metadata: {"+heldBy(map[string]string{f.Owner.ID(): f.Token, "late": "x"})+"}")
 	})})
-	f.mustKeep(diag.SeverityInfo, "still used by late")
+	f.mustKeep(diag.SeverityInfo, "late")
 	f.mustStand("ConfigMap", "shared")
 }
 
@@ -124,7 +124,7 @@ func TestOwnerReferencesAsEvidence(t *testing.T) {
 	f.ownConfigMap("parent").DeleteAfter = []string{"unused"}
 	f.ownConfigMap("unused", f.ownedBy("ConfigMap", "parent")).Lifecycle = lifecycle
 	f.ownConfigMap("used", f.ownedBy("ConfigMap", "unmanaged")).Lifecycle = lifecycle
-	f.mustKeep(diag.SeverityInfo, "used", "unmanaged exists")
+	f.mustKeepBy(artifact.RetainedInUse, "used", "unmanaged")
 	f.MustBeGone("ConfigMap", "unused")
 	f.mustStand("ConfigMap", "used").MustHave(".metadata.ownerReferences[0].name", "unmanaged")
 

@@ -71,8 +71,8 @@ type deletion struct {
 	client *cluster.Client
 	tasks  []*task
 	byKey  map[artifact.Key]*task
-	// doomed holds the UIDs of what this run deletes, and of their descendants.
-	doomed sync.Map
+	// deletedUIDs holds the UIDs of what this run deletes, and of their descendants.
+	deletedUIDs sync.Map
 }
 
 // task is the work on one entry. Only its own goroutine changes it.

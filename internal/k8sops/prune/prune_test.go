@@ -53,8 +53,8 @@ func TestLeavesWhatDoesNotHaveTheToken(t *testing.T) {
 	f.enter(artifact.RefOf(f.Apply(configMap("unmarked")).Object), artifact.RoleApplication)
 	f.ownConfigMap("read-only").Lifecycle = policy.External()
 
-	f.mustKeep(diag.SeverityInfo, "newer", "taken it over")
-	f.mustKeep(diag.SeverityWarning, "taken", "belongs to kro.run/App/x/other")
+	f.mustKeepBy(artifact.RetainedSuperseded, "newer")
+	f.mustKeep(diag.SeverityWarning, "taken", "kro.run/App/x/other")
 	f.Token = ""
 	f.mustKeep(diag.SeverityWarning, "unmarked")
 	if writes := f.proxy.Requests(faultproxy.Writes); len(writes) > 0 {

@@ -126,7 +126,7 @@ func (d *deletion) remove(ctx context.Context, t *task) error {
 		if err != nil {
 			return err
 		}
-		d.doomed.Store(options.UID, true)
+		d.deletedUIDs.Store(options.UID, true)
 		t.live = result.Object
 	}
 	return d.awaitRemoval(ctx, t)
@@ -134,7 +134,7 @@ func (d *deletion) remove(ctx context.Context, t *task) error {
 
 func (d *deletion) awaitRemoval(ctx context.Context, t *task) error {
 	if t.live != nil {
-		d.doomed.Store(cluster.UID(t.live), true)
+		d.deletedUIDs.Store(cluster.UID(t.live), true)
 		if err := d.awaitGone(ctx, &t.live); err != nil {
 			return err
 		}

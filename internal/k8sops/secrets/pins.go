@@ -104,14 +104,14 @@ func hasVersion(versions map[string]string, binding artifact.SecretBinding) bool
 
 // lost reports that a version which objects may hold has no value any more.
 func (p pinned) lost(binding artifact.SecretBinding) diag.Diagnostic {
-	const rotate = "To use the value given now, give %q a new version in secret_versions."
+	rotate := diag.Textf("To use the value given now, give %q a new version %s.", binding.Name, diag.Text{Provider: "in secret_versions", CLI: "with --secret-version"})
 	if _, replaced := p.values[binding.Name]; replaced {
 		return diag.Errorf(diag.PinnedSecret, "an unfinished rotation of %q to version %q has replaced the value of version %q in %s, and the value given now may be another",
 			binding.Name, p.versions[binding.Name], binding.Version, p.ref).
-			Fix("To finish the rotation, set the version to %q again. "+rotate, p.versions[binding.Name], binding.Name)
+			Fix("To finish the rotation, set the version to %q again. %s", p.versions[binding.Name], rotate)
 	}
 	return diag.Errorf(diag.PinnedSecret, "the pinned value of %q is gone from %s, and the value given now may be another", binding.Name, p.ref).
-		Fix("To keep the old value, put it back in that Secret under the key %q. "+rotate, binding.Name, binding.Name)
+		Fix("To keep the old value, put it back in that Secret under the key %q. %s", binding.Name, rotate)
 }
 
 // warnings tell where a run goes on with values that may not be the expected ones.

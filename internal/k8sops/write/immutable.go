@@ -56,14 +56,14 @@ func (w *writer) immutableFields(live, merged cluster.Object, answer error) []st
 
 func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []string, standing standing) error {
 	ref, names := w.Entry.Ref, strings.Join(immutable, ", ")
-	if remedy := w.whyNotRecreate(live, standing); remedy != "" {
+	if remedy := w.whyNotRecreate(live, standing); remedy != (diag.Text{}) {
 		return diag.Errorf(diag.ImmutableField, "%s of %s cannot be changed in place", names, ref).Fix("%s", remedy)
 	}
 	if err := w.checkSuccessor(ctx); err != nil {
 		return err
 	}
 	if w.Mode != Real {
-		w.out.Warnings.Add(diag.Warningf(diag.ImmutableField, "%s will be deleted and made again, as %s cannot be changed in place", ref, names))
+		w.out.Warnings.Add(diag.Warningf(diag.ImmutableField, "%s will be deleted and recreated, as %s cannot be changed in place", ref, names))
 		w.out.Effect, w.out.After = Recreated, w.Declared.Object()
 		return nil
 	}
@@ -89,30 +89,33 @@ func (w *writer) checkSuccessor(ctx context.Context) error {
 	return err
 }
 
-var claimRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+var pvcRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 
-// whyNotRecreate gives the remedy for an object that may not be recreated, or "" if it may.
-func (w *writer) whyNotRecreate(live cluster.Object, standing standing) string {
+// whyNotRecreate gives the remedy for an object that may not be recreated, or the zero Text if it may.
+func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Text {
 	const undo = "Undo the change, or give the object a new name. "
 	kind, lifecycle := w.Entry.GroupKind(), w.Entry.Lifecycle
-	claims, _ := claimRetention.Get(live)
+	whenDeleted, _ := pvcRetention.Get(live)
 	switch {
 	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
-		return undo + "It is never recreated, as other objects would go with it."
+		return diag.Textf(undo + "It is never recreated, as other objects would go with it.")
 	case kinds.IsPVC(kind), kind == kinds.PV:
-		return undo + "It is never recreated, as its data would be lost."
-	case kind == kinds.StatefulSet && claims == "Delete":
-		return undo + "Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with " + claimRetention.String() + ` = "Retain".`
+		return diag.Textf(undo + "It is never recreated, as its data would be lost.")
+	case kind == kinds.StatefulSet && whenDeleted == "Delete":
+		return diag.Textf(undo+"Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with %s = %q.", pvcRetention, "Retain")
 	case w.verdict.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
-		return undo + "Its lifecycle does not allow recreating it."
+		return diag.Textf(undo + "Its lifecycle does not allow recreating it.")
 	case len(w.verdict.Others) > 0:
-		return undo + "It is not recreated while others use it."
+		return diag.Textf(undo + "It is not recreated while others use it.")
 	case standing == takenOver:
-		return "Adopt the object with the values that it has, and change them in a second apply."
+		return diag.Textf("Adopt the object with the values that it has, and change them in a second apply.")
 	case w.Policy.ImmutableFieldPolicy != policy.ImmutableRecreate:
-		return undo + `To have it deleted and made again, with the loss of what it holds, set immutable_field_policy = "recreate" for it in apply_overrides.`
+		return diag.Textf(undo+"To have it deleted and recreated, with the loss of what it holds, %s.", diag.Text{
+			Provider: `set immutable_field_policy = "recreate" for it in apply_overrides`,
+			CLI:      "give --apply-override " + w.Entry.Node + ".immutable_field_policy=recreate",
+		})
 	case w.Unplanned:
-		return "The plan did not say that the object would be recreated, so it was left as it is. Plan again."
+		return diag.Textf("The plan did not say that the object would be recreated, so it was left as it is. Plan again.")
 	}
-	return ""
+	return diag.Text{}
 }

@@ -66,7 +66,7 @@ func (w *writer) mayAdopt(ctx context.Context) (standing, error) {
 	}
 	if !adopts {
 		return 0, diag.Errorf(diag.ObjectExists, "%s exists and is not ours", ref).
-			Fix(`To take it over, set lifecycle = { creation = "adopt" } on the resource, or apply = { existing_resource = "patch" }. It was not changed.`)
+			Fix(`To take it over, set lifecycle = { creation = "adopt" } on the resource, or %s. It was not changed.`, policy.PatchExisting)
 	}
 	return takenOver, nil
 }

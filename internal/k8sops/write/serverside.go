@@ -80,7 +80,7 @@ func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Ob
 	}
 	if slices.ContainsFunc(refusal.Causes, w.isRival) {
 		return nil, diag.Errorf(diag.FieldConflict, "%s: %s", w.Entry.Ref, refusal.Message).
-			Fix(`Leave the field to its manager, by removing it or listing it in ignore_fields, or set field_conflict_policy = "force-owned-fields".`)
+			Fix("Leave the field to its manager, by removing it or listing it in ignore_fields, or set %s.", diag.Setting("field_conflict_policy", "force-owned-fields"))
 	}
 	return apply(true)
 }

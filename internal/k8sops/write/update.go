@@ -220,15 +220,15 @@ func (w *writer) replace(ctx context.Context, live, merged cluster.Object) (clus
 		}
 	}
 	if w.Entry.Role == artifact.RoleInstance {
-		object = withKROMarks(object, merged)
+		object = withKROApplySet(object, merged)
 	}
 	return w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) {
 		return w.client.Update(ctx, object, options)
 	})
 }
 
-// withKROMarks copies KRO's record of an instance's children, without which it could not delete them.
-func withKROMarks(instance, from cluster.Object) cluster.Object {
+// withKROApplySet copies KRO's record of an instance's children, without which it could not delete them.
+func withKROApplySet(instance, from cluster.Object) cluster.Object {
 	for field, entries := range map[string]map[string]string{"labels": cluster.Meta(from).GetLabels(), "annotations": cluster.Meta(from).GetAnnotations()} {
 		for key, value := range entries {
 			if artifact.IsKROKey(key) {

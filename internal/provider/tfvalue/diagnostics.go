@@ -42,13 +42,15 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 	return converted
 }
 
-// fateful are the warnings that say what becomes of an object. The CLI shows only
+// objectWarnings are the warnings that say what becomes of an object. The CLI shows only
 // the first of those with one summary, and none of these may be hidden.
-var fateful = []diag.Code{diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen, diag.DestructivePlan, diag.NotInPlan}
+var objectWarnings = []diag.Code{
+	diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen, diag.DestructivePlan, diag.NotInPlan, diag.KeptForReplacement,
+}
 
 func summary(problem diag.Diagnostic) string {
 	title := fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)
-	if problem.Severity == diag.SeverityWarning && slices.Contains(fateful, problem.Code) {
+	if problem.Severity == diag.SeverityWarning && slices.Contains(objectWarnings, problem.Code) {
 		return title + ": " + problem.Message
 	}
 	return title
