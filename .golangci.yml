@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [release, upgrade]
+  build-tags: [release, upgrade, corpus]
   allow-parallel-runners: true
 
 issues:
@@ -152,7 +152,7 @@ linters:
           deny: *layers
 
         pure:
-          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,changes,artifact,kinds,expr,policy,diag}/**", "!$test"]
+          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,changes,artifact,kinds,expr,policy,diag}/**", "**/internal/k8sops/implied/**", "!$test"]
           list-mode: lax
           allow: [net/netip, net/url]
           deny:

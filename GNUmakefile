@@ -31,7 +31,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test test-unit testacc faults race fuzz generate upgrade-check release-check
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test test-unit testacc faults race fuzz generate upgrade-check corpus release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -57,7 +57,7 @@ fmt:
 
 lint:
 	tool=$$($(TESTENV) path golangci-lint) && "$$tool" run
-	go vet -tags release,upgrade ./...
+	go vet -tags release,upgrade,corpus ./...
 	go vet -tags unit ./internal/...
 
 lint-release:
@@ -110,6 +110,10 @@ generate:
 upgrade-check: tools
 	@$(TESTENV) path released-provider >/dev/null
 	$(GOTEST) -- -tags upgrade $(GOTEST_FLAGS) ./test/upgrade
+
+# CORPUS is a folder of other projects' manifests, as PROJECT/VERSION/**/*.yaml. Each project gets a cluster of its own.
+corpus: tools
+	go test -tags corpus -count=1 -timeout=2h -v $(TESTFLAGS) ./test/corpus -corpus='$(abspath $(CORPUS))'
 
 release-check:
 	go test -tags release -count=1 -timeout=60m ./test/release

@@ -111,7 +111,7 @@ func (a *app) completeOwners(cmd *cobra.Command, operands []string, typed string
 	for _, instance := range instances {
 		words = append(words, strings.ToLower(instance.Owner.Kind)+"/"+instance.Owner.Name)
 	}
-	definitions, _ := listCompositions(ctx, a.connect())
+	definitions, _ := a.listCompositions(ctx)
 	for _, definition := range definitions {
 		words = append(words, "composition/"+definition.Owner.Composition)
 	}

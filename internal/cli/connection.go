@@ -5,18 +5,21 @@ import (
 	"errors"
 	"log/slog"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
 // connectionFlags are those of kubectl.
 type connectionFlags struct {
 	settings  connection.Settings
+	executor  k8sops.Settings
 	namespace string
 	verbose   bool
 }
@@ -43,9 +46,22 @@ func (c *connectionFlags) register(root *cobra.Command) {
 		s.Insecure = &insecure
 		return err
 	})
+	flags.StringVar(&c.executor.InventoryNamespace, "inventory-namespace", "", "The namespace for the inventories of compositions")
+	flags.Func("namespace-defaults", "Objects, as KIND/NAME,..., that do not keep a Namespace from being deleted", c.addNamespaceDefaults)
 	flags.BoolVar(&c.verbose, "verbose", false, "Log each write, wait and retry to standard error")
 	complete(root, "namespace", cobra.NoFileCompletions)
 	complete(root, "context", c.completeContexts)
+}
+
+func (c *connectionFlags) addNamespaceDefaults(list string) error {
+	for item := range strings.SplitSeq(list, ",") {
+		kind, name, _ := strings.Cut(strings.TrimSpace(item), "/")
+		if kind == "" || name == "" {
+			return errors.New("give KIND/NAME, such as ConfigMap/trust-bundle")
+		}
+		c.executor.NamespaceDefaults = append(c.executor.NamespaceDefaults, k8sops.NamespaceDefault{Kind: kind, Name: name})
+	}
+	return nil
 }
 
 // timeLimit is a flag for a duration that is not negative. A bare number counts seconds.
@@ -97,7 +113,7 @@ func (a *app) connect() *engine.Cluster {
 	if a.cluster == nil {
 		settings := a.connection.settings
 		settings.FromFlags, settings.UserAgent = true, "typekro/"+a.Version
-		a.cluster = engine.Connect(settings)
+		a.cluster = engine.Connect(settings).With(a.connection.executor)
 	}
 	return a.cluster
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// listCompositions returns the inventory of each composition.
-func listCompositions(ctx context.Context, c *engine.Cluster) ([]k8sops.State, diag.List) {
-	states, problems := c.Survey(ctx, artifact.Owner{}.InventoryNamespace())
+// listCompositions returns the inventory of each composition in the inventory namespace.
+func (a *app) listCompositions(ctx context.Context) ([]k8sops.State, diag.List) {
+	states, problems := a.connect().Survey(ctx, cmp.Or(a.connection.executor.InventoryNamespace, artifact.Owner{}.InventoryNamespace()))
 	return slices.DeleteFunc(states, func(s k8sops.State) bool { return !s.Owner.IsDefinition() }), problems
 }
 

@@ -155,7 +155,7 @@ func (a *app) list(ctx context.Context, filter k8sops.Filter, group string, comp
 	var problems diag.List
 	show, none := view.Instances, "No instances found"
 	if compositions {
-		states, problems = listCompositions(ctx, a.connect())
+		states, problems = a.listCompositions(ctx)
 		show, none = view.Definitions, "No compositions found"
 	} else {
 		states, problems = a.connect().List(ctx, filter)

@@ -28,6 +28,12 @@ func Connect(settings connection.Settings) *Cluster {
 	return &Cluster{client: client, executor: k8sops.New(client)}
 }
 
+// With adapts the cluster's operations, before the first of them, and returns the cluster.
+func (c *Cluster) With(settings k8sops.Settings) *Cluster {
+	c.executor.Configure(settings)
+	return c
+}
+
 // Close ends the cluster's watches.
 func (c *Cluster) Close() { c.client.Close() }
 

@@ -50,6 +50,7 @@ func (e *Executor) apply(ctx context.Context, plan *artifact.Plan, options Apply
 	if err != nil {
 		return Result{}, err
 	}
+	e.applied.Add(plan, options.Changing)
 	result := newApply(ctx, op, options, predicted, hooks).run(ctx)
 	if options.creates() {
 		lock.created = result.Token
@@ -111,7 +112,12 @@ func (a *apply) run(ctx context.Context) Result {
 	if !written && a.rollback && !errors.Is(ctx.Err(), context.Canceled) && a.rollBack(ctx) {
 		return Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
 	}
-	return a.finish(ctx, written && a.prune(ctx))
+	result := a.finish(ctx, written && a.prune(ctx))
+	// It moves last, as the run may have created its new namespace.
+	if stored := a.journal.Guard.Stored(); result.Phase != artifact.PhaseIncomplete && a.executor.store.IsMisplaced(stored) {
+		a.reporter.Fail(a.executor.store.Move(ctx, stored))
+	}
+	return result
 }
 
 // writeAll reports whether every node was handled.

@@ -101,6 +101,7 @@ func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, 
 // prune runs a deletion in the name of an inventory, and reports each of its steps.
 func (e *Executor) prune(ctx context.Context, of artifact.Inventory, request prune.Request, reporter *report.Reporter) artifact.DeletionResult {
 	request.Owner, request.Target, request.Token = of.Owner, of.Target, of.Token
+	request.NamespaceDefaults = e.settings.NamespaceDefaults
 	request.Leave = func(ctx context.Context, entry artifact.Entry) (string, error) {
 		return e.singletons.Leave(ctx, entry, of.Owner, of.Token, reporter)
 	}

@@ -24,6 +24,7 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 	for _, resource := range plan.Resources {
 		ids = append(ids, resource.ID)
 	}
+	e.planned.Add(plan, nil)
 	ctx, reporter := report.New(ctx, nil)
 	caller := options.Caller
 	caller.Override = true // looking changes nothing

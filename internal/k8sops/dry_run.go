@@ -21,6 +21,9 @@ import (
 // stores nothing. The plan may hold unknown values. What is not there yet, such
 // as a kind or a namespace, is no error: the apply may create it first.
 func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryRunOptions) diag.List {
+	if len(options.Changing) > 0 {
+		e.planned.Add(plan, options.Changing)
+	}
 	unnamed := plan.Bindings.Instance.Get("metadata", "name").IsUnknown() || plan.Bindings.Instance.Get("metadata", "namespace").IsUnknown()
 	if unnamed || (len(options.Changing) == 0 && len(plan.ImmutableSpec) == 0) {
 		return nil

@@ -17,7 +17,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -79,7 +78,12 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 		request.Mode = write.ReadOnly
 	}
 	outcome, err := write.Object(ctx, d.executor.client, request)
-	skipsServer := d.isCurable(n, err)
+	skipsServer := needsCreate(err)
+	if cure := d.executor.planned.Cure(ctx, desired, err); cure != "" && !skipsServer {
+		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object for now, and the same apply may change %s: %s", cure, err).On(n.ID, "").
+			Fix("If that is in another resource, this one needs a depends_on, so that it is applied later."))
+		skipsServer = true
+	}
 	if !skipsServer && request.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {
 		// A plan is often made with fewer permissions than its apply.
 		d.reporter.Add(diag.Warningf(diag.Forbidden, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that permission."))
@@ -96,7 +100,7 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 	for _, warning := range outcome.Warnings {
 		d.reporter.Add(warning.On(n.ID, ""))
 	}
-	return step{request, outcome}, err
+	return step{request, outcome}, d.explainAllocation(ctx, desired, err)
 }
 
 // read looks at an object that we do not write.
@@ -117,20 +121,14 @@ func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object)
 	return step{write.Request{Declared: declared, Entry: n.Entry(declared.Ref())}, outcome}, err
 }
 
-// isCurable reports whether a dry run was refused only for lack of something that
-// the apply may create or change first.
-func (d *dryRun) isCurable(n *walk.Node, err error) bool {
-	if err == nil || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating) {
-		return err != nil
-	}
-	// Admission looks up service accounts, roles and classes, which are often created in the same apply.
-	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.Unavailable) {
+// needsCreate reports whether a dry run was refused only for lack of something that the
+// apply may create first. Most first plans meet that, so it is not worth a warning.
+func needsCreate(err error) bool {
+	// Admission looks up service accounts, roles and classes.
+	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden) {
 		return strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), " was found")
 	}
-	changesSchema := func(other *walk.Node) bool {
-		return kinds.IsCRD(other.Identity.GroupKind()) && (d.checked[other.ID] || other.Operation == artifact.Require)
-	}
-	return cluster.Is(err, cluster.Invalid) && kinds.Schema(n.Identity.GroupVersionKind()) == nil && slices.ContainsFunc(d.walker.Graph.Nodes, changesSchema)
+	return cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating, cluster.ReferenceMissing)
 }
 
 // share tells what joining a singleton would come to. Its status is known only if nothing in it changes.

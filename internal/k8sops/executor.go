@@ -7,9 +7,11 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cure"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/preflight"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
@@ -25,6 +27,8 @@ type Timeouts struct {
 	Rollback time.Duration
 	// Schema is for the server to publish the schema of a new kind.
 	Schema time.Duration
+	// Cure is for the server to take up a change, such as a raised quota, that lets it accept another object.
+	Cure time.Duration
 	// SingletonEdit is for a singleton's creator to make the same edit as another of its
 	// holders. One apply often has both, in no particular order.
 	SingletonEdit time.Duration
@@ -42,16 +46,37 @@ type Executor struct {
 	singletons singleton.Registry
 	preflight  *preflight.Checker
 	locks      locks
+	settings   Settings
+	// planned and applied hold what the dry runs and the applies of this process change.
+	planned, applied cure.Changes
 }
 
 // New returns the executor of a cluster.
 func New(client *cluster.Client) *Executor {
 	e := &Executor{client: client, store: inventory.NewStore(client), preflight: preflight.New(client), Timeouts: Timeouts{
 		Record: 15 * time.Second, Explain: 3 * time.Second, Rollback: 2 * time.Minute,
-		Schema: 15 * time.Second, SingletonEdit: 15 * time.Second, KRO: kro.DefaultTimeouts(),
+		Schema: 15 * time.Second, Cure: 15 * time.Second, SingletonEdit: 15 * time.Second, KRO: kro.DefaultTimeouts(),
 	}}
+	e.planned.Client, e.applied.Client, e.applied.Applying = client, client, true
 	e.singletons = singleton.Registry{Client: client, Store: e.store, Delete: e.deleteSingleton}
 	return e
+}
+
+// Settings adapt an executor to its cluster.
+type Settings struct {
+	// InventoryNamespace is where compositions keep their inventories. An apply moves one
+	// that is elsewhere. If it is empty, an inventory stays where it is.
+	InventoryNamespace string
+	NamespaceDefaults  []NamespaceDefault
+}
+
+// NamespaceDefault names objects that do not keep a Namespace from being deleted.
+type NamespaceDefault = prune.NamespaceDefault
+
+// Configure may be called before the first operation.
+func (e *Executor) Configure(settings Settings) {
+	e.settings, e.store = settings, e.store.In(settings.InventoryNamespace)
+	e.singletons.Store = e.store
 }
 
 func (e *Executor) schemas() walk.Schemas {

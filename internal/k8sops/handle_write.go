@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -95,10 +96,13 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 		outcome, err = h.send(request)
 		return err
 	}
-	err = h.op.awaitCreatorsEdit(ctx, n, request.Listed, func() error { return h.op.walker.Retry(ctx, n, request.Entry.Ref, attempt) })
+	isBeingCured := func(err error) bool { return h.op.executor.applied.Cure(ctx, desired, err) != "" }
+	err = h.op.awaitCreatorsEdit(ctx, n, request.Listed, func() error {
+		return h.op.walker.Retry(ctx, n, request.Entry.Ref, func() error { return retry.While(ctx, h.op.executor.Timeouts.Cure, isBeingCured, attempt) })
+	})
 	h.op.reporter.Learn(outcome.Before)
 	if err != nil {
-		return nil, err
+		return nil, h.op.explainAllocation(ctx, desired, err)
 	}
 	return outcome.After, h.record(n, request, outcome)
 }

@@ -48,6 +48,7 @@ type fixture struct {
 	// options holds the token of the last apply.
 	options         k8sops.ApplyOptions
 	definitionToken string
+	settings        k8sops.Settings
 }
 
 func newFixture(t *testing.T, target policy.Target) *fixture {
@@ -74,7 +75,9 @@ func (f *fixture) start() (context.Context, *k8sops.Executor) {
 	ctx, cancel := context.WithTimeout(context.Background(), f.limit)
 	f.t.Cleanup(client.Close)
 	f.t.Cleanup(cancel)
-	return ctx, k8sops.New(client)
+	executor := k8sops.New(client)
+	executor.Configure(f.settings)
+	return ctx, executor
 }
 
 func (f *fixture) arguments(text string) *expr.Value {

@@ -123,7 +123,7 @@ func (o *operation) intend(n *walk.Node, objects []cluster.Object, certain bool)
 	}
 	for _, object := range objects {
 		ref := artifact.RefOf(object)
-		if certain && ref.Key() == o.plan.Owner.InventoryRef().Key() {
+		if certain && ref.Key() == o.executor.store.Ref(o.plan.Owner).Key() {
 			return diag.Errorf(diag.DuplicateObject, "%s holds the inventory", ref).On(n.ID, "").Fix("Give the object another name.")
 		}
 		o.tracker.Intend(n.Entry(ref), certain)

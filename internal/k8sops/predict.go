@@ -95,7 +95,7 @@ func (o *operation) predictFields(n *walk.Node, named []cluster.Object, p *predi
 		} else {
 			p.complete[n] = false
 		}
-		if ref.Key() == o.plan.Owner.NamespaceKey() {
+		if ref.Key() == o.executor.store.NamespaceKey(o.plan.Owner) {
 			p.namespace, p.namespaceObject = n, object
 		}
 	}

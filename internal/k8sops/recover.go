@@ -24,7 +24,7 @@ func (e *Executor) recoverInventory(ctx context.Context, owner artifact.Owner, c
 	}
 	found.Host, found.Entries = caller.Host, append(found.Entries, held...)
 	if len(found.Entries) > 0 {
-		reporter.Add(diag.Warningf(diag.InventoryLost, "%s, the inventory of %s, was deleted, so its objects were found by their annotations", owner.InventoryRef(), owner).
+		reporter.Add(diag.Warningf(diag.InventoryLost, "%s, the inventory of %s, was deleted, so its objects were found by their annotations", e.store.Ref(owner), owner).
 			Fix("An apply writes it again."))
 	}
 	if len(found.Unproven) > 0 {

@@ -36,7 +36,7 @@ func (e *Executor) Refresh(ctx context.Context, owner artifact.Owner, caller Cal
 func (e *Executor) Import(ctx context.Context, owner artifact.Owner) (State, diag.List) {
 	state, problems := e.Refresh(ctx, owner, Caller{Imported: true})
 	if !state.Found && !problems.HasErrors() {
-		problems.Add(diag.Errorf(diag.NothingToImport, "there is no inventory of %s, as %s does not exist, and KRO has nothing of that name", owner.ID(), owner.InventoryRef()).
+		problems.Add(diag.Errorf(diag.NothingToImport, "there is no inventory of %s, as %s does not exist, and KRO has nothing of that name", owner.ID(), e.store.Ref(owner)).
 			Fix("Check the id against the output of `typekro list`."))
 	}
 	return state, problems
@@ -56,6 +56,11 @@ func (r refresh) run(ctx context.Context, owner artifact.Owner, caller Caller) (
 		return r.withoutInventory(ctx, owner, caller)
 	}
 	state := stateOf(stored.Inventory)
+	if r.executor.store.IsMisplaced(stored) {
+		state.Phase = artifact.PhaseIncomplete
+		r.reporter.Add(diag.Warningf(diag.InventoryMisplaced, "the inventory of %s is in the namespace %q, and the next apply moves it to %q", owner, stored.Ref().Namespace, r.executor.settings.InventoryNamespace).
+			Fix("Give every configuration that has this composition the same inventory namespace."))
+	}
 	if ownership.Accepts(stored.Inventory, caller.Token) {
 		state.Token = caller.Token
 	}

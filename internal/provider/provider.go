@@ -53,7 +53,7 @@ func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		if resp.Diagnostics.Append(req.Config.Get(ctx, &block)...); resp.Diagnostics.HasError() {
 			return
 		}
-		next.cluster = engine.Connect(block.settings(p.version))
+		next.cluster = engine.Connect(block.settings(p.version)).With(block.executorSettings())
 		next.dryRun = block.DryRun == nil || *block.DryRun
 	}
 	if previous := p.session.Swap(next); previous.cluster != nil {

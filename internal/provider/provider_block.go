@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"github.com/hashicorp/terraform-plugin-framework-validators/float64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
@@ -9,31 +10,49 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"regexp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
 )
 
 // providerBlock is the block's content, once all of it is known.
 type providerBlock struct {
-	Host                  types.String  `tfsdk:"host"`
-	Username              types.String  `tfsdk:"username"`
-	Password              types.String  `tfsdk:"password"`
-	Token                 types.String  `tfsdk:"token"`
-	Insecure              *bool         `tfsdk:"insecure"`
-	TLSServerName         types.String  `tfsdk:"tls_server_name"`
-	ClientCertificate     types.String  `tfsdk:"client_certificate"`
-	ClientKey             types.String  `tfsdk:"client_key"`
-	ClusterCACertificate  types.String  `tfsdk:"cluster_ca_certificate"`
-	ConfigPath            types.String  `tfsdk:"config_path"`
-	ConfigPaths           []string      `tfsdk:"config_paths"`
-	ConfigContext         types.String  `tfsdk:"config_context"`
-	ConfigContextAuthInfo types.String  `tfsdk:"config_context_auth_info"`
-	ConfigContextCluster  types.String  `tfsdk:"config_context_cluster"`
-	ProxyURL              types.String  `tfsdk:"proxy_url"`
-	Exec                  []execBlock   `tfsdk:"exec"`
-	QPS                   types.Float64 `tfsdk:"qps"`
-	Burst                 types.Int64   `tfsdk:"burst"`
-	DryRun                *bool         `tfsdk:"dry_run"`
+	Host                  types.String       `tfsdk:"host"`
+	Username              types.String       `tfsdk:"username"`
+	Password              types.String       `tfsdk:"password"`
+	Token                 types.String       `tfsdk:"token"`
+	Insecure              *bool              `tfsdk:"insecure"`
+	TLSServerName         types.String       `tfsdk:"tls_server_name"`
+	ClientCertificate     types.String       `tfsdk:"client_certificate"`
+	ClientKey             types.String       `tfsdk:"client_key"`
+	ClusterCACertificate  types.String       `tfsdk:"cluster_ca_certificate"`
+	ConfigPath            types.String       `tfsdk:"config_path"`
+	ConfigPaths           []string           `tfsdk:"config_paths"`
+	ConfigContext         types.String       `tfsdk:"config_context"`
+	ConfigContextAuthInfo types.String       `tfsdk:"config_context_auth_info"`
+	ConfigContextCluster  types.String       `tfsdk:"config_context_cluster"`
+	ProxyURL              types.String       `tfsdk:"proxy_url"`
+	Exec                  []execBlock        `tfsdk:"exec"`
+	QPS                   types.Float64      `tfsdk:"qps"`
+	Burst                 types.Int64        `tfsdk:"burst"`
+	DryRun                *bool              `tfsdk:"dry_run"`
+	InventoryNamespace    types.String       `tfsdk:"inventory_namespace"`
+	NamespaceDefaults     []namespaceDefault `tfsdk:"namespace_defaults"`
+}
+
+type namespaceDefault struct {
+	Kind string `tfsdk:"kind"`
+	Name string `tfsdk:"name"`
+}
+
+func (b providerBlock) executorSettings() k8sops.Settings {
+	settings := k8sops.Settings{InventoryNamespace: cmp.Or(b.InventoryNamespace.ValueString(), artifact.Owner{}.InventoryNamespace())}
+	for _, given := range b.NamespaceDefaults {
+		settings.NamespaceDefaults = append(settings.NamespaceDefaults, k8sops.NamespaceDefault(given))
+	}
+	return settings
 }
 
 type execBlock struct {
@@ -151,6 +170,21 @@ func providerSchema() schema.Schema {
 				Optional:            true,
 				MarkdownDescription: "Most requests at once above `qps`. Defaults to twice `qps`.",
 				Validators:          []validator.Int64{int64validator.AtLeast(1), int64validator.AlsoRequires(path.MatchRoot("qps"))},
+			},
+			"inventory_namespace": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "The namespace in which compositions keep their inventories. It must exist, or be one of their prerequisites. " +
+					"The next apply moves an inventory that is elsewhere. Defaults to `default`.",
+				Validators: []validator.String{stringvalidator.RegexMatches(regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`), "must be the name of a namespace")},
+			},
+			"namespace_defaults": schema.ListNestedAttribute{
+				Optional:            true,
+				MarkdownDescription: "More objects that the cluster puts in every Namespace, and that do not keep one from being deleted.",
+				Validators:          []validator.List{listvalidator.NoNullValues()},
+				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+					"kind": schema.StringAttribute{Required: true, MarkdownDescription: "The kind, as `Kind` or `Kind.group`."},
+					"name": schema.StringAttribute{Required: true, MarkdownDescription: "The name, in which `*` stands for any text and `?` for one character."},
+				}},
 			},
 			"dry_run": schema.BoolAttribute{
 				Optional: true,

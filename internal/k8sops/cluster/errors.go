@@ -22,6 +22,8 @@ type Reason string
 const (
 	// NotFound: the server said that this object is not there.
 	NotFound Reason = "not-found"
+	// ReferenceMissing: a write was refused, as an object that it refers to is not there.
+	ReferenceMissing Reason = "reference-missing"
 	// NamespaceMissing: the object's namespace is not there.
 	NamespaceMissing Reason = "namespace-missing"
 	// NamespaceTerminating: the namespace is being deleted and takes no new objects.
@@ -117,6 +119,8 @@ func (e *Error) Remedy() string {
 		return "Try again once the service is healthy."
 	case KindNotServed:
 		return "Install the kind's CustomResourceDefinition, or use a version that the cluster serves."
+	case ReferenceMissing:
+		return "Create the object that it refers to first, or add that to the composition."
 	case NamespaceMissing:
 		return "Create the namespace, or add it to the composition."
 	case NamespaceTerminating:
@@ -232,11 +236,15 @@ func (r *request) classifyMissing(details *metav1.StatusDetails) Reason {
 	switch {
 	case r.namespace != "" && details.Kind == "namespaces" && details.Name == r.namespace:
 		return NamespaceMissing
+	case r.isWrite() && details.Name != "" && (r.method == http.MethodPost || details.Name != r.name || !strings.HasPrefix(r.resource, details.Kind)):
+		return ReferenceMissing
 	case r.name != "" && details.Name == r.name:
 		return NotFound
 	}
 	return Unavailable
 }
+
+func (r *request) isWrite() bool { return r.method != http.MethodGet && r.method != http.MethodDelete }
 
 func (r *request) classifyConflict(status *metav1.Status) Reason {
 	switch {

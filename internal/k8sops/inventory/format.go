@@ -77,7 +77,7 @@ func emptyConfigMap(inventory artifact.Inventory, base cluster.Object) cluster.O
 	if base != nil {
 		configMap["metadata"] = runtime.DeepCopyJSONValue(base["metadata"])
 	}
-	ref, meta := inventory.Owner.InventoryRef(), cluster.Meta(configMap)
+	ref, meta := properRef(inventory.Owner, configMap), cluster.Meta(configMap)
 	meta.SetNamespace(ref.Namespace)
 	meta.SetName(ref.Name)
 	meta.SetManagedFields(nil)
@@ -85,6 +85,9 @@ func emptyConfigMap(inventory artifact.Inventory, base cluster.Object) cluster.O
 	annotations := labels.Merge(meta.GetAnnotations(), labels.Set{
 		sharedTokensAnnotation: strings.Join(inventory.SharedTokens, ","), deletingAnnotation: string(inventory.Deleting),
 	})
+	if meta.GetUID() != "" {
+		delete(annotations, movedFromAnnotation) // a copy is updated only once its move is finished
+	}
 	maps.DeleteFunc(annotations, func(key, value string) bool { return value == "" && artifact.IsOurKey(key) })
 	meta.SetAnnotations(annotations)
 	return ownership.Claim{Owner: inventory.Owner, Token: inventory.Token, Entry: artifact.Entry{Ref: ref}}.ForCreate().Stamp(configMap)
@@ -128,7 +131,7 @@ func decode(configMap cluster.Object) (*Stored, error) {
 	if stored.Version < 1 || stored.Token == "" {
 		return nil, damaged(ref, errors.New("it has no version or no token"))
 	}
-	if original := stored.Owner.InventoryRef(); original != ref {
+	if original := properRef(stored.Owner, configMap); original != ref {
 		// Acting on a copy would delete the objects of the original.
 		return nil, diag.Errorf(diag.InventoryTaken, "%s holds a copy of the inventory of %s, which belongs in %s", ref, stored.Owner.ID(), original).
 			Fix("Delete the copy.")

@@ -42,6 +42,14 @@ func (g *Guard) Stored() *Stored {
 	return g.stored
 }
 
+// Ref returns the ConfigMap that holds the inventory, or would.
+func (g *Guard) Ref() artifact.Ref {
+	if stored := g.Stored(); stored != nil {
+		return stored.Ref()
+	}
+	return g.store.Ref(g.owner)
+}
+
 // Save writes the inventory, unless the run has been overtaken.
 func (g *Guard) Save(ctx context.Context, inventory artifact.Inventory) error {
 	g.mu.Lock()

@@ -51,7 +51,7 @@ func collect(owner artifact.Owner, token string, named, nearby []cluster.Object)
 	entries := Entries{}
 	for i, object := range slices.Concat(named, nearby) {
 		ref := artifact.RefOf(object)
-		if _, seen := entries[ref.Key()]; seen || ref.Key() == owner.InventoryRef().Key() {
+		if _, seen := entries[ref.Key()]; seen || cluster.Meta(object).GetLabels()[FormatLabel] != "" || ref.Key() == owner.InventoryRef().Key() {
 			continue
 		}
 		verdict, _ := ownership.Classify(object, ownership.Claim{Owner: owner, Token: token, Recorded: i < len(named)})
@@ -122,7 +122,7 @@ func (s Store) searchNamespace(ctx context.Context, owner artifact.Owner) ([]clu
 	listed := make([][]cluster.Object, len(served))
 	err = parallel.ForEach(ctx, served, func(ctx context.Context, i int, kind cluster.Resource) (err error) {
 		listed[i], err = s.client.ListMetadata(ctx, cluster.Selection{
-			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: owner.InventoryNamespace(), Labels: ownership.ManagedSelector,
+			APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: s.Ref(owner).Namespace, Labels: ownership.ManagedSelector,
 		})
 		if cluster.Is(err, cluster.Forbidden, cluster.Unsupported, cluster.WebhookNotReady) {
 			return nil
@@ -133,6 +133,6 @@ func (s Store) searchNamespace(ctx context.Context, owner artifact.Owner) ([]clu
 		return nil, err
 	}
 	// The Namespace is written ahead of the inventory, so it may be all that a run has left.
-	namespace, err := s.readAll(ctx, owner, []artifact.Ref{{APIVersion: "v1", Kind: "Namespace", Name: owner.InventoryNamespace()}})
+	namespace, err := s.readAll(ctx, owner, []artifact.Ref{{APIVersion: "v1", Kind: "Namespace", Name: s.Ref(owner).Namespace}})
 	return append(slices.Concat(listed...), namespace...), err
 }

@@ -22,10 +22,12 @@ import (
 // of the cluster are passed on.
 type Store struct {
 	client *cluster.Client
+	// namespace is that of In.
+	namespace string
 }
 
 // NewStore returns the store of a cluster. It holds no state.
-func NewStore(client *cluster.Client) Store { return Store{client} }
+func NewStore(client *cluster.Client) Store { return Store{client: client} }
 
 // Stored is an inventory as it was read or written. Changing it has no effect.
 type Stored struct {
@@ -40,16 +42,16 @@ type Stored struct {
 // Read returns an instance's inventory, or nil if it has none. Many reads in one
 // namespace share a list and a watch.
 func (s Store) Read(ctx context.Context, owner artifact.Owner) (*Stored, error) {
-	return read(ctx, s.client.GetManaged, owner)
+	return s.read(ctx, s.client.GetManaged, owner)
 }
 
 // Reread is like Read, but always asks the server.
 func (s Store) Reread(ctx context.Context, owner artifact.Owner) (*Stored, error) {
-	return read(ctx, s.client.Get, owner)
+	return s.read(ctx, s.client.Get, owner)
 }
 
-func read(ctx context.Context, get func(context.Context, artifact.Ref) (cluster.Object, error), owner artifact.Owner) (*Stored, error) {
-	configMap, err := get(ctx, owner.InventoryRef())
+func (s Store) read(ctx context.Context, get getter, owner artifact.Owner) (*Stored, error) {
+	configMap, err := s.find(ctx, get, owner)
 	if configMap == nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func read(ctx context.Context, get func(context.Context, artifact.Ref) (cluster.
 	}
 	if stored.Owner.ID() != owner.ID() {
 		return nil, diag.Errorf(diag.InventoryTaken, "%s would hold the inventory of %s, but holds that of %s",
-			owner.InventoryRef(), owner.ID(), stored.Owner.ID()).Fix("Give one of the two another name or namespace.")
+			stored.Ref(), owner.ID(), stored.Owner.ID()).Fix("Give one of the two another name or namespace.")
 	}
 	return stored, nil
 }
@@ -108,9 +110,7 @@ func (s *Stored) Lists(ref artifact.Ref) bool {
 // Create stores the inventory of an instance that has none; see IsChanged if it
 // has. The annotations, which may be nil, go on the ConfigMap.
 func (s Store) Create(ctx context.Context, inventory artifact.Inventory, annotations map[string]string) (*Stored, error) {
-	base := cluster.Object{"metadata": map[string]any{}}
-	cluster.Meta(base).SetAnnotations(annotations)
-	next, err := encode(inventory, base)
+	next, err := encode(inventory, s.newConfigMap(inventory.Owner, annotations))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,10 @@ func (s Store) Delete(ctx context.Context, previous *Stored) error {
 		} else if !previous.sameAs(current) {
 			return changed(previous.Owner)
 		}
-		_, err := s.client.Delete(cluster.Because(ctx, "the instance has no objects left"), previous.Owner.InventoryRef(), cluster.Unchanged(current.ConfigMap))
+		if err := s.deleteCopyOf(ctx, current); err != nil {
+			return err
+		}
+		_, err := s.client.Delete(cluster.Because(ctx, "the instance has no objects left"), current.Ref(), cluster.Unchanged(current.ConfigMap))
 		return err
 	})
 }
@@ -202,7 +205,7 @@ func (s *Stored) sameAs(other *Stored) bool {
 }
 
 func changed(owner artifact.Owner) error {
-	return diag.Errorf(diag.InventoryChanged, "another run has changed or deleted the inventory of %s, %s, so this run has stopped", owner, owner.InventoryRef()).
+	return diag.Errorf(diag.InventoryChanged, "another run has changed or deleted the inventory of %s, so this run has stopped", owner).
 		Fix("Make sure that only one configuration manages it, let the other run finish, and try again.")
 }
 

@@ -169,7 +169,7 @@ func (c inspection) weigh(ctx context.Context, object cluster.Object) (weight, s
 	case annotations.Holders.Creator != "" && metav1.GetControllerOf(meta) == nil:
 		// A workload copies its annotations to its revisions, which version 1 of ours does not show.
 		return staying, "managed by " + annotations.Holders.Creator
-	case core && isDefault(ref):
+	case c.isDefault(object):
 		return incidental, ""
 	case len(meta.GetOwnerReferences()) > 0:
 		return c.weighByOwners(ctx, object)
@@ -186,11 +186,7 @@ func (c inspection) weigh(ctx context.Context, object cluster.Object) (weight, s
 // isOwnRecord recognises the inventory and the pinned Secret of an instance that is being deleted.
 func (c inspection) isOwnRecord(object cluster.Object) bool {
 	key := artifact.RefOf(object).Key()
-	return c.Inventory != nil && (key == c.Owner.InventoryRef().Key() || key == c.Owner.SecretsRef().Key()) && c.owns(object)
-}
-
-func isDefault(ref artifact.Ref) bool {
-	return (ref.Kind == "ServiceAccount" && ref.Name == "default") || (ref.Kind == "ConfigMap" && ref.Name == "kube-root-ca.crt")
+	return c.Inventory != nil && (key == c.Inventory.Ref().Key() || key == c.Owner.SecretsRef().Key()) && c.owns(object)
 }
 
 // servedDeletedService recognises Endpoints, which have no owner reference and go with their Service.

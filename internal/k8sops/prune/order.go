@@ -2,12 +2,15 @@ package prune
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/implied"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // stage is the objects of one node, which are deleted together.
@@ -45,7 +48,35 @@ func (d *deletion) stages() []*stage {
 		asked := s.after[len(needed[s]):]
 		s.after = slices.Concat(needed[s], slices.DeleteFunc(asked, func(other *stage) bool { return loop[other] == loop[s] }))
 	}
+	addImpliedOrder(stages)
 	return stages
+}
+
+// addImpliedOrder keeps what an object looks up until that object is gone. It goes by the
+// live objects, so it needs nothing of the inventory. KRO orders its own children.
+func addImpliedOrder(stages []*stage) {
+	if len(stages) < 2 {
+		return
+	}
+	ids, byID := map[*stage]string{}, map[string]*stage{}
+	for i, s := range stages {
+		ids[s], byID[strconv.Itoa(i)] = strconv.Itoa(i), s
+	}
+	var live []implied.Live
+	var given []policy.Edge
+	for _, s := range stages {
+		for _, earlier := range s.after {
+			given = append(given, policy.Edge{Kind: policy.DeleteAfterEdge, From: ids[s], To: ids[earlier]})
+		}
+		for _, t := range s.tasks {
+			if t.live != nil && !t.WrittenByKRO() {
+				live = append(live, implied.Live{ID: ids[s], Object: t.live})
+			}
+		}
+	}
+	for _, edge := range implied.DeletionEdges(live, given) {
+		byID[edge.From].after = append(byID[edge.From].after, byID[edge.To])
+	}
 }
 
 func (d *deletion) group() []*stage {
@@ -53,7 +84,7 @@ func (d *deletion) group() []*stage {
 	byKey := map[stageKey]*stage{}
 	for _, t := range d.tasks {
 		key := stageKey{node: t.Node, kind: t.GroupKind(), role: t.Role}
-		key.holdsInventory = t.Key() == d.Owner.NamespaceKey() && t.Role != artifact.RoleGraphChild
+		key.holdsInventory = t.Key() == d.inventoryNamespace() && t.Role != artifact.RoleGraphChild
 		if byKey[key] == nil {
 			byKey[key] = &stage{stageKey: key, over: make(chan struct{})}
 			stages = append(stages, byKey[key])

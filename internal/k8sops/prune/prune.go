@@ -37,6 +37,8 @@ type Request struct {
 	Inventory *inventory.Guard
 	// Before, if set, is called ahead of each write and delete, and stops it by failing.
 	Before func(context.Context) error
+	// NamespaceDefaults are added to the built-in ones.
+	NamespaceDefaults []NamespaceDefault
 	// Reason says, for the log, why the objects are deleted.
 	Reason string
 	// Leave settles the entry of a singleton, which is no object but an instance of
@@ -57,6 +59,9 @@ func Run(ctx context.Context, client *cluster.Client, request Request) artifact.
 	d := newDeletion(client, request)
 	if d.survey(ctx) && d.spareStaying(ctx) {
 		d.deleteInOrder(ctx)
+	}
+	if request.Inventory != nil {
+		d.verifyGone(ctx)
 	}
 	d.lookAgain(ctx)
 	if request.Inventory != nil && d.settled() {
@@ -210,14 +215,22 @@ func allSettled(tasks []*task) bool {
 	return true
 }
 
+// inventoryNamespace identifies the Namespace that holds the inventory.
+func (d *deletion) inventoryNamespace() artifact.Key {
+	if d.Inventory == nil {
+		return d.Owner.NamespaceKey()
+	}
+	return artifact.Key{Kind: "Namespace", Name: d.Inventory.Ref().Namespace}
+}
+
 func (d *deletion) deleteInventory(ctx context.Context) {
 	// The inventory went with its Namespace, and so may have our permissions there.
-	if namespace := d.byKey[d.Owner.NamespaceKey()]; namespace != nil && namespace.gone {
+	if namespace := d.byKey[d.inventoryNamespace()]; namespace != nil && namespace.gone {
 		return
 	}
 	gone, err := d.Inventory.Delete(ctx, d.Token)
 	if err != nil {
-		d.tasks = append(d.tasks, &task{Entry: artifact.Entry{Ref: d.Owner.InventoryRef()}, failure: err})
+		d.tasks = append(d.tasks, &task{Entry: artifact.Entry{Ref: d.Inventory.Ref()}, failure: err})
 	}
 	for _, t := range d.tasks {
 		// A newer create would have taken over the inventory first.

@@ -17,6 +17,7 @@ var requestCodes = map[cluster.Reason]diag.Code{
 	cluster.Forbidden:            diag.Forbidden,
 	cluster.Invalid:              diag.WriteRefused,
 	cluster.AdmissionRefused:     diag.WriteRefused,
+	cluster.ReferenceMissing:     diag.WriteRefused,
 	cluster.Unsupported:          diag.WriteRefused,
 	cluster.NamespaceMissing:     diag.NamespaceMissing,
 	cluster.NamespaceTerminating: diag.NamespaceMissing,

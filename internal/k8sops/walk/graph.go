@@ -6,6 +6,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/implied"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -18,13 +19,15 @@ type Graph struct {
 	byID       map[string]*Node
 	namespaces []*Node
 	evaluator  evaluate.Evaluator
+	// edges are the plan's, and those that Kubernetes implies.
+	edges []policy.Edge
 }
 
 var edgeLevels = map[policy.EdgeKind]Level{policy.OutputEdge: Usable, policy.ReadyEdge: Ready}
 
 // NewGraph makes a node for each of a plan's resources.
 func NewGraph(plan *artifact.Plan) *Graph {
-	g := &Graph{Plan: plan, evaluator: evaluate.New(plan, nil)}
+	g := &Graph{Plan: plan, evaluator: evaluate.New(plan, nil), edges: slices.Concat(plan.Edges, implied.CreationEdges(plan))}
 	g.evaluator.HoldsSecrets = true
 	g.link(nil)
 	g.orderDeletion()
@@ -52,7 +55,7 @@ func (g *Graph) link(given []*Node) {
 			g.namespaces = append(g.namespaces, g.byID[resource.ID])
 		}
 	}
-	for _, edge := range g.Plan.Edges {
+	for _, edge := range g.edges {
 		if from, to := g.byID[edge.From], fresh[edge.To]; from != nil && to != nil && edge.OrdersCreation() {
 			to.needs[from] = max(to.needs[from], edgeLevels[edge.Kind])
 		}
@@ -81,7 +84,7 @@ func (g *Graph) Split() (outer, inner []*Node) {
 // FreshInner gives new copies of the inner nodes, which can be walked without publishing the originals.
 func (g *Graph) FreshInner() []*Node {
 	outer, _ := g.Split()
-	fresh := Graph{Plan: g.Plan, evaluator: g.evaluator}
+	fresh := Graph{Plan: g.Plan, evaluator: g.evaluator, edges: g.edges}
 	fresh.link(outer)
 	_, inner := fresh.Split()
 	for _, n := range inner {
