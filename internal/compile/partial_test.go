@@ -90,6 +90,27 @@ func TestOnlyTheLiveLeafOfHCLStaysAnExpressionAsItWasWritten(t *testing.T) {
 	}
 }
 
+func TestANestedExpressionKeepsItsSpellingAndItsGuard(t *testing.T) {
+	inner := inHCL(`{text: string, extra: boolean}`, `{}`, configMapInHCL("base", "", `{}`)+configMapInHCL("extra", `include_when = [schema.spec.extra]`, `{}`)+
+		configMapInHCL("app", "", `{ k = upper("${schema.spec.text}${base.metadata.uid}"), name = schema.spec.extra ? extra.metadata.name : "none" }`))
+	composition := `{schema: {word: "string | default=a", more: "boolean | default=false"},
+		resources: {part: {spec: {text: "${schema.spec.word}", extra: "${schema.spec.more}"}, composition: ` + inner + `}}}`
+	for _, target := range []policy.Target{policy.Direct, policy.KRO} {
+		objects := deploy(t, target, composition, "").preview.Objects["partApp"].Objects
+		if len(objects) != 1 {
+			t.Fatalf("on %s, got %v", target, objects)
+		}
+		sketch.WantTree(t, objects[0]["data"], `{k: '${upper("${"a"}${partBase.metadata.uid}")}', name: none}`)
+	}
+}
+
+func TestAnItemOfForEachShowsItsKnownPart(t *testing.T) {
+	d := deploy(t, policy.Direct, `resources:
+	svc: {template: {<<Service svc>>}}
+	rows: {for_each: [{row: '${["a"].map(n, {"name": n, "url": n + "@" + svc.spec.clusterIP})}'}], template: {<<ConfigMap ${row.name}>>, data: {url: "${row.url}"}}}`, "")
+	sketch.WantTree(t, d.preview.Objects["rows"].Objects, `[{<<ConfigMap>>, metadata: {name: a, namespace: default}, data: {url: "a@${svc.spec.clusterIP}"}}]`)
+}
+
 func TestAnUnknownValueThatAPartialResultWouldQuoteMakesItUnknown(t *testing.T) {
 	composition := `{schema: {rows: "[]Row"}, types: {Row: {a: string, b: string}}, resources: {svc: {template: {<<Service svc>>}},
 		out: {template: {<<Widget out>>, spec: {value: "${schema.spec.rows.filter(r, r.a == svc.spec.clusterIP).map(r, r.a)}"}}}}}`

@@ -48,6 +48,16 @@ resource "alias" {
   }
 }
 
+# The release stored each of these as one expression, in CEL.
+resource "facts" {
+  template = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = "${schema.metadata.name}-facts", annotations = { loud = upper(worker.metadata.uid) } }
+    data       = merge(schema.spec.env, { worker = worker.metadata.uid })
+  }
+}
+
 status {
   available = worker.status.availableReplicas
 }
