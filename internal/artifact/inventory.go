@@ -1,12 +1,14 @@
 package artifact
 
 import (
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// InventoryVersion is the format version of an inventory.
-const InventoryVersion = 1
+// InventoryVersion is the format version of an inventory. Version 2 adds Readiness, Sensitive and Run.
+const InventoryVersion = 2
 
 // Phase says how far the last apply got.
 type Phase string
@@ -46,6 +48,10 @@ type Inventory struct {
 	Bindings Bindings     `json:"bindings,omitzero"`
 	// Sources is keyed by id. It lacks the resources that are inactive.
 	Sources map[string]Source `json:"sources,omitempty"`
+	// Readiness holds, by node, the tests that are not just the default of its kind.
+	Readiness map[string]policy.Readiness `json:"readiness,omitempty"`
+	// Sensitive means that some object holds a secret, or a value that is computed from one.
+	Sensitive bool `json:"sensitive,omitempty"`
 
 	// The rest is stored in annotations of the inventory's ConfigMap.
 
@@ -67,6 +73,9 @@ const (
 
 // IsRecovered reports whether the inventory was put together from objects, and not read as it was stored.
 func (i Inventory) IsRecovered() bool { return i.Version == 0 }
+
+// RecordsReadiness reports whether the inventory is of a version that has Readiness and Sensitive.
+func (i Inventory) RecordsReadiness() bool { return i.Version != 1 }
 
 // SecretVersions holds, by sensitive input, the versions that tell a value which
 // was lost from one that is still to be pinned.
@@ -117,6 +126,31 @@ type Written struct {
 	Readings []Reading `json:"readings,omitempty"`
 	// Definition is the digest of the spec that this write asked for, if the object is shared.
 	Definition string `json:"definition,omitempty"`
+	Run        JobRun `json:"run,omitzero"`
+}
+
+// JobRun describes the last run of a Job with rerun.
+type JobRun struct {
+	// Content is the digest of the Job, without its sensitive and ignored fields.
+	Content string `json:"content"`
+	// Status is the Job's status as JSON, once an apply has seen it succeed.
+	Status string `json:"status,omitempty"`
+}
+
+// Succeeded reports whether an apply has seen the Job succeed.
+func (r JobRun) Succeeded() bool { return r.Status != "" }
+
+// AsFinished gives a stand-in for a Job that has succeeded and is gone: its
+// definition, if that is at hand, with the identity and the status that it had.
+func (e Entry) AsFinished(definition map[string]any) map[string]any {
+	var status map[string]any
+	_ = json.Unmarshal([]byte(e.Written.Run.Status), &status) // A damaged status is missing data.
+	job := expr.Keys("status").Set(definition, status)
+	job["apiVersion"], job["kind"] = e.APIVersion, e.Kind
+	for key, value := range map[string]string{"name": e.Name, "namespace": e.Namespace, "uid": e.Written.UID} {
+		job = expr.Keys("metadata", key).Set(job, value)
+	}
+	return job
 }
 
 // Reading is a value in another object, as it was when a field was computed from it.

@@ -49,6 +49,8 @@ type Policy struct {
 	Existing Existing        `json:"existing,omitempty"`
 	// Recreate allows a replacement when an immutable field changes.
 	Recreate bool `json:"recreate,omitempty"`
+	// Rerun means that a change of any field is a replacement.
+	Rerun bool `json:"rerun,omitempty"`
 	// CreateOnly means that the objects are never updated.
 	CreateOnly   bool        `json:"createOnly,omitempty"`
 	IgnoreFields []expr.Path `json:"ignoreFields,omitempty"`
@@ -64,7 +66,7 @@ func (p Policy) WithDeletion(deletion policy.Deletion) Policy {
 
 // IsDefault reports whether p is the policy of a node that sets none.
 func (p Policy) IsDefault() bool {
-	return p.Deletion == "" && p.Existing == "" && !p.Recreate && !p.CreateOnly && len(p.IgnoreFields) == 0
+	return p.Deletion == "" && p.Existing == "" && !p.Recreate && !p.Rerun && !p.CreateOnly && len(p.IgnoreFields) == 0
 }
 
 // Existing says what is done about an unmanaged object that has the name. Empty means that the apply fails.

@@ -53,10 +53,21 @@ func (c *comparison) update(old, now Object, recomputed []Field) (Change, bool) 
 	}
 	e := edit{ref: now.Ref, before: old.Manifest, after: now.Manifest, fields: change.Fields, outlined: old.Outlined || now.Outlined}
 	change.RestartsPods = e.restartsPods()
-	if rules.Recreate && !kinds.IsNeverRecreated(now.GroupKind()) {
+	if rules.Rerun && !e.isEmpty() {
+		change = withRerun(change)
+	} else if rules.Recreate && !kinds.IsNeverRecreated(now.GroupKind()) {
 		change = c.withReplacement(change, e)
 	}
 	return change, change.Action == Replace || !e.isEmpty()
+}
+
+// withRerun makes a replacement of any update of a Job with rerun.
+func withRerun(change Change) Change {
+	change.Action, change.immutable = Replace, true
+	if change.Certain {
+		change.Reason = `as it has rerun = "on-change"`
+	}
+	return change
 }
 
 // withReplacement makes a replacement of an update that will or may change an immutable field.

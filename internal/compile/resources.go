@@ -39,6 +39,9 @@ func (b *builder) addNodes() {
 			}
 		case b.Target == policy.Direct:
 			resource.Role, resource.Operation, resource.Apply = artifact.RoleApplication, artifact.Write, b.policyOf(node.ID)
+			if node.Rerun != "" {
+				resource.Apply = forRerun(*resource.Apply)
+			}
 		case b.outside[node.ID]:
 			resource.Role, resource.Operation, resource.Apply = artifact.RoleHoistedNamespace, artifact.Write, b.policyOf(node.ID)
 		default:

@@ -58,6 +58,7 @@ func prepare(c *Composition, compiled *artifact.Plan, host policy.Host, problems
 		return nil, problems
 	}
 	problems.Add(compile.CheckHost(compiled, host)...)
+	problems.Add(compile.CheckJobs(compiled)...)
 	previewed, found := preview.Of(compiled)
 	problems.Add(found...)
 	if problems.HasErrors() {

@@ -6,6 +6,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -60,6 +61,8 @@ type Result struct {
 	// Resumed means that a create found objects of an earlier one.
 	Resumed bool
 	Phase   artifact.Phase
+	// Health is that of the objects as the run last saw them. It is empty if the run did not begin.
+	Health readiness.State
 	// Status has a leaf for each projection, which is nil if its data is missing.
 	Status map[string]any
 	// Done lists the ids of the resources that are now as planned, whether or not they are ready.
@@ -79,8 +82,12 @@ type State struct {
 	// lost, or if they would cover inline Secret data.
 	artifact.Digests
 	// Phase is that of the last apply. It is also incomplete if the inventory was lost.
-	Phase   artifact.Phase `json:"phase"`
-	Objects []Object       `json:"objects"`
+	Phase artifact.Phase `json:"phase"`
+	// Health is the worst of the objects' at present. It is empty for a composition, and if that cannot be told.
+	Health readiness.State `json:"health,omitempty"`
+	// KnowsReadiness is false if the inventory is too old to say what the entries' own tests are.
+	KnowsReadiness bool     `json:"-"`
+	Objects        []Object `json:"objects"`
 	// Drift is sorted by node. KRO's children have none: KRO repairs them.
 	Drift []artifact.Drift `json:"drift,omitempty"`
 	// Status is nil if the inventory was lost.
@@ -92,6 +99,10 @@ type Object struct {
 	artifact.Ref
 	Node string        `json:"node"`
 	Role artifact.Role `json:"role"`
+	// Health is empty if the object was not read. Reason says why it is not ready.
+	Health  readiness.State `json:"health,omitempty"`
+	Reason  string          `json:"reason,omitempty"`
+	Missing bool            `json:"-"`
 }
 
 // Filter selects instances. An empty field selects all.

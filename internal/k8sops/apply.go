@@ -200,6 +200,7 @@ func (a *apply) awaitReady(ctx context.Context, n *walk.Node) error {
 	if err := a.walker.Await(ctx, n, walk.Ready); err != nil {
 		return err
 	}
+	a.recordSuccesses(n)
 	for _, object := range n.Objects() {
 		a.reporter.Emit(report.Event{Node: n.ID, Ref: artifact.RefOf(object), Action: report.Ready})
 	}

@@ -6,13 +6,18 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 )
 
 // finish records the run, however it ended.
 func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 	result := Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
+	for _, n := range a.walker.Graph.Nodes {
+		a.recordSuccesses(n)
+	}
 	final, timeouts := a.currentHeader(), a.executor.Timeouts
 	final.Entries = a.tracker.Entries()
 	computed, err := a.finalStatus(ctx, final, succeeded)
@@ -36,6 +41,7 @@ func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 		}
 	}
 	result.Token, result.Done, result.Status = final.Token, a.done(), computed
+	result.Health = a.finalHealth(recording, final)
 	err = a.journal.Guard.Save(cluster.Because(recording, "recording how the run ended"), final)
 	a.reporter.Fail(err)
 	if err == nil {
@@ -60,6 +66,21 @@ func (a *apply) finalStatus(ctx context.Context, final artifact.Inventory, succe
 	seen := a.walker.Graph.Seen()
 	maps.DeleteFunc(seen, func(_ artifact.Key, object cluster.Object) bool { return a.tracker.IsDropped(artifact.RefOf(object)) })
 	return a.executor.statuses().Compute(ctx, final, a.executor.statuses().Getter(nil, seen), a.reporter)
+}
+
+// finalHealth goes by the objects as the run last saw them.
+func (a *apply) finalHealth(ctx context.Context, final artifact.Inventory) readiness.State {
+	switch {
+	case final.Phase == artifact.PhaseReady:
+		return readiness.Ready
+	case a.reporter.Diagnostics().Has(diag.ObjectFailed):
+		return readiness.Failed
+	case final.Phase == artifact.PhaseIncomplete:
+		return readiness.Pending
+	}
+	seen := a.walker.Graph.Seen()
+	health, _ := a.executor.healthOf(ctx, final, func(_ context.Context, ref artifact.Ref) (cluster.Object, error) { return seen[ref.Key()], nil })
+	return health
 }
 
 // done lists the ids of the resources that are now as planned.

@@ -32,7 +32,9 @@ type Timeouts struct {
 	// SingletonEdit is for a singleton's creator to make the same edit as another of its
 	// holders. One apply often has both, in no particular order.
 	SingletonEdit time.Duration
-	KRO           kro.Timeouts
+	// Recovery is for a failure from before the run to clear.
+	Recovery time.Duration
+	KRO      kro.Timeouts
 }
 
 // Executor runs operations on one cluster. It is safe for concurrent use. A
@@ -55,7 +57,7 @@ type Executor struct {
 func New(client *cluster.Client) *Executor {
 	e := &Executor{client: client, store: inventory.NewStore(client), preflight: preflight.New(client), Timeouts: Timeouts{
 		Record: 15 * time.Second, Explain: 3 * time.Second, Rollback: 2 * time.Minute,
-		Schema: 15 * time.Second, Cure: 15 * time.Second, SingletonEdit: 15 * time.Second, KRO: kro.DefaultTimeouts(),
+		Schema: 15 * time.Second, Cure: 15 * time.Second, SingletonEdit: 15 * time.Second, Recovery: time.Minute, KRO: kro.DefaultTimeouts(),
 	}}
 	e.planned.Client, e.applied.Client, e.applied.Applying = client, client, true
 	e.singletons = singleton.Registry{Client: client, Store: e.store, Delete: e.deleteSingleton}

@@ -53,6 +53,7 @@ func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Jour
 }
 
 func (h *writeHandler) handle(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+	h.followJobsToTheirEnd(n, desired)
 	if !h.predicted.complete[n] {
 		for _, object := range desired {
 			h.op.tracker.IntendFields(artifact.RefOf(object), h.op.declare(n, object))

@@ -22,7 +22,9 @@ func (e *Executor) List(ctx context.Context, filter Filter) ([]State, diag.List)
 	states, statuses := make([]State, len(stored)), e.statuses()
 	err = cmp.Or(err, parallel.ForEach(ctx, stored, func(ctx context.Context, i int, s *inventory.Stored) (err error) {
 		states[i] = stateOf(s.Inventory)
-		states[i].Status, err = statuses.Compute(ctx, s.Inventory, statuses.Getter(s.Entries, nil), reporter)
+		get := eachOnce(statuses.Getter(s.Entries, nil))
+		e.addHealth(ctx, &states[i], s.Inventory, get)
+		states[i].Status, err = statuses.Compute(ctx, s.Inventory, get, reporter)
 		return err
 	}))
 	if err != nil {
@@ -65,7 +67,7 @@ func stateOf(stored artifact.Inventory) State {
 		Digests: stored.Digests, Phase: stored.Phase, Objects: make([]Object, len(stored.Entries)),
 	}
 	for i, entry := range stored.Entries {
-		state.Objects[i] = Object{entry.Ref, entry.Node, entry.Role}
+		state.Objects[i] = Object{Ref: entry.Ref, Node: entry.Node, Role: entry.Role}
 	}
 	return state
 }

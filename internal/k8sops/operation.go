@@ -73,6 +73,10 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 		return err
 	}
 	o.header, o.tracker = o.newHeader(earlier, token), inventory.NewTracker(earlier.Entries)
+	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, func(ref artifact.Ref) bool {
+		_, listed := o.tracker.Earlier(ref)
+		return listed
+	}
 	metadata := status.InstanceMetadata(nil, o.header.UID)
 	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
 		metadata = expr.StoredMetadata()
@@ -100,6 +104,7 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 		Owner: o.plan.Owner, Target: o.plan.Compiler.Target, Host: o.caller.Host, Token: token, Phase: artifact.PhaseIncomplete,
 		Status: o.plan.Status, Bindings: status.Bindings(o.plan), Secrets: o.pins.Versions,
 	}
+	recordReadiness(&header, o.plan)
 	header.Digests, header.ImmutableSpec = secrets.StorableDigests(o.plan, o.reporter)
 	header.Supersedes, header.SharedTokens = ownership.Succeed(earlier, token, header.Digests.CompiledArtifact == earlier.Digests.CompiledArtifact)
 	if earlier.Host == policy.Terraform {
@@ -150,6 +155,11 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 	request := write.Request{
 		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: listed, Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
 	}
+	content, err := contentToRun(n, desired)
+	if err != nil {
+		return request, err
+	}
+	request.Content = content
 	if n.Operation == artifact.Pin && entry.Written.UID != "" {
 		request.Policy.ExistingResource = policy.ExistingPatch // a lost one may have been restored by hand
 	}

@@ -76,7 +76,9 @@ func (r refresh) run(ctx context.Context, owner artifact.Owner, caller Caller) (
 		}
 	}
 	statuses := r.executor.statuses()
-	state.Status, err = statuses.Compute(ctx, stored.Inventory, statuses.Getter(stored.Entries, inHand), r.reporter)
+	get := eachOnce(statuses.Getter(stored.Entries, inHand))
+	r.executor.addHealth(ctx, &state, stored.Inventory, get)
+	state.Status, err = statuses.Compute(ctx, stored.Inventory, get, r.reporter)
 	return state, err
 }
 
@@ -122,6 +124,10 @@ func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact
 }
 
 func driftOf(ctx context.Context, owner artifact.Owner, entry artifact.Entry, live cluster.Object, get status.Getter) (artifact.Drift, error) {
+	if entry.Written.Run.Succeeded() && (live == nil || cluster.IsTerminating(live)) {
+		outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
+		return artifact.Drift{Node: entry.Node, Ref: entry.Ref, Fields: outdated}, err
+	}
 	// Annotations that cannot be read are the dry run's to report.
 	verdict, _ := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: entry, Recorded: true})
 	drift := artifact.Drift{Node: entry.Node, Ref: entry.Ref, Missing: !verdict.Relation.IsHeld() || cluster.IsTerminating(live)}

@@ -101,6 +101,7 @@ func capture(d *Definition, depth int, budget *expr.Budget) *capturing {
 	}
 	c.normalize()
 	c.checkIgnoredFields()
+	c.checkReruns()
 	c.checkSingletons()
 	statusTypes := c.checkTypes()
 	c.connect()

@@ -91,10 +91,11 @@ type Entry struct {
 	Nested    *Nested
 	Hook      *policy.Hook
 
-	IncludeWhen, ReadyWhen []*expr.Value
-	ForEach                []expr.Iterator
-	Slot                   string
-	ResourceScope          policy.Scope
+	IncludeWhen, ReadyWhen, FailedWhen []*expr.Value
+	Rerun                              policy.Rerun
+	ForEach                            []expr.Iterator
+	Slot                               string
+	ResourceScope                      policy.Scope
 	// Readiness is the name of a strategy, or empty for the kind's own.
 	Readiness                      Name
 	IgnoreFields                   []expr.Path

@@ -88,20 +88,23 @@ func (c *capturing) refuseIdleOptions(entry Entry) {
 		"for_each": len(entry.ForEach) > 0, "ready_when": len(entry.ReadyWhen) > 0, "slot": entry.Slot != "",
 		"resource_scope": entry.ResourceScope != "", "readiness": entry.Readiness.Text != "", "owned_by": entry.OwnedBy.Text != "",
 		"ignore_fields": len(entry.IgnoreFields) > 0, "lifecycle": entry.Lifecycle != LifecycleOptions{}, "delete_after": len(entry.DeleteAfter) > 0,
+		"failed_when": len(entry.FailedWhen) > 0, "rerun": entry.Rerun != "",
 	}
 	var what string
 	var idle []string
 	switch {
 	case entry.ExternalRef != nil:
-		what, idle = "an external_ref, which is only read", []string{"for_each", "slot", "owned_by", "ignore_fields", "lifecycle", "delete_after"}
+		what, idle = "an external_ref, which is only read", []string{"for_each", "slot", "owned_by", "ignore_fields", "lifecycle", "delete_after", "rerun"}
 	case entry.Hook != nil:
-		what, idle = "a hook, which is no object", []string{"for_each", "ready_when", "slot", "resource_scope", "readiness", "owned_by", "ignore_fields", "lifecycle", "delete_after"}
+		what, idle = "a hook, which is no object", []string{
+			"for_each", "ready_when", "failed_when", "slot", "resource_scope", "readiness", "owned_by", "ignore_fields", "lifecycle", "delete_after", "rerun",
+		}
 	case entry.Nested != nil && entry.Nested.Singleton != "":
-		what, idle = "a singleton, whose objects belong to no one instance", []string{"for_each", "slot", "resource_scope", "readiness", "owned_by", "ignore_fields", "lifecycle"}
+		what, idle = "a singleton, whose objects belong to no one instance", []string{"for_each", "slot", "resource_scope", "readiness", "owned_by", "ignore_fields", "lifecycle", "rerun"}
 	case entry.Nested != nil:
 		what, idle = "a nested composition", []string{"for_each", "resource_scope"}
 	case entry.Template == nil:
-		what, idle = "manifests, which are literal", []string{"for_each", "ready_when"}
+		what, idle = "manifests, which are literal", []string{"for_each", "ready_when", "failed_when"}
 	}
 	for _, option := range idle {
 		if given[option] {
@@ -116,6 +119,7 @@ func (c *capturing) withOptions(node Node, entry Entry) Node {
 	node.Activation = slices.Concat(entry.IncludeWhen, node.Activation)
 	if node.ID == entry.ID {
 		node.Readiness.ReadyWhen = slices.Concat(node.Readiness.ReadyWhen, entry.ReadyWhen)
+		node.Readiness.FailedWhen = slices.Concat(node.Readiness.FailedWhen, entry.FailedWhen)
 	}
 	if node.Desired == nil {
 		return node
@@ -130,6 +134,9 @@ func (c *capturing) withOptions(node Node, entry Entry) Node {
 		node.Slot = cmp.Or(entry.Slot, node.Slot)
 		node.IgnoreFields = slices.Concat(node.IgnoreFields, entry.IgnoreFields)
 		node.Lifecycle = c.lifecycle(node.Lifecycle, entry)
+		if isJob(node.Desired) {
+			node.Rerun = cmp.Or(entry.Rerun, node.Rerun)
+		}
 	}
 	if name := entry.Readiness; name.Text != "" && (node.Kind == ResourceNode || node.ID == entry.ID) {
 		var known bool

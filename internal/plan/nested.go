@@ -143,24 +143,28 @@ func (c *capturing) inherit(id string, inner *capturing) {
 	}
 }
 
-// placeNestedReadiness moves each ready_when of a flattened entry, which reads
-// its status, to the one node that the condition turns out to be about.
+// placeNestedReadiness moves each ready_when and failed_when of a flattened entry,
+// which reads its status, to the one node that the condition turns out to be about.
 func (c *capturing) placeNestedReadiness(substitution expr.Substitution) {
 	nodes := ByID(c.Nodes)
 	for _, entry := range c.definition.Entries {
 		if c.nestedStatus[entry.ID] == nil {
 			continue
 		}
-		for _, condition := range entry.ReadyWhen {
-			condition = c.substitute(entry.ID, condition, substitution)
-			if roots := condition.Roots(); len(roots) == 1 && slices.Contains(c.groups[entry.ID], roots[0]) {
-				node := nodes[roots[0]]
-				node.Readiness.ReadyWhen = append(node.Readiness.ReadyWhen, condition)
-			} else if !condition.HasUnknown() {
-				c.report(diag.Errorf(diag.UnknownReference, "ready_when of a nested composition must come down to one of its objects, and this reads %s", diag.Quoted(roots)).
-					On(entry.ID, "").At(condition.Place).Fix("Write one condition for each object, or set ready_when inside the nested composition."))
+		place := func(option string, conditions []*expr.Value, listOf func(*policy.Readiness) *[]*expr.Value) {
+			for _, condition := range conditions {
+				condition = c.substitute(entry.ID, condition, substitution)
+				if roots := condition.Roots(); len(roots) == 1 && slices.Contains(c.groups[entry.ID], roots[0]) {
+					list := listOf(&nodes[roots[0]].Readiness)
+					*list = append(*list, condition)
+				} else if !condition.HasUnknown() {
+					c.report(diag.Errorf(diag.UnknownReference, "%s of a nested composition must come down to one of its objects, and this reads %s", option, diag.Quoted(roots)).
+						On(entry.ID, "").At(condition.Place).Fix("Write one condition for each object, or set %s inside the nested composition.", option))
+				}
 			}
 		}
+		place("ready_when", entry.ReadyWhen, func(r *policy.Readiness) *[]*expr.Value { return &r.ReadyWhen })
+		place("failed_when", entry.FailedWhen, func(r *policy.Readiness) *[]*expr.Value { return &r.FailedWhen })
 	}
 }
 

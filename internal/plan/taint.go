@@ -212,6 +212,9 @@ func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 	for _, condition := range node.Readiness.ReadyWhen {
 		t.checkCondition(node, "ready_when", condition, itself)
 	}
+	for _, condition := range node.Readiness.FailedWhen {
+		t.checkCondition(node, "failed_when", condition, itself)
+	}
 }
 
 func (t *secretTrace) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {

@@ -210,6 +210,10 @@ func (c *capturing) checkNode(scope *typecheck.Scope, node *Node, shape typechec
 	for _, condition := range node.Readiness.ReadyWhen {
 		scope.Condition(ready, condition)
 	}
+	ready.Path = expr.Keys("failed_when")
+	for _, condition := range node.Readiness.FailedWhen {
+		scope.Condition(ready, condition)
+	}
 	if node.Kind == ExternalNode {
 		shape = typecheck.Shape{}
 	}

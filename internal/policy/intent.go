@@ -19,6 +19,8 @@ type Intent struct {
 	Iteration  []expr.Iterator `json:"iteration,omitempty"`
 	Readiness  Readiness       `json:"readiness"`
 	Lifecycle  Lifecycle       `json:"lifecycle"`
+	// Rerun is empty, or makes a Job a task that runs once for each content.
+	Rerun Rerun `json:"rerun,omitempty"`
 	// IgnoreFields are written when the object is created, and never again.
 	IgnoreFields []expr.Path `json:"ignoreFields,omitempty"`
 	// SensitivePaths are the fields that hold a secret or something derived
@@ -59,13 +61,24 @@ func (i Identity) GroupVersionKind() schema.GroupVersionKind {
 // GroupKind returns the object's type, without its version.
 func (i Identity) GroupKind() schema.GroupKind { return i.GroupVersionKind().GroupKind() }
 
-// Readiness holds the two independent tests of an object.
+// Rerun says when a Job is run again.
+type Rerun string
+
+// RerunOnChange recreates a Job when its content changes. Once it has succeeded, it need not exist.
+const RerunOnChange Rerun = "on-change"
+
+// Values lists the choices of rerun.
+func (Rerun) Values() []Rerun { return []Rerun{RerunOnChange} }
+
+// Readiness holds the independent tests of an object.
 type Readiness struct {
 	// Strategy gates ready edges, and the end of an apply.
 	Strategy Strategy `json:"strategy,omitzero"`
 	// ReadyWhen gates those too, and references. It reads the raw object, with
 	// no schema, under its id or, in a collection, as each.
 	ReadyWhen []*expr.Value `json:"readyWhen,omitempty"`
+	// FailedWhen reads the object as ReadyWhen does. Any one that is true ends a wait with an error.
+	FailedWhen []*expr.Value `json:"failedWhen,omitempty"`
 }
 
 // Selector returns the label selector of a selection, or nil.
@@ -109,7 +122,7 @@ func (i Intent) IsIterator(name string) bool {
 	return false
 }
 
-// Rewrite returns i with each of its values, ready_when too, put through change.
+// Rewrite returns i with each of its values, ready_when and failed_when too, put through change.
 func (i Intent) Rewrite(change func(*expr.Value) *expr.Value) Intent {
 	each := func(values []*expr.Value) []*expr.Value {
 		var changed []*expr.Value
@@ -122,7 +135,8 @@ func (i Intent) Rewrite(change func(*expr.Value) *expr.Value) Intent {
 	for _, iterator := range i.Iteration {
 		iteration = append(iteration, expr.Iterator{Name: iterator.Name, List: change(iterator.List)})
 	}
-	i.Iteration, i.Activation, i.Readiness.ReadyWhen = iteration, each(i.Activation), each(i.Readiness.ReadyWhen)
+	i.Iteration, i.Activation = iteration, each(i.Activation)
+	i.Readiness.ReadyWhen, i.Readiness.FailedWhen = each(i.Readiness.ReadyWhen), each(i.Readiness.FailedWhen)
 	if i.Desired != nil {
 		i.Desired = change(i.Desired)
 		i.Identity = IdentityOf(i.Desired, i.Identity.Scope)

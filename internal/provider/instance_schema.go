@@ -66,6 +66,11 @@ func (instance) schema(ctx context.Context) schema.Schema {
 		"objects": previewAttribute("The preview: each node's object as canonical JSON, by id. An inactive node is null, and a collection is an object by name. " +
 			"What only the cluster can tell stays as its expression, and secrets are masked. A refresh writes drift into it. " +
 			"On `kro`, the keys that start with `@` are what the provider itself writes."),
+		healthAttribute: schema.StringAttribute{
+			Computed: true,
+			MarkdownDescription: "`ready`, `progressing` or `failed`: the worst of the objects' readiness, as of the last refresh or apply. " +
+				"It is null if an object cannot be read.",
+		},
 		"status": schema.DynamicAttribute{
 			Computed:            true,
 			MarkdownDescription: "The composition's `status`, kept up to date by each refresh. A plan knows each field that the configuration decides or the apply leaves alone. A field whose data is missing is null.",

@@ -30,7 +30,7 @@ func (*instances) Schema(_ context.Context, _ datasource.SchemaRequest, resp *da
 			"instances": schema.DynamicAttribute{
 				Computed: true,
 				MarkdownDescription: "A list, in the order of `id`. Each instance has `id`, `composition`, `api_version`, `kind`, `namespace`, `name`, " +
-					"`target`, `phase`, `status` and the three digests of `typekro_instance`, and `objects`: " +
+					"`target`, `phase`, `health`, `status` and the three digests of `typekro_instance`, and `objects`: " +
 					"a list of `{ node, role, api_version, kind, namespace, name }`.",
 			},
 		},
@@ -56,7 +56,7 @@ func (d *instances) Read(ctx context.Context, req datasource.ReadRequest, resp *
 }
 
 func listedInstance(found k8sops.State) tftypes.Value {
-	return identityAttributes(found).With(tfvalue.Attributes{
+	return identityAttributes(found).With(healthAttributes(found.Health), tfvalue.Attributes{
 		"id":          tfvalue.TextOrNull(found.Owner.ID()),
 		"composition": tfvalue.TextOrNull(found.Owner.Composition),
 		"api_version": tfvalue.TextOrNull(found.Owner.APIVersion),

@@ -25,11 +25,11 @@ func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 		return
 	}
 	left := s.take(described.identity.ID)
-	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: left, creates: true})
-	problems.Add(statusDiffers(described, planned, status)...)
+	outcome, result, problems := s.write(ctx, assignment{description: described, config: config, prior: left, creates: true})
+	problems.Add(statusDiffers(described, planned, result.Status)...)
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 	if state := lifecycle.Created(left, described.wanted(), outcome); state != nil {
-		resp.State.Raw = r.withStatus(planned, status).With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
+		resp.State.Raw = r.withStatus(planned, result.Status).With(r.stateAttributes(state), healthAttributes(result.Health)).As(req.Plan.Raw.Type())
 		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 		resp.Diagnostics.Append(storeOrigins(ctx, resp.Private, described)...)
 	}
@@ -47,20 +47,23 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
-	outcome, status, problems := s.write(ctx, assignment{description: described, config: config, prior: prior})
+	outcome, result, problems := s.write(ctx, assignment{description: described, config: config, prior: prior})
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 
 	// A failed update keeps the old arguments, so that the next plan shows the edit again.
 	// Only prevent_deletion takes effect all the same: a destroy reads it from the state.
-	attributes := before.With(r.statusAttributes(status))
+	attributes := before.With(r.statusAttributes(result.Status))
 	if protected, has := config[changes.ProtectionArgument]; has {
 		attributes[changes.ProtectionArgument] = protected
 	}
 	if !problems.HasErrors() {
 		planned := tfvalue.AttributesOf(req.Plan.Raw)
-		attributes = r.withStatus(planned, status)
-		resp.Diagnostics.Append(tfvalue.Diagnostics(statusDiffers(described, planned, status))...)
+		attributes = r.withStatus(planned, result.Status)
+		resp.Diagnostics.Append(tfvalue.Diagnostics(statusDiffers(described, planned, result.Status))...)
 		resp.Diagnostics.Append(storeOrigins(ctx, resp.Private, described)...)
+	}
+	if result.Health != "" || !problems.HasErrors() {
+		attributes = attributes.With(healthAttributes(result.Health))
 	}
 	state := lifecycle.Updated(prior, described.wanted(), outcome)
 	resp.State.Raw = attributes.With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
@@ -85,25 +88,25 @@ type assignment struct {
 	creates bool
 }
 
-// write carries out an assignment, and returns how it ended and the live status.
-func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, map[string]any, diag.List) {
+// write carries out an assignment, and returns how it ended, and the executor's result if it got that far.
+func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, k8sops.Result, diag.List) {
 	s.applying.Store(true)
 	failed := lifecycle.Outcome{Phase: artifact.PhaseIncomplete}
 	if a.noCluster {
 		problems := s.remove(ctx, a.prior)
 		if problems.HasErrors() {
-			return failed, nil, problems
+			return failed, k8sops.Result{}, problems
 		}
-		return lifecycle.Outcome{Phase: artifact.PhaseReady}, nil, problems
+		return lifecycle.Outcome{Phase: artifact.PhaseReady}, k8sops.Result{}, problems
 	}
 
 	clusterID, who, problems := s.destination(ctx, a)
 	if problems.HasErrors() {
-		return failed, nil, problems
+		return failed, k8sops.Result{}, problems
 	}
 	connected, problems := s.cluster.Locate(ctx)
 	if problems.HasErrors() {
-		return failed, nil, problems
+		return failed, k8sops.Result{}, problems
 	}
 	var changing []string
 	if who.Token != "" && a.prior.Phase != artifact.PhaseIncomplete {
@@ -121,7 +124,7 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, m
 		outcome.Phase = artifact.PhaseIncomplete
 		outcome.Refused = problems.Has(diag.WriteRefused) && cmp.Or(a.config.Text("on_failure"), keep) == keep
 	}
-	return outcome, result.Status, problems
+	return outcome, result, problems
 }
 
 // destination says on which cluster an assignment is carried out, and in whose

@@ -159,6 +159,7 @@ func (r *managed) pendingAttributes(described description, wanted lifecycle.Want
 		"id":               tfvalue.TextOrUnknown(wanted.Identity.ID),
 		"objects":          objectsValue(wanted.Objects.WithUnknown(described.undecided)),
 		r.phaseAttribute(): tfvalue.Unknown(tftypes.String),
+		healthAttribute:    tfvalue.Unknown(tftypes.String),
 		"record":           tfvalue.Unknown(recordValue(lifecycle.Record{}).Type()),
 	})
 }

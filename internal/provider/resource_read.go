@@ -40,7 +40,10 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if state.Details == prior.Details {
 		delete(attributes, detailsAttribute) // the null that an earlier release left is no drift
 	}
-	resp.State.Raw = before.With(attributes, r.statusAttributes(live.Status)).As(req.State.Raw.Type())
+	if _, hasHealth := before[healthAttribute]; hasHealth {
+		resp.Diagnostics.Append(tfvalue.Diagnostics(healthWarning(live))...)
+	}
+	resp.State.Raw = before.With(attributes, r.statusAttributes(live.Status), presentHealth(live)).As(req.State.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 
@@ -85,7 +88,7 @@ func (r *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 		Record:  lifecycle.Record{Version: lifecycle.RecordVersion, Token: live.Token, Cluster: clusterID, Form: importedForm(live)},
 		Private: lifecycle.Private{Imported: true},
 	}
-	resp.State.Raw = r.stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status)).As(resp.State.Raw.Type())
+	resp.State.Raw = r.stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status), presentHealth(live)).As(resp.State.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }
 

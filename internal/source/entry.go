@@ -135,6 +135,8 @@ func nestedComposition(a argument) *plan.Nested {
 func readOptions(a argument, entry *plan.Entry) {
 	entry.IncludeWhen = conditions(a.get("include_when"))
 	entry.ReadyWhen = conditions(a.get("ready_when"))
+	entry.FailedWhen = conditions(a.get("failed_when"))
+	entry.Rerun = enum[policy.Rerun](a.get("rerun"))
 	entry.Slot = a.get("slot").word()
 	entry.ResourceScope = a.get("resource_scope").scope()
 	entry.Readiness = name(a.get("readiness"))

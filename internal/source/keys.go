@@ -58,7 +58,7 @@ var compositionKeys = Table{"composition", []Key{
 var (
 	compositionExtras = []string{"id", "objects", "object_details", "phase", "record", "definition_digest", "file_digests", "timeouts"}
 	instanceExtras    = []string{
-		"composition", "secrets_wo", "wait", "on_failure", "timeouts", "id", "objects", "status", "target", "phase", "record",
+		"composition", "secrets_wo", "wait", "on_failure", "timeouts", "id", "objects", "status", "target", "phase", "health", "record",
 		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest", "file_digests", "object_details", "prevent_deletion",
 	}
 )
@@ -77,6 +77,8 @@ var entryKeys = Table{"resources.ID", []Key{
 	{"singleton", "With `composition`: the key under which the whole cluster shares one instance of it."},
 	{"include_when", "A list of conditions. The entry is active while all are true."},
 	{"ready_when", "A list of conditions on the entry's own object. It is ready once all are true."},
+	{"failed_when", "A list of conditions on the entry's own object. Once any is true, the object has failed and the wait ends."},
+	{"rerun", "`on-change`: a Job is recreated when its content changes, and need not exist once it has succeeded."},
 	{"for_each", "Iterators that make the entry a collection: a list of `{ NAME = LIST }`, or one map of them."},
 	{"slot", "A tag by which aspects select the entry."},
 	{"resource_scope", "`Namespaced` or `Cluster`, for a kind whose scope is not known without a cluster."},

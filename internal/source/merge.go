@@ -44,7 +44,7 @@ func mergeEntry(_ string, base, over *expr.Value) *expr.Value {
 
 func mergeOption(key string, base, over *expr.Value) *expr.Value {
 	switch key {
-	case "include_when", "ready_when", "ignore_fields", "after", "after_ready", "delete_after":
+	case "include_when", "ready_when", "failed_when", "ignore_fields", "after", "after_ready", "delete_after":
 		return appendLists(base, over)
 	case "for_each":
 		return appendLists(dimensions(base), dimensions(over))

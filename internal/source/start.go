@@ -78,7 +78,7 @@ func (d *decoder) scanArguments(arguments *expr.Value) *expr.Value {
 }
 
 func (d *decoder) scanEntry(entry *expr.Value) *expr.Value {
-	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "for_each"} {
+	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "failed_when", "for_each"} {
 		entry = change(entry, key, d.scan)
 	}
 	return entry

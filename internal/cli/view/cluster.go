@@ -56,9 +56,9 @@ func effectLines(effect changes.Effect) []terminal.Line {
 
 // Instances shows a row for each instance.
 func Instances(states []k8sops.State) []terminal.Line {
-	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "TARGET", "HOST", "PHASE", "OBJECTS")}
+	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "TARGET", "HOST", "PHASE", "OBJECTS", "HEALTH")}
 	for _, s := range states {
-		table = append(table, summary(s, cmp.Or(s.Owner.Namespace, "-"), s.Owner.Kind, s.Owner.Name))
+		table = append(table, append(summary(s, cmp.Or(s.Owner.Namespace, "-"), s.Owner.Kind, s.Owner.Name), health(s.Health)))
 	}
 	return terminal.Table("", table)
 }
@@ -83,15 +83,22 @@ func State(s k8sops.State) []terminal.Line {
 		property("ID", s.Owner.ID()), property("Composition", s.Owner.Composition),
 		property("Target", string(s.Target)), property("Host", string(s.Host)), {terminal.Bold.Of("Phase:"), phase(s.Phase)},
 	}
-	var objects, drift []terminal.Line
+	if s.Health != "" {
+		head = append(head, terminal.Line{terminal.Bold.Of("Health:"), health(s.Health)})
+	}
+	var objects, unhealthy, drift []terminal.Line
 	for _, object := range s.Objects {
 		objects = append(objects, terminal.Row(terminal.Plain, object.Node, object.String(), string(object.Role)))
+		if object.Reason != "" {
+			unhealthy = append(unhealthy, terminal.Line{terminal.Plain.Of(object.String()), health(object.Health), oneLine(object.Reason)})
+		}
 	}
 	for _, d := range s.Drift {
 		drift = append(drift, driftRows(d)...)
 	}
 	lines := terminal.Table("", append(head, digests(s.Digests)...))
 	lines = append(lines, section("Objects", objects)...)
+	lines = append(lines, section("Not ready", unhealthy)...)
 	lines = append(lines, section("Drift", drift)...)
 	return append(lines, tree("Status", s.Status)...)
 }

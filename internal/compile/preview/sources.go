@@ -75,6 +75,7 @@ func policyOf(resource *artifact.Resource) changes.Policy {
 	kept := lifecycle.Deletion == policy.Retain || lifecycle.Creation == policy.RequireExisting
 	recreatable := resource.Role != artifact.RoleInstance && !kinds.IsNeverRecreated(resource.Identity.GroupKind())
 	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && !kept
+	rules.Rerun = resource.Rerun != ""
 	return rules
 }
 

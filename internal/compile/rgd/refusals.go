@@ -72,6 +72,10 @@ func (s Source) childRefusals(node plan.Node) diag.List {
 	if node.Selector() != nil && len(node.Readiness.ReadyWhen) > 0 {
 		problems.Add(refusal(node, "evaluate ready_when on a selection", "Remove it"))
 	}
+	if node.Rerun != "" {
+		problems.Add(refusal(node, "rerun a Job, as KRO never replaces a child, and recreates one that is gone",
+			"Remove rerun and ttlSecondsAfterFinished, and put what the Job depends on into its name, such as a version or a hash of its image"))
+	}
 	if s.awaited[node.ID] {
 		if _, ok := predicate(node, node.ID); !ok {
 			problems.Add(refusal(node, "wait for the readiness strategy "+node.Readiness.Strategy.ID, `Set readiness = "exists" and state the condition in ready_when`))

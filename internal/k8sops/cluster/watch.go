@@ -68,12 +68,14 @@ func (c *Client) listAndWatch(ctx context.Context, cache *watchCache) error {
 	}
 }
 
+type watchEvent struct {
+	Type   watch.EventType `json:"type"`
+	Object json.RawMessage `json:"object"`
+}
+
 // recordNext passes one event to the watch cache, and reports whether the watch goes on.
 func recordNext(events *json.Decoder, cache *watchCache) bool {
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object json.RawMessage `json:"object"`
-	}
+	var event watchEvent
 	if events.Decode(&event) != nil || event.Type == watch.Error {
 		return false
 	}

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
@@ -135,6 +136,18 @@ func (t *Tracker) RecordInDoubt(entry artifact.Entry, created bool) {
 	entry.Written.Fields = t.intended[entry.Key()].Written.Fields
 	t.mu.Unlock()
 	t.Record(entry, created)
+}
+
+// RecordSuccess notes the last status of a written Job that has succeeded, to be stored with the next write.
+func (t *Tracker) RecordSuccess(ref artifact.Ref, status map[string]any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if entry, written := t.written[ref.Key()]; written && !entry.Written.Run.Succeeded() {
+		text, _ := json.Marshal(status) // It was decoded from JSON.
+		entry.Written.Run.Status = string(text)
+		t.written[ref.Key()] = entry
+		t.revision++
+	}
 }
 
 // RecordChildren notes what KRO is to write, once it has been asked to.

@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // watchChildren follows the children while KRO is still at work, only to end the
@@ -52,8 +53,35 @@ func (k Instance) awaitChild(ctx context.Context, n *walk.Node, ref artifact.Ref
 	})
 }
 
-// awaitDependents waits for the children that are computed from a singleton or a
-// hoisted Namespace. A change of those shows in no generation and no digest, so
+// awaitStatusSources waits for the custom resources whose status a child reads. KRO does not:
+// it writes the child with the old status, and reports the instance ready.
+func (k Instance) awaitStatusSources(ctx context.Context) []walk.Failure {
+	sources := map[string]bool{}
+	_, inner := k.Walker.Graph.Split()
+	for _, n := range inner {
+		for _, producer := range n.Reads {
+			if readsCustomStatus(n, producer) {
+				sources[producer.ID] = true
+			}
+		}
+	}
+	if len(sources) == 0 {
+		return nil
+	}
+	return k.Walker.Walk(ctx, k.Walker.Graph.FreshInner(), walk.Pass{Handle: k.Walker.Read, After: func(ctx context.Context, n *walk.Node) error {
+		if !sources[n.ID] {
+			return nil
+		}
+		return k.Walker.Await(ctx, n, walk.Ready)
+	}})
+}
+
+func readsCustomStatus(n, producer *walk.Node) bool {
+	return n.ReadsStatusOf(producer) && producer.Desired != nil && kinds.Schema(producer.Identity.GroupVersionKind()) == nil
+}
+
+// awaitDependents waits for the children that are computed from a singleton, a hoisted
+// Namespace or a custom resource's status. A change of those shows in no generation and no digest, so
 // the instance may still be Ready from before.
 func (k Instance) awaitDependents(ctx context.Context) error {
 	dependents := dependentsOf(k.Walker.Graph)
@@ -95,14 +123,15 @@ func (k Instance) awaitDependents(ctx context.Context) error {
 	return nil
 }
 
-// dependentsOf holds the ids of the children that read more than the name of an outer node, directly or not.
+// dependentsOf holds the ids of the children that read more than the name of an outer node,
+// or the status of a custom resource, directly or not.
 func dependentsOf(graph *walk.Graph) map[string]bool {
 	outer, inner := graph.Split()
 	dependents := map[string]bool{}
 	for _, n := range inner {
 		for _, reference := range expr.List(n.Inputs()...).References() {
 			readsOuter := slices.Contains(outer, graph.Node(reference.Root)) && !slices.Equal(reference.Path, evaluate.NamePath)
-			if dependents[reference.Root] || readsOuter {
+			if dependents[reference.Root] || readsOuter || slices.ContainsFunc(n.Reads, func(producer *walk.Node) bool { return readsCustomStatus(n, producer) }) {
 				dependents[n.ID] = true
 			}
 		}

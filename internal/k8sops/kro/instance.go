@@ -44,7 +44,13 @@ func (k Instance) Follow(ctx context.Context, pass walk.Pass) []walk.Failure {
 	if failures := k.awaitUnlessChildFails(ctx); len(failures) > 0 {
 		return failures
 	}
-	if err := cmp.Or(k.bindMetadata(), k.awaitDependents(ctx)); err != nil {
+	if err := k.bindMetadata(); err != nil {
+		return k.failed(err)
+	}
+	if failures := k.awaitStatusSources(ctx); len(failures) > 0 {
+		return failures
+	}
+	if err := k.awaitDependents(ctx); err != nil {
 		return k.failed(err)
 	}
 	_, inner := k.Walker.Graph.Split()

@@ -78,9 +78,10 @@ func InstanceMetadata(instance cluster.Object, uid string) map[string]any {
 }
 
 // Getter reads each object in the cheapest way: from those in hand, the watch cache or the server.
+// For a Job that has succeeded and is gone, it gives what the inventory has kept.
 func (r Reader) Getter(entries []artifact.Entry, inHand map[artifact.Key]cluster.Object) Getter {
 	listed := inventory.Index(entries)
-	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
+	read := func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
 		if object, read := inHand[ref.Key()]; read {
 			return object, nil
 		}
@@ -88,6 +89,13 @@ func (r Reader) Getter(entries []artifact.Entry, inHand map[artifact.Key]cluster
 			return r.Client.GetManaged(ctx, ref)
 		}
 		return r.Client.Get(ctx, ref)
+	}
+	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
+		object, err := read(ctx, ref)
+		if entry := listed[ref.Key()]; object == nil && err == nil && entry.Written.Run.Succeeded() {
+			return entry.AsFinished(nil), nil
+		}
+		return object, err
 	}
 }
 

@@ -74,11 +74,16 @@ func (w *Walker) watchSelection(producer *Node, seen []cluster.Object) changeWat
 
 func (w *Walker) watchObject(producer *Node, i int, seen cluster.Object) changeWatch {
 	return func(ctx context.Context) error {
+		w.Recovery.see(seen)
 		return w.follow(ctx, producer, artifact.RefOf(seen), func(object cluster.Object) (bool, error) {
 			if object == nil {
 				return false, nil
 			}
-			if _, err := producer.builtInVerdict(object); err != nil || isSameVersion(object, seen) {
+			err := producer.checkFailure(object)
+			if _, isOld := w.Recovery.deadline(producer, object); isOld {
+				err = nil
+			}
+			if err != nil || isSameVersion(object, seen) {
 				return false, err
 			}
 			w.Reporter.LearnSource(object)

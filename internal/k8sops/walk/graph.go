@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/implied"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -44,7 +45,7 @@ func (g *Graph) link(given []*Node) {
 	for i := range g.Plan.Resources {
 		resource := &g.Plan.Resources[i]
 		if g.byID[resource.ID] == nil {
-			n := &Node{Resource: resource, needs: map[*Node]Level{}, published: make(chan struct{})}
+			n := &Node{Resource: resource, needs: map[*Node]Level{}, readsStatus: statusReads(resource), published: make(chan struct{})}
 			for _, id := range g.evaluator.Reads(n.ID) {
 				n.Reads, n.needs[g.byID[id]] = append(n.Reads, g.byID[id]), Present
 			}
@@ -60,6 +61,18 @@ func (g *Graph) link(given []*Node) {
 			to.needs[from] = max(to.needs[from], edgeLevels[edge.Kind])
 		}
 	}
+}
+
+// statusReads finds the ids of which a resource reads the status, or the whole object.
+func statusReads(resource *artifact.Resource) map[string]bool {
+	ids := map[string]bool{}
+	for _, reference := range resource.References() {
+		firstKey := slices.IndexFunc(reference.Path, func(step expr.Step) bool { return step.Kind == expr.KeyStep })
+		if firstKey < 0 || reference.Path[firstKey].Key == "status" {
+			ids[reference.Root] = true
+		}
+	}
+	return ids
 }
 
 // Node returns the node with an id, or nil.

@@ -1,55 +1,53 @@
 package walk
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// Judge gives the test of a node's objects for a level. A terminal failure is an error at any level.
+// Judge gives the test of a node's objects for a level. A failure is an error at any level.
 func (n *Node) Judge(level Level) Judge {
+	judge := n.tests().Usable
+	if level == Ready {
+		judge = n.tests().Ready
+	}
 	return func(object cluster.Object) (string, error) {
-		verdict, err := n.builtInVerdict(object)
-		if err != nil || (level == Ready && verdict.State == readiness.Pending) {
-			return verdict.Reason, err
+		verdict, err := judge(artifact.WithoutOurKeys(object))
+		switch {
+		case err != nil || verdict.State == readiness.Ready:
+			return "", err
+		case verdict.State == readiness.Failed:
+			return "", n.failed(object, verdict.Reason)
 		}
-		return n.checkReadyWhen(object)
+		return verdict.Reason, nil
 	}
 }
 
-func (n *Node) checkReadyWhen(object cluster.Object) (string, error) {
-	view := expr.Variable{Data: artifact.WithoutOurKeys(object)}
-	scope := expr.Scope{n.ID: view, expr.EachRoot: view}
-	for _, condition := range n.Readiness.ReadyWhen {
-		holds, err := expr.All([]*expr.Value{condition}, scope)
-		failure, _ := errors.AsType[*expr.Error](err)
-		switch {
-		case err != nil && failure.Pending:
-			return "its ready_when lacks data: " + failure.Error(), nil
-		case err != nil:
-			return "", failure.Diagnostic(n.ID)
-		case holds != true:
-			return "its ready_when " + expr.Abbreviate(condition.Interpolation()) + " is false", nil
-		}
+// judgeGeneration is the test that an object's status is of its current generation.
+func judgeGeneration(object cluster.Object) (string, error) {
+	if readiness.IsOutdated(object) {
+		return "its status, which is read, is of an older generation", nil
 	}
 	return "", nil
 }
 
-func (n *Node) builtInVerdict(object cluster.Object) (readiness.Result, error) {
-	if n.Readiness.Strategy == (policy.Strategy{}) {
-		return readiness.Result{State: readiness.Ready}, nil
+func (n *Node) tests() readiness.Judge { return readiness.Judge{Node: n.ID, Readiness: n.Readiness} }
+
+// checkFailure gives an error if an object has failed.
+func (n *Node) checkFailure(object cluster.Object) error {
+	reason, err := n.tests().Failure(artifact.WithoutOurKeys(object))
+	if reason == "" {
+		return err
 	}
-	verdict := readiness.Check(n.Readiness.Strategy, object)
-	switch {
-	case verdict.State == readiness.Failed:
-		return verdict, &WaitError{Node: n.ID, Message: fmt.Sprintf("%s has failed: %s", artifact.RefOf(object), verdict.Reason), Object: object}
-	case verdict.State == readiness.Pending && verdict.Reason == "":
-		verdict.Reason = "its controller has not reported on it"
+	return n.failed(object, reason)
+}
+
+func (n *Node) failed(object cluster.Object, reason string) error {
+	if n.Singleton != nil {
+		return &WaitError{Node: n.ID, Message: fmt.Sprintf("%s has failed: %s", n.Singleton.Owner, reason)}
 	}
-	return verdict, nil
+	return &WaitError{Node: n.ID, Message: fmt.Sprintf("%s has failed: %s", artifact.RefOf(object), reason), Object: object}
 }

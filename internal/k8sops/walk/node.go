@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -38,6 +40,8 @@ type Node struct {
 
 	// needs holds the nodes that go first, and how far each must have come.
 	needs map[*Node]Level
+	// readsStatus holds the ids of the nodes whose status its expressions may read.
+	readsStatus map[string]bool
 	// published is closed once the fields below are first set.
 	published chan struct{}
 	activity  evaluate.Activity
@@ -62,6 +66,9 @@ func (n *Node) IsInventoried() bool {
 
 // WritesNamespace reports whether the node writes Namespaces.
 func (n *Node) WritesNamespace() bool { return n.Writes() && kinds.IsNamespace(n.Identity.GroupKind()) }
+
+// ReadsStatusOf reports whether the node's expressions may read another's status.
+func (n *Node) ReadsStatusOf(producer *Node) bool { return n.readsStatus[producer.ID] }
 
 // Entry gives the inventory entry of one of the node's objects.
 func (n *Node) Entry(ref artifact.Ref) artifact.Entry {
@@ -91,11 +98,14 @@ func (n *Node) Objects() []cluster.Object {
 	return slices.Clone(n.objects)
 }
 
-// Update replaces one of the objects with a newer copy.
+// Update replaces one of the objects with a newer copy. Several waits may run at once, so an older one is ignored.
 func (n *Node) Update(i int, object cluster.Object) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.objects[i] = object
+	order, err := resourceversion.CompareResourceVersion(cluster.ResourceVersion(object), cluster.ResourceVersion(n.objects[i]))
+	if err != nil || order >= 0 {
+		n.objects[i] = object
+	}
 }
 
 // SetSource notes which objects the node stands for.

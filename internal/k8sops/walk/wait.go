@@ -28,6 +28,7 @@ func (w *Walker) Watch(ctx context.Context, n *Node, ref artifact.Ref, inHand cl
 		now := "it does not exist"
 		last = object
 		if object != nil {
+			w.Recovery.see(object)
 			now, err = judge(object)
 		}
 		if now != "" && now != reason && err == nil {
@@ -61,30 +62,35 @@ func (w *Walker) follow(ctx context.Context, n *Node, ref artifact.Ref, check fu
 
 // Await waits until all objects of a published node have reached a level.
 func (w *Walker) Await(ctx context.Context, n *Node, level Level) error {
-	if n.reach(Present) >= level || (level == Usable && len(n.Readiness.ReadyWhen) == 0) {
+	if n.reach(Present) >= level || (level == Usable && len(n.Readiness.ReadyWhen)+len(n.Readiness.FailedWhen) == 0) {
 		return nil
 	}
-	watch := w.Watch
-	if n.Watch != nil {
-		watch = n.Watch
-	}
-	err := errors.Join(parallel.All(ctx, n.Objects(), func(ctx context.Context, i int, inHand cluster.Object) error {
-		object, err := watch(ctx, n, artifact.RefOf(inHand), inHand, n.Judge(level))
-		if object != nil && n.selection == nil {
-			n.Update(i, object)
-		}
-		return err
-	})...)
+	err := w.awaitEach(ctx, n, n.Judge(level))
 	if err == nil {
 		n.reach(level)
 	}
 	return err
 }
 
+func (w *Walker) awaitEach(ctx context.Context, n *Node, judge Judge) error {
+	return errors.Join(parallel.All(ctx, n.Objects(), func(ctx context.Context, i int, inHand cluster.Object) error {
+		object, err := w.watchPastOldFailure(ctx, n, inHand, judge)
+		if object != nil && n.selection == nil {
+			n.Update(i, object)
+		}
+		return err
+	})...)
+}
+
 func (w *Walker) awaitNeeds(ctx context.Context, n *Node) error {
 	return errors.Join(parallel.All(ctx, slices.Collect(maps.Keys(n.needs)), func(ctx context.Context, _ int, producer *Node) error {
 		if err := producer.awaitPublished(ctx); err != nil {
 			return err
+		}
+		if n.ReadsStatusOf(producer) && producer.selection == nil {
+			if err := w.awaitEach(ctx, producer, judgeGeneration); err != nil {
+				return err
+			}
 		}
 		return w.Await(ctx, producer, n.needs[producer])
 	})...)

@@ -39,6 +39,7 @@ type Walker struct {
 	Client   *cluster.Client
 	Schemas  Schemas
 	Reporter *report.Reporter
+	Recovery Recovery
 	// Base holds the variables that are not nodes.
 	Base expr.Scope
 }

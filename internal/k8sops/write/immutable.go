@@ -54,8 +54,8 @@ func (w *writer) immutableFields(live, merged cluster.Object, answer error) []st
 	return known
 }
 
-func (w *writer) recreate(ctx context.Context, live cluster.Object, immutable []string, standing standing) error {
-	ref, names := w.Entry.Ref, strings.Join(immutable, ", ")
+func (w *writer) recreate(ctx context.Context, live cluster.Object, names string, standing standing) error {
+	ref := w.Entry.Ref
 	if remedy := w.whyNotRecreate(live, standing); remedy != (diag.Text{}) {
 		return diag.Errorf(diag.ImmutableField, "%s of %s cannot be changed in place", names, ref).Fix("%s", remedy)
 	}

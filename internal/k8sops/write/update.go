@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -49,6 +50,9 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 		return err
 	}
 	ctx = cluster.Because(ctx, "it differs in "+cmp.Or(artifact.Enumerate(changes), "its ownership metadata"))
+	if standing == ours && w.runsAgain(live, changes) {
+		return w.recreate(ctx, live, cmp.Or(artifact.Enumerate(changes), "the content"), standing)
+	}
 	effect := Updated
 	if standing == takenOver {
 		effect = Adopted
@@ -72,7 +76,7 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	}
 	updated, err := w.change(ctx, live, merged, standing)
 	if immutable := w.immutableFields(live, merged, err); len(immutable) > 0 {
-		return w.recreate(ctx, live, immutable, standing)
+		return w.recreate(ctx, live, strings.Join(immutable, ", "), standing)
 	}
 	if failsValidation(err) && !w.replaces(standing) {
 		updated, err = w.displace(ctx, live, merged, err)

@@ -40,6 +40,8 @@ type Request struct {
 	Listed   bool
 	Declared fields.Declared
 	Policy   policy.Apply
+	// Content, for a Job with rerun, is the digest by which it is told from its last run.
+	Content string
 	// Unplanned forbids recreating the object, as the plan did not say so.
 	Unplanned bool
 	// Fence, if set, is a new value for ownership.FenceAnnotation, and so forces a write.
@@ -143,6 +145,9 @@ func (w *writer) sends(object cluster.Object) bool {
 func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 	w.out.Before, w.out.Warnings, w.verdict = live, nil, ownership.Verdict{}
 	switch {
+	case w.hasRun(live):
+		w.out.Effect, w.out.After = Unchanged, w.Entry.AsFinished(w.Declared.Object())
+		return nil
 	case live == nil && w.Entry.Lifecycle.Creation == policy.RequireExisting:
 		return diag.Errorf(diag.ObjectMissing, `%s does not exist, and its creation is "require-existing"`, w.Entry.Ref).
 			Fix(`Create it first, or use creation = "adopt".`)
@@ -213,7 +218,7 @@ func (w *writer) finish(effect Effect, object cluster.Object) {
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
 			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.spec(),
-			Fields: w.Declared.Recorded(object, w.Policy.FieldManager, w.basis()),
+			Fields: w.Declared.Recorded(object, w.Policy.FieldManager, w.basis()), Run: w.runOf(object),
 		}
 	}
 }

@@ -28,7 +28,7 @@ var deployment = definition{
 		waitForAvailable,
 	},
 	diagnose: byConditions(
-		finding{and(and(condition("Progressing", "False"), item.is("reason", "ProgressDeadlineExceeded")), observed), Failed},
+		finding{and(missedDeadline, observed), Failed},
 		replicaFailure,
 	),
 }

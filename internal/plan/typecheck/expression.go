@@ -114,7 +114,7 @@ func (s *Scope) checkReference(site Site, value *expr.Value, reference expr.Refe
 	_, local := site.Locals[root]
 	switch {
 	case site.Only != "" && root != site.Only:
-		s.report(site, value, diag.Errorf(diag.UnknownReference, "ready_when may read only %q, not %q", site.Only, root).
+		s.report(site, value, diag.Errorf(diag.UnknownReference, "%s may read only %q, not %q", site.Path, site.Only, root).
 			Fix("Compare fields of the object with each other, such as its status with its spec."))
 	case local:
 	case declared:

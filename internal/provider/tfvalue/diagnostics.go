@@ -46,6 +46,7 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 // the first of those with one summary, and none of these may be hidden.
 var objectWarnings = []diag.Code{
 	diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen, diag.DestructivePlan, diag.NotInPlan, diag.KeptForReplacement,
+	diag.InstanceFailed, diag.InstanceNotReady,
 }
 
 func summary(problem diag.Diagnostic) string {

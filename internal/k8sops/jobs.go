@@ -1,0 +1,53 @@
+package k8sops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+)
+
+// contentToRun gives the digest by which a Job with rerun is told from its last run.
+// It is empty for any other object, and for one that a dry run cannot complete.
+func contentToRun(n *walk.Node, desired cluster.Object) (string, error) {
+	if n.Rerun == "" {
+		return "", nil
+	}
+	var content any = desired
+	for _, path := range slices.Concat(n.IgnoreFields, n.SensitivePaths) {
+		content = path.Remove(content)
+	}
+	if !expr.IsConcrete(content) {
+		return "", nil
+	}
+	return canon.Digest("job-content", content)
+}
+
+// followJobsToTheirEnd makes the waits for a node's Jobs see how each ended, even if its TTL deletes it at once.
+func (h *writeHandler) followJobsToTheirEnd(n *walk.Node, desired []cluster.Object) {
+	if !slices.ContainsFunc(desired, kinds.IsJobWithTTL) {
+		return
+	}
+	n.Follow = func(ctx context.Context, ref artifact.Ref, check func(cluster.Object) (bool, error)) error {
+		objects := n.Objects()
+		i := slices.IndexFunc(objects, func(object cluster.Object) bool { return artifact.RefOf(object).Key() == ref.Key() })
+		return h.op.executor.client.Trace(ctx, objects[i], func(job cluster.Object) (bool, error) { return check(kinds.JobAsItEnded(job)) })
+	}
+}
+
+// recordSuccesses notes those Jobs of a node with rerun that have succeeded.
+func (a *apply) recordSuccesses(n *walk.Node) {
+	if n.Rerun == "" {
+		return
+	}
+	for _, job := range n.Objects() {
+		if status, _ := job["status"].(map[string]any); kinds.HasJobSucceeded(job) {
+			a.tracker.RecordSuccess(artifact.RefOf(job), status)
+		}
+	}
+}
