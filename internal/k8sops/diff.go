@@ -6,13 +6,10 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -36,25 +33,26 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 	reporter.Fail(d.checkNewChildren(ctx))
 	pruned, err := d.pruned(ctx)
 	reporter.Fail(err)
-	return append(d.written(), pruned...), reporter.Diagnostics()
+	return append(d.written(ctx), pruned...), reporter.Diagnostics()
 }
 
 // written gives the objects that would be created or changed.
-func (d *dryRun) written() []Change {
+func (d *dryRun) written(ctx context.Context) []Change {
 	var changes []Change
 	for _, n := range d.walker.Graph.Nodes {
 		changes = append(changes, d.within[n]...)
 		for _, s := range d.steps[n] {
-			effect, planned, declared, last := s.outcome.Effect, s.outcome.After, s.request.Declared, s.request.Entry.Written
+			effect, planned, declared := s.outcome.Effect, s.outcome.After, s.request.Declared
 			if !n.IsInventoried() || n.Role == artifact.RoleGeneratedCRD || planned == nil || effect == write.Unchanged || effect == write.Skipped {
 				continue
 			}
 			if effect == write.Created {
 				planned = declared.Object()
 			}
+			mask := d.maskFor(ctx, s.outcome.Before, s.request.Entry, declared)
 			changes = append(changes, Change{
 				Node: n.ID, Ref: s.request.Entry.Ref, Action: report.Action(effect),
-				Live: d.shown(s.outcome.Before, declared, last), Planned: d.shown(planned, declared, last),
+				Live: mask.apply(s.outcome.Before), Planned: mask.apply(planned),
 			})
 		}
 	}
@@ -97,7 +95,7 @@ func (d *dryRun) prunedObject(ctx context.Context, entry artifact.Entry) ([]Chan
 	if verdict.MayDelete() || entry.WrittenByKRO() && verdict.Deletion != policy.Retain {
 		action = report.Deleted
 	}
-	return []Change{{Node: entry.Node, Ref: entry.Ref, Action: action, Live: d.shown(live, fields.Declared{}, entry.Written)}}, err
+	return []Change{{Node: entry.Node, Ref: entry.Ref, Action: action, Live: d.maskFor(ctx, live, entry, fields.Declared{}).apply(live)}}, err
 }
 
 func (d *dryRun) prunedSingleton(ctx context.Context, entry artifact.Entry) ([]Change, error) {
@@ -118,21 +116,4 @@ func (d *dryRun) diffSingleton(ctx context.Context, node string, plan *artifact.
 		changes[i].Node = artifact.SingletonKey(node, change.Node)
 	}
 	return changes, d.reporter.AddFrom(node, problems)
-}
-
-// lastApplied is kubectl's copy of an object, secrets and all.
-var lastApplied = expr.Keys("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-
-// shown gives an object as a diff shows it.
-func (d *dryRun) shown(object cluster.Object, declared fields.Declared, last artifact.Written) map[string]any {
-	if object == nil {
-		return nil
-	}
-	var tree any = declared.Mask(object, last)
-	if kinds.IsSecret(artifact.RefOf(object).GroupKind()) {
-		tree = expr.Keys("data").Each().Replace(tree, func(any) (any, bool) { return expr.Masked{}, true })
-	}
-	masked, _ := lastApplied.Remove(expr.Keys("status").Remove(tree)).(map[string]any)
-	redacted, _ := d.reporter.Secrets.Tree(artifact.WithoutOurKeys(fields.WithoutBookkeeping(masked))).(map[string]any)
-	return redacted
 }
