@@ -8,3 +8,15 @@ import (
 
 // LastApplied is where kubectl apply leaves a copy of an object. That of a Secret holds its data.
 var LastApplied = expr.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+
+// WithoutSecretCopies returns objects of which no Secret has LastApplied. They are not modified.
+func WithoutSecretCopies(objects []map[string]any) []map[string]any {
+	cleaned := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		cleaned[i] = object
+		if object["apiVersion"] == "v1" && object["kind"] == Secret.Kind {
+			cleaned[i], _ = LastApplied.Remove(object).(map[string]any)
+		}
+	}
+	return cleaned
+}

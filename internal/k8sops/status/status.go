@@ -6,7 +6,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -17,6 +19,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Getter reads an object, or gives nil if it is not there.
@@ -118,7 +121,7 @@ func (r Reader) Compute(ctx context.Context, stored artifact.Inventory, get Gett
 	var computed []artifact.Projection
 	for _, projection := range stored.Status {
 		reported, _ := projection.Path.Get(instance["status"])
-		status = projection.Path.Set(status, reported)
+		status = projection.Path.Set(status, withoutSecretCopies(reported))
 		if !projection.Persisted || holdsObject(reported) {
 			computed = append(computed, projection)
 		}
@@ -158,6 +161,21 @@ func AsObject(status map[string]any) cluster.Object {
 	return cluster.Object{"status": expr.WithoutNulls(status)}
 }
 
+// withoutSecretCopies takes kubectl's copy of a Secret out of the annotations that KRO has put in a status.
+func withoutSecretCopies(value any) any {
+	if object, isObject := value.(map[string]any); isObject {
+		object = maps.Clone(object)
+		maps.DeleteFunc(object, isSecretCopy)
+		value = object
+	}
+	return expr.Path{}.Each().Replace(value, func(child any) (any, bool) { return withoutSecretCopies(child), true })
+}
+
+func isSecretCopy(key string, value any) bool {
+	text, _ := value.(string)
+	return key == corev1.LastAppliedConfigAnnotation && strings.Contains(text, `"kind":"Secret"`)
+}
+
 func holdsObject(value any) bool {
 	_, isObject := value.(map[string]any)
 	items, _ := value.([]any)
@@ -165,13 +183,13 @@ func holdsObject(value any) bool {
 }
 
 // IsPrunedFrom reports whether what KRO has stored is a value of ours, but for
-// fields that it lacks. Our own values have neither null fields nor our annotations.
+// fields that it lacks. Our own values have no null fields, ownership annotations or copies of Secrets.
 func IsPrunedFrom(stored, value any) bool {
 	switch stored := stored.(type) {
 	case map[string]any:
 		object, isObject := value.(map[string]any)
 		for key, field := range stored {
-			if field != nil && !artifact.IsOurKey(key) && !IsPrunedFrom(field, object[key]) {
+			if field != nil && !artifact.IsOurKey(key) && !isSecretCopy(key, field) && !IsPrunedFrom(field, object[key]) {
 				return false
 			}
 		}
@@ -206,7 +224,7 @@ func (r Reader) addSources(ctx context.Context, scope expr.Scope, sources map[st
 		}
 		missing := slices.ContainsFunc(objects, func(object cluster.Object) bool { return object == nil })
 		if err == nil && !missing && (source.Collection || len(objects) == 1) {
-			scope[id], err = r.Schemas.Variable(ctx, objects, source.Collection)
+			scope[id], err = r.Schemas.Variable(ctx, kinds.WithoutSecretCopies(objects), source.Collection)
 		}
 		if err != nil {
 			return err

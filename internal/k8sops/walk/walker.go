@@ -215,13 +215,18 @@ func (p *producers) Variables([]string) (expr.Scope, error) {
 }
 
 func (p *producers) variableOf(n *Node) (expr.Variable, error) {
+	objects := p.seen[n]
+	// Anyone may run kubectl apply on our Secret. Unless the plan treats its copy as sensitive, nothing may read it.
+	if !slices.ContainsFunc(n.SensitivePaths, kinds.LastApplied.Overlaps) {
+		objects = kinds.WithoutSecretCopies(objects)
+	}
 	switch {
 	case n.IsUndecided():
 		return expr.Variable{Data: expr.Symbolic{}}, nil
 	case p.walker.Mode == Live:
-		return p.walker.Schemas.Variable(p.ctx, p.seen[n], n.IsCollection())
+		return p.walker.Schemas.Variable(p.ctx, objects, n.IsCollection())
 	}
-	variable := Variable(p.seen[n], n.IsCollection(), kinds.Schema(n.Identity.GroupVersionKind()))
+	variable := Variable(objects, n.IsCollection(), kinds.Schema(n.Identity.GroupVersionKind()))
 	variable.Partial = true
 	return variable, nil
 }
