@@ -63,6 +63,10 @@ var (
 		pattern: regexp.MustCompile(`CELOmitFunction`), code: diag.OmitDisabled,
 		remedy: "Run KRO with --feature-gates CELOmitFunction=true (in its chart, config.featureGates.CELOmitFunction), or do without omit().",
 	}
+	kindTaken = message{
+		pattern: regexp.MustCompile(`CRD is owned by another ResourceGraphDefinition|CRD already exists and is not owned by KRO`), code: diag.KindTaken,
+		remedy: "Choose another kind, or another group in api_version, or destroy this composition.",
+	}
 	invalidChild = message{pattern: regexp.MustCompile(` is invalid: `)}
 )
 

@@ -169,7 +169,7 @@ func (d *Definitions) watch(ctx context.Context, n *walk.Node, ref artifact.Ref,
 			rgd, err = later, again
 		}
 	}
-	for _, failure := range []message{unknownKind, unknownField, omitDisabled} {
+	for _, failure := range []message{unknownKind, unknownField, omitDisabled, kindTaken} {
 		if failure.matches(err) {
 			return rgd, diag.Errorf(failure.code, "%s", err).On(n.ID, "").Fix("%s", failure.remedy)
 		}

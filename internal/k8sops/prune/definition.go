@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (d *deletion) reasonToKeepCRD(ctx context.Context, t *task) (*retention, er
 		// Objects may be stored although no version is served.
 		return nil, unlistable(t.Ref, err)
 	}
-	remaining, err := d.lastingObjects(ctx, t, kind)
+	remaining, err := d.lastingObjects(ctx, t, kind, "")
 	if err != nil || len(remaining) == 0 {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func (d *deletion) requireNoInstances(ctx context.Context, t *task) error {
 	if kind.Kind == "" {
 		return nil
 	}
-	instances, err := d.lastingObjects(ctx, t, kind)
+	instances, err := d.lastingObjects(ctx, t, kind, t.Name)
 	if err != nil || len(instances) == 0 {
 		return err
 	}
@@ -91,13 +92,16 @@ func (d *deletion) requireNoInstances(ctx context.Context, t *task) error {
 }
 
 // lastingObjects lists the objects of a kind that are not being deleted. If all
-// are, it waits for them.
-func (d *deletion) lastingObjects(ctx context.Context, t *task, kind schema.GroupVersionKind) ([]artifact.Ref, error) {
+// are, it waits for them. Given an RGD's name, it leaves out the instances that KRO runs for another.
+func (d *deletion) lastingObjects(ctx context.Context, t *task, kind schema.GroupVersionKind, rgd string) ([]artifact.Ref, error) {
 	for {
 		objects, err := d.client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
 		if err != nil {
 			return nil, unlistable(t.Ref, err)
 		}
+		objects = slices.DeleteFunc(objects, func(object cluster.Object) bool {
+			return rgd != "" && cmp.Or(cluster.Meta(object).GetLabels()[artifact.KROGraphLabel], rgd) != rgd
+		})
 		var lasting []artifact.Ref
 		for _, object := range objects {
 			if !cluster.IsTerminating(object) {
