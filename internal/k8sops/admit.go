@@ -23,7 +23,8 @@ import (
 
 // Admit gives the reasons for which Apply would refuse a plan at once: another
 // host, another target, or an immutable spec field. On kro it also looks at the
-// way from the old spec to the new. It writes nothing.
+// way from the old spec to the new, and at the objects that KRO would take over as
+// soon as it has the new RGD. It writes nothing.
 func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller) diag.List {
 	ctx, reporter := report.New(ctx, nil)
 	stored, err := e.store.Read(ctx, plan.Owner)
@@ -31,8 +32,21 @@ func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller
 		checker := kro.Checker{Graph: walk.NewGraph(plan), Client: e.client, Preflight: e.preflight, Reporter: reporter}
 		err = errors.Join(admitPlan(plan, caller, stored.Inventory), checker.CheckTransition(ctx, stored.Entries))
 	}
+	if _, isOnKRO := plan.Resource(artifact.InstanceID); stored != nil && isOnKRO && err == nil {
+		err = e.newOperation(plan, caller, walk.DryRun, reporter).checkPredictedChildren(ctx)
+	}
 	reporter.Fail(err)
 	return reporter.Diagnostics()
+}
+
+func (o *operation) checkPredictedChildren(ctx context.Context) error {
+	if err := o.open(ctx, nil); err != nil {
+		return err
+	}
+	if _, err := o.predict(ctx); err != nil {
+		return err
+	}
+	return o.checkNewChildren(ctx)
 }
 
 // asHolder is the caller for an operation on a singleton itself, whichever host created that.

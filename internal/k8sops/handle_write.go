@@ -82,6 +82,9 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 		if err := check(); err != nil {
 			return err
 		}
+		if request.Listed && (n.Role == artifact.RoleInstance || n.Role == artifact.RoleGraph) {
+			return h.journal.BeforeDelete(h.lasting) // KRO prunes the children that the update drops
+		}
 		return h.journal.BeforeWrite(h.lasting)
 	}
 	var outcome write.Outcome

@@ -36,7 +36,7 @@ func (j *Journal) BeforeWrite(ctx context.Context) error {
 	return j.before(ctx, "", j.Guard.CheckCached)
 }
 
-// BeforeDelete is BeforeWrite for a prune, which it also records.
+// BeforeDelete is BeforeWrite for a request that deletes, or makes KRO delete. It also records that.
 func (j *Journal) BeforeDelete(ctx context.Context) error {
 	return j.before(ctx, artifact.DeletingObjects, j.Guard.Check)
 }
