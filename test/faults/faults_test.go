@@ -20,13 +20,17 @@ type fault struct {
 	then faultproxy.Rule
 	// abandons means that the user destroys, and does not retry.
 	abandons bool
+	// interfere, if set, takes the place of first: it changes the cluster while the request is held.
+	interfere func(*interference)
+	// during lists the operations that can meet the fault. Nil stands for all.
+	during []operation
 }
 
 func (f fault) fits(r faultproxy.Request) bool { return f.only == nil || f.only(r) }
 
 func (f fault) operations() []operation {
-	if f.abandons {
-		return []operation{create}
+	if f.during != nil {
+		return f.during
 	}
 	return operations
 }
@@ -40,7 +44,7 @@ var (
 	refusal   = fault{name: "403-lasting", first: just(faultproxy.Forbidden), then: faultproxy.Rule{Fault: faultproxy.Forbidden}}
 	// In an outage the run cannot learn that its last write went through.
 	outage    = fault{name: "lost-reply-lasting", only: faultproxy.Writes, first: lostReply.first, then: faultproxy.Rule{Fault: faultproxy.Cut}}
-	abandoned = fault{name: "abandoned", only: outage.only, first: outage.first, then: outage.then, abandons: true}
+	abandoned = fault{name: "abandoned", only: outage.only, first: outage.first, then: outage.then, abandons: true, during: []operation{create}}
 
 	// A kill after a read leaves what a kill after the write before it does.
 	killedAfter = fault{name: "killed-after", only: faultproxy.Writes, first: faultproxy.After, then: faultproxy.Rule{Fault: faultproxy.Forbidden}}
@@ -59,7 +63,7 @@ func requestFaults() []fault {
 		{"500", nil, faultproxy.ServerError},
 		{"hang", nil, faultproxy.Hang},
 		{"cut", nil, faultproxy.Cut},
-		{"cut-watch", faultproxy.Verb("watch"), faultproxy.CutAfter(watchLife)},
+		{"cut-watch", faultproxy.Verb("watch"), faultproxy.CutAfter(watchDuration)},
 		{"expired", faultproxy.Verb("watch"), faultproxy.Expired},
 		{"conflict", faultproxy.Verb("update", "patch", "delete"), faultproxy.Conflict},
 	} {
@@ -80,14 +84,14 @@ type position struct {
 
 func (p position) String() string { return fmt.Sprintf("%s, number %d", p.what, p.earlier+1) }
 
-// describe says what a request asks for, in words that are the same at any site.
+// describe says what a request asks for, in words that are the same in every scenario.
 func describe(r faultproxy.Request) string {
 	path, _, _ := strings.Cut(r.URI, "?")
 	words := []string{r.Verb, path, r.Name}
 	if strings.Contains(r.URI, "dryRun") {
 		words = append(words, "(dry run)")
 	}
-	return anonymous(strings.Join(words, " "))
+	return anonymize(strings.Join(words, " "))
 }
 
 func positionsOf(requests []faultproxy.Request) []position {

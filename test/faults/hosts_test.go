@@ -4,8 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -19,8 +23,8 @@ import (
 // host runs operations, and keeps their state.
 type host interface {
 	start(operation) run
-	// agrees checks the state after an operation that was green.
-	agrees(operation) error
+	// checkState checks the state after an operation that was green.
+	checkState(operation) error
 }
 
 // run is an operation under way. Any goroutine may kill or interrupt it.
@@ -34,12 +38,30 @@ const timeLimit = 3 * time.Minute
 
 // executorHost calls the executor as the provider does, at a small part of the cost.
 type executorHost struct {
-	*site
-	// saved is the result of the last run that was not killed and left something.
-	saved k8sops.Result
+	*fixture
+	kind       policy.Host
+	connection *rest.Config
+	state      hostState
+	// updates makes an update of each apply, also of one with the create's plan.
+	updates bool
 }
 
-func newExecutorHost(s *site) host { return &executorHost{site: s} }
+// hostState stands for Terraform's state. The standalone CLI does not use it.
+type hostState struct {
+	// Result is that of the last run that was not killed and left something.
+	k8sops.Result
+	// objects holds what the runs have written, by node.
+	objects map[string]artifact.Ref
+}
+
+func newExecutorHost(s *fixture) host {
+	return &executorHost{fixture: s, kind: policy.Terraform, connection: s.proxy.Config()}
+}
+
+// newStandaloneHost calls the executor as the CLI does with --force.
+func newStandaloneHost(s *fixture) host {
+	return &executorHost{fixture: s, kind: policy.Standalone, connection: s.proxy.Config()}
+}
 
 func (h *executorHost) start(op operation) run {
 	ctx, cancel := context.WithTimeout(h.t.Context(), timeLimit)
@@ -50,7 +72,7 @@ func (h *executorHost) start(op operation) run {
 	}
 	return run{kill: kill, interrupt: cancel, wait: func() (string, bool) {
 		defer cancel()
-		client := cluster.ForConfig(h.proxy.Config())
+		client := cluster.ForConfig(h.connection)
 		defer client.Close()
 		timing := cluster.DefaultTiming()
 		timing.MaxOutage = time.Second // a lasting fault would otherwise be retried until the time limit
@@ -60,35 +82,49 @@ func (h *executorHost) start(op operation) run {
 			return "", false
 		}
 		if result.Token != "" {
-			h.saved = result
+			h.save(op, result, !problems.HasErrors())
 		}
 		return fmt.Sprint(problems), !problems.HasErrors()
 	}}
 }
 
+// save updates the state as the provider does: a failed run adds what it has done to what was there.
+func (h *executorHost) save(op operation, result k8sops.Result, green bool) {
+	objects := map[string]artifact.Ref{}
+	if !green {
+		maps.Copy(objects, h.state.objects)
+	}
+	for node, ref := range h.declared(op) {
+		if green || slices.Contains(result.Done, node) {
+			objects[node] = ref
+		}
+	}
+	h.state = hostState{result, objects}
+}
+
 func (h *executorHost) call(ctx context.Context, executor *k8sops.Executor, op operation) (k8sops.Result, diag.List) {
-	caller := k8sops.Caller{Host: policy.Terraform}
-	if op != create {
-		caller.Token = h.saved.Token
+	caller := k8sops.Caller{Host: h.kind, Override: h.kind == policy.Standalone}
+	if (op != create || h.updates) && h.kind == policy.Terraform {
+		caller.Token, caller.Known = h.state.Token, slices.Collect(maps.Values(h.state.objects))
 	}
 	if op != destroy {
 		return executor.Apply(ctx, h.plans[op], k8sops.ApplyOptions{Caller: caller, Secrets: h.nextSecrets(op), Wait: true})
 	}
-	if caller.Token == "" {
+	if caller.Token == "" && h.kind == policy.Terraform {
 		return k8sops.Result{}, nil // Terraform has no state, and so nothing to destroy.
 	}
 	_, problems := executor.Delete(ctx, h.owner(), k8sops.DeleteOptions{Caller: caller})
 	return k8sops.Result{}, problems
 }
 
-func (h *executorHost) agrees(op operation) error {
+func (h *executorHost) checkState(op operation) error {
 	if op == destroy {
 		return nil
 	}
-	return h.checkState(op, h.saved.Token, h.saved.Phase, h.saved.Status["mode"])
+	return h.compareState(op, h.state.Token, h.state.Phase, h.state.Status["mode"])
 }
 
-func (s *site) checkState(op operation, token, phase, mode any) error {
+func (s *fixture) compareState(op operation, token, phase, mode any) error {
 	if token != s.inventory().Token || fmt.Sprint(phase) != string(artifact.PhaseReady) || !s.owner().IsDefinition() && mode != string(op) {
 		return fmt.Errorf("the state has token %v, phase %v and mode %v, and the cluster has token %s", token, phase, mode, s.inventory().Token)
 	}
@@ -113,11 +149,11 @@ resource "typekro_instance" "shop" {
 
 // tofuHost is the real CLI. Its runs refresh and plan first, so those requests meet faults too.
 type tofuHost struct {
-	*site
+	*fixture
 	w *tfcli.Workspace
 }
 
-func newTofuHost(s *site) host {
+func newTofuHost(s *fixture) host {
 	h := tofuHost{s, tfcli.New(s.t, tfcli.Tofu)}
 	h.w.Connect(s.proxy.Config())
 	h.w.Config(tofuConfig)
@@ -146,7 +182,7 @@ func (h tofuHost) start(op operation) run {
 	}}
 }
 
-func (h tofuHost) agrees(op operation) error {
+func (h tofuHost) checkState(op operation) error {
 	resources := h.w.Resources()
 	if op == destroy && len(resources) == 0 {
 		return nil
@@ -157,5 +193,5 @@ func (h tofuHost) agrees(op operation) error {
 	if op == destroy || len(resources) != 1 || shop.Status != "" || record["resumable"] == true {
 		return fmt.Errorf("the state is %v", resources)
 	}
-	return h.checkState(op, record["token"], shop.Attributes["phase"], status["mode"])
+	return h.compareState(op, record["token"], shop.Attributes["phase"], status["mode"])
 }

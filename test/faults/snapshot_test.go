@@ -13,56 +13,56 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
-// snapshot holds the objects of a site by kind and name, without what must differ between sites.
+// snapshot holds the objects of a fixture by kind and name, without what must differ between fixtures.
 type snapshot map[string]string
 
 var (
 	// uniqueKind matches a subject's kind, and its plural.
 	uniqueKind = regexp.MustCompile(`[Ss]wept[a-z0-9]+`)
-	// uniqueNamespace matches a site's namespace, also as a part of an id.
+	// uniqueNamespace matches a fixture's namespace, also as a part of an id.
 	uniqueNamespace = regexp.MustCompile(`(?:test-|Test)[A-Za-z0-9]{7}`)
-	// digests depend on the site's names.
+	// digests depend on the fixture's names.
 	digests = regexp.MustCompile(`[0-9a-f]{32,}`)
 )
 
-// anonymous takes a site's own names out of a text.
-func anonymous(text string) string {
+// anonymize takes a fixture's own names out of a text.
+func anonymize(text string) string {
 	return uniqueKind.ReplaceAllString(uniqueNamespace.ReplaceAllString(text, "NAMESPACE"), "KIND")
 }
 
-// observe returns the site's objects, and what tells whether its data is the same.
-func (s *site) observe() (snapshot, map[string]string) {
+// observe returns the fixture's objects, and the values that must stay the same from run to run.
+func (s *fixture) observe() (snapshot, map[string]string) {
 	objects, data := snapshot{}, map[string]string{}
 	// The objects must agree with each other on these.
-	agreed := map[string]string{}
+	consistent := map[string]string{}
 	for _, object := range s.objects() {
-		name := anonymous(object.GetKind() + " " + object.GetName())
-		objects[name] = essence(object)
+		name := anonymize(object.GetKind() + " " + object.GetName())
+		objects[name] = comparedFields(object)
 		switch name {
-		case "PersistentVolumeClaim claim":
-			agreed["CLAIM"] = string(object.GetUID())
+		case "PersistentVolumeClaim data":
+			consistent["PVC_UID"] = string(object.GetUID())
 		case "Secret typekro-KIND-shop-inputs":
-			agreed["PASSWORD"] = object.Field(".data.password")
-			data["the password"] = agreed["PASSWORD"]
+			consistent["PASSWORD"] = object.Field(".data.password")
+			data["the password"] = consistent["PASSWORD"]
 		case "ConfigMap scaffold", "ConfigMap create":
 			continue // the update prunes them
 		}
 		data["the UID of "+name] = string(object.GetUID())
 	}
 	if inventory := s.inventory(); inventory != nil {
-		objects["the inventory"], agreed["TOKEN"] = summary(inventory), inventory.Token
+		objects["the inventory"], consistent["TOKEN"] = summary(inventory), inventory.Token
 	}
 	for name, text := range objects {
-		for word, value := range agreed {
+		for word, value := range consistent {
 			text = strings.ReplaceAll(text, value, word)
 		}
-		objects[name] = anonymous(digests.ReplaceAllString(text, "DIGEST"))
+		objects[name] = anonymize(digests.ReplaceAllString(text, "DIGEST"))
 	}
 	return objects, data
 }
 
-// objects lists by kind and not by mark, so that it finds an object that has lost its marks.
-func (s *site) objects() []*kube.Object {
+// objects lists by kind and not by label, so that it finds an object that has lost its labels.
+func (s *fixture) objects() []*kube.Object {
 	objects := s.List("ConfigMap")
 	if s.owner().IsDefinition() {
 		objects = append(objects, s.Find("ResourceGraphDefinition", strings.ToLower(s.kind)))
@@ -78,7 +78,7 @@ func (s *site) objects() []*kube.Object {
 	})
 }
 
-func (s *site) inventory() *artifact.Inventory {
+func (s *fixture) inventory() *artifact.Inventory {
 	stored, err := inventory.NewStore(s.admin).Reread(s.t.Context(), s.owner())
 	if err != nil {
 		s.t.Fatal(err)
@@ -89,13 +89,14 @@ func (s *site) inventory() *artifact.Inventory {
 	return &stored.Inventory
 }
 
-func essence(object *kube.Object) string {
-	marks := map[string]string{}
-	maps.Copy(marks, object.GetLabels())
-	maps.Copy(marks, object.GetAnnotations())
-	maps.DeleteFunc(marks, func(key, _ string) bool { return !artifact.IsOurKey(key) })
+func comparedFields(object *kube.Object) string {
+	ownership := map[string]string{}
+	maps.Copy(ownership, object.GetLabels())
+	maps.Copy(ownership, object.GetAnnotations())
+	// The fence shows only that an earlier run was killed while it deleted.
+	maps.DeleteFunc(ownership, func(key, _ string) bool { return !artifact.IsOurKey(key) || key == "typekro.io/fence" })
 	text, _ := json.MarshalIndent(map[string]any{ // what came as JSON encodes
-		"marks": marks, "spec": object.Object["spec"], "data": object.Object["data"], "terminating": object.GetDeletionTimestamp() != nil,
+		"ownership": ownership, "spec": object.Object["spec"], "data": object.Object["data"], "terminating": object.GetDeletionTimestamp() != nil,
 	}, "", " ")
 	return string(text)
 }

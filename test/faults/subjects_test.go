@@ -7,6 +7,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/compile"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	k8scluster "github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -16,9 +17,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/sketch"
 )
 
-// graph has a claim that holds data, a Secret made of sensitive inputs, a
-// Deployment that reads the live claim and is waited for, and a ConfigMap that
-// the update prunes.
+// graph has a PVC, a Secret made of sensitive inputs, a Deployment that reads
+// the live PVC and is waited for, and a ConfigMap that the update prunes.
 const graph = `
 name: %s
 kind: %s
@@ -28,13 +28,13 @@ generated_crd: delete-when-unused
 schema: {mode: string}
 inputs: {password: {sensitive: true}, key: {sensitive: true}}
 resources:
-	claim:
-		template: {<<PersistentVolumeClaim claim>>, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+	data:
+		template: {<<PersistentVolumeClaim data>>, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
 	login:
 		template: {<<Secret login>>, stringData: {password: "${inputs.password}", key: "${inputs.key}"}}
 	server:
 		template: {<<Deployment server>>, spec: {replicas: 0, selector: {matchLabels: {app: server}}, template: {
-			metadata: {labels: {app: server}, annotations: {claim: "${claim.metadata.uid}", mode: "${schema.spec.mode}"}},
+			metadata: {labels: {app: server}, annotations: {data: "${data.metadata.uid}", mode: "${schema.spec.mode}"}},
 			spec: {containers: [{name: server, image: server}]}}}}
 	scaffold:
 		include_when: ["${schema.spec.mode == 'create'}"]
@@ -57,13 +57,13 @@ prerequisites:
 resources: {config: {template: {<<ConfigMap config>>, data: {mode: %[4]s}}}}
 `
 
-// subject is what lives: an instance, or the definition side of a composition.
+// subject is what a scenario deploys: an instance, or a composition's shared objects.
 type subject interface {
-	settle(*testing.T) *site
+	setUp(*testing.T) *fixture
 }
 
-// site is where one life takes place: a namespace and a proxy of its own.
-type site struct {
+// fixture is the namespace and the proxy of one scenario.
+type fixture struct {
 	*kube.Client
 	t     *testing.T
 	proxy *faultproxy.Proxy
@@ -79,40 +79,43 @@ type site struct {
 	runs int
 }
 
-// ground is what the sites of a sweep share, so that discovery is done once.
-type ground struct {
+// clients are shared by the fixtures of a sweep, so that discovery is done once.
+type clients struct {
 	k     *kube.Client
 	admin *k8scluster.Client
 }
 
-func newGround(t *testing.T) ground {
+func newClients(t *testing.T) clients {
 	c := cluster.Shared(t)
 	admin := k8scluster.ForConfig(c.Config())
 	t.Cleanup(admin.Close)
-	return ground{kube.New(t, c), admin}
+	return clients{kube.New(t, c), admin}
 }
 
-func (g ground) newSite(t *testing.T, kind string) *site {
+func (g clients) newFixture(t *testing.T, kind string) *fixture {
 	c := cluster.Shared(t)
-	return &site{
+	return &fixture{
 		Client: g.k.For(t).In(c.Namespace(t)), t: t, proxy: faultproxy.New(t, c.Config()), admin: g.admin,
 		kind: kind, plans: map[operation]*artifact.Plan{},
 	}
 }
 
-// instance is an instance of graph. All its lives share one definition side.
+// instance is an instance of graph. All its scenarios share one RGD.
 type instance struct {
-	ground
+	clients
 	kind, text  string
 	composition *plan.Composition
 }
 
-func newInstance(t *testing.T, target policy.Target) subject {
-	i := instance{ground: newGround(t), kind: cluster.Unique("Swept")}
-	i.text = fmt.Sprintf(graph, strings.ToLower(i.kind), i.kind, target)
+func newInstance(t *testing.T, target policy.Target) subject { return newInstanceOf(t, graph, target) }
+
+// newInstanceOf takes a composition with placeholders for its name, kind and target.
+func newInstanceOf(t *testing.T, composition string, target policy.Target) instance {
+	i := instance{clients: newClients(t), kind: cluster.Unique("Swept")}
+	i.text = fmt.Sprintf(composition, strings.ToLower(i.kind), i.kind, target)
 	i.composition = sketch.Composition(t, i.text)
 	if target == policy.KRO {
-		s := i.newSite(t, i.kind)
+		s := i.newFixture(t, i.kind)
 		definition, problems := compile.Definition(i.composition)
 		s.plans[create] = sketch.Must(t, definition, problems)
 		if output, green := newExecutorHost(s).start(create).wait(); !green {
@@ -122,8 +125,8 @@ func newInstance(t *testing.T, target policy.Target) subject {
 	return i
 }
 
-func (i instance) settle(t *testing.T) *site {
-	s := i.newSite(t, i.kind)
+func (i instance) setUp(t *testing.T) *fixture {
+	s := i.newFixture(t, i.kind)
 	s.composition = i.text
 	if i.composition.Target == policy.KRO {
 		s.instanceKind = i.kind
@@ -135,12 +138,12 @@ func (i instance) settle(t *testing.T) *site {
 	return s
 }
 
-type definition struct{ ground }
+type definition struct{ clients }
 
-func newDefinition(t *testing.T) subject { return definition{newGround(t)} }
+func newDefinition(t *testing.T) subject { return definition{newClients(t)} }
 
-func (d definition) settle(t *testing.T) *site {
-	s := d.newSite(t, cluster.Unique("Swept"))
+func (d definition) setUp(t *testing.T) *fixture {
+	s := d.newFixture(t, cluster.Unique("Swept"))
 	for _, op := range []operation{create, update} {
 		composition := sketch.Composition(t, fmt.Sprintf(definitionArguments, strings.ToLower(s.kind), s.kind, s.Namespace, op))
 		compiled, problems := compile.Definition(composition)
@@ -151,11 +154,26 @@ func (d definition) settle(t *testing.T) *site {
 
 const secretPrefix = "hush-"
 
-func (s *site) owner() artifact.Owner { return s.plans[create].Owner }
+func (s *fixture) owner() artifact.Owner { return s.plans[create].Owner }
+
+// declared gives the object of each node that an operation's plan shows.
+func (s *fixture) declared(op operation) map[string]artifact.Ref {
+	refs := map[string]artifact.Ref{}
+	if op == destroy {
+		return refs
+	}
+	shown, _ := preview.Of(s.plans[op]) // the plan has compiled without errors
+	for node, entry := range shown.Objects {
+		if !entry.Inactive && len(entry.Objects) > 0 {
+			refs[node] = artifact.RefOf(entry.Objects[0])
+		}
+	}
+	return refs
+}
 
 // nextSecrets gives the sensitive inputs of a new run.
-func (s *site) nextSecrets(op operation) map[string]string {
-	if s.owner().IsDefinition() {
+func (s *fixture) nextSecrets(op operation) map[string]string {
+	if len(s.plans[create].Bindings.Secrets) == 0 {
 		return nil
 	}
 	s.runs++

@@ -1,5 +1,6 @@
 // Package faults takes a small graph through create, update and destroy, with
-// a fault at each request in turn, and compares the cluster with a clean run's.
+// a fault at each request in turn: a failed request, a killed run, a lost or
+// stale inventory, or a second run.
 package faults
 
 import (
@@ -27,7 +28,7 @@ func TestInstancesInProcess(t *testing.T) {
 	})
 }
 
-// Each life makes and deletes a CRD, which is dear, so these meet one fault of each family.
+// Each scenario creates and deletes a CRD, which is slow, so these get one fault of each family.
 func TestDefinitionsInProcess(t *testing.T) {
 	t.Parallel()
 	sweep{subject: newDefinition(t), host: newExecutorHost, faults: []fault{lostReply, outage, abandoned, killedAfter}, sample: 1}.run(t)
@@ -52,26 +53,31 @@ func onEachTarget(t *testing.T, test func(*testing.T, subject)) {
 // sweep is the cases of one subject under one host.
 type sweep struct {
 	subject subject
-	host    func(*site) host
+	host    func(*fixture) host
 	faults  []fault
-	// sample is how many lives run without -whole.
+	// sample is how many scenarios run without -whole.
 	sample int
 }
 
-// ordeal is one life with one kind of fault. It meets the fault once in each
-// operation, which spares setting up each update and each destroy.
-type ordeal struct {
+// faultCase is one scenario with one kind of fault. The fault is injected once in each
+// operation, so that no update or destroy needs a setup of its own.
+type faultCase struct {
 	fault  fault
 	number int
 	at     map[operation]position
 }
 
 func (s sweep) run(t *testing.T) {
-	clean := s.newLife(t).record()
-	ordeals := s.ordeals(clean)
+	clean := s.newScenario(t).record()
+	s.forEachCase(t, clean, func(sc *scenario, c faultCase) { sc.runCase(c, clean) })
+}
+
+// forEachCase runs all cases or a sample of them, each in a scenario of its own.
+func (s sweep) forEachCase(t *testing.T, clean map[operation]cleanRun, run func(*scenario, faultCase)) {
+	cases := s.cases(clean)
 	if !*whole {
-		rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(ordeals), func(i, j int) { ordeals[i], ordeals[j] = ordeals[j], ordeals[i] })
-		ordeals = ordeals[:s.sample]
+		rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+		cases = cases[:s.sample]
 	}
 	var planned, met atomic.Int64
 	t.Cleanup(func() {
@@ -82,33 +88,33 @@ func (s sweep) run(t *testing.T) {
 			t.Error("too many faults never happened for the sweep to prove much")
 		}
 	})
-	for _, o := range ordeals {
-		t.Run(fmt.Sprintf("%s/%d", o.fault.name, o.number), func(t *testing.T) {
+	for _, c := range cases {
+		t.Run(fmt.Sprintf("%s/%d", c.fault.name, c.number), func(t *testing.T) {
 			t.Parallel()
-			l := s.newLife(t)
+			sc := s.newScenario(t)
 			defer func() {
-				planned.Add(l.planned)
-				met.Add(l.met)
+				planned.Add(sc.planned)
+				met.Add(sc.met)
 			}()
-			l.endure(o, clean)
+			run(sc, c)
 		})
 	}
 }
 
-func (s sweep) ordeals(clean map[operation]cleanRun) []ordeal {
-	var all []ordeal
+func (s sweep) cases(clean map[operation]cleanRun) []faultCase {
+	var all []faultCase
 	for _, f := range s.faults {
-		var ordeals []ordeal
+		var cases []faultCase
 		for _, op := range f.operations() {
 			positions := slices.DeleteFunc(slices.Clone(clean[op].positions), func(p position) bool { return !f.fits(p.request) })
 			for i, p := range positions {
-				if i == len(ordeals) {
-					ordeals = append(ordeals, ordeal{fault: f, number: i + 1, at: map[operation]position{}})
+				if i == len(cases) {
+					cases = append(cases, faultCase{fault: f, number: i + 1, at: map[operation]position{}})
 				}
-				ordeals[i].at[op] = p
+				cases[i].at[op] = p
 			}
 		}
-		all = append(all, ordeals...)
+		all = append(all, cases...)
 	}
 	return all
 }

@@ -100,6 +100,11 @@ func After(do func()) Fault {
 	}
 }
 
+// Around calls do with a function that passes the request on, and returns once its reply has ended.
+func Around(do func(forward func())) Fault {
+	return func(e *exchange) { do(e.forward) }
+}
+
 // exchange is a request that awaits its reply.
 type exchange struct {
 	w        http.ResponseWriter
