@@ -128,8 +128,10 @@ func (s *session) checkChange(ctx context.Context, p planning) diag.List {
 	if p.connection != lifecycle.Same {
 		p.prior = nil
 	}
-	found := withoutNamed(s.checkInCluster(ctx, p.deployment, p.prior, p.wanted, p.action == lifecycle.Replace), set)
-	if s.recall(p.wanted.Identity.ID).hasFailed(p.wanted) {
+	former := s.recall(p.wanted.Identity.ID)
+	replaces := p.action == lifecycle.Replace || former.isDeletedFor(p.wanted)
+	found := withoutNamed(s.checkInCluster(ctx, p.deployment, p.prior, p.wanted, replaces), set)
+	if former.hasFailed(p.wanted) {
 		found = lifecycle.AfterFailedApply(found)
 	}
 	return append(problems, withWayToDestroy(found)...)

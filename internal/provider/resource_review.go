@@ -32,6 +32,11 @@ func (r refreshed) hasFailed(wanted lifecycle.Wanted) bool {
 	return r.state != nil && r.state.Phase == artifact.PhaseIncomplete && (r.attempted == "" || r.attempted == wanted.Digest)
 }
 
+// isDeletedFor reports whether the resource has to go before what is wanted can be created, as with another kind.
+func (r refreshed) isDeletedFor(wanted lifecycle.Wanted) bool {
+	return r.state != nil && wanted.Identity.Differs(r.state.Identity())
+}
+
 // review returns what a plan does to the objects that a resource has, with the
 // one warning that names the deletions, or the error of prevent_deletion.
 func (s *session) review(p planning) (changes.Set, diag.List) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 )
 
@@ -38,4 +39,56 @@ func TestAKindIsTakenByADefinitionThatHasNoCRDYet(t *testing.T) {
 
 	a.define(kroGreeter)
 	a.PlanFails().MustHaveError(diag.KindTaken, rival.GetName())
+}
+
+func TestACompositionThatLostItsKindCanBeDestroyedOrChanged(t *testing.T) {
+	t.Parallel()
+	for name, wayOut := range map[string]func(loser *kroApp){
+		"destroy": func(loser *kroApp) {
+			loser.Destroy()
+			loser.k.MustBeGone(rgdKind, loser.name)
+		},
+		"another kind": func(loser *kroApp) {
+			loser.kind = cluster.Unique("App")
+			loser.try()
+			loser.Apply()
+			loser.k.Get(rgdKind, loser.name).MustHave(".spec.schema.kind", loser.kind).MustHave(".status.state", "Active")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			loser := parallelKROApp(t)
+			loser.define(kroGreeter + "\ngenerated_crd = \"delete-when-unused\"")
+			winner := newKROApp(t, cluster.Shared(t))
+			winner.kind = loser.kind
+			winner.define(kroGreeter, kroInstance("shop", `spec = { greeting = "before" }`))
+
+			// The winner is applied after the loser's last check, and before its write.
+			reached, applied := make(chan struct{}), make(chan struct{})
+			loser.proxy.Inject(faultproxy.Rule{
+				Match: faultproxy.All(faultproxy.Writes, faultproxy.Resource("resourcegraphdefinitions")), Times: 1,
+				Fault: faultproxy.Before(func() {
+					close(reached)
+					select {
+					case <-applied:
+					case <-t.Context().Done():
+					}
+				}),
+			})
+			losing := loser.StartApply()
+			select {
+			case <-reached:
+			case <-losing.Done():
+				t.Fatalf("the apply wrote no definition: %s", losing.Wait())
+			}
+			winner.Apply()
+			close(applied)
+			losing.Wait().MustFail().MustHaveError(diag.KindTaken)
+			winnerSurvives := watchOver(t, winner.k, winner.k.Get(crdKind, winner.crdName()), winner.k.Get(winner.kind, "shop"))
+
+			wayOut(loser)
+			winnerSurvives()
+			winner.k.Patch(winner.kind, "shop", "spec: {greeting: after}")
+			winner.k.AwaitField("ConfigMap", "shop", ".data.greeting", "after")
+		})
+	}
 }

@@ -60,7 +60,7 @@ func (s *State) Approval(wanted Wanted) *changes.Approval {
 }
 
 // refusals are the errors of a dry run that the apply reports too, before the object is changed.
-var refusals = []diag.Code{diag.WriteRefused, diag.ImmutableField, diag.ObjectExists, diag.FieldConflict, diag.SharedMismatch}
+var refusals = []diag.Code{diag.WriteRefused, diag.ImmutableField, diag.ObjectExists, diag.FieldConflict, diag.SharedMismatch, diag.KindTaken}
 
 // AfterFailedApply turns a dry run's refusals into warnings, for a configuration whose
 // apply has failed already. A destroy begins with an ordinary plan, which a
