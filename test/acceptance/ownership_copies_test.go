@@ -22,7 +22,7 @@ func forEachAnnotationVersion(t *testing.T, test func(t *testing.T, original fun
 func TestCopiesOfOurAnnotationsSurviveALostInventory(t *testing.T) {
 	forEachAnnotationVersion(t, func(t *testing.T, original func(*kube.Client) *kube.Object) {
 		a := newDirectApp(t)
-		a.instance("shop", pvcEntry("data"))
+		a.instance("shop", namedPVC("data"))
 		a.Apply()
 		data, elsewhere := original(a.k), a.k.In(cluster.Shared(t).Namespace(t))
 		copiesSurvive := watchOver(t, a.k,
@@ -45,12 +45,12 @@ func TestCopiesOfOurAnnotationsSurviveALostInventory(t *testing.T) {
 func TestCopiesOfOurAnnotationsSurviveTheCLI(t *testing.T) {
 	forEachAnnotationVersion(t, func(t *testing.T, original func(*kube.Client) *kube.Object) {
 		a := newCLIApp(t)
-		a.deploy(pvcEntry("data")).MustSucceed()
+		a.deploy(namedPVC("data")).MustSucceed()
 		data := original(a.k)
 		copiesSurvive := watchOver(t, a.k, copyMetadata(t, a.k, data, pvcKind, "backup"), copyMetadata(t, a.k, data, "ConfigMap", "data"))
 
 		a.k.Delete("ConfigMap", shopInventory)
-		a.deploy(pvcEntry("data"), "--force").MustSucceed()
+		a.deploy(namedPVC("data"), "--force").MustSucceed()
 		copiesSurvive()
 		watchOver(t, a.k, data)()
 
@@ -64,14 +64,14 @@ func TestCopiesOfOurAnnotationsSurviveTheCLI(t *testing.T) {
 func TestACopyIsUnmanagedWhenTheInstanceDeclaresIt(t *testing.T) {
 	forEachAnnotationVersion(t, func(t *testing.T, original func(*kube.Client) *kube.Object) {
 		a := newCLIApp(t)
-		a.deploy(pvcEntry("data")).MustSucceed()
+		a.deploy(namedPVC("data")).MustSucceed()
 		data, elsewhere := original(a.k), a.k.In(cluster.Shared(t).Namespace(t))
 		copiesSurvive := watchOver(t, a.k, copyMetadata(t, a.k, data, pvcKind, "backup"), copyMetadata(t, elsewhere, data, pvcKind, "data"))
 
-		moved := replaced(t, pvcEntry("moved"), "name: moved", "name: data, namespace: "+elsewhere.Namespace)
+		moved := replaced(t, namedPVC("moved"), `name: "moved"`, "name: data, namespace: "+elsewhere.Namespace)
 		// The second try finds whatever the first wrote to the inventory.
-		for _, entry := range []string{pvcEntry("backup"), pvcEntry("backup"), moved} {
-			a.deploy(pvcEntry("data")+entry).MustFail().MustHaveError(diag.ObjectExists)
+		for _, entry := range []string{namedPVC("backup"), namedPVC("backup"), moved} {
+			a.deploy(namedPVC("data") + entry).MustFail().MustHaveError(diag.ObjectExists)
 		}
 		a.delete().MustSucceed()
 		copiesSurvive()
@@ -82,13 +82,13 @@ func TestACopyIsUnmanagedWhenTheInstanceDeclaresIt(t *testing.T) {
 func TestAnObjectRestoredUnderItsOwnNameIsStillOurs(t *testing.T) {
 	forEachAnnotationVersion(t, func(t *testing.T, original func(*kube.Client) *kube.Object) {
 		a := newCLIApp(t)
-		a.deploy(pvcEntry("data")).MustSucceed()
+		a.deploy(namedPVC("data")).MustSucceed()
 		data := original(a.k)
 		a.k.Delete(pvcKind, "data")
 		a.k.AwaitGone(pvcKind, "data")
 		restoredSurvives := watchOver(t, a.k, copyMetadata(t, a.k, data, pvcKind, "data"))
 
-		a.deploy(pvcEntry("data")).MustSucceed()
+		a.deploy(namedPVC("data")).MustSucceed()
 		restoredSurvives()
 		a.delete().MustSucceed()
 		a.k.MustBeGone(pvcKind, "data")

@@ -12,15 +12,14 @@ import (
 )
 
 const (
-	pvcKind       = "PersistentVolumeClaim"
 	pvcSpec       = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
 	retainOption  = "lifecycle: {deletion: retain}"
 	shopInventory = "typekro-app-shop"
 )
 
-// pvcEntry is an entry of resources, as YAML, whose PersistentVolumeClaim has its id for a name.
-func pvcEntry(id string, options ...string) string {
-	return fmt.Sprintf("%[1]s: {template: {apiVersion: v1, kind: %[2]s, metadata: {name: %[1]s}, spec: %[3]s}, %[4]s}\n", id, pvcKind, pvcSpec, strings.Join(options, ", "))
+// namedPVC is an entry of resources, as YAML, whose PersistentVolumeClaim has its id for a name.
+func namedPVC(id string, options ...string) string {
+	return pvcEntry(id, id, options...)
 }
 
 // cliApp runs the standalone CLI on the instance shop, of kind App, in a namespace of its own.

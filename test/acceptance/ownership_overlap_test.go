@@ -10,10 +10,10 @@ import (
 
 func TestAnOvertakenRunDoesNotPrune(t *testing.T) {
 	t.Parallel()
-	for name, winner := range map[string]string{"retained": pvcEntry("data", retainOption), "declared": pvcEntry("data")} {
+	for name, winner := range map[string]string{"retained": namedPVC("data", retainOption), "declared": namedPVC("data")} {
 		t.Run(name, func(t *testing.T) {
 			a := newCLIApp(t)
-			a.deploy(pvcEntry("data")).MustSucceed()
+			a.deploy(namedPVC("data")).MustSucceed()
 			dataSurvives := watchOver(t, a.k, a.k.Get(pvcKind, "data"))
 
 			// After its wait, this run has nothing left to do but the prune.
@@ -44,11 +44,11 @@ func TestAnOvertakenRunDoesNotWrite(t *testing.T) {
 
 func TestAnOvertakenRunDoesNotRollBack(t *testing.T) {
 	a := newCLIApp(t)
-	first := a.start("deploy", pvcEntry("data")+heldEntries, "--rollback")
+	first := a.start("deploy", namedPVC("data")+heldEntries, "--rollback")
 	a.k.Await("ConfigMap", "started")
 	dataSurvives := watchOver(t, a.k, a.k.Await(pvcKind, "data"))
 
-	a.deploy(pvcEntry("data")).MustSucceed()
+	a.deploy(namedPVC("data")).MustSucceed()
 	releaseHeldRun(a.k, "not a label")
 	first.Wait().MustFail()
 	dataSurvives()
@@ -57,7 +57,7 @@ func TestAnOvertakenRunDoesNotRollBack(t *testing.T) {
 
 func TestAnOvertakenDeleteStops(t *testing.T) {
 	a := newCLIApp(t)
-	a.deploy(pvcEntry("data", "delete_after: [user]") + configMapEntry("user", "")).MustSucceed()
+	a.deploy(namedPVC("data", "delete_after: [user]") + configMapEntry("user", "")).MustSucceed()
 	dataSurvives := watchOver(t, a.k, a.k.Get(pvcKind, "data"))
 	a.k.Patch("ConfigMap", "user", "metadata: {finalizers: [example.com/hold]}")
 
@@ -69,7 +69,7 @@ func TestAnOvertakenDeleteStops(t *testing.T) {
 		return nil
 	})
 	// The deploy cannot end before its own prune of user does, so wait for its first write.
-	deploy := a.start("deploy", pvcEntry("data")+configMapEntry("started", "", "after: [data]"))
+	deploy := a.start("deploy", namedPVC("data")+configMapEntry("started", "", "after: [data]"))
 	a.k.Await("ConfigMap", "started")
 	a.k.Patch("ConfigMap", "user", "metadata: {finalizers: null}")
 

@@ -24,9 +24,9 @@ func TestALiveRetainWinsOverAnEarlierInventory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newCLIApp(t)
-			a.deploy(pvcEntry("data") + pvcEntry("old") + pvcEntry("manual") + pvcEntry("scratch")).MustSucceed()
+			a.deploy(namedPVC("data") + namedPVC("old") + namedPVC("manual") + namedPVC("scratch")).MustSucceed()
 			restore := backUpInventory(t, a.k)
-			a.deploy(pvcEntry("data", retainOption) + pvcEntry("old", retainOption) + pvcEntry("manual") + pvcEntry("scratch")).MustSucceed()
+			a.deploy(namedPVC("data", retainOption) + namedPVC("old", retainOption) + namedPVC("manual") + namedPVC("scratch")).MustSucceed()
 			retainedSurvive := watchOver(t, a.k,
 				a.k.Get(pvcKind, "data"), withVersion1Annotations(t, a.k, a.k.Get(pvcKind, "old")), a.k.Patch(pvcKind, "manual", retainByHand))
 
@@ -41,16 +41,16 @@ func TestALiveRetainWinsOverAnEarlierInventory(t *testing.T) {
 // A destroy has the state too, and that is as old as the inventory here.
 func TestALiveRetainWinsOverAnEarlierState(t *testing.T) {
 	a := newDirectApp(t)
-	a.instance("shop", pvcEntry("data"))
+	a.instance("shop", namedPVC("data"))
 	a.Apply()
 	restore, state := backUpInventory(t, a.k), a.Read("terraform.tfstate")
-	a.instance("shop", pvcEntry("data", retainOption))
+	a.instance("shop", namedPVC("data", retainOption))
 	a.Apply()
 	dataSurvives := watchOver(t, a.k, a.k.Get(pvcKind, "data"))
 
 	restore()
 	a.Write("terraform.tfstate", state)
-	a.instance("shop", pvcEntry("data"))
+	a.instance("shop", namedPVC("data"))
 	a.Destroy()
 	dataSurvives()
 	a.k.MustBeGone("ConfigMap", shopInventory)
@@ -58,7 +58,7 @@ func TestALiveRetainWinsOverAnEarlierState(t *testing.T) {
 
 func TestALiveRetainWinsOverARollback(t *testing.T) {
 	a := newCLIApp(t)
-	deploy := a.start("deploy", pvcEntry("data")+heldEntries, "--rollback")
+	deploy := a.start("deploy", namedPVC("data")+heldEntries, "--rollback")
 	a.k.Await("ConfigMap", "started")
 	a.k.Await(pvcKind, "data")
 	dataSurvives := watchOver(t, a.k, a.k.Patch(pvcKind, "data", retainByHand))

@@ -26,7 +26,7 @@ func (a *kroApp) secondState() *kroApp {
 
 func TestASecondStateCannotOverwriteAnInstance(t *testing.T) {
 	first := newDirectApp(t)
-	resources := pvcEntry("data") + configMapEntry("config", "by: first")
+	resources := namedPVC("data") + configMapEntry("config", "by: first")
 	first.instance("shop", resources)
 	first.Apply()
 	allSurvive := watchOver(t, first.k, first.k.Get(pvcKind, "data"), first.k.Get("ConfigMap", "config"))
@@ -92,8 +92,8 @@ resources = {
 func TestAKROInstanceCannotTakeADirectInstancesObject(t *testing.T) {
 	a := parallelKROApp(t)
 	direct := cliAppIn(t, a.k)
-	direct.deploy(pvcEntry("retained", retainOption) + pvcEntry("managed") + pvcEntry("released", retainOption)).MustSucceed()
-	direct.deploy(pvcEntry("retained", retainOption) + pvcEntry("managed")).MustSucceed()
+	direct.deploy(namedPVC("retained", retainOption) + namedPVC("managed") + namedPVC("released", retainOption)).MustSucceed()
+	direct.deploy(namedPVC("retained", retainOption) + namedPVC("managed")).MustSucceed()
 	allSurvive := watchOver(t, a.k, a.k.List(pvcKind)...)
 
 	// The kind is not served yet.
@@ -121,13 +121,13 @@ func TestAKROInstanceCannotTakeADirectInstancesObject(t *testing.T) {
 
 func TestTheCLIDoesNotHandADirectInstancesObjectToKRO(t *testing.T) {
 	direct := newCLIApp(t)
-	direct.deploy(pvcEntry("data", retainOption)).MustSucceed()
+	direct.deploy(namedPVC("data", retainOption)).MustSucceed()
 
 	kro := cliAppIn(t, direct.k)
 	kro.header = fmt.Sprintf("name: %s\nkind: %s\nrevision: '1'\ntarget: kro\n", cluster.Unique("app"), cluster.Unique("App"))
-	kro.deploy(pvcEntry("data")).MustFail().MustHaveError(diag.ObjectExists)
+	kro.deploy(namedPVC("data")).MustFail().MustHaveError(diag.ObjectExists)
 	// Once there is an instance, the write of the RGD alone would make KRO take the PVC.
 	kro.deploy(configMapEntry("config", "")).MustSucceed()
-	kro.deploy(configMapEntry("config", "")+pvcEntry("data")).MustFail().MustHaveError(diag.ObjectExists)
+	kro.deploy(configMapEntry("config", "") + namedPVC("data")).MustFail().MustHaveError(diag.ObjectExists)
 	direct.k.Get(pvcKind, "data").MustHave(`.metadata.labels.kro\.run/instance-name`, "")
 }
