@@ -53,6 +53,6 @@ func (m mask) apply(object cluster.Object) map[string]any {
 		tree = expr.Keys("data").Each().Replace(tree, func(any) (any, bool) { return expr.Masked{}, true })
 	}
 	masked, _ := kinds.LastApplied.Remove(expr.Keys("status").Remove(tree)).(map[string]any)
-	redacted, _ := m.redactor.Tree(artifact.WithoutOurKeys(fields.WithoutBookkeeping(masked))).(map[string]any)
+	redacted, _ := m.redactor.Tree(artifact.WithoutOurKeys(fields.WithoutServerMetadata(masked))).(map[string]any)
 	return redacted
 }

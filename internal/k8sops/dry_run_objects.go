@@ -61,7 +61,7 @@ func (s step) predicted(desired cluster.Object) cluster.Object {
 	case write.Unchanged, write.Skipped:
 		return s.outcome.After
 	case write.Updated, write.Adopted:
-		updated, _ := expr.Keys("status").Remove(fields.WithoutBookkeeping(s.outcome.After)).(cluster.Object)
+		updated, _ := expr.Keys("status").Remove(fields.WithoutServerMetadata(s.outcome.After)).(cluster.Object)
 		return expr.Keys("metadata", "uid").Set(updated, cluster.UID(s.outcome.Before))
 	default:
 		return desired

@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -375,4 +377,79 @@ func TestAnOrdinaryUpdateIsOneWrite(t *testing.T) {
 		f.applyWith(apply)
 		f.equal("requests for the Deployment", 2, len(f.proxy.Requests(faultproxy.Resource("deployments"))))
 	})
+}
+
+func TestADeclaredValueOutlivesTheApplierThatSetItFirst(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {a: x}"})
+		f.apply(apply)
+		f.Apply("{metadata: {name: config}, " + aConfigMap + "data: {moved: x}}")
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {a: x, moved: x}"})
+		f.applyWith(apply)
+		f.mustBeQuiet(apply)
+		f.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: config}}").MustHave(".data.moved", "x")
+	}, "merge", "server-side")
+}
+
+func TestACustomKindsUnionIsPutBack(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		widget := f.InstallWidget()
+		f.Patch("CustomResourceDefinition", widget.CRDName, `spec: {versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {
+			spec: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {git: {type: string}, oci: {type: string}}, oneOf: [{required: [git]}, {required: [oci]}]}}}}}]}`)
+		f.defineObjects("", map[string]string{"pool": fmt.Sprintf("apiVersion: %s, kind: %s, spec: {git: a}", widget.APIVersion, widget.Kind)})
+		f.apply(apply)
+		kube.Eventually(f.t, func() error {
+			_, err := f.Resource(widget.Kind).Patch(f.t.Context(), "pool", types.MergePatchType, []byte(`{"spec": {"oci": "b"}}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+			if err == nil {
+				return errors.New("the union is not enforced yet")
+			}
+			return nil
+		})
+		f.Patch(widget.Kind, "pool", "spec: {git: null, oci: b, a: 1, b: 2, z: 3}")
+		f.applyWith(apply, diag.FieldDisplaced)
+		f.Get(widget.Kind, "pool").MustHave(".spec", `{"a":1,"b":2,"git":"a","z":3}`)
+		f.mustBeQuiet(apply)
+	}, "merge", "server-side")
+}
+
+func TestAnAdoptedSecretLosesADroppedKey(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		const aSecret = "apiVersion: v1, kind: Secret, "
+		f.createAs("kubectl-create", "secret", aSecret+"stringData: {a: x, b: x, theirs: x}")
+		for _, keys := range []string{"a: x, b: x", "a: x"} {
+			f.defineObjects("lifecycle: {creation: adopt},", map[string]string{"secret": aSecret + "stringData: {" + keys + "}"})
+			f.applyWith(apply)
+		}
+		f.Get("Secret", "secret").MustHave(".data", `{"a":"eA==","theirs":"eA=="}`)
+	}, "merge", "server-side")
+}
+
+func TestAWebhookDisplacesOnlyWhatConflictsWithOurs(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		var forbidsFile atomic.Bool
+		f.Webhook("configmaps", func(object *unstructured.Unstructured) error {
+			if data, _ := object.Object["data"].(map[string]any); data["file"] != nil && (data["url"] != nil || forbidsFile.Load()) {
+				return errors.New("no file")
+			}
+			return nil
+		})
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {url: a}"})
+		f.apply(apply)
+		f.Patch("ConfigMap", "config", "data: {url: null, file: b, theirs: t}")
+		forbidsFile.Store(true)
+		f.refused(apply, diag.WriteRefused)
+		forbidsFile.Store(false)
+		f.applyWith(apply, diag.FieldDisplaced)
+		f.Get("ConfigMap", "config").MustHave(".data", `{"theirs":"t","url":"a"}`)
+	}, "merge")
+}
+
+func TestWhatKROAddsToAReplacedInstanceIsNoDrift(t *testing.T) {
+	f := newFixture(t, policy.KRO)
+	f.define("generated_crd: delete-when-unused\n" + configMaps("alpha"))
+	f.apply(updatingStrategies["replace"])
+	f.mustDrift()
+	f.applyWith(updatingStrategies["replace"] + "\nspec: {data: {mode: b}}")
+	f.mustDrift()
+	f.destroy()
 }

@@ -30,6 +30,8 @@ func TestDrifted(t *testing.T) {
 		"a value":       {widget(`{a: 1, big: 9007199254740993}`), of("w", changed("spec.a", 2)), widget(`{a: 2, big: 9007199254740993}`)},
 		"a lost field":  {widget(`{a: 1, b: 2}`), of("w", changed("spec.a", nil)), widget(`{b: 2}`)},
 		"lost items":    {widget(`{l: [a, b, c]}`), of("w", changed("spec.l[0]", nil), changed("spec.l[2]", nil)), widget(`{l: [b]}`)},
+		"an added item": {widget(`{l: [a, b]}`), of("w", changed("spec.l[0]", nil), changed("spec.l[2]", "c")), widget(`{l: [b, c]}`)},
+		"an added map":  {widget(`{a: 1}`), of("w", changed("spec.m.k", 2)), widget(`{a: 1, m: {k: 2}}`)},
 		"a mask":        {widget(`{p: <sensitive>}`), of("w", changed("spec.p", "leak")), widget(`{p: <sensitive> (changed in the cluster)}`)},
 		"above a mask":  {widget(`{p: <sensitive>}`), of("w", changed("spec", map[string]any{"p": "leak"})), widget(`<sensitive> (changed in the cluster)`)},
 		"beside a mask": {widget(`{l: [a, <sensitive>]}`), of("w", changed("spec.l[0]", "leak")), widget(`{l: [<sensitive> (changed in the cluster), <sensitive>]}`)},

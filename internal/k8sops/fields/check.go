@@ -132,7 +132,7 @@ func (f *mismatchFinder) searchDropped(at *cursor) {
 	if !at.isDropped() || at.isKey {
 		return
 	}
-	intact, children := at.last.holds(at.place), at.children()
+	intact, children := at.last.isAsWritten(at.place), at.children()
 	asOne := at.isAtomic() || len(children) == 0 || (intact && (at.keys != nil || at.heldBy(f.staying()...)))
 	switch {
 	case !asOne:

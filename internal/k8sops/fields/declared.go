@@ -43,8 +43,8 @@ var serverMetadata = []string{
 	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
 }
 
-// WithoutBookkeeping returns an object without the metadata that only the server sets.
-func WithoutBookkeeping(object map[string]any) map[string]any {
+// WithoutServerMetadata returns an object without the metadata that only the server sets.
+func WithoutServerMetadata(object map[string]any) map[string]any {
 	metadata, _ := object["metadata"].(map[string]any)
 	metadata = maps.Clone(metadata)
 	for _, key := range serverMetadata {
@@ -58,7 +58,7 @@ func WithoutBookkeeping(object map[string]any) map[string]any {
 // always left to its controller.
 func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
 	isSecret := kinds.IsSecret(artifact.RefOf(object).GroupKind())
-	object = WithoutBookkeeping(object)
+	object = WithoutServerMetadata(object)
 	if isSecret {
 		object, ignore = foldStringData(object, sensitive), inData(ignore)
 	}

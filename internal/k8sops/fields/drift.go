@@ -26,6 +26,9 @@ func Drift(last artifact.Written, live map[string]any, staleSecrets bool) []arti
 		}
 		finder.found = append(finder.found, drift)
 	}
+	for _, list := range c.reordered() {
+		finder.found = append(finder.found, orderDrift(list)...)
+	}
 	return finder.found
 }
 

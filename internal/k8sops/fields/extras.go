@@ -16,10 +16,10 @@ type extraFinder struct {
 	ignored   []expr.Path
 }
 
-// below finds the extras inside a value that is recorded or declared.
+// below finds the extras inside a recorded value.
 func (f extraFinder) below(c *cursor) []*cursor {
-	if !c.last.hasParts() && c.last != nil {
-		return nil
+	if !c.last.hasParts() || (!f.exclusive && c.isMap() && !c.isAtomic()) {
+		return nil // the second spares a walk over all of a ConfigMap's keys
 	}
 	var extras []*cursor
 	for _, child := range c.children() {
@@ -51,7 +51,8 @@ func (f extraFinder) undeclared(c *cursor) []*cursor {
 		return nil
 	}
 	isLabels := c.parent.name == "metadata" && c.parent.parent.parent == nil
-	if !isLabels && !c.heldBy(us, controlPlane) && !slices.ContainsFunc(f.ignored, c.livePath().Overlaps) {
+	partlyKept := isLabels || c.heldBy(us, controlPlane) || slices.ContainsFunc(f.ignored, c.livePath().Overlaps)
+	if isItem := c.keys != nil; isItem || !partlyKept {
 		return []*cursor{c}
 	}
 	if c.isAtomic() || isIgnoredPath(c.livePath(), f.ignored) {
@@ -59,7 +60,7 @@ func (f extraFinder) undeclared(c *cursor) []*cursor {
 	}
 	var extras []*cursor
 	for _, child := range c.children() {
-		if !child.isProtected() && !child.isKey {
+		if !child.isProtected() {
 			extras = append(extras, f.undeclared(child)...)
 		}
 	}

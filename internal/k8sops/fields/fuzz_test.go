@@ -20,7 +20,8 @@ func FuzzRecord(f *testing.F) {
 	}
 	declared := fields.Declare(pod(), nil, nil)
 	for _, record := range []string{
-		declared.Record(pod(), "typekro", false), ``, `null`, `{"spec": {"containers": ["name", 1]}}`, `{"spec": ["", [], {}], "metadata": "a:b"}`,
+		declared.Record(pod(), "typekro", fields.Basis{}), declared.RecordImport(pod(), "typekro"), `{"version": 2, "fields": 1}`,
+		``, `null`, `{"spec": {"containers": ["name", 1]}}`, `{"spec": ["", [], {}], "metadata": "a:b"}`,
 	} {
 		f.Add(record)
 	}
@@ -28,7 +29,10 @@ func FuzzRecord(f *testing.F) {
 		last, live := artifact.Written{Fields: record}, pod()
 		fields.Drift(last, live, true)
 		declared.Mask(live, last)
-		declared.Merge(live, fields.Basis{Last: last})
+		basis := fields.Basis{Last: last, Exclusive: len(record)%2 == 0}
+		declared.WithOwnership(live, declared.Merge(live, basis), basis)
+		declared.Check(live, live, basis)
+		declared.Obstacles(live, basis)
 		if difference := cmp.Diff(pod(), live); difference != "" {
 			t.Errorf("the live object was modified: %s", difference)
 		}

@@ -22,7 +22,7 @@ func (d Declared) Alone(live map[string]any, basis Basis) map[string]any {
 	return d.merge(live, basis, applying)
 }
 
-// Replacement is like Alone, and also keeps what the control plane holds.
+// Replacement is like Alone, and also keeps the status and what the control plane holds.
 func (d Declared) Replacement(live map[string]any, basis Basis) map[string]any {
 	object := d.merge(live, basis, replacing)
 	for _, path := range d.ignore {
@@ -32,7 +32,7 @@ func (d Declared) Replacement(live map[string]any, basis Basis) map[string]any {
 			}
 		}
 	}
-	delete(object, "status")
+	put(object, "status", live["status"]) // a kind without that subresource would lose it
 	return object
 }
 
@@ -64,14 +64,20 @@ type merger struct {
 	// opaque is set inside a value whose parts have no record, such as a
 	// sensitive one. What no other manager holds is then taken for ours.
 	opaque bool
+	// reordered has the records of the lists whose order is to be put back.
+	reordered []*node
 }
 
 func (d Declared) merge(live map[string]any, basis Basis, mode mergeMode) map[string]any {
 	c := basis.compare(d, live)
-	if extras := c.drifted(d.ignore); len(extras) > 0 {
-		c.live = Without(live, livePaths(extras))
+	// An atomic value that left the definition goes or stays as a whole.
+	extras := slices.DeleteFunc(c.drifted(d.ignore), func(extra *cursor) bool { return extra.inAtomic && extra.parent.declared == nil })
+	c.live = Without(live, livePaths(extras))
+	m := merger{Basis: basis, mode: mode, recordLost: c.recordLost()}
+	for _, list := range c.reordered() {
+		m.reordered = append(m.reordered, list.last)
 	}
-	merged, _ := merger{Basis: basis, mode: mode, recordLost: c.recordLost()}.value(d.tree, c.last, c.place).(map[string]any)
+	merged, _ := m.value(d.tree, c.last, c.place).(map[string]any)
 	return merged
 }
 
@@ -214,7 +220,7 @@ func (m merger) keyedList(declared []any, last *node, at place, keys listKeys) a
 				others[position] = m.undeclaredItem(recorded[id], placeOf(position), keys)
 			}
 		}
-		sameOrder := last != nil && slices.EqualFunc(last.items, ids, func(item *node, id string) bool { return item.id == id })
+		sameOrder := last != nil && !slices.Contains(m.reordered, last) && slices.EqualFunc(last.items, ids, func(item *node, id string) bool { return item.id == id })
 		merged = interleave(others, ours, matches, sameOrder && !slices.Contains(matches, -1))
 	}
 	if merged = slices.DeleteFunc(merged, func(item any) bool { return item == nil }); at.live == nil && len(merged) == 0 && m.mode == merging {

@@ -68,8 +68,11 @@ func (f obstacleFinder) isPutBack(at *cursor) bool {
 	if _, isIgnored := at.declared.(ignored); isIgnored || at.declared == nil || !at.isAtomic() || (at.live != nil && matches(at.declared, at.live)) {
 		return false
 	}
-	if f.last.isUnwritten() {
-		return f.Origin == Adopted || f.recordLost()
+	switch {
+	case f.last.isUnwritten():
+		return f.Origin == Adopted || (f.recordLost() && !f.Cooperative)
+	case f.Cooperative && at.last.declares(at.declared):
+		return false
 	}
 	return !at.last.isUnwritten() && !at.last.holds(at.place)
 }

@@ -54,7 +54,7 @@ func TestAnObjectThatOnlyWeWroteBecomesItsDefinition(t *testing.T) {
 	})
 }
 
-func TestAnObjectBecomesItsDefinitionWhetherOrNotAnAnnouncedWriteCame(t *testing.T) {
+func TestAnObjectBecomesItsDefinitionWhetherOrNotAnIntendedWriteCame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, intended, after := widgets.Draw(t, "before"), widgets.Draw(t, "intended"), widgets.Draw(t, "after")
 		last, live := artifact.Written{Manager: "us"}, intended
@@ -94,7 +94,7 @@ func TestARecordDoesNotDependOnASecret(t *testing.T) {
 		path := rapid.SampledFrom(append(leaves, expr.Keys("spec"))).Draw(t, "path")
 		record := func(secret string) string {
 			object, _ := path.Replace(sent, func(any) (any, bool) { return secret, true }).(map[string]any)
-			return fields.Declare(object, []expr.Path{path}, nil).Record(object, "us", false)
+			return fields.Declare(object, []expr.Path{path}, nil).Record(object, "us", fields.Basis{})
 		}
 		if one, other := record("one"), record("other"); one != other {
 			t.Fatalf("%s differs from %s", one, other)

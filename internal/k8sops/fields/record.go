@@ -19,7 +19,7 @@ type record struct {
 // tree of the fields, and reads as a zero header.
 type recordHeader struct {
 	Version int `json:"version"`
-	// Extras has a digest of each undeclared value that would be drift, had it not been in the server's reply.
+	// Extras has a digest of each undeclared value, and each order of items, that would be drift, had it not been in the server's reply.
 	Extras []string `json:"extras,omitempty"`
 	// Predecessors names the managers whose fields we take over by declaring them.
 	Predecessors []string `json:"predecessors,omitempty"`
@@ -56,9 +56,9 @@ func (r record) String() string {
 	return string(text)
 }
 
-// Recorded returns the record to keep after the server has replied to a write of
+// Record returns the record to keep after the server has replied to a write of
 // d by manager. The basis is the one of that write.
-func (d Declared) Recorded(reply map[string]any, manager string, basis Basis) string {
+func (d Declared) Record(reply map[string]any, manager string, basis Basis) string {
 	before := basis.compare(d, reply)
 	r := record{recordHeader: recordHeader{Version: recordVersion, Ignored: d.ignore}}
 	for _, m := range before.managers {
@@ -76,16 +76,22 @@ func (d Declared) Recorded(reply map[string]any, manager string, basis Basis) st
 	for _, extra := range (extraFinder{exclusive: basis.Exclusive, ignored: d.ignore}).below(after) {
 		r.Extras = append(r.Extras, extra.fingerprint())
 	}
+	for _, list := range reorderedLists(after) {
+		r.Extras = append(r.Extras, list.id())
+	}
 	return r.String()
 }
 
-// Record returns a record of d's fields alone, as if manager had written them and got this reply.
-func (d Declared) Record(reply map[string]any, manager string, cooperative bool) string {
-	return record{fields: d.record(recorder{cooperative: cooperative}, rootOf(reply, manager))}.String()
+// RecordImport returns a record as if we had written d, whose fields others wrote.
+// It is of version 1, and so leaves it to the first write to name our predecessors.
+func (d Declared) RecordImport(live map[string]any, manager string) string {
+	return record{fields: d.record(recorder{}, rootOf(live, manager))}.String()
 }
 
 // Digest tells one definition from another. Sensitive and ignored values do not count.
-func (d Declared) Digest() string { return digest(d.Record(d.Object(), "", true)) }
+func (d Declared) Digest() string {
+	return digest(record{fields: d.record(recorder{cooperative: true}, rootOf(d.Object(), ""))}.String())
+}
 
 func (d Declared) record(r recorder, root place) *node { return r.value(d.content(), root) }
 

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 )
 
@@ -41,8 +39,11 @@ func (m merger) wasOurs(last *node, at place) bool {
 // isHeldByOther reports whether a value that we wrote has to stay for another
 // manager. A predecessor no longer owns a value that we have taken over.
 func (b Basis) isHeldByOther(last *node, at place) bool {
-	return at.heldBy(b.staying()...) || (at.heldBy(predecessor) && !b.Exclusive && !last.holds(at))
+	return at.heldBy(b.staying()...) || (at.heldBy(predecessor) && !b.Exclusive && !last.isAsWritten(at))
 }
+
+// isAsWritten is like holds. Of a secret, whose witness changes with its holders, it assumes so.
+func (n *node) isAsWritten(at place) bool { return n.holds(at) || (n.isSecret() && !n.isUnwritten()) }
 
 // remainder takes out of a live value what we had set, and the defaults that came with it.
 func (m merger) remainder(last *node, at place) any {
@@ -134,45 +135,4 @@ func controlPlanePart(at place) any {
 		put(part, key, controlPlanePart(at.field(key)))
 	}
 	return part
-}
-
-// Disown returns merged with managedFields in which we no longer hold the fields
-// that left the definition and stay for another manager. Otherwise they would
-// outlive that manager's ownership too. A server-side apply does this by itself.
-func (d Declared) Disown(live, merged map[string]any, basis Basis) map[string]any {
-	c := basis.compare(d, live)
-	shared := fieldpath.NewSet()
-	for _, dropped := range c.dropped(c.cursor) {
-		stays := dropped.heldBy(c.staying()...)
-		if dropped.keys != nil {
-			stays = dropped.itselfHeldBy(c.staying()...)
-		}
-		if stays && dropped.heldBy(us) && !dropped.inAtomic {
-			shared.Insert(dropped.managedPath())
-		}
-	}
-	if shared.Empty() {
-		return merged
-	}
-	for _, m := range c.managers {
-		if m.role == us {
-			m.set = m.set.RecursiveDifference(shared)
-		}
-	}
-	return withManagers(merged, slices.DeleteFunc(c.managers, func(m *manager) bool { return m.set.Empty() }))
-}
-
-// dropped finds the outermost values that have left the definition and are still there.
-func (c comparison) dropped(at *cursor) []*cursor {
-	switch {
-	case at.isDropped():
-		return []*cursor{at}
-	case at.declared == nil, at.last == nil, !at.foreign():
-		return nil
-	}
-	var found []*cursor
-	for _, child := range at.children() {
-		found = append(found, c.dropped(child)...)
-	}
-	return found
 }

@@ -61,7 +61,7 @@ func AdoptImported(ctx context.Context, client *cluster.Client, request write.Re
 	}
 	request.Listed, request.Policy.ExistingResource = true, policy.ExistingPatch
 	if spec := live["spec"]; spec != nil {
-		request.Entry.Written.Fields = fields.Declare(cluster.Object{"spec": spec}, nil, nil).Record(live, request.Policy.FieldManager, false)
+		request.Entry.Written.Fields = fields.Declare(cluster.Object{"spec": spec}, nil, nil).RecordImport(live, request.Policy.FieldManager)
 	}
 	return request, nil
 }

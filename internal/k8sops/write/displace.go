@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -14,10 +15,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// failsValidation reports whether the server understood an object, and found it invalid.
+// failsValidation reports whether the server, or a webhook or policy, found an object invalid.
 func failsValidation(err error) bool {
 	refusal, ok := errors.AsType[*cluster.Error](err)
-	return ok && refusal.Reason == cluster.Invalid && refusal.Code == http.StatusUnprocessableEntity
+	return ok && ((refusal.Reason == cluster.Invalid && refusal.Code == http.StatusUnprocessableEntity) ||
+		(refusal.Reason == cluster.AdmissionRefused && !exceedsQuota(err)))
 }
 
 // displace puts drift back that the server has refused, by removing what someone
@@ -28,14 +30,16 @@ func (w *writer) displace(ctx context.Context, live, merged cluster.Object, refu
 	without := func(paths []expr.Path) cluster.Object {
 		return fields.ManagedFields.Set(w.stamp(w.Declared.Merge(fields.Without(live, paths), w.basis()), live), managers)
 	}
-	accepts := func(paths []expr.Path) (bool, error) {
-		_, err := w.sendPatch(ctx, live, without(paths), cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: true, Strict: true})
-		if cluster.Is(err, cluster.Invalid, cluster.AdmissionRefused) {
-			return false, nil
+	accepts := func(paths []expr.Path) (bool, error) { return w.accepts(ctx, live, without(paths)) }
+	obstacles := w.obstacles(live)
+	if len(obstacles) > 0 && cluster.Is(refusal, cluster.AdmissionRefused) {
+		// A new policy may refuse another's field by itself. That is no conflict with ours.
+		accepted, err := w.accepts(ctx, live, live)
+		if !accepted {
+			return nil, cmp.Or(err, refusal)
 		}
-		return err == nil, err
 	}
-	for _, candidates := range w.obstacles(live) {
+	for _, candidates := range obstacles {
 		accepted, err := accepts(candidates)
 		if err != nil {
 			return nil, err
@@ -49,6 +53,15 @@ func (w *writer) displace(ctx context.Context, live, merged cluster.Object, refu
 		return w.patchThenApply(ctx, live, without(needed), needed)
 	}
 	return nil, refusal
+}
+
+// accepts asks the server, by a dry run, whether live may become wanted.
+func (w *writer) accepts(ctx context.Context, live, wanted cluster.Object) (bool, error) {
+	_, err := w.sendPatch(ctx, live, wanted, cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: true, Strict: true})
+	if cluster.Is(err, cluster.Invalid, cluster.AdmissionRefused) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // obstacles gives the sets of fields to try without, the smallest first.

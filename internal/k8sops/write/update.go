@@ -58,12 +58,12 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 		effect = Adopted
 	}
 	if w.Policy.Strategy == policy.CreateOnly {
-		return w.markOnly(ctx, live, changes, effect)
+		return w.annotateOnly(ctx, live, changes, effect)
 	}
 	if standing == takenOver && w.Mode != Real {
 		w.out.Warnings.Add(w.adoptionNotice(changes))
 	}
-	merged, err := w.inServedVersions(ctx, w.Declared.Disown(live, w.stamp(merged, live), w.basis()))
+	merged, err := w.inServedVersions(ctx, w.Declared.WithOwnership(live, w.stamp(merged, live), w.basis()))
 	if err != nil {
 		return err
 	}
@@ -133,8 +133,8 @@ func (w *writer) adoptionNotice(changes []expr.Path) diag.Diagnostic {
 	return diag.Warningf(diag.ObjectAdopted, "%s exists, and will be taken over%s", w.Entry.Ref, fate).Fix("%s", what)
 }
 
-// markOnly is create-only's update. The record stays that of the create.
-func (w *writer) markOnly(ctx context.Context, live cluster.Object, changes []expr.Path, effect Effect) error {
+// annotateOnly is create-only's update. The record stays that of the create.
+func (w *writer) annotateOnly(ctx context.Context, live cluster.Object, changes []expr.Path, effect Effect) error {
 	if len(changes) > 0 {
 		w.out.Warnings.Add(diag.Warningf(diag.NotUpdated, `%s differs from its definition in %s, and the strategy "create-only" leaves it so`,
 			w.Entry.Ref, artifact.Enumerate(changes)).Fix("Delete the object to have it recreated, or choose another strategy."))

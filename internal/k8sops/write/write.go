@@ -218,7 +218,7 @@ func (w *writer) finish(effect Effect, object cluster.Object) {
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
 			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.spec(),
-			Fields: w.Declared.Recorded(object, w.Policy.FieldManager, w.basis()), Run: w.runOf(object),
+			Fields: w.Declared.Record(object, w.Policy.FieldManager, w.basis()), Run: w.runOf(object),
 		}
 	}
 }
