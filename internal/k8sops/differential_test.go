@@ -37,6 +37,7 @@ var seeds = flag.Int("seeds", 2, "how many histories the comparison with kubectl
 //   - Where another's items stand among ours is not compared. A keyed list does not define it.
 //   - An empty map or list counts as absent. Which of the two is left depends on who created the parent.
 //   - No edit switches a union or reuses a unique name. kubectl fails there, and we put the value back.
+//   - kubectl fails if what it leaves of a shared value is invalid. We must succeed, and the history ends.
 //   - No object is adopted. We remove a dropped field that the earlier tool also holds, and kubectl does not.
 func TestEachStrategyEndsWhereKubectlDoes(t *testing.T) {
 	t.Parallel()
@@ -105,7 +106,7 @@ func (h *history) run(rounds int) {
 			definition = h.objects(ours)
 		}
 		h.t.Logf("round %d declares %s", round, encode(definition))
-		h.kubectlApply(definition)
+		accepted := h.kubectlApply(definition)
 		for name, f := range h.strategies {
 			if changed {
 				f.define(composition(definition))
@@ -113,10 +114,15 @@ func (h *history) run(rounds int) {
 			if changed || len(f.refresh().Drift) > 0 {
 				f.apply(updatingStrategies[name])
 			}
-			h.compare(name, definition)
+			if accepted {
+				h.compare(name, definition)
+			}
 			f.mustDrift()
 		}
-		if h.t.Failed() {
+		if round == 0 && !accepted {
+			h.t.Fatal("the first definition is invalid")
+		}
+		if h.t.Failed() || !accepted {
 			return
 		}
 		for _, edit := range h.objects(theirs) {
@@ -138,7 +144,8 @@ func composition(objects []tree) string {
 	return encode(tree{"resources": resources, "allow_inline_secrets": true})
 }
 
-func (h *history) kubectlApply(objects []tree) {
+// kubectlApply reports whether the server found all the results valid.
+func (h *history) kubectlApply(objects []tree) bool {
 	var items []tree
 	for _, k := range []*kube.Client{h.edited, h.untouched} {
 		for _, object := range objects {
@@ -152,9 +159,11 @@ func (h *history) kubectlApply(objects []tree) {
 	command := exec.CommandContext(h.t.Context(), kubectl, "apply", "--server-side", "--force-conflicts", "--validate=false", "--filename=-",
 		"--kubeconfig="+testcluster.Shared(h.t).Kubeconfig, "--cache-dir="+h.t.TempDir())
 	command.Stdin = strings.NewReader(encode(tree{"apiVersion": "v1", "kind": "List", "items": items}))
-	if output, err := command.CombinedOutput(); err != nil {
-		h.t.Fatalf("kubectl: %v\n%s", err, bytes.TrimSpace(output))
+	output, err := command.CombinedOutput()
+	if err != nil && !bytes.Contains(output, []byte("is invalid")) {
+		h.t.Fatalf("kubectl: %v\n%s", err, output)
 	}
+	return err == nil
 }
 
 // edit has the second manager apply or patch an object in each namespace. An apply

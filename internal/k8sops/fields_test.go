@@ -48,11 +48,11 @@ func underStrategies(t *testing.T, test func(f *fixture, apply string), names ..
 // defineObjects makes a composition of templates, each with the id and name that is its key.
 func (f *fixture) defineObjects(options string, templates map[string]string) {
 	f.t.Helper()
-	text := "allow_inline_secrets: true\nresources:\n"
+	var text strings.Builder
 	for id, template := range templates {
-		text += fmt.Sprintf("  %s: {%s template: {metadata: {name: %s}, %s}}\n", id, options, id, strings.Join(strings.Fields(template), " "))
+		fmt.Fprintf(&text, "  %s: {%s template: {metadata: {name: %s}, %s}}\n", id, options, id, strings.Join(strings.Fields(template), " "))
 	}
-	f.define(text)
+	f.define("allow_inline_secrets: true\nresources:\n" + text.String())
 }
 
 // pausedDeployment starts no Pods.
@@ -452,4 +452,17 @@ func TestWhatKROAddsToAReplacedInstanceIsNoDrift(t *testing.T) {
 	f.applyWith(updatingStrategies["replace"] + "\nspec: {data: {mode: b}}")
 	f.mustDrift()
 	f.destroy()
+}
+
+func TestAFieldThatAnotherManagersItemRequiresStays(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		f.Apply("{metadata: {name: web}, " + pausedDeployment("", "containers: [{name: a, image: a}, {name: b, image: b}]") + "}")
+		for _, containers := range []string{"{name: a, image: ours}, {name: b, image: ours, workingDir: /ours}", "{name: a, image: ours}", "{name: a, workingDir: /ours}"} {
+			f.defineObjects("lifecycle: {creation: require-existing},",
+				map[string]string{"web": "apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [" + containers + "]}}}"})
+			f.apply(apply)
+		}
+		f.Get("Deployment", "web").MustHave(podSpec+".containers[*].image", "ours ours").MustHave(podSpec+".containers[*].workingDir", "/ours")
+		f.mustBeQuiet(apply)
+	}, "merge", "server-side")
 }

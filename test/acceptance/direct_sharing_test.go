@@ -1,6 +1,10 @@
 package acceptance
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
 
 func TestWhatOthersDoToOurFieldsShowsInThePlanAndIsSettledByOneApply(t *testing.T) {
 	a := newDirectApp(t)
@@ -16,7 +20,8 @@ func TestWhatOthersDoToOurFieldsShowsInThePlanAndIsSettledByOneApply(t *testing.
 	a.edit("shop.yaml", ", replicas: 2", "")
 
 	plan := a.Plan()
-	plan.MustSay(`- track = "canary"`, "- hostNetwork = true", `"debug"`, "FIELD_DISPLACED", "FIELD_KEPT")
+	plan.MustSay(`- track = "canary"`, "- hostNetwork = true", `"debug"`)
+	plan.MustHaveWarning(diag.FieldDisplaced, "spec.ports[0]").MustHaveWarning(diag.FieldKept, "spec.replicas")
 	a.Apply(plan.File)
 	a.k.Get("Service", "front").MustHave(".spec.selector", `{"app":"web"}`).MustHave(".spec.ports[*].port", "80")
 	a.k.Get("Deployment", "scaled").MustHave(".spec.replicas", "6")

@@ -19,6 +19,8 @@ type Basis struct {
 	Cooperative bool
 	// Exclusive removes what others have added, except for the control plane.
 	Exclusive bool
+	// Obstacles are those that the server has been found to insist on.
+	Obstacles []Obstacle
 	// AssumeLive takes a placeholder to stand for the live value, if there is one.
 	AssumeLive bool
 }
@@ -47,6 +49,11 @@ func (b Basis) compare(d Declared, live map[string]any) comparison {
 	c := comparison{Basis: b, record: parse(b.Last.Fields)}
 	predecessors := append([]string{policy.DefaultFieldManager}, c.record.Predecessors...)
 	c.cursor = &cursor{place: rootOf(live, b.Last.Manager, predecessors...), declared: d.content(), last: c.record.fields}
+	for _, at := range c.obstacles(true) {
+		if at.last != nil {
+			at.last.form = ignoredForm
+		}
+	}
 	if c.inheritsFields() {
 		for _, m := range c.managers {
 			if m.role == other {
@@ -55,6 +62,17 @@ func (b Basis) compare(d Declared, live map[string]any) comparison {
 		}
 	}
 	return c
+}
+
+// obstacles finds the obstacles that stay, or those that go.
+func (c comparison) obstacles(staying bool) []*cursor {
+	var found []*cursor
+	for _, obstacle := range c.Obstacles {
+		if at := c.find(obstacle.names); at != nil && at.live != nil && obstacle.Stays == staying {
+			found = append(found, at)
+		}
+	}
+	return found
 }
 
 // inheritsFields reports whether all present managers came before us. The record

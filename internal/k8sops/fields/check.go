@@ -59,14 +59,9 @@ func (d Declared) Check(before, reply map[string]any, basis Basis) []Mismatch {
 // Explain finds the cause of a NotRemoved mismatch in what the server would create
 // from the definition. It stays NotRemoved if a new object would not have the field.
 func (d Declared) Explain(m Mismatch, created map[string]any, manager string) Cause {
-	at := Basis{Last: artifact.Written{Manager: manager}}.compare(d, created).cursor
-	for _, name := range trail(m.at, func(c *cursor) string { return c.name }) {
-		children := at.children()
-		i := slices.IndexFunc(children, func(child *cursor) bool { return child.name == name })
-		if i < 0 {
-			return NotRemoved
-		}
-		at = children[i]
+	at := Basis{Last: artifact.Written{Manager: manager}}.compare(d, created).find(m.at.names())
+	if at == nil {
+		return NotRemoved
 	}
 	switch headless := at.kind == kinds.Service && m.at.live == corev1.ClusterIPNone; {
 	case at.live == nil, at.declared != nil && matches(at.declared, at.live), headless && at.live != m.at.live:

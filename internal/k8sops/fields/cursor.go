@@ -148,8 +148,23 @@ func (c *cursor) managedPath() fieldpath.Path {
 	return trail(c, func(c *cursor) fieldpath.PathElement { return c.element })
 }
 
-// id identifies the position in every version of the object.
-func (c *cursor) id() string { return digest(trail(c, func(c *cursor) string { return c.name })) }
+// names identifies the position in every version of the object, and id is their digest.
+func (c *cursor) names() []string { return trail(c, func(c *cursor) string { return c.name }) }
+
+func (c *cursor) id() string { return digest(c.names()) }
+
+// find follows names down from c. It gives nil if there is no such position.
+func (c *cursor) find(names []string) *cursor {
+	if len(names) == 0 {
+		return c
+	}
+	for _, child := range c.children() {
+		if child.name == names[0] {
+			return child.find(names[1:])
+		}
+	}
+	return nil
+}
 
 func (c *cursor) root() *cursor {
 	if c.parent == nil {
@@ -177,23 +192,18 @@ func (c *cursor) isProtected() bool {
 	return c.parent.parent.name == "metadata" && c.parent.parent.parent.parent == nil && (artifact.IsOurKey(c.name) || artifact.IsKROKey(c.name))
 }
 
-// Without returns an object without the fields at some paths, given in the order in which it has them.
-func Without(object map[string]any, paths []expr.Path) map[string]any {
-	// Backwards, so that removing an item does not move those still to be removed.
-	for _, path := range slices.Backward(paths) {
-		object, _ = path.Remove(object).(map[string]any)
-	}
-	return object
-}
-
-// livePaths gives the cursors' paths in the order of the live object.
-func livePaths(cursors []*cursor) []expr.Path {
+// without returns an object without the values at some of its positions.
+func without(object map[string]any, cursors []*cursor) map[string]any {
 	paths := make([]expr.Path, len(cursors))
 	for i, c := range cursors {
 		paths[i] = c.livePath()
 	}
+	// The last first, so that removing an item does not move those still to be removed.
 	slices.SortFunc(paths, func(a, b expr.Path) int {
-		return slices.CompareFunc(a, b, func(a, b expr.Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
+		return slices.CompareFunc(b, a, func(a, b expr.Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
 	})
-	return paths
+	for _, path := range slices.CompactFunc(paths, slices.Equal) {
+		object, _ = path.Remove(object).(map[string]any)
+	}
+	return object
 }

@@ -59,7 +59,7 @@ func written(declared fields.Declared, returned map[string]any) artifact.Written
 }
 
 // history is an object's life: sent, returned by the server, changed by others,
-// and declared again. An empty step is as the one before, and next as sent.
+// and newly declared. An empty step is as the one before, and next as sent.
 type history struct {
 	kind, sent, returned, live, next string
 	sensitive, ignore                string
@@ -141,7 +141,7 @@ var histories = map[string]history{
 		kind: widget, ignore: "spec.pools[*].size", sent: "spec: {pools: [{size: 1, zone: a}]}", live: "spec: {pools: [{size: 7, zone: a}]}",
 		next: "spec: {pools: [{size: 1, zone: b}, {size: 2}]}", merged: "spec: {pools: [{size: 7, zone: b}, {size: 2}]}",
 	},
-	"cooperation writes only what is declared again": {
+	"cooperation writes only what is newly declared": {
 		kind: configMap, cooperative: true, sent: "data: {a: x, b: x, c: x}", live: "data: {a: theirs, b: theirs}", next: "data: {a: x, b: z, c: x}",
 		drift: []string{"data.a=theirs", "data.b=theirs", "data.c absent"}, merged: "data: {a: theirs, b: z}",
 	},

@@ -72,7 +72,7 @@ func (d Declared) merge(live map[string]any, basis Basis, mode mergeMode) map[st
 	c := basis.compare(d, live)
 	// An atomic value that left the definition goes or stays as a whole.
 	extras := slices.DeleteFunc(c.drifted(d.ignore), func(extra *cursor) bool { return extra.inAtomic && extra.parent.declared == nil })
-	c.live = Without(live, livePaths(extras))
+	c.live = without(live, append(extras, c.obstacles(false)...))
 	m := merger{Basis: basis, mode: mode, recordLost: c.recordLost()}
 	for _, list := range c.reordered() {
 		m.reordered = append(m.reordered, list.last)

@@ -3,37 +3,72 @@ package fields
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// Obstacles lists what may make the server refuse to put d back. When someone
+// Obstacle is a field that may make the server refuse a merge.
+type Obstacle struct {
+	Path expr.Path
+	// Stays is set for a field of ours that left the definition, and that another
+	// manager's item or structure may need. Otherwise the field is another's, and may have to go.
+	Stays bool
+
+	names []string
+}
+
+// Obstacles lists what may make the server refuse the merge of d. When someone
 // replaces a declared value with another member of its union, or changes the key
-// of a list item, their value is undeclared, stays in a merge, and conflicts with ours.
+// of a list item, their value is undeclared, stays in a merge, and conflicts with
+// ours. And what remains of a value that we shared may lack a required field.
 //
-// No schema says which fields exclude each other, so these are only candidates,
-// for the server to judge. The first list has those beside a drifted value, and
-// what others hold of a value that left the definition. The second also has
-// those one level further out. The paths are for [Without].
-func (d Declared) Obstacles(live map[string]any, basis Basis) (near, wide []expr.Path) {
-	finder := obstacleFinder{comparison: basis.compare(d, live), near: map[string]*cursor{}, wide: map[string]*cursor{}}
+// No schema says all of this, so these are only candidates, for the server to
+// judge. The first list has those beside a drifted value, and those in a value
+// that left the definition. The second also has those one level further out.
+func (d Declared) Obstacles(live map[string]any, basis Basis) (near, wide []Obstacle) {
+	finder := obstacleFinder{comparison: basis.compare(d, live), near: map[string]Obstacle{}, wide: map[string]Obstacle{}}
 	finder.search(finder.cursor)
 	maps.Copy(finder.wide, finder.near)
-	return livePaths(slices.Collect(maps.Values(finder.near))), livePaths(slices.Collect(maps.Values(finder.wide)))
+	byPath := func(a, b Obstacle) int { return strings.Compare(a.Path.String(), b.Path.String()) }
+	return slices.SortedFunc(maps.Values(finder.near), byPath), slices.SortedFunc(maps.Values(finder.wide), byPath)
 }
 
 type obstacleFinder struct {
 	comparison
 	// near and wide are keyed by id.
-	near, wide map[string]*cursor
+	near, wide map[string]Obstacle
+}
+
+func obstacleAt(at *cursor, stays bool) Obstacle {
+	return Obstacle{Path: at.livePath(), Stays: stays, names: at.names()}
+}
+
+// searchDropped looks at a value that left the definition. What another manager made is never removed for it.
+func (f obstacleFinder) searchDropped(at *cursor) {
+	isTheirs := func(c *cursor) bool { return c.itselfHeldBy(other) || (f.Origin == Joined && c.foreign()) }
+	switch {
+	case !at.foreign():
+		if isTheirs(at.parent) {
+			f.near[at.id()] = obstacleAt(at, true)
+		}
+	case !isTheirs(at):
+		f.near[at.id()] = obstacleAt(at, false)
+	case !at.isAtomic():
+		for _, child := range at.children() {
+			if child.isDropped() && !child.isKey {
+				f.searchDropped(child)
+			}
+		}
+	}
 }
 
 func (f obstacleFinder) search(at *cursor) {
 	children := slices.DeleteFunc(at.children(), func(child *cursor) bool { return child.parent.parent == nil && child.name == "metadata" })
 	for _, child := range children {
 		switch {
-		case child.isDropped() && child.foreign():
-			f.near[child.id()] = child
+		case child.isDropped():
+			f.searchDropped(child)
 		case child.declared != nil && !child.isAtomic():
 			f.search(child)
 		}
@@ -43,7 +78,7 @@ func (f obstacleFinder) search(at *cursor) {
 	}
 	for _, child := range children {
 		if isObstacle(child) {
-			f.near[child.id()] = child
+			f.near[child.id()] = obstacleAt(child, false)
 		}
 	}
 	// An item is a thing of its own, so the search never leaves one.
@@ -55,7 +90,7 @@ func (f obstacleFinder) search(at *cursor) {
 func (f obstacleFinder) widen(at *cursor) {
 	for _, child := range at.children() {
 		if isObstacle(child) {
-			f.wide[child.id()] = child
+			f.wide[child.id()] = obstacleAt(child, false)
 		} else if child.declared != nil && child.asMap() != nil && !child.isAtomic() {
 			f.widen(child)
 		}

@@ -8,14 +8,17 @@ import (
 
 // WithOwnership returns merged with the changes to managedFields that a
 // server-side apply would make, and a patch does not. We let go of the fields that
-// left the definition and stay for another manager, or they would outlive its claim
-// too. We share those that another applier has with our value, or they would go with its claim.
+// left the definition and stay for another manager, or they would outlive its hold
+// too. We share those that another applier has with our value, or they would go when it lets go.
 func (d Declared) WithOwnership(live, merged map[string]any, basis Basis) map[string]any {
 	changes := ownershipChanges{comparison: basis.compare(d, live), released: fieldpath.NewSet(), shared: fieldpath.NewSet()}
 	if changes.last.isUnwritten() {
 		return merged
 	}
 	changes.search(changes.cursor)
+	for _, at := range changes.obstacles(true) {
+		changes.released.Insert(at.managedPath())
+	}
 	if changes.released.Empty() && changes.shared.Empty() {
 		return merged
 	}
@@ -59,7 +62,9 @@ func (o ownershipChanges) shares(at *cursor) bool {
 		return false
 	}
 	applied := slices.ContainsFunc(at.holders, func(h holder) bool {
-		return h.role == other && h.member && !h.nominal && h.entry["operation"] == "Apply"
+		// An applier holds a map itself, beside its parts, only where it has no schema.
+		ownable := at.keys != nil || at.isAtomic() || (h.below != nil && !at.builtIn)
+		return h.role == other && h.member && !h.nominal && h.entry["operation"] == "Apply" && ownable
 	})
-	return applied && (at.keys != nil || (at.isAtomic() && matches(at.declared, at.live)))
+	return applied && (!at.isAtomic() || matches(at.declared, at.live))
 }

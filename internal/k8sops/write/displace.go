@@ -22,16 +22,21 @@ func failsValidation(err error) bool {
 		(refusal.Reason == cluster.AdmissionRefused && !exceedsQuota(err)))
 }
 
-// displace puts drift back that the server has refused, by removing what someone
-// set in the place of a declared value. Dry runs find the fields that have to go,
-// and no others go. If none helps, the refusal stands.
-func (w *writer) displace(ctx context.Context, live, merged cluster.Object, refusal error) (cluster.Object, error) {
-	managers, _ := fields.ManagedFields.Get(merged)
-	without := func(paths []expr.Path) cluster.Object {
-		return fields.ManagedFields.Set(w.stamp(w.Declared.Merge(fields.Without(live, paths), w.basis()), live), managers)
+// displace finds a way around a refusal: it removes what someone set in the place
+// of a declared value, and keeps what another's item cannot do without. Dry runs
+// find the fewest such fields. If none helps, the refusal stands.
+func (w *writer) displace(ctx context.Context, live cluster.Object, refusal error) (cluster.Object, error) {
+	served, err := w.inServedVersions(ctx, live)
+	if err != nil {
+		return nil, err
 	}
-	accepts := func(paths []expr.Path) (bool, error) { return w.accepts(ctx, live, without(paths)) }
-	obstacles := w.obstacles(live)
+	around := func(obstacles []fields.Obstacle) cluster.Object {
+		basis := w.basis()
+		basis.Obstacles = slices.Concat(basis.Obstacles, obstacles)
+		return w.Declared.WithOwnership(served, w.stamp(w.Declared.Merge(served, basis), live), basis)
+	}
+	accepts := func(obstacles []fields.Obstacle) (bool, error) { return w.accepts(ctx, live, around(obstacles)) }
+	obstacles := w.candidates(live)
 	if len(obstacles) > 0 && cluster.Is(refusal, cluster.AdmissionRefused) {
 		// A new policy may refuse another's field by itself. That is no conflict with ours.
 		accepted, err := w.accepts(ctx, live, live)
@@ -50,7 +55,7 @@ func (w *writer) displace(ctx context.Context, live, merged cluster.Object, refu
 		if err != nil {
 			return nil, err
 		}
-		return w.patchThenApply(ctx, live, without(needed), needed)
+		return w.patchThenApply(ctx, live, around(needed), needed)
 	}
 	return nil, refusal
 }
@@ -64,9 +69,9 @@ func (w *writer) accepts(ctx context.Context, live, wanted cluster.Object) (bool
 	return err == nil, err
 }
 
-// obstacles gives the sets of fields to try without, the smallest first.
-func (w *writer) obstacles(live cluster.Object) [][]expr.Path {
-	var sets [][]expr.Path
+// candidates gives the sets of obstacles to try, the smallest first.
+func (w *writer) candidates(live cluster.Object) [][]fields.Obstacle {
+	var sets [][]fields.Obstacle
 	if w.Policy.Strategy == policy.ServerSideApply {
 		sets = append(sets, nil) // a patch also removes defaults that nobody holds, which an apply cannot
 	}
@@ -80,36 +85,53 @@ func (w *writer) obstacles(live cluster.Object) [][]expr.Path {
 	return sets
 }
 
-// fewest reduces an accepted set of paths, by leaving out ever smaller runs of them.
-func fewest(paths []expr.Path, accepts func([]expr.Path) (bool, error)) ([]expr.Path, error) {
-	for run := len(paths) / 2; run > 0; run /= 2 {
-		for start := 0; start < len(paths) && run < len(paths); {
-			fewer := slices.Concat(paths[:start], paths[min(start+run, len(paths)):])
+// fewest reduces an accepted set, by leaving out ever smaller runs of it.
+func fewest[T any](set []T, accepts func([]T) (bool, error)) ([]T, error) {
+	for run := len(set) / 2; run > 0; run /= 2 {
+		for start := 0; start < len(set) && run < len(set); {
+			fewer := slices.Concat(set[:start], set[min(start+run, len(set)):])
 			accepted, err := accepts(fewer)
 			switch {
 			case err != nil:
 				return nil, err
 			case accepted:
-				paths = fewer
+				set = fewer
 			default:
 				start += run
 			}
 		}
 	}
-	return paths, nil
+	return set, nil
 }
 
-func (w *writer) patchThenApply(ctx context.Context, live, wanted cluster.Object, displaced []expr.Path) (cluster.Object, error) {
+func (w *writer) patchThenApply(ctx context.Context, live, wanted cluster.Object, obstacles []fields.Obstacle) (cluster.Object, error) {
 	patched, err := w.patch(ctx, live, wanted)
 	if err != nil {
 		return nil, err
 	}
-	if len(displaced) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldDisplaced, "%s loses %s, as what another manager set there is not valid beside the declared fields",
-			w.Entry.Ref, artifact.Enumerate(displaced)).Fix("To keep it, declare it in the composition."))
-	}
+	w.obstacles = append(w.obstacles, obstacles...)
+	w.warnOfObstacles(obstacles)
 	if w.Policy.Strategy != policy.ServerSideApply || w.Mode != Real {
 		return patched, nil
 	}
 	return w.serverSideApply(ctx, patched, patched)
+}
+
+func (w *writer) warnOfObstacles(obstacles []fields.Obstacle) {
+	var kept, removed []expr.Path
+	for _, obstacle := range obstacles {
+		if obstacle.Stays {
+			kept = append(kept, obstacle.Path)
+		} else {
+			removed = append(removed, obstacle.Path)
+		}
+	}
+	if len(kept) > 0 {
+		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which left the definition, as another manager's fields are not valid without it",
+			w.Entry.Ref, artifact.Enumerate(kept)).Fix("Change or remove it with kubectl, if it is to go."))
+	}
+	if len(removed) > 0 {
+		w.out.Warnings.Add(diag.Warningf(diag.FieldDisplaced, "%s loses %s, as what another manager set there is not valid beside the declared fields",
+			w.Entry.Ref, artifact.Enumerate(removed)).Fix("To keep it, declare it in the composition."))
+	}
 }

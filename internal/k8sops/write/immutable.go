@@ -91,7 +91,7 @@ func (w *writer) checkSuccessor(ctx context.Context) error {
 
 func exceedsQuota(refusal error) bool { return strings.Contains(refusal.Error(), "exceeded quota") }
 
-var claimRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+var pvcRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 
 // whyNotRecreate gives the remedy for an object that may not be recreated, or the zero Text if it may.
 func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Text {
@@ -112,7 +112,10 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Tex
 	case standing == takenOver:
 		return diag.Textf("Adopt the object with the values that it has, and change them in a second apply.")
 	case w.Policy.ImmutableFieldPolicy != policy.ImmutableRecreate:
-		return undo + `To have it deleted and recreated, with the loss of what it holds, set immutable_field_policy = "recreate" for it in apply_overrides.`
+		return diag.Textf(undo+"To have it deleted and recreated, with the loss of what it holds, %s.", diag.Text{
+			Provider: `set immutable_field_policy = "recreate" for it in apply_overrides`,
+			CLI:      "give --apply-override " + w.Entry.Node + ".immutable_field_policy=recreate",
+		})
 	case w.Unplanned:
 		return diag.Textf("The plan did not say that the object would be recreated, so it was left as it is. Plan again.")
 	}

@@ -28,7 +28,7 @@ func (w *writer) basis() fields.Basis {
 	last, lifecycle := w.Entry.Written, w.Entry.Lifecycle
 	last.Manager = cmp.Or(last.Manager, w.Policy.FieldManager)
 	basis := fields.Basis{
-		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: w.AssumeLive,
+		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: w.AssumeLive, Obstacles: w.obstacles,
 		SoleWriter: w.Listed && w.verdict.Relation.IsHeld() && len(w.verdict.Others) == 0,
 	}
 	switch {
@@ -79,7 +79,7 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 		return w.recreate(ctx, live, strings.Join(immutable, ", "), standing)
 	}
 	if failsValidation(err) && !w.replaces(standing) {
-		updated, err = w.displace(ctx, live, merged, err)
+		updated, err = w.displace(ctx, live, err)
 	}
 	if err == nil {
 		updated, err = w.verify(ctx, live, updated, w.sends(merged))

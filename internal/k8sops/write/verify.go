@@ -23,7 +23,7 @@ func (w *writer) verify(ctx context.Context, before, reply cluster.Object, sent 
 		wanted := w.stamp(w.Declared.Merge(reply, w.basis()), reply)
 		patched, err := w.patch(ctx, reply, wanted)
 		if failsValidation(err) {
-			patched, err = w.displace(ctx, reply, wanted, err)
+			patched, err = w.displace(ctx, reply, err)
 		}
 		if err != nil {
 			return nil, err

@@ -94,6 +94,8 @@ type writer struct {
 	// verdict is on the existing object, and agreed the spec that its holders then agree on.
 	verdict ownership.Verdict
 	agreed  string
+	// obstacles are those that the update has to get around.
+	obstacles []fields.Obstacle
 }
 
 // Object writes one object. Its error is a diag.Diagnostic, ErrTerminating or the cluster's.
@@ -143,7 +145,7 @@ func (w *writer) sends(object cluster.Object) bool {
 }
 
 func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
-	w.out.Before, w.out.Warnings, w.verdict = live, nil, ownership.Verdict{}
+	w.out.Before, w.out.Warnings, w.verdict, w.obstacles = live, nil, ownership.Verdict{}, nil
 	switch {
 	case w.hasRun(live):
 		w.out.Effect, w.out.After = Unchanged, w.Entry.AsFinished(w.Declared.Object())
