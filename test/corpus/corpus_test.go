@@ -56,7 +56,7 @@ resource "typekro_instance" "bundle" {
       {
         where    = { kinds = ["CustomResourceDefinition"] }
         expect   = "zero-or-more"
-        override = { "spec.conversion" = { replace = null } }
+        override = { spec = { merge = { conversion = null } } }
       },
       { where = { kinds = ["Job"] }, expect = "zero-or-more", override = { "spec.ttlSecondsAfterFinished" = { replace = null } } },
       # No operator runs either, to give these a status.
