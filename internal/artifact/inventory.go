@@ -94,6 +94,8 @@ type Entry struct {
 	Lifecycle policy.Lifecycle `json:"lifecycle"`
 	// Adopted means that the object was there before the owner took it over.
 	Adopted bool `json:"adopted,omitempty"`
+	// Leftover means that the last apply no longer had the object, and kept it because its plan did not name it.
+	Leftover bool `json:"leftover,omitempty"`
 	// DeleteAfter names the nodes whose objects must be gone before this one is deleted.
 	DeleteAfter []string `json:"deleteAfter,omitempty"`
 	// Written has only Fields, which then names those intended, until the object has been written.

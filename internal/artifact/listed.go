@@ -8,6 +8,6 @@ type Listed struct {
 	// Node is the object's key in the preview.
 	Node     string
 	Deletion policy.Deletion
-	// Leftover means that the last apply no longer had the object, and kept it because its plan did not name it.
+	// Leftover is that of the Entry.
 	Leftover bool
 }

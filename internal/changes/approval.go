@@ -1,6 +1,8 @@
 package changes
 
 import (
+	"cmp"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 )
 
@@ -10,25 +12,53 @@ type Approval struct {
 	named      map[Action]*index
 	singletons map[string]bool
 	protection Protection
-	// adoptsAny is for an apply that goes on from an unfinished one, which may have adopted or lost any object.
-	adoptsAny bool
+	// changing holds the nodes that have a change. It is nil after an unfinished apply, when any may.
+	changing map[string]bool
+	wanted   *index
+	// deletesAny is for the destroy of an unfinished apply, whose state lacks some of what that created.
+	deletesAny bool
 	// within is the singleton, if any, whose nodes are asked about.
 	within string
 }
 
 // Approve returns the approval for the changes between two snapshots.
 func Approve(before, after Snapshot, protection Protection) *Approval {
-	a := &Approval{named: map[Action]*index{}, singletons: map[string]bool{}, protection: protection, adoptsAny: before.Incomplete}
-	for _, action := range Action("").Values() {
-		a.named[action] = newIndex(after.Namespace)
+	a := &Approval{named: map[Action]*index{}, singletons: map[string]bool{}, protection: protection, wanted: newIndex(after.Namespace)}
+	for _, object := range after.Objects {
+		a.wanted.add(object.Node, object.Ref)
 	}
+	for _, action := range Action("").Values() {
+		a.named[action] = newIndex(cmp.Or(after.Namespace, before.Namespace))
+	}
+	changing := map[string]bool{}
 	for _, change := range Compare(before, after) {
+		changing[change.Node] = true
 		a.named[change.Action].add(change.Node, change.Ref)
 		if singleton, inside := singletonOf(change.Node); inside && (change.Action == Delete || change.Action == Retain) {
 			a.singletons[singleton] = true
 		}
 	}
+	if !before.Incomplete {
+		a.changing = changing
+	}
 	return a
+}
+
+// Changes reports whether the plan may change the objects of a node.
+func (a *Approval) Changes(node string) bool {
+	return a == nil || a.changing == nil || a.changing[a.keyOf(node)]
+}
+
+// ApproveDestroy returns the approval for deleting all objects of a snapshot.
+func ApproveDestroy(before Snapshot, protection Protection) *Approval {
+	a := Approve(before, Snapshot{}, protection)
+	a.deletesAny = before.Incomplete
+	return a
+}
+
+// Keeps reports whether the plan still has an object.
+func (a *Approval) Keeps(node string, ref artifact.Ref) bool {
+	return a == nil || a.wanted.has(a.keyOf(node), ref)
 }
 
 // Within returns the approval for the nodes of a singleton.
@@ -56,12 +86,12 @@ func (a *Approval) Allows(action Action, node string, ref artifact.Ref) bool {
 	if action.Destroys() && a.Protects(node, ref) {
 		return false
 	}
-	return a.named[action].has(a.keyOf(node), ref) || action == Adopt && a.adoptsAny
+	return a.named[action].has(a.keyOf(node), ref) || action == Delete && a.deletesAny
 }
 
 // AllowsLeaving reports whether the apply may stop using a singleton, which deletes it if it has no other consumer.
 func (a *Approval) AllowsLeaving(node string) bool {
-	return a == nil || a.within != "" || a.singletons[node]
+	return a == nil || a.within != "" || a.singletons[node] || a.deletesAny
 }
 
 // Protects reports whether prevent_deletion covers an object.

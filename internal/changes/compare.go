@@ -131,6 +131,9 @@ func (c *comparison) changesOf(node string) Set {
 		} else if change, differs := c.update(*p.old, p.now, recomputed); differs {
 			set = append(set, change)
 		}
+		if p.old != nil && !p.old.Unplanned && c.before.Incomplete && c.policyOf(node).adopts() {
+			set = append(set, changeOf(p.now, Adopt).inDoubt("if the unfinished apply did not"))
+		}
 	}
 	c.results[node] = set
 	return set
@@ -169,7 +172,7 @@ func (c *comparison) unknownNodes() Set {
 	var set Set
 	for _, node := range nodes {
 		change := Change{Node: node, Action: Create}
-		if existing := c.policyOf(node).Existing; existing == AdoptExisting || existing == RequireExisting {
+		if c.policyOf(node).adopts() {
 			change.Action = Adopt
 		}
 		set = append(set, change.inDoubt(decidedAtApply))

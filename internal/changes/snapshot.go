@@ -69,6 +69,8 @@ func (p Policy) IsDefault() bool {
 	return p.Deletion == "" && p.Existing == "" && !p.Recreate && !p.Rerun && !p.CreateOnly && len(p.IgnoreFields) == 0
 }
 
+func (p Policy) adopts() bool { return p.Existing == AdoptExisting || p.Existing == RequireExisting }
+
 // Existing says what is done about an unmanaged object that has the name. Empty means that the apply fails.
 type Existing string
 

@@ -36,7 +36,7 @@ func (c *comparison) update(old, now Object, recomputed []Field) (Change, bool) 
 	change := changeOf(now, Update)
 	change.Before, change.After = old.Manifest, now.Manifest
 	switch {
-	case c.before.Policies[old.Node].Existing == UseExisting && (rules.Existing == AdoptExisting || rules.Existing == RequireExisting):
+	case c.before.Policies[old.Node].Existing == UseExisting && rules.adopts():
 		change.Action = Adopt
 		return change.inDoubt("unless the instance created it"), true
 	case rules.CreateOnly:

@@ -20,7 +20,7 @@ var (
 	HookFailed       = define("HOOK_FAILED", "Hook failed", "A hook's command failed, or hooks are disabled.")
 	RolledBack       = define("ROLLED_BACK", "Rolled back", "The objects that a failed run had created were deleted.")
 	Resumed          = define("RESUMED", "Earlier objects were resumed", "A run found objects of an earlier create of the same instance, and went on with them.")
-	PrunedUnseen     = define("PRUNED_UNSEEN", "Objects outside the plan will be deleted", "The inventory has objects that the configuration lacks and the state never held, so the plan cannot show their deletion.")
+	PrunedUnseen     = define("PRUNED_UNSEEN", "Objects outside the plan will be deleted", "The inventory has objects that the configuration lacks and that no apply from this state has written.")
 	SharedMismatch   = define("SHARED_MISMATCH", "Consumers disagree", "The consumers of an object in a shared scope define it differently.")
 	DuplicateCreate  = define("DUPLICATE_INSTANCE", "Created twice", "Two resources of one run create the same instance or composition.")
 	ManagedElsewhere = define("MANAGED_ELSEWHERE", "Managed by another host", "An instance is managed by Terraform and the standalone command is asked to change it, or the other way round.")

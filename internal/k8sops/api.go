@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
@@ -45,9 +46,8 @@ type ApplyOptions struct {
 	Wait bool
 	// Rollback deletes what a failed run created. A cancelled run keeps it.
 	Rollback bool
-	// Changing, unless nil, lists the ids of the resources that the plan showed as
-	// changing. Another is never recreated, unless it reads what only an apply knows.
-	Changing []string
+	// Approval, unless nil, is what the plan named. Nothing else is deleted, recreated or adopted.
+	Approval *changes.Approval
 	// RunHook runs a hook. If it is nil, only hooks that are satisfied externally pass.
 	RunHook func(ctx context.Context, node string, hook policy.Hook) error
 	// Progress, if set, is told of each step, one call at a time.
@@ -88,6 +88,8 @@ type State struct {
 	// KnowsReadiness is false if the inventory is too old to say what the entries' own tests are.
 	KnowsReadiness bool     `json:"-"`
 	Objects        []Object `json:"objects"`
+	// Listed holds the objects that exist, those of its singletons too. Only a refresh sets it.
+	Listed []artifact.Listed `json:"-"`
 	// Drift is sorted by node. KRO's children have none: KRO repairs them.
 	Drift []artifact.Drift `json:"drift,omitempty"`
 	// Status is nil if the inventory was lost.
@@ -114,6 +116,8 @@ type Filter struct {
 // DeleteOptions tune Delete. Its time limit is that of the context.
 type DeleteOptions struct {
 	Caller
+	// Approval, unless nil, is what the plan named. If there is more to delete, nothing is.
+	Approval *changes.Approval
 	// Progress, if set, is told of each step, one call at a time.
 	Progress func(report.Event)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
@@ -50,7 +51,7 @@ func (e *Executor) apply(ctx context.Context, plan *artifact.Plan, options Apply
 	if err != nil {
 		return Result{}, err
 	}
-	e.applied.Add(plan, options.Changing)
+	e.applied.Add(plan, changingIDs(plan, options.Approval))
 	result := newApply(ctx, op, options, predicted, hooks).run(ctx)
 	if options.creates() {
 		lock.created = result.Token
@@ -72,6 +73,12 @@ func prepareApply(ctx context.Context, op *operation, options ApplyOptions) (pre
 			return predicted, err
 		}
 	}
+	if err := inventory.CheckSize(op.header, op.tracker.Intended(), predicted.declared); err != nil {
+		return predicted, err
+	}
+	if err := op.checkChildrenApproved(ctx, options.Approval); err != nil {
+		return predicted, err
+	}
 	return predicted, op.checkNewChildren(ctx)
 }
 
@@ -82,6 +89,7 @@ type apply struct {
 	// wait says that the run ends only when everything is ready.
 	wait     bool
 	rollback bool
+	approval *changes.Approval
 
 	writes      *writeHandler
 	shares      *shareHandler
@@ -90,13 +98,13 @@ type apply struct {
 }
 
 func newApply(ctx context.Context, op *operation, options ApplyOptions, predicted prediction, hooks hookHandler) *apply {
-	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback}
+	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback, approval: options.Approval}
 	_, inner := op.walker.Graph.Split()
 	// A hook that follows KRO's children cannot do without them.
 	a.wait = options.Wait || hooks.run != nil && slices.ContainsFunc(inner, func(n *walk.Node) bool { return n.Operation == artifact.Run })
 	a.journal = &inventory.Journal{Guard: op.executor.store.Guard(op.plan.Owner, op.stored), Tracker: op.tracker, Header: a.currentHeader}
 	a.definitions = &kro.Definitions{Checker: op.kro, Walker: op.walker, Timeouts: op.executor.Timeouts.KRO}
-	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted, options.Changing)
+	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted, options.Approval)
 	a.shares = &shareHandler{operation: op, journal: a.journal, options: options}
 	return a
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
@@ -108,11 +109,15 @@ resources:
 	f.mustReport(f.dryRun("spec: {mode: b}", "fixed"), diag.SeverityError, diag.ImmutableField, "data")
 	f.mustReport(f.dryRun(recreate, "fixed"), diag.SeverityWarning, diag.ImmutableField, "data")
 	f.refused("spec: {mode: b}", diag.ImmutableField)
-	f.options.Changing = []string{}
+	f.options.Approval = changes.Approve(changes.Snapshot{}, changes.Snapshot{}, changes.Protection{})
 	f.refused(recreate, diag.ImmutableField, "The plan did not say")
 	f.equal("UID", fixed, f.UID("ConfigMap", "fixed"))
 
-	f.options.Changing = []string{"fixed"}
+	planned := changes.Snapshot{
+		Objects:  []changes.Object{{Node: "fixed", Ref: artifact.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: f.Namespace, Name: "fixed"}}},
+		Policies: map[string]changes.Policy{"fixed": {Recreate: true}},
+	}
+	f.options.Approval = changes.Approve(planned, planned, changes.Protection{})
 	f.apply(recreate)
 	owner := f.Get("ConfigMap", "fixed").MustHave(".data.mode", "b").Field(".metadata.uid")
 	f.Get("ConfigMap", "child").MustHave(".metadata.uid", child).MustHave(".metadata.ownerReferences[*].uid", owner)

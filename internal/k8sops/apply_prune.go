@@ -27,10 +27,12 @@ func (a *apply) prune(ctx context.Context) bool {
 		}
 		return entry.Role == artifact.RoleGraphChild && !a.wait // KRO prunes it in its own time
 	})
-	if len(leaving) == 0 {
-		return true
+	leaving, kept, err := a.keepUnapproved(ctx, leaving)
+	if len(leaving) == 0 || err != nil {
+		a.reporter.Fail(err)
+		return err == nil
 	}
-	request := prune.Request{Entries: leaving, Staying: declared, Before: a.journal.BeforeDelete, Reason: "it has left the plan"}
+	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it has left the plan"}
 	return a.remove(ctx, request).Status == artifact.DeletionComplete
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
@@ -15,7 +16,7 @@ import (
 // say, and then the inventory. There are errors unless the result is complete.
 func (e *Executor) Delete(ctx context.Context, owner artifact.Owner, options DeleteOptions) (artifact.DeletionResult, diag.List) {
 	ctx, reporter := report.New(ctx, options.Progress)
-	result, err := e.delete(ctx, owner, options.Caller, reporter)
+	result, err := e.delete(ctx, owner, options.Caller, options.Approval, reporter)
 	if err != nil {
 		reporter.Fail(err)
 		result = artifact.DeletionResult{Version: artifact.DeletionVersion, Status: artifact.DeletionBlocked, Owner: owner}
@@ -28,7 +29,7 @@ func (e *Executor) deleteSingleton(ctx context.Context, stored *inventory.Stored
 	return problems
 }
 
-func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, reporter *report.Reporter) (artifact.DeletionResult, error) {
+func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, approval *changes.Approval, reporter *report.Reporter) (artifact.DeletionResult, error) {
 	lock, err := e.locks.acquire(ctx, owner)
 	if err != nil {
 		return artifact.DeletionResult{}, err
@@ -48,6 +49,9 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 			reporter.Add(diag.Warningf(diag.Superseded, "nothing of %s was deleted, as another state has created it since", owner).Fix("To delete it, destroy it there."))
 		}
 		return e.prune(ctx, toDelete, prune.Request{}, reporter), nil
+	}
+	if err := e.requireApproved(ctx, toDelete.Owner, toDelete.Entries, approval); err != nil {
+		return artifact.DeletionResult{}, err
 	}
 	guard := e.store.Guard(owner, stored)
 	if err := guard.BeginDeletion(ctx); err != nil {

@@ -11,10 +11,12 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // DryRun tells what the cluster would say to the objects that change, and
@@ -107,7 +109,7 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 		d.reporter.Add(problem)
 	}
 	d.walker.Walk(ctx, d.concerned(), walk.Pass{Handle: d.handle, Tolerate: func(n *walk.Node, err error) bool {
-		if !isPremature(err) {
+		if !isPremature(err) && (!d.isLeftToKRO(n) || report.Has(err, diag.ImmutableField)) {
 			d.walker.Report(ctx, walk.Failure{Node: n, Err: err})
 		}
 		return true
@@ -115,12 +117,17 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 	return ctx.Err()
 }
 
+// isLeftToKRO reports whether a node is in KRO's graph, of which a plan checks only the immutable fields.
+func (d *dryRun) isLeftToKRO(n *walk.Node) bool {
+	return d.purpose == checkPlan && d.plan.Compiler.Target == policy.KRO && (n.Operation == artifact.Observe || n.Operation == artifact.Read)
+}
+
 // concerned gives the nodes to check, and those that they read.
 func (d *dryRun) concerned() []*walk.Node {
 	needed := map[*walk.Node]bool{}
 	var nodes []*walk.Node
 	for _, n := range slices.Backward(d.walker.Graph.Nodes) {
-		if needed[n] || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff))) {
+		if needed[n] || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff) || (n.Role == artifact.RoleGraphChild && d.stored != nil))) {
 			nodes = append(nodes, n)
 			for _, producer := range n.Reads {
 				needed[producer] = true
@@ -139,14 +146,17 @@ func isPremature(err error) bool {
 
 // checkTakeovers looks at what a plan cannot show, as its state does not have it: the objects that KRO
 // would take, an instance that a create will take over, and what the first apply
-// after that, or after an import, will prune.
+// after that, or after an import, will prune. It also checks that the inventory will fit.
 func (d *dryRun) checkTakeovers(ctx context.Context) error {
 	inherits := d.stored != nil && (d.caller.creates() || d.caller.Imported)
-	if !inherits && d.walker.Graph.Node(artifact.InstanceID) == nil {
+	if !inherits && d.walker.Graph.Node(artifact.InstanceID) == nil && !d.plan.Known() {
 		return nil
 	}
 	// This also keeps an object that has moved to a node that was not walked from counting as pruned.
 	predicted, err := d.predict(ctx)
+	if err == nil && d.plan.Known() {
+		err = inventory.CheckSize(d.header, d.tracker.Intended(), predicted.declared)
+	}
 	if err == nil {
 		err = d.checkNewChildren(ctx)
 	}
@@ -165,8 +175,13 @@ func (d *dryRun) checkTakeovers(ctx context.Context) error {
 			toDelete = append(toDelete, change.Ref)
 		}
 	}
-	if len(toDelete) > 0 {
-		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "the apply will delete what %s has in the cluster and the configuration lacks: %s", d.plan.Owner, artifact.Enumerate(toDelete)).
+	// A create has no state in which to name them, so its apply leaves them. KRO does not.
+	deleter := "the apply"
+	if d.caller.creates() && d.plan.Compiler.Target == policy.Direct {
+		deleter = "the apply after this one"
+	}
+	if len(toDelete) > 0 && (d.caller.Imported || d.caller.Inherited == "") {
+		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "%s will delete what %s has in the cluster and the configuration lacks: %s", deleter, d.plan.Owner, artifact.Enumerate(toDelete)).
 			Fix("To keep an object, add it to the composition."))
 	}
 	return err

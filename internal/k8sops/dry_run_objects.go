@@ -117,6 +117,9 @@ func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object)
 		if len(fields.Changes(live, outcome.After)) > 0 {
 			outcome.Effect = write.Updated
 		}
+		if outcome.Effect == write.Updated && d.checked[n.ID] && !cluster.IsTerminating(live) {
+			err = write.CheckChild(ctx, d.executor.client, live, declared.Object(), kro.FieldManager, d.mode)
+		}
 	}
 	return step{write.Request{Declared: declared, Entry: n.Entry(declared.Ref())}, outcome}, err
 }

@@ -102,7 +102,7 @@ func (o *operation) awaitCreatorsEdit(ctx context.Context, n *walk.Node, edited 
 func (h *shareHandler) applySingleton(ctx context.Context, n *walk.Node, membership singleton.Membership) (cluster.Object, error) {
 	options := ApplyOptions{
 		Caller: asHolder(h.caller.Host, membership.Token), Wait: true,
-		Changing: keysWithin(n.ID, h.options.Changing), Progress: h.reporter.ProgressOf(n.ID),
+		Approval: h.options.Approval.Within(n.ID), Progress: h.reporter.ProgressOf(n.ID),
 	}
 	options.membership = &membership
 	if h.options.RunHook != nil {

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
@@ -26,8 +26,7 @@ type writeHandler struct {
 	journal     *inventory.Journal
 	definitions *kro.Definitions
 	predicted   prediction
-	// changing is ApplyOptions.Changing.
-	changing []string
+	approval    *changes.Approval
 	// fence is that of write.Request.
 	fence string
 	slots chan struct{}
@@ -38,9 +37,9 @@ type writeHandler struct {
 	resumed atomic.Bool
 }
 
-func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Journal, definitions *kro.Definitions, predicted prediction, changing []string) *writeHandler {
+func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Journal, definitions *kro.Definitions, predicted prediction, approval *changes.Approval) *writeHandler {
 	h := &writeHandler{
-		op: op, journal: journal, definitions: definitions, predicted: predicted, changing: changing,
+		op: op, journal: journal, definitions: definitions, predicted: predicted, approval: approval,
 		slots: make(chan struct{}, parallel.Limit), lasting: ctx,
 	}
 	if op.stored != nil && op.stored.Deleting != "" {
@@ -76,7 +75,8 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 		return nil, err
 	}
 	request.Fence = h.fence
-	request.Unplanned = h.changing != nil && !slices.Contains(h.changing, n.ID) && !expr.List(n.Inputs()...).HasComputed()
+	// An import is planned as one, and the pinned Secret may have been restored by hand.
+	request.Approve = approveWrite(h.approval, request.Entry, h.op.caller.Imported || n.Operation == artifact.Pin)
 	request.Remove = func() error { return h.deleteForRecreate(request.Entry) }
 	request.Before = func() error {
 		if err := check(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 )
 
@@ -16,6 +17,8 @@ type prediction struct {
 	values evaluate.Values
 	// complete holds the nodes whose fields are all noted in the tracker.
 	complete map[*walk.Node]bool
+	// declared holds the objects that the plan is sure to write, as far as they are known.
+	declared map[artifact.Key]fields.Declared
 	// namespace, if set, is the node that writes the inventory's Namespace, which is namespaceObject.
 	namespace       *walk.Node
 	namespaceObject cluster.Object
@@ -25,7 +28,7 @@ type prediction struct {
 // One write of the inventory can then go ahead of them all, and two nodes with
 // one identity are refused before anything is written.
 func (o *operation) predict(ctx context.Context) (prediction, error) {
-	p := prediction{values: evaluate.Values{}, complete: map[*walk.Node]bool{}}
+	p := prediction{values: evaluate.Values{}, complete: map[*walk.Node]bool{}, declared: map[artifact.Key]fields.Declared{}}
 	for _, n := range o.walker.Graph.Nodes {
 		named, value := o.predictNames(ctx, n, p.values)
 		if len(named) > 0 {
@@ -88,7 +91,8 @@ func (o *operation) predictFields(n *walk.Node, named []cluster.Object, p *predi
 	for i, object := range named {
 		ref := artifact.RefOf(object)
 		if evaluated {
-			o.tracker.IntendFields(ref, o.declare(n, result.Objects[i]))
+			p.declared[ref.Key()] = o.declare(n, result.Objects[i])
+			o.tracker.IntendFields(ref, p.declared[ref.Key()])
 		}
 		if evaluated && expr.IsConcrete(result.Objects[i]) {
 			object = result.Objects[i]

@@ -68,9 +68,14 @@ func (r refresh) run(ctx context.Context, owner artifact.Owner, caller Caller) (
 	if err != nil {
 		return state, err
 	}
+	state.Listed, err = r.listed(ctx, state, stored.Entries, caller.Known)
+	if err != nil {
+		return state, err
+	}
+	state.Drift = withoutLeftovers(state.Drift, stored.Entries)
 	for _, entry := range stored.Entries {
 		if entry.IsSingleton() {
-			if err := r.readSingleton(ctx, &state, entry); err != nil {
+			if err := r.readSingleton(ctx, &state, entry, caller.Known); err != nil {
 				return state, err
 			}
 		}
@@ -90,7 +95,9 @@ func (r refresh) withoutInventory(ctx context.Context, owner artifact.Owner, cal
 	if len(found.Entries) == 0 {
 		return State{}, err
 	}
-	return stateOf(found), err
+	state := stateOf(found)
+	state.Listed = listedOf(found.Entries)
+	return state, err
 }
 
 // readDrift adds the drift of the objects that we write to a state, and gives those objects.
@@ -145,7 +152,7 @@ func driftOf(ctx context.Context, owner artifact.Owner, entry artifact.Entry, li
 
 // readSingleton adds the drift of a singleton to its holder's state. The holder is
 // incomplete unless the singleton is there, finished, and as the holder asked for.
-func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact.Entry) error {
+func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact.Entry, known []artifact.Ref) error {
 	stored, record, err := r.executor.singletons.Read(ctx, entry.AsOwner())
 	if record == nil || record.Holders.ByID[state.Owner.ID()].Spec == "" {
 		state.Phase = artifact.PhaseIncomplete
@@ -157,9 +164,15 @@ func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact
 		state.Phase = artifact.PhaseIncomplete
 		return nil
 	}
-	shared, problems := r.executor.Refresh(ctx, stored.Owner, asHolder(stored.Host, stored.Token))
+	holder := asHolder(stored.Host, stored.Token)
+	holder.Known = known
+	shared, problems := r.executor.Refresh(ctx, stored.Owner, holder)
 	if shared.Phase == artifact.PhaseIncomplete {
 		state.Phase = artifact.PhaseIncomplete
+	}
+	for _, object := range shared.Listed {
+		object.Node = artifact.SingletonKey(entry.Node, object.Node)
+		state.Listed = append(state.Listed, object)
 	}
 	for _, drift := range shared.Drift {
 		drift.Node = artifact.SingletonKey(entry.Node, drift.Node)

@@ -108,13 +108,13 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, k
 	if problems.HasErrors() {
 		return failed, k8sops.Result{}, problems
 	}
-	var changing []string
-	if who.Token != "" && a.prior.Phase != artifact.PhaseIncomplete {
-		changing = a.wanted().Objects.Changed(a.prior.Objects)
+	before := a.prior
+	if who.Token == "" && who.Inherited == "" {
+		before = nil // what it has, if anything, is on another cluster
 	}
 	result, problems := s.cluster.Apply(ctx, a.deployment, k8sops.ApplyOptions{
 		Caller:   who,
-		Changing: changing,
+		Approval: before.Approval(a.wanted()),
 		Secrets:  secretsOf(a.config),
 		Wait:     a.config["wait"].IsNull() || a.config.Bool("wait"),
 		Rollback: a.config.Text("on_failure") == rollback,
@@ -187,6 +187,6 @@ func (s *session) remove(ctx context.Context, state *lifecycle.State) diag.List 
 	if problems := errorsOf(state.ReviewDestroy()); len(problems) > 0 {
 		return problems
 	}
-	_, problems = cluster.Delete(ctx, state.Owner(), k8sops.DeleteOptions{Caller: caller(state)})
+	_, problems = cluster.Delete(ctx, state.Owner(), k8sops.DeleteOptions{Caller: caller(state), Approval: state.DestroyApproval()})
 	return problems
 }

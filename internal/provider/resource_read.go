@@ -64,7 +64,7 @@ func (s *session) refresh(ctx context.Context, prior *lifecycle.State) (*lifecyc
 	}
 	state, found := lifecycle.Refreshed(prior, lifecycle.Observation{
 		Found: live.Found, Token: live.Token, Digest: live.CompiledArtifact,
-		Finished: live.Phase != artifact.PhaseIncomplete, Drift: live.Drift,
+		Finished: live.Phase != artifact.PhaseIncomplete, Drift: live.Drift, Listed: live.Listed,
 	})
 	return state, live, append(problems, found...)
 }

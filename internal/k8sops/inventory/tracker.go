@@ -161,6 +161,16 @@ func (t *Tracker) RecordChildren() {
 	}
 }
 
+// MarkLeftover notes that an object from before the run has left the plan, and stays all the same.
+func (t *Tracker) MarkLeftover(ref artifact.Ref) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if entry, listed := t.earlier[ref.Key()]; listed {
+		entry.Leftover = true
+		t.earlier[ref.Key()] = entry
+	}
+}
+
 // Drop takes an object out of the inventory.
 func (t *Tracker) Drop(ref artifact.Ref) {
 	t.mu.Lock()

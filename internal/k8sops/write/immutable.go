@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -59,6 +60,9 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, names string
 	if remedy := w.whyNotRecreate(live, standing); remedy != (diag.Text{}) {
 		return diag.Errorf(diag.ImmutableField, "%s of %s cannot be changed in place", names, ref).Fix("%s", remedy)
 	}
+	if err := w.approve(changes.Replace); err != nil {
+		return err
+	}
 	if err := w.checkSuccessor(ctx); err != nil {
 		return err
 	}
@@ -99,10 +103,8 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Tex
 	kind, lifecycle := w.Entry.GroupKind(), w.Entry.Lifecycle
 	whenDeleted, _ := pvcRetention.Get(live)
 	switch {
-	case kinds.IsNamespace(kind), kinds.IsCRD(kind), kinds.IsRGD(kind), w.Entry.Role == artifact.RoleInstance:
-		return diag.Textf(undo + "It is never recreated, as other objects would go with it.")
-	case kinds.IsPVC(kind), kind == kinds.PV:
-		return diag.Textf(undo + "It is never recreated, as its data would be lost.")
+	case kinds.IsNeverRecreated(kind), w.Entry.Role == artifact.RoleInstance:
+		return diag.Textf(undo + "It is never recreated, as its data would be lost, or other objects would go with it.")
 	case kind == kinds.StatefulSet && whenDeleted == "Delete":
 		return diag.Textf(undo+"Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with %s = %q.", pvcRetention, "Retain")
 	case w.verdict.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
@@ -116,8 +118,6 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Tex
 			Provider: `set immutable_field_policy = "recreate" for it in apply_overrides`,
 			CLI:      "give --apply-override " + w.Entry.Node + ".immutable_field_policy=recreate",
 		})
-	case w.Unplanned:
-		return diag.Textf("The plan did not say that the object would be recreated, so it was left as it is. Plan again.")
 	}
 	return diag.Text{}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -68,7 +69,7 @@ func (w *writer) mayAdopt(ctx context.Context) (standing, error) {
 		return 0, diag.Errorf(diag.ObjectExists, "%s exists and is not ours", ref).
 			Fix(`To take it over, set lifecycle = { creation = "adopt" } on the resource, or %s. It was not changed.`, policy.PatchExisting)
 	}
-	return takenOver, nil
+	return takenOver, w.approve(changes.Adopt)
 }
 
 // unlessEarlierStep makes a dry run only warn of a refusal that another instance may lift earlier in the same apply.
@@ -90,26 +91,26 @@ func (w *writer) spec() string {
 }
 
 // agree refuses a change that the object's other holders have not made.
-func (w *writer) agree(changes []expr.Path) error {
+func (w *writer) agree(changed []expr.Path) error {
 	holders, definesSingleton := w.verdict.Live.Holders, w.Entry.Lifecycle.DefinesSingleton()
 	if !w.verdict.Relation.IsWritable() && !w.verdict.Live.ListsHolders {
 		holders = ownership.Holders{}
 	}
 	spec, accepted := holders.Consider(ownership.Proposal{
-		ID: w.Owner.ID(), Spec: w.spec(), LastSpec: w.Entry.Written.Definition, Changes: len(changes) > 0, CreatorOnly: definesSingleton,
+		ID: w.Owner.ID(), Spec: w.spec(), LastSpec: w.Entry.Written.Definition, Changes: len(changed) > 0, CreatorOnly: definesSingleton,
 	})
 	w.agreed = spec
 	switch {
 	case accepted:
 		return nil
 	case definesSingleton:
-		differences := make([]string, len(changes))
-		for i, path := range changes {
+		differences := make([]string, len(changed))
+		for i, path := range changed {
 			differences[i] = path.String()
 		}
 		return w.unlessEarlierStep(artifact.SingletonMismatch(w.Entry.String(), holders.Creator, differences))
 	}
-	return w.unlessEarlierStep(diag.Errorf(diag.SharedMismatch, "%s is shared with %s, and this definition would change %s", w.Entry.Ref, strings.Join(w.verdict.Others, ", "), artifact.Enumerate(changes)).
+	return w.unlessEarlierStep(diag.Errorf(diag.SharedMismatch, "%s is shared with %s, and this definition would change %s", w.Entry.Ref, strings.Join(w.verdict.Others, ", "), artifact.Enumerate(changed)).
 		Fix(`Give it the same definition in all instances that share it, or set management = "cooperative" to share it with different ones. It was not changed.`))
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -42,8 +43,8 @@ type Request struct {
 	Policy   policy.Apply
 	// Content, for a Job with rerun, is the digest by which it is told from its last run.
 	Content string
-	// Unplanned forbids recreating the object, as the plan did not say so.
-	Unplanned bool
+	// Approve, if set, is asked before the object is replaced or adopted, and stops that by failing.
+	Approve func(changes.Action) error
 	// Fence, if set, is a new value for ownership.FenceAnnotation, and so forces a write.
 	Fence string
 	Mode  Mode
@@ -137,6 +138,13 @@ func (w *writer) first(ctx context.Context) (live cluster.Object, done bool, err
 		return nil, true, refusal
 	}
 	return live, false, err
+}
+
+func (w *writer) approve(action changes.Action) error {
+	if w.Approve == nil {
+		return nil
+	}
+	return w.Approve(action)
 }
 
 // sends reports whether an object goes to the server at all.

@@ -59,6 +59,12 @@ func (s *State) Approval(wanted Wanted) *changes.Approval {
 	return changes.Approve(before, wanted.Snapshot, changes.Protect(wanted.Protected, before, wanted.Snapshot))
 }
 
+// DestroyApproval is Approval for a delete.
+func (s *State) DestroyApproval() *changes.Approval {
+	before := s.Snapshot()
+	return changes.ApproveDestroy(before, changes.Protect(s.Protected, before))
+}
+
 // refusals are the errors of a dry run that the apply reports too, before the object is changed.
 var refusals = []diag.Code{diag.WriteRefused, diag.ImmutableField, diag.ObjectExists, diag.FieldConflict, diag.SharedMismatch, diag.KindTaken}
 

@@ -122,11 +122,11 @@ func (s *State) InCluster() bool { return s != nil && s.Record.Cluster != "" }
 
 // Snapshot returns the objects as the last apply and refresh left them. A nil state has none.
 func (s *State) Snapshot() changes.Snapshot {
-	if s == nil || len(s.Objects) == 0 {
+	if s == nil {
 		return changes.Snapshot{}
 	}
 	snapshot := s.Objects.Snapshot(s.Details, s.Owner().Namespace, changes.Snapshot{})
-	snapshot.Incomplete = s.Phase == artifact.PhaseIncomplete
+	snapshot.Incomplete, snapshot.AllUnknown = s.Phase == artifact.PhaseIncomplete, false
 	return snapshot
 }
 
