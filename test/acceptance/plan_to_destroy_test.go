@@ -204,8 +204,8 @@ func TestDocumentedExampleIsCreatedUpdatedAndImported(t *testing.T) {
 				PostApplyFunc: func() { k.Get("Deployment", "shop").MustHave(".spec.template.spec.containers[0].image", "nginx:1.28") },
 			}, {
 				ResourceName: address, ImportState: true, ImportStateId: id, ImportStateVerify: true,
-				// These two come from the configuration, with the update that follows an import.
-				ImportStateVerifyIgnore: []string{"spec", "objects"},
+				// These come from the configuration, with the update that follows an import.
+				ImportStateVerifyIgnore: []string{"spec", "objects", "object_details"},
 			}},
 			CheckDestroy: func(*terraform.State) error {
 				e.mustBeGone(t, k)

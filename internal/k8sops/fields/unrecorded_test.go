@@ -33,7 +33,7 @@ spec: {containers: [{name: main, env: [%s]}], %s}`, env, rest), &object); err !=
 	live := pod(both, "dnsPolicy: ClusterFirst, nodeName: node")
 	recordOf := func(env string) artifact.Written {
 		written := pod(env, "")
-		return artifact.Written{Manager: "custom", Fields: fields.Declare(written, nil, nil).Record(written, "custom", false)}
+		return artifact.Written{Manager: "custom", Fields: fields.Declare(written, nil, nil).Record(written, "custom", fields.Basis{})}
 	}
 	for name, test := range map[string]struct {
 		last artifact.Written
