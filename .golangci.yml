@@ -173,7 +173,7 @@ linters:
         executor-internals:
           files: ["**/internal/{provider,cli}/**", "!$test"]
           list-mode: lax
-          allow: [github.com/typekro/terraform-provider-typekro/internal/k8sops/connection]
+          allow: [github.com/typekro/terraform-provider-typekro/internal/k8sops/connection, github.com/typekro/terraform-provider-typekro/internal/k8sops/report]
           deny:
             - {pkg: github.com/typekro/terraform-provider-typekro/internal/k8sops/, desc: a host uses only the API types of k8sops and runs operations through engine}
         everywhere:

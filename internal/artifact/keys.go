@@ -10,7 +10,7 @@ import (
 // KeyPrefix starts every label and annotation that we put on an object.
 const KeyPrefix = "typekro.io/"
 
-// SecretVersionsAnnotation, on a pinned Secret, is a JSON object from each
+// SecretVersionsAnnotation is, on a pinned Secret, a JSON object from each
 // sensitive input to the version at which its value was pinned.
 const SecretVersionsAnnotation = KeyPrefix + "secret-versions"
 

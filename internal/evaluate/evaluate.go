@@ -4,6 +4,7 @@ package evaluate
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -96,9 +97,7 @@ func (e Evaluator) Node(resource *artifact.Resource, template *expr.Value, sourc
 	if err != nil {
 		return result, err
 	}
-	for id, variable := range variables {
-		result.Scope[id] = variable
-	}
+	maps.Copy(result.Scope, variables)
 	if err := result.activate(resource.Activation); err != nil || result.Activity >= Unknown || template == nil {
 		return result, err
 	}

@@ -354,7 +354,7 @@ func (h *history) drawFields(shape tree, by author) any {
 		}
 		name, value := strings.TrimRight(key, "?!"), h.draw(shape[key], by)
 		if items, isList := fields[name].([]any); isList && value != nil {
-			value = append(items, value.([]any)...)
+			value = slices.Concat(items, value.([]any))
 		}
 		if value != nil {
 			fields[name] = value

@@ -54,7 +54,7 @@ func childOf(owner artifact.Owner) texts {
 type evidence int
 
 const (
-	nothing evidence = iota
+	_ evidence = iota // nothing
 	// managedByUs: the object's managedFields name our manager.
 	managedByUs
 	// named: the inventory or the state names it.

@@ -29,7 +29,9 @@ resources = {
 		mustHaveHealth := func(want string) {
 			a.t.Helper()
 			var listed struct{ Items []struct{ Health string } }
-			var shown struct{ Item struct{ Health, Phase string } }
+			var shown struct {
+				Item struct{ Health, Phase string }
+			}
 			a.Standalone("list", "-n", a.k.Namespace, "-o", "json").MustSucceed().Decode(&listed)
 			a.Standalone("status", a.kind+"/shop", "-n", a.k.Namespace, "-o", "json").MustSucceed().Decode(&shown)
 			if len(listed.Items) != 1 || listed.Items[0].Health != want || shown.Item.Health != want || shown.Item.Phase != "ready" {

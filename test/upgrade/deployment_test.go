@@ -106,7 +106,7 @@ func (d *deployment) snapshot() snapshot {
 			}
 		}
 	}
-	for _, kind := range strings.Fields("ConfigMap Secret Service ServiceAccount Role RoleBinding PersistentVolumeClaim Deployment ReplicaSet Job Pod") {
+	for kind := range strings.FieldsSeq("ConfigMap Secret Service ServiceAccount Role RoleBinding PersistentVolumeClaim Deployment ReplicaSet Job Pod") {
 		add(d.kube, kind, "")
 	}
 	// Kubernetes puts these two in every namespace.

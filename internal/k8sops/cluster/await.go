@@ -16,7 +16,6 @@ import (
 // once and after each change, until check is done or fails. It may skip states and
 // repeat one, but never shows one older than our own last write.
 //
-
 // Waiters share a watch by resource and namespace, and poll while it is broken or
 // not allowed. Transient errors are retried. When the context ends, errors.Is
 // finds its error in the one returned.

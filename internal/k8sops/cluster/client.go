@@ -1,7 +1,6 @@
 // Package cluster is the client of one Kubernetes cluster: discovery, reads,
 // writes and waits, with retries and typed errors.
 //
-
 // An object is its group, kind, namespace and name. Reads and deletes use another
 // served version if the one asked for is gone; other writes never do. A read
 // gives nil only when the server said that the object or its kind is not there.
