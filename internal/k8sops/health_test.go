@@ -58,6 +58,9 @@ func TestAMissedDeadlineFromBeforeTheRunGetsTimeToClear(t *testing.T) {
 		stuck := fmt.Sprintf("spec: {image: %q}", testcluster.ImageNeverReady)
 		f.define(deploymentWithDeadline)
 		f.equal("health of the apply", readiness.Failed, f.refused(stuck, diag.ObjectFailed, "ProgressDeadlineExceeded").Health)
+		// A deadline this short can pass before the Pod is made, which then counts as progress for another second.
+		f.AwaitField("Deployment", "web", ".status.updatedReplicas", "1")
+		f.AwaitField("Deployment", "web", `.status.conditions[?(@.type=="Progressing")].reason`, "ProgressDeadlineExceeded")
 		f.equal("health", readiness.Failed, f.refresh().Health)
 
 		// If nothing cures it, it counts after all.

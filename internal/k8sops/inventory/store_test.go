@@ -150,8 +150,8 @@ func TestWhatIsNotOurInventoryIsRefusedAndLeftAlone(t *testing.T) {
 		phrase string
 	}{
 		"unmanaged":      {"metadata: {labels: null}", diag.InventoryTaken, "typekro.io/inventory"},
-		"newer label":    {"{metadata: {labels: {typekro.io/inventory: '2'}}, data: null}", diag.InventoryUnreadable, "Upgrade"},
-		"newer document": {`data: {inventory.json: '{"version": 2, "entries": 7}'}`, diag.InventoryUnreadable, "Upgrade"},
+		"newer label":    {"{metadata: {labels: {typekro.io/inventory: '99'}}, data: null}", diag.InventoryUnreadable, "Upgrade"},
+		"newer document": {`data: {inventory.json: '{"version": 99, "entries": 7}'}`, diag.InventoryUnreadable, "Upgrade"},
 		"cut short":      {`data: {inventory.json: '{"version": 1, "ent'}`, diag.InventoryUnreadable, "damaged"},
 		"emptied":        {`data: {inventory.json: '{}'}`, diag.InventoryUnreadable, "damaged"},
 		"not gzip":       {"{data: null, binaryData: {inventory.json.gz: AAAA}}", diag.InventoryUnreadable, "damaged"},
