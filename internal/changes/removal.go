@@ -84,7 +84,7 @@ func (c *comparison) removal(object Object, successors successors) Change {
 	was := c.before.Policies[object.Node]
 	singleton, inSingleton := singletonOf(object.Node)
 	switch {
-	case was.Deletion == policy.Retain, c.after.Policies[object.Node].Deletion == policy.Retain:
+	case was.Deletion.OrRetain(c.after.Policies[object.Node].Deletion) == policy.Retain:
 		change.Action = Retain
 	case successors.external[ExternalID(object.Ref, c.before.Namespace)]:
 		change.Action, change.Reason = Retain, "because the composition still reads it"

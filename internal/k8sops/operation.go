@@ -192,8 +192,10 @@ func (o *operation) partition() (declared, stale []artifact.Entry) {
 	}
 	declared, stale = o.tracker.Partition()
 	for i, entry := range stale {
-		if n := o.walker.Graph.Node(entry.Node); read[entry.Key()] || n != nil && n.Writes() && n.Lifecycle.Deletion == policy.Retain {
+		if n := o.walker.Graph.Node(entry.Node); read[entry.Key()] {
 			stale[i].Lifecycle.Deletion = policy.Retain
+		} else if n != nil && n.Writes() {
+			stale[i].Lifecycle.Deletion = entry.Lifecycle.Deletion.OrRetain(n.Lifecycle.Deletion)
 		}
 	}
 	return declared, stale

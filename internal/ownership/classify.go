@@ -81,15 +81,12 @@ func Classify(live map[string]any, claim Claim) (Verdict, error) {
 		return Verdict{Relation: Unproven, Deletion: claim.Entry.Lifecycle.Deletion}, err
 	}
 	v := Verdict{
-		Live: annotations, Holder: cmp.Or(annotations.Holders.Creator, kroParent(live)), Others: annotations.Holders.Others(claim.Owner.ID()),
-		Deletion: claim.Entry.Lifecycle.Deletion,
+		Live: annotations, Holder: cmp.Or(annotations.Holders.Creator, KROParent(live)), Others: annotations.Holders.Others(claim.Owner.ID()),
+		Deletion: claim.Entry.Lifecycle.Deletion.OrRetain(annotations.Deletion),
 	}
 	v.Relation = claim.relationTo(live, v)
 	// A killed run may have annotated what it adopted, and not recorded that.
 	v.Adopted = claim.Entry.Adopted || annotations.Adopted || v.Relation == Released
-	if annotations.Deletion == policy.Retain {
-		v.Deletion = policy.Retain
-	}
 	return v, nil
 }
 
@@ -171,11 +168,11 @@ func (c Claim) ForLeaving(v Verdict) Annotations {
 
 // IsKROChild reports whether KRO has an object as a child of the instance, and so will delete it.
 func IsKROChild(object map[string]any, owner artifact.Owner) bool {
-	return kroParent(object) == owner.ID()
+	return KROParent(object) == owner.ID()
 }
 
-// kroParent gives the ID of the instance that KRO has an object as a child of, or "".
-func kroParent(object map[string]any) string {
+// KROParent gives the ID of the instance that KRO has an object as a child of, or "".
+func KROParent(object map[string]any) string {
 	labels := metadataOf(object).GetLabels()
 	if labels[artifact.KROPartOfLabel] == "" || labels[artifact.KROInstanceNameLabel] == "" {
 		return ""

@@ -48,6 +48,14 @@ const (
 // Values lists the deletion policies.
 func (Deletion) Values() []Deletion { return []Deletion{Delete, Retain, DeleteWhenUnused} }
 
+// OrRetain combines two policies for one object: retain wins, and otherwise d holds.
+func (d Deletion) OrRetain(other Deletion) Deletion {
+	if other == Retain {
+		return Retain
+	}
+	return d
+}
+
 // Evidence names what proves that an object is unused.
 type Evidence string
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Entries holds entries by their objects' identities.
@@ -225,10 +224,8 @@ func (t *Tracker) Entries() []artifact.Entry {
 	entries := maps.Clone(t.earlier)
 	for key, entry := range entries {
 		// The wish to keep an object counts even if the run fails before its turn.
-		if t.intended[key].Lifecycle.Deletion == policy.Retain {
-			entry.Lifecycle.Deletion = policy.Retain
-			entries[key] = entry
-		}
+		entry.Lifecycle.Deletion = entry.Lifecycle.Deletion.OrRetain(t.intended[key].Lifecycle.Deletion)
+		entries[key] = entry
 	}
 	return t.withOutcomes(entries)
 }

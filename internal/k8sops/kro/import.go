@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -29,15 +30,14 @@ func FindUnmanaged(ctx context.Context, client *cluster.Client, owner artifact.O
 		return artifact.Inventory{}, err
 	}
 	entry.Ref = artifact.RefOf(live)
-	labels := cluster.Meta(live).GetLabels()
-	if parent := labels[artifact.KROInstanceNameLabel]; parent != "" {
-		return artifact.Inventory{}, diag.Errorf(diag.ObjectExists, "%s is a child of %s %s, and KRO would undo any change to it", entry.Ref, labels[artifact.KROInstanceKindLabel], parent).
+	if parent := ownership.KROParent(live); parent != "" {
+		return artifact.Inventory{}, diag.Errorf(diag.ObjectExists, "%s is a child of %s, and KRO would undo any change to it", entry.Ref, parent).
 			Fix("Import that instance instead.")
 	}
 	if owner.IsDefinition() {
 		owner.APIVersion, owner.Kind = artifact.InstanceKind(live).ToAPIVersionAndKind()
 	} else {
-		owner.APIVersion, owner.Composition = entry.APIVersion, labels[artifact.KROGraphLabel]
+		owner.APIVersion, owner.Composition = entry.APIVersion, cluster.Meta(live).GetLabels()[artifact.KROGraphLabel]
 	}
 	if owner.Composition == "" {
 		return artifact.Inventory{}, nil // KRO does not run it

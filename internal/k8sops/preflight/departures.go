@@ -100,7 +100,7 @@ func keysOf(rgd cluster.Object, field string) []artifact.Key {
 // childrenOf lists the objects of one node, of all instances, that KRO may prune.
 func (c *Checker) childrenOf(ctx context.Context, rgd cluster.Object, id string, template artifact.Ref) ([]artifact.Ref, error) {
 	kind := artifact.InstanceKind(rgd)
-	marks := labels.Set{artifact.KROInstanceGroupLabel: kind.Group, artifact.KROInstanceKindLabel: kind.Kind, artifact.KRONodeLabel: id}
-	children, err := c.client.ListMetadata(ctx, cluster.Selection{APIVersion: template.APIVersion, Kind: template.Kind, Labels: marks.String() + "," + artifact.KROPartOfLabel})
+	selector := labels.Set{artifact.KROInstanceGroupLabel: kind.Group, artifact.KROInstanceKindLabel: kind.Kind, artifact.KRONodeLabel: id}
+	children, err := c.client.ListMetadata(ctx, cluster.Selection{APIVersion: template.APIVersion, Kind: template.Kind, Labels: selector.String() + "," + artifact.KROPartOfLabel})
 	return refsOf(children), err
 }

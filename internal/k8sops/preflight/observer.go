@@ -16,6 +16,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
 // observer runs graphs against the cluster. It reads each object once, and keeps the first error.
@@ -42,8 +43,7 @@ func (o *observer) get(ctx context.Context, ref artifact.Ref) cluster.Object {
 
 // isChild reports whether KRO would prune an object that an instance no longer has.
 func (o *observer) isChild(ctx context.Context, ref artifact.Ref, instance cluster.Object) bool {
-	marks := cluster.Meta(o.get(ctx, ref)).GetLabels()
-	return marks[artifact.KROInstanceIDLabel] == cluster.UID(instance) && marks[artifact.KROPartOfLabel] != ""
+	return ownership.IsKROChild(o.get(ctx, ref), artifact.RefOf(instance).AsOwner())
 }
 
 func (o *observer) pass(ctx context.Context, graph *compiled, instance cluster.Object) outcome {

@@ -79,9 +79,9 @@ func TestANamespaceBlocksAndKeepsTheInventory(t *testing.T) {
 		want    string
 	}{
 		"unknown origin": {func(f *fixture) {
-			f.Apply(configMap("stray", ownedByUnservedKind))
-			f.t.Cleanup(func() { f.Delete("ConfigMap", "stray") })
-		}, diag.OwnershipUnproven, "stray (owned by Ghost g"},
+			f.Apply(configMap("orphan", ownedByUnservedKind))
+			f.t.Cleanup(func() { f.Delete("ConfigMap", "orphan") })
+		}, diag.OwnershipUnproven, "orphan (owned by Ghost g"},
 		"unreadable kind": {inject(faultproxy.Resource("secrets"), faultproxy.Forbidden), diag.ContentsUnknown, "cannot list secrets"},
 		"dead API":        {inject(batchAPI, faultproxy.Status(http.StatusNotFound, "")), diag.ContentsUnknown, "batch/v1"},
 	} {

@@ -122,9 +122,10 @@ func newDeletion(client *cluster.Client, request Request) *deletion {
 // merge takes in a second entry for the same object. The more careful deletion policy wins.
 func (t *task) merge(entry artifact.Entry) {
 	t.Adopted = t.Adopted || entry.Adopted
-	if t.Lifecycle.Deletion == policy.Delete || entry.Lifecycle.Deletion == policy.Retain {
+	if t.Lifecycle.Deletion == policy.Delete {
 		t.Lifecycle = entry.Lifecycle
 	}
+	t.Lifecycle.Deletion = t.Lifecycle.Deletion.OrRetain(entry.Lifecycle.Deletion)
 }
 
 func concernsUs(entry artifact.Entry) bool {
