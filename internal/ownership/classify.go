@@ -171,10 +171,15 @@ func IsKROChild(object map[string]any, owner artifact.Owner) bool {
 	return KROParent(object) == owner.ID()
 }
 
+// IsInApplySet reports whether an object has the label by which KRO finds what to prune.
+func IsInApplySet(object map[string]any) bool {
+	return metadataOf(object).GetLabels()[artifact.KROPartOfLabel] != ""
+}
+
 // KROParent gives the ID of the instance that KRO has an object as a child of, or "".
 func KROParent(object map[string]any) string {
 	labels := metadataOf(object).GetLabels()
-	if labels[artifact.KROPartOfLabel] == "" || labels[artifact.KROInstanceNameLabel] == "" {
+	if !IsInApplySet(object) || labels[artifact.KROInstanceNameLabel] == "" {
 		return ""
 	}
 	return artifact.Owner{

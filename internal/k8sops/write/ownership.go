@@ -36,7 +36,7 @@ func (w *writer) classify(ctx context.Context, live cluster.Object) (standing, e
 	if err != nil {
 		return 0, err
 	}
-	if w.Entry.Role == artifact.RoleHoistedNamespace && ownership.KROParent(live) != "" {
+	if w.Entry.Role == artifact.RoleHoistedNamespace && ownership.IsInApplySet(live) {
 		return 0, artifact.HoistRefused(w.Entry.Ref)
 	}
 	result := ours
