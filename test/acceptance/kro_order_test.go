@@ -100,9 +100,9 @@ resources = {
 	a.ApplyFails().MustHaveError(diag.ObjectFailed, `"migration"`, "Job "+a.k.Namespace+"/migration-one")
 	a.k.MustBeGone("ConfigMap", "app")
 
-	// A Job's template is immutable, so KRO could try for ever.
+	// A Job's template is immutable, so KRO would try for ever.
 	a.edit(cluster.ImageFails, "migration:2")
-	a.ApplyFails("OBJECT_FAILED", "field is immutable")
+	a.PlanFails().MustHaveError(diag.ImmutableField, "spec.template", "Job "+a.k.Namespace+"/migration-one")
 
 	a.edit(`"one"`, `"two"`)
 	a.Apply()

@@ -1,11 +1,14 @@
 package acceptance
 
 import (
+	"errors"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
@@ -25,8 +28,17 @@ func TestTheProviderLogsEachWriteWaitAndRetryWithItsReason(t *testing.T) {
 	proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("typekro-gated-shop")), Times: 1, Fault: faultproxy.LostReply})
 	g.Connect(proxy.Config())
 	log := g.Trace()
-	g.block()
-	g.ApplyFails("TIMED_OUT")
+	g.edit("gated = false", "gated = true")
+	run := g.StartApply()
+	g.k.Await("ConfigMap", "first")
+	kube.Eventually(t, func() error {
+		if !strings.Contains(log(), "waiting:") {
+			return errors.New("the apply has not logged a wait")
+		}
+		return nil
+	})
+	g.k.Patch("ConfigMap", "first", "metadata: {labels: {open: 'yes'}}")
+	run.Wait().MustSucceed()
 	mustLog(t, log(), `writing:.*object="ConfigMap \S+/first"`, `writing:.*reason=`, `waiting:.*reason=.*ready_when`, `retrying:.*reason=`)
 }
 
