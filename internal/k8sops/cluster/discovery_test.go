@@ -44,7 +44,13 @@ func TestAKindComesChangesItsVersionAndGoes(t *testing.T) {
 	f.kube.Apply(strings.Replace(widget.CRD, "served: true", "served: false", 1) +
 		strings.NewReplacer("name: v1", "name: v2", "storage: true", "storage: false").Replace(version))
 	awaitServed(widget.APIVersion, false)
-	awaitServed(widget.Group+"/v2", true)
+	// The list of a group's versions follows a moment after the versions themselves.
+	kube.Eventually(t, func() error {
+		if served, err := newTestClient(t, f.shared.Config()).ResolveAnyVersion(ctx, widget.APIVersion, widget.Kind); served.APIVersion != widget.Group+"/v2" {
+			return fmt.Errorf("served as %v (%w)", served, err)
+		}
+		return nil
+	})
 	if live := must(f.Get(ctx, ref))(t); UID(live) != uid || live["apiVersion"] != widget.Group+"/v2" {
 		t.Errorf("with its version gone the object is %v", live)
 	}

@@ -4,9 +4,13 @@ import (
 	"archive/zip"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
 // exitChanges is plan's detailed exit code for a plan that is not empty.
@@ -39,11 +43,22 @@ func (w *Workspace) PlanFails(phrases ...string) Result {
 	return w.Run("plan").MustFail(phrases...)
 }
 
-// MustBeQuiet plans, and requires no change and no warning.
+// settlingTime is how long controllers get to finish with an instance.
+const settlingTime = time.Minute
+
+// MustBeQuiet plans, and requires no change and no warning. An instance that a controller
+// is still working on is not ready for a moment, so a plan with only that warning is repeated.
 func (w *Workspace) MustBeQuiet() {
 	w.t.Helper()
-	if plan := w.Plan(); plan.HasChanges() || plan.Warnings() != nil {
-		w.t.Fatalf("want a plan with no change and no warning: %s", plan)
+	isAboutHealth := func(warning string) bool { return strings.Contains(warning, string(diag.InstanceNotReady)) }
+	for deadline := time.Now().Add(settlingTime); ; {
+		plan := w.Plan()
+		if plan.HasChanges() || len(slices.DeleteFunc(plan.Warnings(), isAboutHealth)) > 0 || time.Now().After(deadline) {
+			w.t.Fatalf("want a plan with no change and no warning: %s", plan)
+		}
+		if plan.Warnings() == nil {
+			return
+		}
 	}
 }
 
