@@ -14,7 +14,7 @@ func (t *Term) IsAbsent() bool { return t.IsNull() || t.IsCall("omit") }
 
 // MayBeAbsent reports whether null or omit() is among the results that t chooses from.
 func (t *Term) MayBeAbsent() (absent bool) {
-	t.mapResults(func(result *Term) *Term {
+	t.MapResults(func(result *Term) *Term {
 		absent = absent || result.IsAbsent()
 		return result
 	})
@@ -23,7 +23,7 @@ func (t *Term) MayBeAbsent() (absent bool) {
 
 // OrEmpty returns t as a dyn that gives empty where t would leave its field out, as an empty optional does too.
 func (t *Term) OrEmpty(empty *Term) *Term {
-	return Dyn(t.mapResults(func(result *Term) *Term {
+	return Dyn(t.MapResults(func(result *Term) *Term {
 		switch {
 		case result.IsAbsent():
 			return Dyn(empty)
@@ -35,8 +35,8 @@ func (t *Term) OrEmpty(empty *Term) *Term {
 	}))
 }
 
-// mapResults replaces each term whose value t may hand on as its own.
-func (t *Term) mapResults(replace func(*Term) *Term) *Term {
+// MapResults replaces each term whose value t may hand on as its own.
+func (t *Term) MapResults(replace func(*Term) *Term) *Term {
 	var first int
 	switch {
 	case t.IsCall("dyn") && len(t.Args) == 1:
@@ -50,7 +50,7 @@ func (t *Term) mapResults(replace func(*Term) *Term) *Term {
 	rebuilt := *t
 	rebuilt.Args = slices.Clone(t.Args)
 	for i := first; i < len(t.Args); i++ {
-		rebuilt.Args[i] = t.Args[i].mapResults(replace)
+		rebuilt.Args[i] = t.Args[i].MapResults(replace)
 	}
 	return &rebuilt
 }

@@ -20,6 +20,30 @@ func (t *Term) IsOptional() bool {
 	}
 }
 
+// AsOptional returns an optional that is empty where t gives null or an empty one, and whether t may do so.
+func (t *Term) AsOptional() (_ *Term, mayBeEmpty bool) {
+	switch {
+	case t.IsNull():
+		return Call("optional.none"), true
+	case t.IsCall(operators.Conditional):
+		yes, first := t.Args[1].AsOptional()
+		no, second := t.Args[2].AsOptional()
+		return t.withArgs(t.Args[0], yes, no), first || second
+	case t.IsOptional():
+		return t, !t.IsCall("optional.of")
+	case t.IsCall("dyn") && len(t.Args) == 1:
+		inner, mayBeEmpty := t.Args[0].AsOptional()
+		return Dyn(inner), mayBeEmpty
+	case t.IsCall("cel.bind") && len(t.Args) == 3:
+		body, mayBeEmpty := t.Args[2].AsOptional()
+		return t.withArgs(t.Args[0], t.Args[1], body), mayBeEmpty
+	case t.isMethod("orValue") && len(t.Args) == 2:
+		fallback, mayBeEmpty := t.Args[1].AsOptional()
+		return t.Args[0].Method("or", fallback), mayBeEmpty
+	}
+	return Call("optional.of", t), false
+}
+
 // Required returns, if v gives an optional, the value that gives the same when
 // that is not empty, and else fails.
 func (v *Value) Required() (*Value, bool) {

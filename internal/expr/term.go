@@ -30,6 +30,8 @@ type Term struct {
 	Args  []*Term
 	// Optional marks a selection written x.?f.
 	Optional bool
+	// Implicit marks the call that ImplicitOmit returns. It is never serialized.
+	Implicit bool
 	// Spelling is nil for a term that was written in CEL.
 	Spelling *Spelling
 }

@@ -150,7 +150,7 @@ func TestKROGraphMustNotReadAPrunedStatusOfASingleton(t *testing.T) {
 
 func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {
 	t.Parallel()
-	c := cluster.New(t, cluster.Options{NoKRO: true, NoOmitFunction: true})
+	c := cluster.New(t, cluster.Options{NoKRO: true, NoOmitFunction: true, ChartDefaults: true})
 	a, widget := newKROApp(t, c), kube.NewWidget()
 	a.define(kroGreeter)
 	a.ApplyFails().MustHaveWarning(diag.KROMissing).MustHaveError(diag.KROMissing, "typekro_runtime_bootstrap")
@@ -168,6 +168,9 @@ func TestKROMissingPiecesEachHaveTheirMessage(t *testing.T) {
 	a.try()
 	a.Apply()
 	a.k.Get(rgdKind, a.name).MustHave(".status.state", "Active")
+
+	// A cluster is costly, and this one now has KRO as its chart installs it.
+	t.Run("HCL needs no feature gate", func(t *testing.T) { hclRunsOnADefaultKRO(t, c) })
 }
 
 func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {

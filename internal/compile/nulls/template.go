@@ -141,7 +141,7 @@ func withOptionalEntries(object *expr.Term) *expr.Term {
 	for entry := range slices.Chunk(entries, 2) {
 		if isNullEntry(entry[0], entry[1]) {
 			entry[0] = expr.OptionalEntry(entry[0])
-			entry[1], _ = asOptional(entry[1])
+			entry[1], _ = entry[1].AsOptional()
 		}
 	}
 	return artifact.Sparse(expr.MapOf(entries...))

@@ -73,9 +73,13 @@ var remainingNulls = map[nulls.Reason]string{
 
 // object writes a template or an external reference, and warns of the nulls that KRO may still send.
 func (w *writer) object(node plan.Node, desired *expr.Value) *expr.Value {
-	object, remainders := nulls.LeaveOut(w.inKeyOrder(desired, node.Iteration).Substitute(w.bindings), func(leaf *expr.Value) bool { return !tooLong(leaf) })
+	fits, isBuiltIn := func(leaf *expr.Value) bool { return !tooLong(leaf) }, kinds.Schema(node.Identity.GroupVersionKind()) != nil
+	object, remainders := nulls.LeaveOut(w.inKeyOrder(desired, node.Iteration).Substitute(w.bindings), fits)
+	if !w.keepsOmit {
+		object = nulls.WithoutImplicitOmit(object, isBuiltIn, fits)
+	}
 	for _, remainder := range remainders {
-		if remainder.Reason == nulls.TopLevel && kinds.Schema(node.Identity.GroupVersionKind()) != nil {
+		if remainder.Reason == nulls.TopLevel && isBuiltIn {
 			continue // a built-in kind takes it for absent
 		}
 		w.warnings.Add(diag.Warningf(diag.NullSent, "KRO sends a null here, which the preview and the direct target leave out, as %s", remainingNulls[remainder.Reason]).

@@ -58,8 +58,11 @@ func CRDName(kind schema.GroupVersionKind) string {
 func Build(source Source) (Graph, diag.List) {
 	source = source.indexed()
 	problems := source.refusals()
-	// The spec holds its own digest, which is therefore taken without it.
-	digest, err := canon.Digest("graph", newWriter(source, expr.String("")).spec())
+	// The spec holds its own digest, which is therefore taken without it. Some children
+	// carry the digest, so it does not depend on how an implicit omit() is written.
+	draft := newWriter(source, expr.String(""))
+	draft.keepsOmit = true
+	digest, err := canon.Digest("graph", draft.spec())
 	stamp := expr.String(digest)
 	if errors.Is(err, expr.ErrUnknown) {
 		stamp = expr.UnknownValue()
@@ -84,8 +87,10 @@ type writer struct {
 	// bindings says where KRO finds what is not in its own graph.
 	bindings   expr.Substitution
 	hasSecrets bool
-	sensitive  []expr.Path
-	warnings   diag.List
+	// keepsOmit leaves each implicit omit() as it is.
+	keepsOmit bool
+	sensitive []expr.Path
+	warnings  diag.List
 	// stamps has a key for each child that carries the pass, and for each the children that it is computed from.
 	stamps map[string][]string
 }

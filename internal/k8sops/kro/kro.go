@@ -61,7 +61,8 @@ var (
 	}
 	omitDisabled = message{
 		pattern: regexp.MustCompile(`CELOmitFunction`), code: diag.OmitDisabled,
-		remedy: "Run KRO with --feature-gates CELOmitFunction=true (in its chart, config.featureGates.CELOmitFunction), or do without omit().",
+		remedy: "Run KRO with --feature-gates CELOmitFunction=true (in its chart, config.featureGates.CELOmitFunction), or do without omit(). " +
+			"HCL needs it only for a top-level field of a custom resource that may be null, such as spec: give that a value in every case.",
 	}
 	kindTaken = message{
 		pattern: regexp.MustCompile(`CRD is owned by another ResourceGraphDefinition|CRD already exists and is not owned by KRO`), code: diag.KindTaken,

@@ -9,8 +9,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// A value that may be null costs a test and, in a template, an omit(), for which
-// KRO needs a feature gate. Behind a condition that rules null out it needs neither.
+// A value that may be null costs a test and, in a template, an omit().
+// Behind a condition that rules null out it needs neither.
 
 // fact is a condition that holds where an expression stands.
 type fact struct {

@@ -1,6 +1,7 @@
 package hclexpr
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -286,6 +287,14 @@ func onBothTargets(t failer, source string, v *expr.Value, data map[string]any) 
 	direct, kro := byEvaluator(v, data), byKRO(t, v, data)
 	if !direct.agrees(kro) {
 		t.Fatalf("%s\n  as %s\n  direct: %s\n  kro:    %s", source, shown(v), direct, kro)
+	}
+	// An RGD has no omit() of ours, and must give the same.
+	whole, _ := expr.List(cmp.Or(v, expr.Null())).Term()
+	if rewritten := (expr.OmitRewriter{}).Rewrite(whole); rewritten != whole {
+		got := byKRO(t, expr.Dyn(rewritten).Method("first").Method("orValue", nullTerm).Value(), data)
+		if rewritten.Calls("omit") || !got.agrees(direct) {
+			t.Fatalf("%s\n  as %s\n  direct:       %s\n  with no omit: %s", source, rewritten, direct, got)
+		}
 	}
 	return direct
 }

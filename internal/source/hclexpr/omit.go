@@ -15,7 +15,7 @@ import (
 // omitting returns t with omit() for each null that goes straight into its result.
 func omitting(t *expr.Term) *expr.Term {
 	if same(t, nullTerm) {
-		return expr.Call("omit")
+		return expr.ImplicitOmit()
 	}
 	var first int
 	switch {

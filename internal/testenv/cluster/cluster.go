@@ -32,6 +32,8 @@ type Options struct {
 	NoKRO bool
 	// NoOmitFunction runs KRO without its CELOmitFunction feature gate.
 	NoOmitFunction bool
+	// ChartDefaults runs KRO with the workers, rate limits and requeue intervals of its chart, which are slower.
+	ChartDefaults bool
 }
 
 // Cluster is a running control plane.

@@ -32,13 +32,19 @@ func (c *Cluster) StartKRO(ctx context.Context) error {
 			return fmt.Errorf("install %s: %w", file.Name(), err)
 		}
 	}
-	return c.run(ctx, toolchain.KRO,
-		"-kubeconfig=kro.kubeconfig", "-metrics-bind-address=0", "-health-probe-bind-address=0",
-		fmt.Sprintf("-feature-gates=CELOmitFunction=%t", !c.options.NoOmitFunction),
-		"-resource-graph-definition-concurrent-reconciles=8", "-graph-revision-concurrent-reconciles=8",
-		"-dynamic-controller-concurrent-reconciles=16", "-dynamic-controller-rate-limiter-rate-limit=100",
-		"-client-qps=1000", "-client-burst=2000",
-		"-instance-requeue-interval=1s", "-rgd-progress-requeue-delay=500ms")
+	flags := []string{"-kubeconfig=kro.kubeconfig", "-metrics-bind-address=0", "-health-probe-bind-address=0"}
+	if !c.options.NoOmitFunction {
+		flags = append(flags, "-feature-gates=CELOmitFunction=true")
+	}
+	// The chart's values are the defaults of these flags.
+	if !c.options.ChartDefaults {
+		flags = append(flags,
+			"-resource-graph-definition-concurrent-reconciles=8", "-graph-revision-concurrent-reconciles=8",
+			"-dynamic-controller-concurrent-reconciles=16", "-dynamic-controller-rate-limiter-rate-limit=100",
+			"-client-qps=1000", "-client-burst=2000",
+			"-instance-requeue-interval=1s", "-rgd-progress-requeue-delay=500ms")
+	}
+	return c.run(ctx, toolchain.KRO, flags...)
 }
 
 func (c *Cluster) installCRD(ctx context.Context, file string) error {
