@@ -130,6 +130,11 @@ linters:
           list-mode: lax
           allow: [&bootstrap github.com/typekro/terraform-provider-typekro/internal/bootstrap, *source, *plan, *expr, *policy, *diag]
           deny: *layers
+        chart:
+          files: ["**/internal/chart/**", "!$test"]
+          list-mode: lax
+          allow: [&chart github.com/typekro/terraform-provider-typekro/internal/chart, *source, *plan, *kinds, *expr, *policy, *diag]
+          deny: *layers
         k8sops:
           files: ["**/internal/k8sops/**", "!$test"]
           list-mode: lax
@@ -138,7 +143,7 @@ linters:
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
-          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *k8sops, *changes, *ownership, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
+          allow: [&engine github.com/typekro/terraform-provider-typekro/internal/engine, *chart, *k8sops, *changes, *ownership, *bootstrap, *source, *compile, *plan, *kinds, *expr, *artifact, *policy, *diag]
           deny: *layers
         cli:
           files: ["**/internal/cli/**", "!$test"]

@@ -35,6 +35,8 @@ type Plan struct {
 	Status               []Projection        `json:"status"`
 	RequiredCapabilities []policy.Capability `json:"requiredCapabilities"`
 	Diagnostics          diag.List           `json:"diagnostics"`
+	// Entries lists the resources of each entry, if charts make that differ from one instance to the next.
+	Entries map[string][]string `json:"-"`
 }
 
 // Compiler identifies what made a plan.

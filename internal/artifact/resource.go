@@ -63,11 +63,13 @@ const (
 	Share Operation = "share"
 	// Run runs Hook.
 	Run Operation = "run"
+	// Prepare computes the object of a chart's hook, which is written only when that hook runs.
+	Prepare Operation = "prepare"
 )
 
 // Values lists the operations.
 func (Operation) Values() []Operation {
-	return []Operation{Write, Read, Observe, Require, Pin, Share, Run}
+	return []Operation{Write, Read, Observe, Require, Pin, Share, Run, Prepare}
 }
 
 // Resource is one node of an artifact plan: an object, a collection of

@@ -101,6 +101,7 @@ func (a *app) instanceFlags(cmd *cobra.Command) *request {
 	flags.Var(word{&in.Name}, "name", "The instance's `NAME`. With it, no manifest is needed")
 	flags.StringArrayVar(&in.Set, "set", nil, "Set a spec field, as `PATH=VALUE`. The schema gives the value its type")
 	flags.StringArrayVar(&in.SetFile, "set-file", nil, "Set a spec field to the content of a file, as `PATH=FILE`")
+	flags.StringVar(&in.ChartSecretsVersion, "chart-secrets-version", "", "A new `VERSION` makes the passwords and certificates that charts generate anew")
 	flags.StringArrayVar(&in.SecretVersions, "secret-version", nil, "The version of a sensitive input, as `NAME=VERSION`. Its value changes only with its version")
 	complete(cmd, "name", cobra.NoFileCompletions)
 	complete(cmd, "set", a.completeInput(r, specPaths))
@@ -130,7 +131,7 @@ func (a *app) bundleFlags(cmd *cobra.Command) *request {
 // idleFlags lists the flags that were given for an instance, if only the composition's shared objects are asked for.
 func (r *request) idleFlags() []string {
 	var idle []string
-	for _, name := range []string{"instance", "name", "set", "set-file", "secret-version", "artifact", "secret-file", "secret-env", "apply-override"} {
+	for _, name := range []string{"instance", "name", "set", "set-file", "secret-version", "chart-secrets-version", "artifact", "secret-file", "secret-env", "apply-override"} {
 		if r.side == string(render.DefinitionSide) && r.flags.Changed(name) {
 			idle = append(idle, "--"+name)
 		}

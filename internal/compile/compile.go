@@ -53,7 +53,7 @@ func Instance(c *plan.Composition, in plan.Instance) (*artifact.Plan, diag.List)
 func instance(p *plan.Plan, s subject, in plan.Instance) (*artifact.Plan, diag.List) {
 	b := newBuilder(s)
 	b.negotiate(s.needs)
-	b.in, b.out.Diagnostics = in, p.Diagnostics
+	b.in, b.out.Diagnostics, b.out.Entries = in, p.Diagnostics, p.Entries
 	b.out.RequiredCapabilities = p.RequiredCapabilities
 	b.out.SemanticContent, b.out.PlanIdentity = p.SemanticContent, p.PlanIdentity
 	b.out.Owner.Name, _ = p.Instance.Name.Text()

@@ -30,6 +30,9 @@ func (b *builder) addNodes() {
 		switch {
 		case node.Kind == plan.HookNode:
 			resource.Role, resource.Operation = artifact.RoleHook, artifact.Run
+		case node.Chart.Is(policy.ChartHookObject):
+			resource.Role, resource.Operation = artifact.RoleHook, artifact.Prepare
+			resource.Readiness, resource.Rerun = policy.Readiness{Strategy: readiness.Exists}, ""
 		case node.Kind == plan.SingletonNode:
 			resource.Role, resource.Operation, resource.Singleton = artifact.RoleSingletonOwner, artifact.Share, b.singleton(node)
 		case node.Lifecycle.Management == policy.ReferenceOnly:

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,12 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/cache"
 )
 
 // The bounds of a download. Flux's manifest is about half a megabyte.
@@ -94,30 +92,21 @@ func withoutCredentials(address string) string {
 	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }
 
-// cacheFile is where an address's manifest is kept, after a line with its checksum.
-func cacheFile(address string) (string, error) {
-	root, err := os.UserCacheDir()
-	return filepath.Join(root, "typekro", "flux-v1", bootstrap.Checksum([]byte(address))), err
-}
+// manifests holds each manifest under its address.
+const manifests cache.Folder = "flux-v1"
 
 // cached gives nil unless the cache has an intact copy with the checksum, or with any if that is empty.
 func cached(address, checksum string) []byte {
-	file, err := cacheFile(address)
-	if err != nil {
-		return nil
-	}
-	stored, _ := os.ReadFile(file) // what cannot be read fails the test below
-	recorded, content, _ := bytes.Cut(stored, []byte("\n"))
-	if actual := bootstrap.Checksum(content); actual != string(recorded) || actual != cmp.Or(checksum, actual) {
+	content := manifests.Read(address)
+	if checksum != "" && checksum != bootstrap.Checksum(content) {
 		return nil
 	}
 	return content
 }
 
-// keep puts a download in the cache. If it cannot, or is cut short, the next run downloads again.
+// keep puts a download in the cache.
 func (m manifest) keep() {
-	file, err := cacheFile(m.downloadedFrom)
-	if m.downloadedFrom != "" && err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
-		_ = os.WriteFile(file, append([]byte(bootstrap.Checksum(m.content)+"\n"), m.content...), 0o600)
+	if m.downloadedFrom != "" {
+		manifests.Write(m.downloadedFrom, m.content)
 	}
 }

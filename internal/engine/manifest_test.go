@@ -38,7 +38,7 @@ func TestAManifestIsDownloadedOnlyWhenTheCacheWillNotDo(t *testing.T) {
 	server := fluxtest.Serve(t, "<html>Please sign in</html>")
 	sum := func(text string) string { return bootstrap.Checksum([]byte(text)) }
 	cutShort := func() {
-		if file, err := cacheFile(server.URL); err != nil || os.Truncate(file, 1000) != nil {
+		if file, err := manifests.File(server.URL); err != nil || os.Truncate(file, 1000) != nil {
 			t.Fatal("there is no cached file")
 		}
 	}

@@ -30,6 +30,8 @@ type Caller struct {
 	// Imported says that the token is an import's, and no apply has succeeded since.
 	// The instance may then be an RGD or an instance that has no ownership annotations yet.
 	Imported bool
+	// HelmRelease is the NAMESPACE/NAME of a release of Helm's whose objects a chart may take over, whatever its apply policy.
+	HelmRelease string
 
 	// holder is set if the instance is a singleton, and the caller one of its
 	// holders. In an apply, membership is what it got by joining.

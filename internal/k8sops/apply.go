@@ -145,8 +145,11 @@ func (a *apply) writeAll(ctx context.Context) bool {
 		explaining, cancel := afterwards(ctx, a.executor.Timeouts.Explain)
 		defer cancel()
 		a.walker.Explain(explaining, failures, ctx.Err())
+		return false
 	}
-	return len(failures) == 0
+	err := a.retireHelmReleases(ctx)
+	a.reporter.Fail(err)
+	return err == nil
 }
 
 // takeOver gives our token to all that an earlier create of the instance has. It
@@ -172,6 +175,8 @@ func (a *apply) handle(ctx context.Context, n *walk.Node, desired []cluster.Obje
 		return nil, err
 	}
 	switch {
+	case n.Chart != nil && !n.Chart.Is(policy.ChartObject, policy.ChartCRD):
+		return a.handleChart(ctx, n, desired)
 	case n.Writes():
 		return a.writes.handle(ctx, n, desired)
 	case n.Operation == artifact.Share:

@@ -8,6 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -33,7 +34,13 @@ func (a *apply) prune(ctx context.Context) bool {
 		return err == nil
 	}
 	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it has left the plan"}
-	return a.remove(ctx, request).Status == artifact.DeletionComplete
+	deletion := uninstall{
+		runner:  release.Runner{Client: a.executor.client, Reporter: a.reporter, Owner: a.plan.Owner, Before: a.journal.BeforeDelete},
+		request: request, remove: func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) },
+	}
+	result, err := deletion.run(ctx)
+	a.reporter.Fail(err)
+	return err == nil && result.Status == artifact.DeletionComplete
 }
 
 // findOrphans finds the rest of an earlier create whose inventory was lost too,

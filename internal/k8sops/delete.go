@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
@@ -65,7 +66,15 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 		pinned, _ := e.client.GetManaged(ctx, pin.Ref)
 		reporter.LearnSource(pinned)
 	}
-	result := e.prune(ctx, toDelete, prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}, reporter)
+	deletion := uninstall{
+		runner:  release.Runner{Client: e.client, Reporter: reporter, Owner: toDelete.Owner, Before: guard.Check},
+		request: prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"},
+		remove:  func(part prune.Request) artifact.DeletionResult { return e.prune(ctx, toDelete, part, reporter) },
+	}
+	result, err := deletion.run(ctx)
+	if err != nil {
+		return result, err
+	}
 	if lock.created == toDelete.Token && result.Status == artifact.DeletionComplete {
 		lock.created = ""
 	}

@@ -114,6 +114,7 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 		}
 		return true
 	}})
+	d.announceCharts(ctx)
 	return ctx.Err()
 }
 
@@ -127,7 +128,7 @@ func (d *dryRun) concerned() []*walk.Node {
 	needed := map[*walk.Node]bool{}
 	var nodes []*walk.Node
 	for _, n := range slices.Backward(d.walker.Graph.Nodes) {
-		if needed[n] || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff) || (n.Role == artifact.RoleGraphChild && d.stored != nil))) {
+		if needed[n] || n.Chart.Is(policy.ChartSecrets) || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff) || (n.Role == artifact.RoleGraphChild && d.stored != nil))) {
 			nodes = append(nodes, n)
 			for _, producer := range n.Reads {
 				needed[producer] = true

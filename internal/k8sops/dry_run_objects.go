@@ -28,7 +28,10 @@ type step struct {
 
 // handle gives a node's objects as they would be after the apply, as far as that is known.
 func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+	desired, handled, err := d.handleChart(ctx, n, desired)
 	switch {
+	case handled:
+		return desired, err
 	case n.Operation == artifact.Run:
 		return nil, walk.ErrUndecided
 	case n.Operation == artifact.Share:

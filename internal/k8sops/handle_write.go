@@ -75,8 +75,8 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 		return nil, err
 	}
 	request.Fence = h.fence
-	// An import is planned as one, and the pinned Secret may have been restored by hand.
-	request.Approve = approveWrite(h.approval, request.Entry, h.op.caller.Imported || n.Operation == artifact.Pin)
+	// An import and a moved helm_release are planned as such, and the pinned Secret may have been restored by hand.
+	request.Approve = approveWrite(h.approval, request.Entry, h.op.caller.Imported || h.op.isMovedFromHelm(n) || n.Operation == artifact.Pin)
 	request.Remove = func() error { return h.deleteForRecreate(request.Entry) }
 	request.Before = func() error {
 		if err := check(); err != nil {

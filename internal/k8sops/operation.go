@@ -32,6 +32,7 @@ type operation struct {
 	plan     *artifact.Plan
 	walker   *walk.Walker
 	kro      kro.Checker
+	charts   []*chart
 
 	// The rest is set by open.
 
@@ -46,11 +47,13 @@ type operation struct {
 
 func (e *Executor) newOperation(plan *artifact.Plan, caller Caller, mode walk.Mode, reporter *report.Reporter) *operation {
 	graph := walk.NewGraph(plan)
-	return &operation{
+	op := &operation{
 		executor: e, reporter: reporter, caller: caller, plan: plan,
 		walker: &walk.Walker{Mode: mode, Graph: graph, Client: e.client, Schemas: e.schemas(), Reporter: reporter},
 		kro:    kro.Checker{Graph: graph, Client: e.client, Preflight: e.preflight, Reporter: reporter},
 	}
+	op.charts = chartsOf(op)
+	return op
 }
 
 // open reads what the cluster has of the instance, and refuses a plan that may not follow that. It writes nothing.
@@ -162,6 +165,9 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 	request.Content = content
 	if n.Operation == artifact.Pin && entry.Written.UID != "" {
 		request.Policy.ExistingResource = policy.ExistingPatch // a lost one may have been restored by hand
+	}
+	if o.isMovedFromHelm(n) && !request.Policy.Adopts() {
+		request.Policy.ExistingResource = policy.ExistingPatch
 	}
 	if o.caller.Imported {
 		return kro.AdoptImported(ctx, o.executor.client, request)

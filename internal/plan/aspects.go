@@ -12,7 +12,7 @@ import (
 func (c *capturing) applyAspects(substitution expr.Substitution) {
 	var subjects []aspect.Subject
 	for _, node := range c.Nodes {
-		if node.Kind == ResourceNode {
+		if node.Kind == ResourceNode && !node.isChartState() {
 			subjects = append(subjects, aspect.Subject{ID: node.ID, Slot: node.Slot, Object: node.Desired})
 		}
 	}
@@ -27,7 +27,7 @@ func (c *capturing) applyAspects(substitution expr.Substitution) {
 	edited, problems := aspect.Apply(aspects, subjects)
 	for _, problem := range problems {
 		// The resources that an aspect was meant for may be among the missing.
-		if !c.open || problem.Code != diag.AspectMatch && problem.Code != diag.AspectOperation {
+		if !c.open && !c.lacksChartObjects() || problem.Code != diag.AspectMatch && problem.Code != diag.AspectOperation {
 			c.report(problem)
 		}
 	}

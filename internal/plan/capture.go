@@ -15,9 +15,15 @@ import (
 // Capture checks all that can be checked of a definition without an instance,
 // and reports every problem that it finds. It gives no Composition if there
 // are errors, or if the definition is Partial. Unknown leaves stay unknown.
-func Capture(d *Definition) (*Composition, diag.List) {
+func Capture(d *Definition) (*Composition, diag.List) { return captureWhole(d, nil) }
+
+// captureWhole is Capture, with the objects of charts unless those are nil.
+func captureWhole(d *Definition, charts *renderedCharts) (*Composition, diag.List) {
 	var budget expr.Budget
-	c := capture(d, 0, &budget)
+	c := capture(d, 0, &budget, charts)
+	if charts == nil {
+		c.refuseChartsOnKRO()
+	}
 	if budget.IsSpent() {
 		return nil, budget.Problems(d.Places["resources"])
 	}
@@ -57,6 +63,9 @@ type capturing struct {
 	status         *expr.Value
 	// namedCRDs are those of crds, and of the flattened compositions' crds.
 	namedCRDs crdSet
+	// charts is nil until there is an instance. chartReads holds the edges from what their arguments read.
+	charts     *renderedCharts
+	chartReads []policy.Edge
 }
 
 func newCapturing(d *Definition, depth int) *capturing {
@@ -82,9 +91,9 @@ func (c *capturing) declare() {
 
 // capture runs the passes in the order that gives the clearest errors. Each
 // goes on after the errors of those before it, with what is left.
-func capture(d *Definition, depth int, budget *expr.Budget) *capturing {
+func capture(d *Definition, depth int, budget *expr.Budget, charts *renderedCharts) *capturing {
 	c := newCapturing(d, depth)
-	c.budget = budget
+	c.budget, c.charts = budget, charts
 	c.open = c.open || c.status.IsUnknown()
 	c.declare()
 	if len(c.Nodes) > MaxNodes {
@@ -125,7 +134,7 @@ func (c *capturing) normalize() {
 	c.checkPrerequisites()
 	for i := range c.Nodes {
 		node := &c.Nodes[i]
-		if node.Desired == nil {
+		if node.Desired == nil || node.Kind == ChartNode {
 			continue
 		}
 		node.Desired = c.canonical(node.Desired)
@@ -168,6 +177,9 @@ func (c *capturing) finish() (*Composition, diag.List) {
 	c.Schemas.Spec = c.specIR()
 	c.Capabilities = c.potential(c.Inputs)
 	c.notes = placeless(c.problems)
+	if c.HasCharts() {
+		c.origin = c.definition
+	}
 	if err := c.seal(); err != nil {
 		return nil, append(c.problems, diag.From(err, diag.InvalidArgument)...)
 	}

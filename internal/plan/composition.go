@@ -28,6 +28,8 @@ type Composition struct {
 	// Places says where each top-level argument was written.
 	Places map[string]diag.Place
 
+	// origin is kept if there are charts, as it is captured again for each instance.
+	origin *Definition
 	schema *specschema.Schema
 	// nestedSpecs are checked for each instance, as no API server will see them.
 	nestedSpecs []nestedSpec

@@ -120,7 +120,7 @@ func (c *capturing) checkCarriedCRDs() {
 	schemas := KindSchemas{}
 	for _, node := range c.Nodes {
 		kind := node.Identity.GroupVersionKind()
-		if node.Desired == nil || c.schemaOf(kind) != nil {
+		if node.Desired == nil || node.Kind == ChartNode || c.schemaOf(kind) != nil {
 			continue
 		}
 		if _, isDefined := defined[kind]; !isDefined {
@@ -146,7 +146,7 @@ func (c *Composition) NodesOfOtherCRDs() []Node {
 	installed, byKind := c.carriedCRDs(), map[schema.GroupVersionKind]Node{}
 	for _, node := range c.Nodes {
 		kind := node.Identity.GroupVersionKind()
-		if _, isInstalled := installed[kind]; node.Desired == nil || isInstalled || kinds.Schema(kind) != nil {
+		if _, isInstalled := installed[kind]; node.Desired == nil || node.Kind == ChartNode || isInstalled || kinds.Schema(kind) != nil {
 			continue
 		}
 		if other, taken := byKind[kind]; !taken || len(other.Activation) > 0 {

@@ -78,7 +78,7 @@ func DefaultKROOptions() KROOptions {
 }
 
 // Entry is one entry of resources. Exactly one of Template, ExternalRef,
-// Manifests, Nested and Hook is set.
+// Manifests, Chart, Nested and Hook is set.
 type Entry struct {
 	ID    string
 	Place diag.Place
@@ -88,6 +88,7 @@ type Entry struct {
 	ExternalRef *expr.Value
 	// Manifests are literal objects. The slice is not nil even if the text held none.
 	Manifests []*expr.Value
+	Chart     *Chart
 	Nested    *Nested
 	Hook      *policy.Hook
 
@@ -201,6 +202,8 @@ type Instance struct {
 	SecretVersions *expr.Value
 	// Artifacts is an object from the name of an artifact input to its outputs.
 	Artifacts *expr.Value
+	// ChartSecretsVersion is a text. A new one replaces the values that charts have generated.
+	ChartSecretsVersion *expr.Value
 
 	Apply policy.Apply
 	// ApplyOverrides is by resource id.

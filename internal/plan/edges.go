@@ -57,7 +57,7 @@ func (c *capturing) resolveName(node string, name Name, nodes map[string]*Node) 
 
 func (c *capturing) joinGroups(kind policy.EdgeKind, entry Entry, others []string, nodes map[string]*Node) {
 	if kind == policy.OwnershipEdge && len(others) > 0 {
-		if owner := nodes[others[0]]; len(others) > 1 || owner.Desired == nil || owner.IsCollection() {
+		if owner := nodes[others[0]]; len(others) > 1 || owner.Desired == nil || owner.Kind == ChartNode || owner.IsCollection() {
 			c.report(diag.Errorf(diag.InvalidArgument, "owned_by must name one object, and %q is not one", entry.OwnedBy.Text).
 				On(entry.ID, "").At(entry.OwnedBy.Place).Fix("Name a template or an external_ref without for_each or a selector."))
 			return
@@ -88,7 +88,7 @@ func (c *capturing) joinGroups(kind policy.EdgeKind, entry Entry, others []strin
 // connect adds the edges of the references, and puts the nodes in order.
 func (c *capturing) connect() {
 	nodes := ByID(c.Nodes)
-	edges := slices.Clone(c.declaredEdges)
+	edges := slices.Concat(c.declaredEdges, c.edgesOfChartReads(nodes))
 	for _, node := range c.Nodes {
 		for _, reference := range node.References() {
 			if nodes[reference.Root] != nil {
@@ -154,7 +154,7 @@ func (c *capturing) checkOwner(owner, child *Node) {
 // An object that is only read need just exist, unless something is after_ready it.
 func (n *Node) settleStrategy(awaited bool) {
 	switch {
-	case n.Desired == nil, n.Readiness.Strategy != policy.Strategy{}:
+	case n.Desired == nil, n.Kind == ChartNode, n.Readiness.Strategy != policy.Strategy{}:
 	case n.Lifecycle.Management == policy.ReferenceOnly && !awaited:
 		n.Readiness.Strategy = readiness.Exists
 	default:

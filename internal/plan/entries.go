@@ -56,7 +56,10 @@ func (c *capturing) nodesOf(entry Entry) []Node {
 		return []Node{{ID: entry.ID, Kind: HookNode, Hook: entry.Hook, Intent: policy.Intent{Lifecycle: policy.Owned()}, Place: entry.Place}}
 	case entry.Nested != nil:
 		return c.nestedNodes(entry)
+	case entry.Chart != nil:
+		return c.chartNodes(entry)
 	default:
+		c.warnOfHelmHooks(entry)
 		objects := c.asKubectlApplies(entry.Manifests)
 		nodes := make([]Node, len(objects))
 		for i, id := range objectIDs(objects) {
@@ -103,6 +106,8 @@ func (c *capturing) refuseIdleOptions(entry Entry) {
 		what, idle = "a singleton, whose objects belong to no one instance", []string{"for_each", "slot", "resource_scope", "readiness", "owned_by", "ignore_fields", "lifecycle", "rerun"}
 	case entry.Nested != nil:
 		what, idle = "a nested composition", []string{"for_each", "resource_scope"}
+	case entry.Chart != nil:
+		what, idle = "a chart, which has many objects", []string{"for_each", "ready_when", "failed_when"}
 	case entry.Template == nil:
 		what, idle = "manifests, which are literal", []string{"for_each", "ready_when", "failed_when"}
 	}
@@ -121,13 +126,16 @@ func (c *capturing) withOptions(node Node, entry Entry) Node {
 		node.Readiness.ReadyWhen = slices.Concat(node.Readiness.ReadyWhen, entry.ReadyWhen)
 		node.Readiness.FailedWhen = slices.Concat(node.Readiness.FailedWhen, entry.FailedWhen)
 	}
-	if node.Desired == nil {
+	if node.isChartState() && entry.Lifecycle.Deletion == policy.Retain {
+		node.Lifecycle.Deletion = policy.Retain
+	}
+	if node.Desired == nil || node.isChartState() {
 		return node
 	}
 	if entry.Template != nil {
 		node.Iteration = entry.ForEach
 	}
-	if _, builtin := kinds.Scope(typeOf(node.Desired).GroupKind()); !builtin || entry.Manifests == nil {
+	if _, builtin := kinds.Scope(typeOf(node.Desired).GroupKind()); !builtin || entry.Manifests == nil && entry.Chart == nil {
 		node.Identity.Scope = cmp.Or(entry.ResourceScope, node.Identity.Scope)
 	}
 	if node.Kind == ResourceNode {
@@ -158,7 +166,7 @@ func (c *capturing) checkIgnoredFields() {
 
 func (c *capturing) checkIgnoredPaths(entry Entry, ids []string, nodes map[string]*Node) {
 	for i, path := range entry.IgnoreFields {
-		if !c.open && !slices.ContainsFunc(ids, func(id string) bool { return sets(nodes[id].Desired, path) }) {
+		if !c.open && !c.lacksChartObjects() && !slices.ContainsFunc(ids, func(id string) bool { return sets(nodes[id].Desired, path) }) {
 			c.report(diag.Warningf(diag.InvalidArgument, "ignore_fields has %s, which the template does not set", path).On(entry.ID, "").
 				At(entry.Place.Child("ignore_fields").Child(strconv.Itoa(i))).Fix("Check the spelling. A field that is not set is left alone as it is."))
 		}

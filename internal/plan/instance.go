@@ -19,7 +19,7 @@ const suspendAnnotation = "kro.run/reconcile"
 
 // Plan binds an instance to the composition, defaulting and validating its
 // spec. It gives no Plan if there are errors. While any value is unknown the
-// plan has no digests.
+// plan has no digests, and there is none if a chart needs that value.
 func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	identity, problems := c.identify(in)
 	spec, faults := c.schema.Admit(in.Spec)
@@ -48,6 +48,9 @@ func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	}
 	if problems.HasErrors() {
 		return nil, problems
+	}
+	if c.HasCharts() {
+		return c.planWithCharts(p, in)
 	}
 	return p, problems
 }

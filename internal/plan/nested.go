@@ -39,7 +39,7 @@ func (c *capturing) captureNested(entries []Entry) {
 			c.report(diag.Errorf(diag.LimitExceeded, "compositions are nested more than %d deep", MaxNesting).At(entry.Place).Fix("Flatten some of them."))
 			continue
 		}
-		inner := capture(entry.Nested.Definition, c.depth+1, c.budget)
+		inner := capture(entry.Nested.Definition, c.depth+1, c.budget, c.charts.within(entry))
 		if entry.Nested.Singleton != "" {
 			inner.checkCarriedCRDs()
 		}
@@ -131,6 +131,7 @@ func nestedInstance(id string, identity CompositionIdentity, spec *expr.Value) *
 // inherit takes over what comes along with a flattened composition.
 func (c *capturing) inherit(id string, inner *capturing) {
 	c.addPrerequisites(inner.prerequisites)
+	c.chartReads = append(c.chartReads, inner.chartReads...)
 	for kind, written := range inner.namedCRDs {
 		c.namedCRDs[kind] = cmp.Or(c.namedCRDs[kind], written)
 	}

@@ -17,11 +17,13 @@ const (
 	ExternalNode  NodeKind = "external-reference"
 	SingletonNode NodeKind = "singleton"
 	HookNode      NodeKind = "hook"
+	// ChartNode stands for a chart in a composition. A plan has the chart's objects in its place.
+	ChartNode NodeKind = "chart"
 )
 
 // Values lists the kinds of node.
 func (NodeKind) Values() []NodeKind {
-	return []NodeKind{ResourceNode, ExternalNode, SingletonNode, HookNode}
+	return []NodeKind{ResourceNode, ExternalNode, SingletonNode, HookNode, ChartNode}
 }
 
 // Node is one vertex of the flattened graph.
@@ -34,6 +36,8 @@ type Node struct {
 	// Singleton is the plan of the one instance that a SingletonNode shares.
 	Singleton *Plan      `json:"singleton,omitempty"`
 	Place     diag.Place `json:"-"`
+	// pending is set for a ChartNode.
+	pending *pendingChart
 }
 
 // describe fills in the identity from the object, which aspects and nesting change.

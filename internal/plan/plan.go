@@ -31,6 +31,8 @@ type Plan struct {
 	Diagnostics diag.List `json:"diagnostics"`
 
 	Options CompilerOptions `json:"-"`
+	// Entries takes the place of the composition's if there are charts, and is nil otherwise.
+	Entries map[string][]string `json:"-"`
 }
 
 // InstanceIdentity is what schema.metadata holds.

@@ -17,7 +17,7 @@ func (c *capturing) checkReruns() {
 	for _, entry := range c.definition.Entries {
 		isIdle := entry.ExternalRef != nil || entry.Hook != nil || entry.Nested != nil && entry.Nested.Singleton != ""
 		hasJob := slices.ContainsFunc(c.groups[entry.ID], func(id string) bool { return nodes[id].Rerun != "" })
-		if entry.Rerun != "" && !hasJob && !isIdle && !c.open {
+		if entry.Rerun != "" && !hasJob && !isIdle && !c.open && !c.lacksChartObjects() {
 			c.report(diag.Errorf(diag.InvalidArgument, "rerun is for a Job, and this entry has none").On(entry.ID, "").At(entry.Place.Child("rerun")).
 				Fix(`Remove it. To recreate another kind when it cannot be updated, set immutable_field_policy = "recreate" on the instance.`))
 		}

@@ -248,7 +248,9 @@ func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
 		place := intent.Desired.Get("kind").Where()
 		place.Source = ""
 		remedy := "Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here"
-		if _, isEntry := c.groups[id]; !isEntry {
+		if intent.Chart != nil {
+			remedy = "The Secret holds a text of the chart's values. Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} in the values"
+		} else if _, isEntry := c.groups[id]; !isEntry {
 			remedy = "Manifests and prerequisites hold no expressions. Move the Secret to an entry with a template, " +
 				"declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} as its data"
 		}

@@ -51,7 +51,7 @@ func (c *capturing) variables() map[string]typecheck.Shape {
 			variables[node.ID] = statusShape(node.ID, expr.Object(node.Singleton.Outputs).Keys())
 		case ResourceNode, ExternalNode:
 			variables[node.ID] = c.shapeOf(node.Desired, node.IsCollection())
-		case HookNode:
+		case HookNode, ChartNode:
 		}
 	}
 	return variables
@@ -164,6 +164,8 @@ func (c *capturing) unreadable() map[string]string {
 	for _, entry := range c.definition.Entries {
 		if members := c.groups[entry.ID]; entry.Hook != nil {
 			remedies[entry.ID] = "A hook gives no data. To wait for it, name it in after."
+		} else if entry.Chart != nil {
+			remedies[entry.ID] = "A chart gives no data. Read one of its objects with an external_ref that comes after it."
 		} else if entry.Manifests != nil && len(members) > 0 {
 			remedies[entry.ID] = "Each object of manifests has an id of its own, such as " + diag.Quoted(members[:min(len(members), 3)]) + "."
 		}

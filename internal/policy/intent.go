@@ -26,6 +26,8 @@ type Intent struct {
 	// SensitivePaths are the fields that hold a secret or something derived
 	// from one. Neither they nor a hash of them may be stored or shown.
 	SensitivePaths []expr.Path `json:"sensitivePaths,omitempty"`
+	// Chart is set for a node that comes from a chart.
+	Chart *ChartMember `json:"chart,omitempty"`
 }
 
 // Identity says which object is meant, as far as that is known before a plan runs.

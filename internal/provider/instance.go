@@ -72,6 +72,9 @@ func (i instance) describe(_ context.Context, at step) (description, diag.List) 
 	if loaded != nil {
 		described.composition, described.entries = loaded.Identity.Name, loaded.Entries
 	}
+	if deployment != nil && deployment.Plan.Entries != nil {
+		described.entries = deployment.Plan.Entries
+	}
 	described.protected = config.Texts(changes.ProtectionArgument)
 	return described, problems
 }

@@ -39,7 +39,10 @@ func (instance) schema(ctx context.Context) schema.Schema {
 				"Each is pinned in the cluster, and a new value takes effect only with a new version.",
 		},
 		"secret_versions": optionalTexts("A version for each sensitive input, by name. Change one to rotate that secret."),
-		"artifacts":       optionalValue("The outputs of the composition's artifact inputs, by input and output name."),
+		"chart_secrets_version": schema.StringAttribute{
+			Optional: true, MarkdownDescription: "A new value makes the passwords and certificates that the instance's charts generate anew. Until then they are pinned in the cluster.",
+		},
+		"artifacts": optionalValue("The outputs of the composition's artifact inputs, by input and output name."),
 
 		"apply": schema.SingleNestedAttribute{Optional: true, Attributes: applyOptions(), MarkdownDescription: "How the instance's objects are written."},
 		"apply_overrides": schema.MapNestedAttribute{

@@ -139,5 +139,5 @@ func caller(state *lifecycle.State) k8sops.Caller {
 	if state == nil {
 		return k8sops.Caller{Host: policy.Terraform}
 	}
-	return k8sops.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs(), Imported: state.Private.Imported}
+	return k8sops.Caller{Host: policy.Terraform, Token: state.Record.Token, Known: state.Objects.Refs(), Imported: state.Private.Imported, HelmRelease: state.Private.HelmRelease}
 }

@@ -140,7 +140,11 @@ func (s *session) destination(ctx context.Context, a assignment) (string, k8sops
 	}
 	if connection != lifecycle.Same || !a.prior.InCluster() {
 		location, problems := cluster.Locate(ctx)
-		return location.ID(), caller(nil), problems
+		who := caller(nil)
+		if a.prior != nil {
+			who.HelmRelease = a.prior.Private.HelmRelease
+		}
+		return location.ID(), who, problems
 	}
 	who := caller(a.prior)
 	if a.creates {

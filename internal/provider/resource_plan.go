@@ -55,7 +55,7 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		resp.Plan.Raw = r.planWithoutFiles(config, before, tfvalue.AttributesOf(req.Plan.Raw)).As(req.Plan.Raw.Type())
 		return nil, withMissingFilesAsWarnings(problems)
 	}
-	if problems.HasErrors() {
+	if problems.Add(checkMovedRelease(prior, described.deployment)...); problems.HasErrors() {
 		return nil, problems
 	}
 	connection, found := s.compare(ctx, prior)

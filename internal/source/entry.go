@@ -77,6 +77,10 @@ func readBody(a argument, entry *plan.Entry, startMissing bool) bool {
 			entry.Manifests = manifests(body)
 		case "files":
 			entry.Manifests = fileObjects(body)
+		case "kustomization":
+			entry.Manifests = kustomization(body)
+		case "chart":
+			entry.Chart = chart(body)
 		default:
 			entry.Hook = hook(body)
 		}

@@ -33,6 +33,11 @@ func Instance(arguments *expr.Value) (plan.Instance, diag.List) {
 		Apply:          applyPolicy(a.get("apply"), &policy.Apply{}),
 		ApplyUnknown:   a.value.Get("apply").HasUnknown() || a.value.Get("apply_overrides").HasUnknown(),
 	}
+	if version := a.get("chart_secrets_version"); version.value.IsUnknown() {
+		instance.ChartSecretsVersion = version.value
+	} else if text, given := version.text(); given {
+		instance.ChartSecretsVersion = expr.String(text)
+	}
 	base := &instance.Apply
 	if a.value.Get("apply").HasUnknown() {
 		base = nil

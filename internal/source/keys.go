@@ -22,7 +22,7 @@ func (t Table) Names() []string {
 // Tables lists every table, in the order of the reference.
 func Tables() []Table {
 	return []Table{
-		compositionKeys, entryKeys, hookKeys, lifecycleKeys, inputKeys, artifactKeys,
+		compositionKeys, entryKeys, chartKeys, hookKeys, lifecycleKeys, inputKeys, artifactKeys,
 		aspectKeys, selectorKeys, operationKeys, instanceKeys, applyKeys,
 	}
 }
@@ -64,13 +64,15 @@ var (
 )
 
 // bodyKeys are the keys of which an entry has exactly one.
-var bodyKeys = []string{"template", "external_ref", "manifests", "files", "composition", "hook"}
+var bodyKeys = []string{"template", "external_ref", "manifests", "files", "kustomization", "chart", "composition", "hook"}
 
 var entryKeys = Table{"resources.ID", []Key{
 	{"template", "One Kubernetes object, which may hold expressions."},
 	{"external_ref", "An object or a selection that is only read: `apiVersion`, `kind`, and `metadata` with `name` or `selector`."},
 	{"manifests", "YAML or JSON text with any number of literal objects. Each becomes a node."},
 	{"files", "A path, or a list of paths, of files, folders and globs with literal objects. Each object becomes a node."},
+	{"kustomization", "The path of a local folder that Kustomize builds. Each object becomes a node."},
+	{"chart", "A Helm chart, which is rendered for each instance. Each object becomes a node."},
 	{"composition", "Another composition, whose nodes join this one's."},
 	{"hook", "A command that the standalone CLI runs."},
 	{"spec", "With `composition`: the spec of the nested composition, which may hold expressions."},
@@ -148,6 +150,7 @@ var instanceKeys = Table{"instance", []Key{
 	{"annotations", "Its annotations."},
 	{"spec", "Its values for the composition's `schema`."},
 	{"secret_versions", "By sensitive input, a version. The pinned value is kept until its version changes."},
+	{"chart_secrets_version", "A new value makes the passwords and certificates that its charts generate anew."},
 	{"artifacts", "By artifact input, the values of its outputs."},
 	{"apply", "The apply policy for its objects."},
 	{"apply_overrides", "By resource id, an apply policy that is laid over `apply`."},

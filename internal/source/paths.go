@@ -7,6 +7,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
 
 // Files reads what a composition names by path. The engine provides it, as this
@@ -17,6 +18,12 @@ type Files interface {
 	Read(folder, path string) (File, error)
 	// Find returns the manifests of a file, a folder or a glob, sorted by path. There is at least one.
 	Find(folder, pattern string) ([]File, error)
+	// Kustomize builds a folder, and returns its path and the YAML that it gives.
+	Kustomize(folder, path string) (File, error)
+	// Chart reads the chart in a folder or an archive.
+	Chart(folder, path string) (plan.ChartPackage, error)
+	// RemoteChart downloads a chart, unless it is in the cache.
+	RemoteChart(RemoteChart) (plan.ChartPackage, error)
 }
 
 // File is a file that was read.
@@ -35,6 +42,17 @@ func (noFiles) Read(_, path string) (File, error) {
 func (n noFiles) Find(folder, pattern string) ([]File, error) {
 	_, err := n.Read(folder, pattern)
 	return nil, err
+}
+
+func (n noFiles) Kustomize(folder, path string) (File, error) { return n.Read(folder, path) }
+
+func (n noFiles) Chart(folder, path string) (plan.ChartPackage, error) {
+	_, err := n.Read(folder, path)
+	return nil, err
+}
+
+func (n noFiles) RemoteChart(chart RemoteChart) (plan.ChartPackage, error) {
+	return n.Chart("", chart.Name)
 }
 
 // placeOfFile is the place of a whole file, which the argument at namedAt names.
@@ -117,7 +135,7 @@ func (a argument) objectsOfFile(file File) []*expr.Value {
 			return false
 		}
 		a.report(diag.Warningf(diag.InvalidArgument, "%s is an input of kustomize and no Kubernetes object, so it is left out, and its edits are not made", file.Path).
-			At(a.place).Fix("Name the manifests themselves, or the output of kustomize build."))
+			At(a.place).Fix("To build the folder, use kustomization in place of files."))
 		return true
 	})
 }

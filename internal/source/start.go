@@ -81,7 +81,7 @@ func (d *decoder) scanEntry(entry *expr.Value) *expr.Value {
 	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "failed_when", "for_each"} {
 		entry = change(entry, key, d.scan)
 	}
-	return entry
+	return change(entry, "chart", d.scanChart)
 }
 
 func (d *decoder) scanAspect(aspect *expr.Value) *expr.Value {

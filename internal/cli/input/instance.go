@@ -16,7 +16,8 @@ import (
 type Instance struct {
 	File, Name, Namespace string
 	// DefaultNamespace is for a namespaced instance that is given none.
-	DefaultNamespace string
+	DefaultNamespace    string
+	ChartSecretsVersion string
 	// These hold one KEY=VALUE for each use of their flag.
 	Set, SetFile, SecretVersions, Artifacts, ApplyOverrides []string
 	Apply                                                   Apply
@@ -38,6 +39,7 @@ func (in Instance) Arguments(files *Files, c *plan.Composition) (*expr.Value, di
 	spec, found := in.spec(files, c.Schemas.Spec.OpenAPI, arguments.Get("spec"))
 	problems.Add(found...)
 	arguments = in.Apply.over(arguments.With("spec", spec))
+	arguments = withFlag(arguments, "--chart-secrets-version", in.ChartSecretsVersion, "chart_secrets_version")
 	for _, p := range []pairs{
 		{"--secret-version", "NAME=VERSION", "secret_versions", in.SecretVersions},
 		{"--artifact", "INPUT.OUTPUT=VALUE", "artifacts", in.Artifacts},

@@ -8,6 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // entryOf evaluates a resource, and returns its entry and what other nodes can read of it.
@@ -17,6 +18,7 @@ func (e *evaluation) entryOf(resource *artifact.Resource) (Entry, evaluate.Value
 		result, err = evaluate.Result{Activity: evaluate.Unknown}, nil
 	}
 	entry := Entry{Role: resource.Role, Collection: resource.IsCollection(), Undecided: result.Cause, Inactive: result.Activity == evaluate.Inactive}
+	entry.Outlined = resource.Chart.Is(policy.ChartCRD)
 	if resource.Identity.Scope == "" {
 		entry.Namespace = e.plan.Owner.Namespace
 	}
@@ -32,7 +34,7 @@ func (e *evaluation) entryOf(resource *artifact.Resource) (Entry, evaluate.Value
 	case result.Activity <= evaluate.Undecided && resource.Desired != nil:
 		entry.Objects = e.masked(resource, result.Objects...)
 		value.Variable = variableOf(resource, entry.Objects, result.Blocked)
-		if result.IsCertain() && resource.Operation != artifact.Read {
+		if result.IsCertain() && resource.Operation != artifact.Read && resource.Operation != artifact.Prepare {
 			e.problems.Add(e.names.Add(resource, entry.Objects)...)
 		}
 		if blocked, isLive := result.Blocked.(expr.Symbolic); isLive {

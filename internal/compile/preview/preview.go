@@ -139,7 +139,7 @@ func (e *evaluation) visit(resource *artifact.Resource) {
 	entry, value := e.entryOf(resource)
 	e.values[resource.ID], e.scope[resource.ID] = value, value.Variable
 	switch resource.Operation {
-	case artifact.Write, artifact.Observe, artifact.Pin:
+	case artifact.Write, artifact.Observe, artifact.Pin, artifact.Prepare:
 		e.show(resource.ID, entry)
 	case artifact.Share:
 		e.share(resource, entry)

@@ -76,6 +76,8 @@ func policyOf(resource *artifact.Resource) changes.Policy {
 	recreatable := resource.Role != artifact.RoleInstance && !kinds.IsNeverRecreated(resource.Identity.GroupKind())
 	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && !kept
 	rules.Rerun = resource.Rerun != ""
+	// A hook is replaced when it runs again.
+	rules.Recreate = rules.Recreate || resource.Operation == artifact.Prepare && recreatable
 	return rules
 }
 

@@ -87,6 +87,10 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 	needs := slices.DeleteFunc(p.Needs(), func(need policy.Capability) bool { return need.ID == policy.FeatureLiveReference })
 	r.problems.Add(formOf(p).Negotiate(needs)...)
 	for _, need := range needs {
+		// A chart's CRDs are retained by default, and it may have dozens.
+		if resource, found := p.Resource(need.Node); found && resource.Chart.Is(policy.ChartCRD) {
+			continue
+		}
 		if need.ID == policy.FeatureLifecycle || need.ID == policy.FeatureIgnoreFields || need.ID == policy.FeatureDeletionOrder {
 			r.problems.Add(diag.Warningf(diag.Unsupported, "YAML holds the object, but not its lifecycle policy (%s)", need.ID).On(need.Node, "").
 				Fix("Tell the tool that applies the YAML what to keep and what to ignore."))
@@ -125,10 +129,14 @@ func (r *renderer) add(p *artifact.Plan) {
 	if r.problems.Add(problems...); previewed == nil {
 		return
 	}
+	omitted := r.checkCharts(p, "")
+	if r.problems.Has(diag.ChartSecret) {
+		return
+	}
 	for _, key := range previewed.Order {
 		entry := previewed.Objects[key]
 		pinsForKRO := r.options.AllowPlaintextSecrets && p.Compiler.Target == policy.KRO
-		if entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RolePinnedSecrets && !pinsForKRO {
+		if omitted[key] || entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RolePinnedSecrets && !pinsForKRO {
 			continue
 		}
 		if entry.Undecided != "" {

@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/typekro/terraform-provider-typekro/internal/chart"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/repository"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
@@ -28,6 +31,8 @@ const (
 type Reader struct {
 	content map[string][]byte
 	bytes   int64
+	// charts is by path, or by repository, name and version.
+	charts map[string]*chart.Package
 }
 
 var _ source.Files = (*Reader)(nil)
@@ -44,11 +49,17 @@ func (r *Reader) Digests() Digests {
 		digest := sha256.Sum256([]byte(text))
 		digests[filepath.ToSlash(path)] = hex.EncodeToString(digest[:])
 	}
+	for key, loaded := range r.charts {
+		digests[key] = loaded.Digest()
+	}
 	return digests
 }
 
-// IsMissing reports whether nothing exists at a path.
+// IsMissing reports whether nothing exists at a key of Digests. A chart from a repository is missing if it is not in the cache.
 func IsMissing(path string) bool {
+	if strings.Contains(path, "://") {
+		return !repository.IsCached(path)
+	}
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
 }

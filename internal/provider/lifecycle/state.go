@@ -75,6 +75,8 @@ type Private struct {
 	Digest string `json:"digest,omitempty"`
 	// Imported holds from an import until the first apply that succeeds.
 	Imported bool `json:"imported,omitempty"`
+	// HelmRelease is the NAMESPACE/NAME of a helm_release that was moved here, until the first apply that succeeds.
+	HelmRelease string `json:"helmRelease,omitempty"`
 	// Successor is what the configuration describes. Only a plan holds it: it
 	// is how Delete tells a replacement from a destroy.
 	Successor *Identity `json:"successor,omitempty"`
@@ -132,6 +134,9 @@ func (s *State) Snapshot() changes.Snapshot {
 
 // Identity returns the identity that the resource has.
 func (s *State) Identity() Identity {
+	if s.Private.HelmRelease != "" && !s.InCluster() {
+		return Identity{}
+	}
 	owner := s.Owner()
 	identity := Identity{Form: s.Record.Form, Namespace: owner.Namespace, Name: owner.Name, ID: s.ID}
 	if owner.IsDefinition() {

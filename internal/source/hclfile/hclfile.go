@@ -178,12 +178,14 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Forbid})
 		case "spec":
 			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.PassOn})
+		case "chart":
+			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Omit, LiteralNull: true})
 		case "ready_when", "failed_when":
 			r.lowerer.DeclareEach(id)
 			return r.lowerer.Conditions(attribute.Expr)
 		case "include_when":
 			return conditions
-		case "composition", "manifests", "files", "hook", "singleton", "lifecycle", "slot", "resource_scope", "readiness",
+		case "composition", "manifests", "files", "kustomization", "hook", "singleton", "lifecycle", "slot", "resource_scope", "readiness",
 			"ignore_fields", "after", "after_ready", "delete_after", "owned_by", "rerun":
 			return r.constant(attribute)
 		default:

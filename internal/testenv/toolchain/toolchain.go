@@ -32,6 +32,7 @@ const (
 	Actionlint         Tool = "actionlint"
 	KubernetesProvider Tool = "terraform-provider-kubernetes"
 	JQ                 Tool = "jq"
+	HelmProvider       Tool = "terraform-provider-helm"
 	KRO                Tool = "kro"
 	KWOK               Tool = "kwok"
 	PluginDocs         Tool = "tfplugindocs"
@@ -68,6 +69,10 @@ var origins = map[Tool]origin{
 	KubernetesProvider: condaPackage{
 		name: "terraform-provider-kubernetes", version: "3.1.0",
 		glob: "plugins/*/hashicorp/kubernetes/*/*/terraform-provider-kubernetes*",
+	},
+	HelmProvider: condaPackage{
+		name: "terraform-provider-helm", version: "3.1.2",
+		glob: "plugins/*/hashicorp/helm/*/*/terraform-provider-helm*",
 	},
 	KRO:              goTool{"tools", kroModule + "/cmd/controller"},
 	KWOK:             goTool{"tools", kwokModule + "/cmd/kwok"},

@@ -1,0 +1,3 @@
+configMapGenerator:
+  - name: settings
+    literals: [interval=30s]

@@ -1,0 +1,2 @@
+namePrefix: prod-
+resources: [base]

@@ -1,0 +1,341 @@
+package chart
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// pinsKey is the key of the Secret's data that holds the pins.
+const pinsKey = "pins"
+
+// pinsVersion is the format version of pins.
+const pinsVersion = 1
+
+// pins are the generated values of a release.
+type pins struct {
+	Version int `json:"version"`
+	// SecretsVersion is the chart_secrets_version under which they were made.
+	SecretsVersion string `json:"secretsVersion"`
+	Values         []pin  `json:"values"`
+	// Held is by the key of a field.
+	Held map[string]heldField `json:"held,omitempty"`
+}
+
+type pin struct {
+	Site     string `json:"site"`
+	Function string `json:"function"`
+	// Arguments is a digest.
+	Arguments string `json:"arguments"`
+	// Anchors are the keys of the fields that hold the value.
+	Anchors []string `json:"anchors,omitempty"`
+	// Parts are bytes, as a value that was found in a Secret need not be text.
+	Parts [][]byte `json:"parts"`
+}
+
+// heldField keeps the text that a field had when its object was taken over, until the chart renders it otherwise.
+type heldField struct {
+	Rendered string `json:"rendered"`
+	Text     string `json:"text"`
+}
+
+// Keys implements policy.LateRenderer.
+func (l *lateFields) Keys() []string { return append(slices.Sorted(maps.Keys(l.fields)), pinsKey) }
+
+// Render implements policy.LateRenderer.
+func (l *lateFields) Render(request policy.LateRequest) (map[string]string, diag.List) {
+	p := pinning{lateFields: l, request: request, live: map[int]map[string]any{}, fresh: map[string]bool{}}
+	p.next = pins{Version: pinsVersion, SecretsVersion: request.Version, Held: map[string]heldField{}}
+	if stored, exists := request.Stored[pinsKey]; exists {
+		err := canon.UnmarshalVersioned([]byte(stored), "chart's pinned values", pinsVersion, &p.earlier)
+		if err != nil {
+			return nil, diag.List{diag.Errorf(diag.ChartSecret, "the pinned values of the chart are damaged, or from a newer release").
+				Fix("Upgrade the provider, or delete the chart's Secret: the values are then read back from the objects.")}
+		}
+		p.rotates = p.earlier.SecretsVersion != request.Version
+	}
+	if p.rotates {
+		p.earlier = pins{}
+	}
+	rendered, problems := l.chart.render(l.request, request.Inputs, p.generate)
+	if p.problems.HasErrors() {
+		return nil, p.problems
+	}
+	if rendered == nil {
+		return nil, withoutSecrets(problems)
+	}
+	data, problems := l.textsOf(rendered)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	p.hold(data)
+	encoded, _ := json.Marshal(p.next) // Strings and bytes always encode.
+	data[pinsKey] = string(encoded)
+	return data, p.problems
+}
+
+// withoutSecrets keeps the place of each error. Its message may quote a secret in any encoding.
+func withoutSecrets(problems diag.List) diag.List {
+	var safe diag.List
+	for _, problem := range problems {
+		if problem.Severity == diag.SeverityError {
+			safe.Add(diag.Errorf(problem.Code, "the chart refuses the real values of its secrets, and as the cause may quote them it is not shown").
+				On("", problem.Path).At(problem.Place).Fix("Check the sensitive inputs and the live data in its values, also for characters that break YAML."))
+		}
+	}
+	return safe
+}
+
+// textsOf gives the late fields of the real render, in which nothing else may differ from the plan.
+func (l *lateFields) textsOf(rendered *rendering) (map[string]string, diag.List) {
+	differing, problems := compare(l.planned, rendered.objects, l.request.Place)
+	texts := map[string]string{}
+	for key, field := range l.fields {
+		texts[key] = field.texts[0]
+	}
+	for _, key := range slices.Sorted(maps.Keys(differing)) {
+		field := differing[key]
+		if _, isLate := l.fields[key]; !isLate {
+			problems.Add(diag.Errorf(diag.ChartSecret, "with the real values of its secrets, the chart renders %s otherwise than the plan showed", l.describe(field)).
+				At(l.planned[field.object].value.Place).Fix("The chart tests a secret's content or length. Make it use a Secret that exists."))
+		}
+		texts[key] = field.texts[1]
+	}
+	return texts, problems
+}
+
+func (l *lateFields) describe(f field) string {
+	object := l.planned[f.object]
+	return fmt.Sprintf("%s of the %s %q", f.path, object.text("kind"), object.text("metadata", "name"))
+}
+
+// pinning is one render with real values.
+type pinning struct {
+	*lateFields
+	request       policy.LateRequest
+	earlier, next pins
+	// rotates says that chart_secrets_version has changed.
+	rotates bool
+	// live caches the objects that have been read, by their index.
+	live map[int]map[string]any
+	// fresh holds the certificates that are new, and missed says that some value was not found in the objects.
+	fresh    map[string]bool
+	missed   bool
+	problems diag.List
+}
+
+// generate prefers the pinned value, then the one that the objects have, and only then makes one.
+func (p *pinning) generate(c call) ([]string, error) {
+	next := pin{Site: c.Site, Function: c.Function, Arguments: shortDigest(fmt.Sprintf("%#v", c.Args)), Anchors: p.anchorKeys(c.Site)}
+	var parts []string
+	earlier, isPinned := p.pinned(next)
+	switch {
+	case isPinned && (earlier.Arguments == next.Arguments || slices.Contains(randomFunctions, c.Function)):
+		for _, part := range earlier.Parts {
+			parts = append(parts, string(part))
+		}
+	case !isPinned && !p.rotates:
+		parts = p.recoverValue(c)
+	}
+	if parts == nil {
+		var err error
+		parts, err = p.generateNew(c)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, part := range parts {
+		next.Parts = append(next.Parts, []byte(part))
+	}
+	p.warnOfExpiry(c, parts[0])
+	p.next.Values = append(p.next.Values, next)
+	return parts, nil
+}
+
+func (p *pinning) generateNew(c call) ([]string, error) {
+	if signer, isSigned := signerOf(c); isSigned && signer.Key == "" {
+		p.problems.Add(diag.Errorf(diag.ChartSecret, "the chart needs a new certificate, and the key of its CA was not kept in any object").
+			Fix("Change %s, which makes all of the chart's passwords and certificates anew.", diag.Option("chart_secrets_version")))
+		return nil, p.problems.Err()
+	}
+	parts, err := generateReal(c)
+	if err != nil {
+		return nil, err
+	}
+	p.fresh[parts[0]], p.missed = true, true
+	return parts, nil
+}
+
+func signerOf(c call) (Certificate, bool) {
+	for _, arg := range c.Args {
+		if signer, isCertificate := arg.(Certificate); isCertificate {
+			return signer, true
+		}
+	}
+	return Certificate{}, false
+}
+
+func (p *pinning) anchorKeys(site string) []string {
+	var keys []string
+	for _, anchor := range slices.Concat(p.anchors[site]...) {
+		keys = append(keys, anchor.field)
+	}
+	return keys
+}
+
+// pinned finds a call's pin by a field that holds its value or else, if no other call has it so, by its site.
+func (p *pinning) pinned(wanted pin) (pin, bool) {
+	overlaps := func(earlier pin, keys []string) bool {
+		return slices.ContainsFunc(earlier.Anchors, func(key string) bool { return slices.Contains(keys, key) })
+	}
+	index := slices.IndexFunc(p.earlier.Values, func(earlier pin) bool {
+		return earlier.Function == wanted.Function && overlaps(earlier, wanted.Anchors)
+	})
+	if index < 0 {
+		index = slices.IndexFunc(p.earlier.Values, func(earlier pin) bool {
+			return earlier.Site == wanted.Site &&
+				!slices.ContainsFunc(slices.Collect(maps.Keys(p.anchors)), func(site string) bool { return overlaps(earlier, p.anchorKeys(site)) })
+		})
+	}
+	if index < 0 {
+		return pin{}, false
+	}
+	return p.earlier.Values[index], true
+}
+
+// recoverValue reads a value back from the objects, or gives nil.
+func (p *pinning) recoverValue(c call) []string {
+	signer, _ := signerOf(c)
+	anchors := p.anchors[c.Site]
+	// A hash may be that of another password, and a certificate must follow its CA.
+	if len(anchors) == 0 || len(anchors[0]) == 0 || slices.Contains(saltedFunctions, c.Function) || p.fresh[signer.Cert] && p.isAnchored(signer) {
+		return nil
+	}
+	parts := make([]string, len(anchors))
+	for i := range anchors {
+		if parts[i] = p.recoverPart(anchors[i]); parts[i] == "" && len(anchors[i]) > 0 {
+			return nil
+		}
+	}
+	return parts
+}
+
+// isAnchored reports whether some object holds a certificate that this render has pinned.
+func (p *pinning) isAnchored(certificate Certificate) bool {
+	return slices.ContainsFunc(p.next.Values, func(made pin) bool { return string(made.Parts[0]) == certificate.Cert && len(made.Anchors) > 0 })
+}
+
+func (p *pinning) recoverPart(anchors []anchor) string {
+	var unreadable []field
+	for _, anchor := range anchors {
+		field := p.fields[anchor.field]
+		text := p.liveText(field)
+		if value, fits := anchor.extract(text); fits {
+			return value
+		}
+		if text != "" && p.planned[field.object].text("kind") == "Secret" {
+			unreadable = append(unreadable, field)
+		}
+	}
+	if len(unreadable) > 0 && p.earlier.Version == 0 {
+		p.problems.Add(diag.Errorf(diag.ChartSecret, "%s holds a generated value, and the text around it differs from the chart's, so the value cannot be kept", p.describe(unreadable[0])).
+			Fix("Take the release over with the chart version and the values that it has, and change them afterwards. To get a new value, delete that key first."))
+	}
+	return ""
+}
+
+// liveText gives a field as the cluster has it, or the empty string.
+func (p *pinning) liveText(f field) string {
+	planned := p.planned[f.object]
+	object, isRead := p.live[f.object]
+	if !isRead {
+		var err error
+		namespace := cmp.Or(planned.text("metadata", "namespace"), p.lateFields.request.Release.Namespace)
+		object, err = p.request.Live(planned.text("apiVersion"), planned.text("kind"), namespace, planned.text("metadata", "name"))
+		p.problems.Add(diag.From(err, diag.ChartSecret)...)
+		p.live[f.object] = object
+	}
+	if planned.text("kind") != "Secret" || f.path[0].Key != "stringData" {
+		found, _ := f.path.Get(object)
+		text, _ := found.(string)
+		return text
+	}
+	found, _ := expr.Keys("data").Join(f.path[1:]...).Get(object)
+	encoded, _ := found.(string)
+	text, _ := base64.StdEncoding.DecodeString(encoded) // The API server has checked it.
+	return string(text)
+}
+
+var checksum = regexp.MustCompile(`^[0-9a-f]{40,}$`)
+
+// hold gives each held field the text that it had when it was taken over, while the chart renders it as it did then.
+func (p *pinning) hold(texts map[string]string) {
+	held := p.earlier.Held
+	if p.earlier.Version == 0 && !p.rotates {
+		held = p.fieldsToHold(texts)
+	}
+	for key, field := range held {
+		if text, isLate := texts[key]; isLate && field.Rendered == shortDigest(text) {
+			texts[key], p.next.Held[key] = field.Text, field
+		}
+	}
+}
+
+// fieldsToHold finds the live fields that are computed from generated values which cannot be read
+// back. Helm renders a checksum from values that it throws away, and a new one would restart the Pods.
+func (p *pinning) fieldsToHold(texts map[string]string) map[string]heldField {
+	anchored := map[string]bool{}
+	for site := range p.anchors {
+		for _, key := range p.anchorKeys(site) {
+			anchored[key] = true
+		}
+	}
+	held, checksums, inputsChanged := map[string]heldField{}, map[string]heldField{}, false
+	for _, key := range slices.Sorted(maps.Keys(p.fields)) {
+		field := p.fields[key]
+		if anchored[key] || p.planned[field.object].hook != nil {
+			continue
+		}
+		switch live := (heldField{Rendered: shortDigest(texts[key]), Text: p.liveText(field)}); {
+		case live.Text == "" || live.Text == texts[key]:
+		case checksum.MatchString(live.Text) && field.path.HasPrefix(expr.Keys("spec")):
+			checksums[key] = live
+		case field.readsInputs:
+			inputsChanged = true
+		case p.missed:
+			held[key] = live
+			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.describe(field)).
+				Fix("It is rendered anew, with other values, once the chart or its values change it."))
+		}
+	}
+	// If the user has changed a secret, its Pods must restart.
+	if !inputsChanged && len(p.next.Values) > 0 {
+		maps.Copy(held, checksums)
+	}
+	return held
+}
+
+func (p *pinning) warnOfExpiry(c call, text string) {
+	const notice = 30 * 24 * time.Hour
+	block, _ := pem.Decode([]byte(text))
+	if block == nil || p.fresh[text] || len(p.anchorKeys(c.Site)) == 0 {
+		return
+	}
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	if err == nil && time.Until(certificate.NotAfter) < notice {
+		p.problems.Add(diag.Warningf(diag.ChartSecret, "the chart's certificate for %q is valid only until %s", certificate.Subject.CommonName, certificate.NotAfter.Format(time.DateOnly)).
+			Fix("Change %s, which makes all of the chart's passwords and certificates anew.", diag.Option("chart_secrets_version")))
+	}
+}

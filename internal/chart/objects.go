@@ -1,0 +1,142 @@
+package chart
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	release "helm.sh/helm/v4/pkg/release/v1"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+)
+
+// object is one rendered object.
+type object struct {
+	value *expr.Value
+	// fromCRDs says that it is from a crds folder.
+	fromCRDs bool
+	hook     *policy.HelmHook
+}
+
+func valuesOf(objects []object) []*expr.Value {
+	values := make([]*expr.Value, len(objects))
+	for i, object := range objects {
+		values[i] = object.value
+	}
+	return values
+}
+
+func (o object) text(keys ...string) string {
+	text, _ := o.value.Get(keys...).Text()
+	return text
+}
+
+// key tells the object from the others of its chart.
+func (o object) key() string {
+	key := strings.Join([]string{o.text("kind"), o.text("metadata", "namespace"), o.text("metadata", "name")}, "/")
+	if o.hook != nil {
+		return key + " " + strings.Join(o.hook.Events, ",")
+	}
+	return key
+}
+
+func readCRDs(loaded *helmchart.Chart, chart diag.Place) ([]object, diag.List) {
+	files := loaded.CRDObjects()
+	slices.SortFunc(files, func(a, b helmchart.CRD) int { return cmp.Compare(a.Filename, b.Filename) })
+	var objects []object
+	var problems diag.List
+	for _, file := range files {
+		documents := releaseutil.SplitManifests(string(file.File.Data))
+		keys := slices.Collect(maps.Keys(documents))
+		sort.Sort(releaseutil.BySplitManifestsOrder(keys))
+		for _, key := range keys {
+			found, faults := readDocument(documents[key], file.Filename, chart, object{fromCRDs: true})
+			objects, problems = append(objects, found...), append(problems, faults...)
+		}
+	}
+	return objects, problems
+}
+
+// hookEvents are those that are run. Tests and rollback hooks are not.
+var hookEvents = []release.HookEvent{
+	release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade, release.HookPreDelete, release.HookPostDelete,
+}
+
+// readObjects gives the objects in the order in which Helm installs them, and then the hooks in the order in which it runs them.
+func readObjects(texts map[string]string, chart diag.Place) ([]object, diag.List) {
+	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	hooks, manifests, err := releaseutil.SortManifests(texts, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return nil, diag.List{notYAML(err).At(chart)}
+	}
+	var objects []object
+	var problems diag.List
+	for _, manifest := range manifests {
+		found, faults := readDocument(manifest.Content, manifest.Name, chart, object{})
+		objects, problems = append(objects, found...), append(problems, faults...)
+	}
+	slices.SortStableFunc(hooks, func(a, b *release.Hook) int {
+		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
+	})
+	for position, hook := range hooks {
+		described := &policy.HelmHook{Position: position}
+		for _, event := range hookEvents {
+			if slices.Contains(hook.Events, event) {
+				described.Events = append(described.Events, event.String())
+			}
+		}
+		for _, deletion := range hook.DeletePolicies {
+			described.DeletePolicies = append(described.DeletePolicies, deletion.String())
+		}
+		if len(described.Events) > 0 {
+			found, faults := readDocument(hook.Manifest, hook.Path, chart, object{hook: described})
+			objects, problems = append(objects, found...), append(problems, faults...)
+		}
+	}
+	return objects, problems
+}
+
+func notYAML(err error) diag.Diagnostic {
+	return diag.Errorf(diag.ChartTemplate, "the chart does not render valid YAML: %s", err).Fix("The line is one of the rendered text, which helm template --debug shows.")
+}
+
+// readDocument parses as Helm's client does, and gives each object the other fields of like.
+func readDocument(text, file string, chart diag.Place, like object) ([]object, diag.List) {
+	place := diag.Place{Argument: chart.Argument, File: file}
+	var tree any
+	data, err := yaml.YAMLToJSON([]byte(text))
+	if err == nil {
+		err = json.Unmarshal(data, &tree)
+	}
+	if err != nil {
+		return nil, diag.List{notYAML(err).At(place)}
+	}
+	values, problems := document.Objects(placed(expr.FromJSON(tree), place))
+	objects := make([]object, len(values))
+	for i, value := range values {
+		objects[i] = like
+		objects[i].value = value
+	}
+	return objects, problems
+}
+
+// placed sets the place of all of a value that nothing else holds yet.
+func placed(value *expr.Value, place diag.Place) *expr.Value {
+	value.Place = place
+	for _, field := range value.Fields {
+		placed(field, place)
+	}
+	for _, item := range value.Items {
+		placed(item, place)
+	}
+	return value
+}

@@ -1,0 +1,216 @@
+package chart
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Render renders the chart for a plan. If that takes a secret, a generated value or
+// live data, it renders again with other stand-ins. Each field that differs
+// becomes a reference to the chart's Secret, which the apply fills in.
+func (p *Package) Render(request plan.ChartRequest) (*plan.RenderedChart, diag.List) {
+	err := chartutil.ValidateReleaseName(request.Release.Name)
+	if err != nil {
+		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%q: %s", request.Release.Name, err).At(request.Place).Fix("Set release_name.")}
+	}
+	if faults := validation.IsDNS1123Label(request.Release.Namespace); len(faults) > 0 {
+		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%q is not a valid namespace: %s", request.Release.Namespace, faults[0]).At(request.Place)}
+	}
+	inputs := inputsOf(request.Values)
+	first, problems := p.renderStandIns(request, firstSet, firstSet)
+	if first == nil {
+		return nil, problems
+	}
+	probe := p.newProbe(request, first.objects)
+	if len(inputs) == 0 && len(first.calls.made) == 0 {
+		return assemble(first.objects, probe), problems
+	}
+	late, found := p.findLateFields(request, first)
+	if late == nil {
+		return nil, found
+	}
+	rendered := assemble(late.withReferences(request.SecretsID), probe)
+	if len(late.fields) > 0 {
+		rendered.Late = &plan.LateFields{Digest: late.digest(), Renderer: late}
+	}
+	if len(late.fields) > 0 && len(inputs) > 0 {
+		rendered.Late.Inputs = expr.Object(inputs)
+	}
+	return rendered, problems
+}
+
+func (p *Package) renderStandIns(request plan.ChartRequest, given, generated standIns) (*rendering, diag.List) {
+	inputs := map[string]string{}
+	for key := range inputsOf(request.Values) {
+		inputs[key] = given.input(key)
+	}
+	return p.render(request, inputs, generated.generate)
+}
+
+func assemble(objects []object, probe policy.CapabilityProbe) *plan.RenderedChart {
+	rendered := &plan.RenderedChart{Probe: probe}
+	for _, object := range objects {
+		switch {
+		case object.hook != nil:
+			rendered.Hooks = append(rendered.Hooks, plan.RenderedHook{Object: object.value, HelmHook: *object.hook})
+		case object.fromCRDs:
+			rendered.CRDs = append(rendered.CRDs, object.value)
+		default:
+			rendered.Objects = append(rendered.Objects, object.value)
+		}
+	}
+	return rendered
+}
+
+// field is a string that differs between two renders.
+type field struct {
+	// object is an index into the objects of either.
+	object int
+	path   expr.Path
+	// texts has its text in each.
+	texts [2]string
+	// readsInputs says that it depends on an expression of the values.
+	readsInputs bool
+}
+
+// lateFields are the fields of a chart that only an apply can render.
+type lateFields struct {
+	chart   *Package
+	request plan.ChartRequest
+	// planned is the render with the first set of stand-ins.
+	planned []object
+	// fields is by the key of the Secret's data.
+	fields map[string]field
+	// anchors says, by site, where each part of a call's result stands in the objects.
+	anchors map[string][][]anchor
+}
+
+func (p *Package) findLateFields(request plan.ChartRequest, first *rendering) (*lateFields, diag.List) {
+	late := &lateFields{chart: p, request: request, planned: first.objects}
+	second, problems := p.renderStandIns(request, secondSet, secondSet)
+	if second == nil {
+		return nil, problems
+	}
+	late.fields, problems = compare(first.objects, second.objects, request.Place)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	late.anchors = findAnchors(late, first.calls, second.calls)
+	if len(inputsOf(request.Values)) == 0 || len(first.calls.made) == 0 {
+		for key, field := range late.fields {
+			field.readsInputs = len(first.calls.made) == 0
+			late.fields[key] = field
+		}
+		return late, nil
+	}
+	mixed, problems := p.renderStandIns(request, secondSet, firstSet)
+	if mixed == nil {
+		return nil, problems
+	}
+	ofInputs, problems := compare(first.objects, mixed.objects, request.Place)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	for key, field := range late.fields {
+		_, field.readsInputs = ofInputs[key]
+		late.fields[key] = field
+	}
+	return late, nil
+}
+
+// compare gives the strings that differ between two renders, and refuses any other difference.
+func compare(planned, other []object, chart diag.Place) (map[string]field, diag.List) {
+	refuse := func(place diag.Place, what string) diag.List {
+		return diag.List{diag.Errorf(diag.ChartSecret, "%s depends on a generated value, a sensitive input or live data, so a plan cannot show it", what).At(place).
+			Fix("Only the text of a field may depend on those. Set a value of the chart that fixes this, or that makes it use a Secret that exists.")}
+	}
+	if len(planned) != len(other) {
+		return nil, refuse(chart, "which objects the chart has")
+	}
+	fields := map[string]field{}
+	for i, object := range planned {
+		counterpart := other[i]
+		if kind := object.text("kind"); object.hook != nil && (kind == "Job" || kind == "Pod") {
+			// A hook has a random name so that it can run again. It keeps the first stand-in, and is replaced.
+			counterpart.value = counterpart.value.WithPath(object.value.Get("metadata", "name"), "metadata", "name")
+		}
+		if object.key() != counterpart.key() {
+			return nil, refuse(object.value.Place, "the name of a "+object.text("kind"))
+		}
+		obstacle := diff(object.value, counterpart.value, expr.Path{}, func(path expr.Path, a, b string) {
+			fields["f"+shortDigest(object.key()+" "+path.String())] = field{object: i, path: path, texts: [2]string{a, b}}
+		})
+		if obstacle != nil {
+			return nil, refuse(object.value.Place, fmt.Sprintf("the form of %q in the %s %q", obstacle, object.text("kind"), object.text("metadata", "name")))
+		}
+	}
+	return fields, nil
+}
+
+// diff passes on each string that differs. It returns the path of the first other difference, or nil.
+func diff(a, b *expr.Value, path expr.Path, differs func(path expr.Path, a, b string)) expr.Path {
+	textA, isTextA := a.Text()
+	textB, isTextB := b.Text()
+	if isTextA && isTextB && textA != textB {
+		differs(path, textA, textB)
+		return nil
+	}
+	if a.Kind != b.Kind || a.Literal != b.Literal || len(a.Items) != len(b.Items) || !slices.Equal(a.Keys(), b.Keys()) {
+		return path
+	}
+	for _, key := range a.Keys() {
+		if obstacle := diff(a.Get(key), b.Get(key), path.Key(key), differs); obstacle != nil {
+			return obstacle
+		}
+	}
+	for i := range a.Items {
+		if obstacle := diff(a.Items[i], b.Items[i], path.Index(i), differs); obstacle != nil {
+			return obstacle
+		}
+	}
+	return nil
+}
+
+// withReferences gives the planned objects, in which each late field reads the Secret.
+func (l *lateFields) withReferences(secretID string) []object {
+	objects := slices.Clone(l.planned)
+	for key, field := range l.fields {
+		// It is dyn so that it also fits a field of bytes, for which the chart has encoded it.
+		reference := expr.Dyn(expr.Call("string", expr.Ident(secretID).Select("data", key))).Value()
+		objects[field.object].value = replaced(objects[field.object].value, field.path, reference)
+	}
+	return objects
+}
+
+func replaced(value *expr.Value, path expr.Path, with *expr.Value) *expr.Value {
+	switch {
+	case len(path) == 0:
+		return with.At(value.Place)
+	case path[0].Kind == expr.KeyStep:
+		return value.With(path[0].Key, replaced(value.Get(path[0].Key), path[1:], with))
+	}
+	items := slices.Clone(value.Items)
+	items[path[0].Index] = replaced(items[path[0].Index], path[1:], with)
+	return expr.List(items...).At(value.Place)
+}
+
+// digest covers the fields as they are with stand-ins.
+func (l *lateFields) digest() string {
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(l.fields)) {
+		texts = append(texts, key, l.fields[key].texts[0])
+	}
+	return shortDigest(fmt.Sprintf("%q", texts))
+}
+
+func shortDigest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }

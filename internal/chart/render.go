@@ -1,0 +1,139 @@
+package chart
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
+)
+
+// rendering is the result of one run of Helm's engine.
+type rendering struct {
+	objects []object
+	calls   *calls
+}
+
+// render runs the engine once. Inputs holds a text for each expression of the values.
+func (p *Package) render(request plan.ChartRequest, inputs map[string]string, generate generator) (*rendering, diag.List) {
+	given, problems := mergeValues(request, inputs)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	loaded, err := p.load()
+	if err == nil {
+		err = chartutil.ProcessDependencies(loaded, given)
+	}
+	if err != nil {
+		return nil, diag.List{diag.Errorf(diag.InvalidChart, "cannot process the chart's dependencies: %s", err).At(request.Place)}
+	}
+	crds, problems := readCRDs(loaded, request.Place)
+	capabilities, found := capabilitiesOf(request, loaded, crds)
+	if problems.Add(found...); problems.HasErrors() {
+		return nil, problems
+	}
+	release := common.ReleaseOptions{Name: request.Release.Name, Namespace: request.Release.Namespace, Revision: 1, IsInstall: true}
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, given, release, capabilities, true)
+	if err != nil {
+		return nil, diag.List{diag.Errorf(diag.ChartValues, "%s", err).At(request.Values.Place.Or(request.Place))}
+	}
+	merged, _ := top.Table("Values") // Helm has just put it there.
+	if problems.Add(checkSchemas(loaded, merged, nil, request, inputs)...); problems.HasErrors() {
+		return nil, problems
+	}
+	sources := map[string]string{}
+	p.instrumentAll(loaded, loaded.Name(), sources)
+	made := &calls{generate: generate, limiter: newLimiter(), results: map[string][]string{}}
+	texts, err := execute(loaded, top, made)
+	if err != nil {
+		return nil, append(problems, templateError(err, made.limiter, sources, request.Place))
+	}
+	objects, found := readObjects(texts, request.Place)
+	if problems.Add(found...); problems.HasErrors() {
+		return nil, problems
+	}
+	return &rendering{append(crds, objects...), made}, problems
+}
+
+// instrumentAll notes the text of each template in sources, by the name that the engine gives it.
+func (p *Package) instrumentAll(loaded *helmchart.Chart, folder string, sources map[string]string) {
+	// The aliases of a subchart share its list.
+	loaded.Templates = slices.Clone(loaded.Templates)
+	for i, file := range loaded.Templates {
+		name := path.Join(folder, file.Name)
+		sources[name] = string(file.Data)
+		key := [2]string{name, sources[name]}
+		cached, _ := p.instrumented.Load(key)
+		text, isCached := cached.([]byte)
+		if !isCached {
+			text = []byte(instrument(name, sources[name]))
+			p.instrumented.Store(key, text)
+		}
+		loaded.Templates[i] = &common.File{Name: file.Name, Data: text}
+	}
+	for _, sub := range loaded.Dependencies() {
+		p.instrumentAll(sub, path.Join(folder, "charts", sub.Name()), sources)
+	}
+}
+
+// execute leaves lookup and getHostByName as they are without a cluster: they find nothing.
+func execute(loaded *helmchart.Chart, top common.Values, made *calls) (map[string]string, error) {
+	functions := made.functions()
+	maps.Copy(functions, made.limiter.functions())
+	var texts map[string]string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		texts, err = engine.Engine{CustomTemplateFuncs: functions}.Render(loaded, top)
+		done <- err
+	}()
+	select {
+	case <-time.After(maxTime):
+		return nil, made.limiter.exceed("it takes more than %s", maxTime)
+	case err := <-done:
+		size := 0
+		for _, text := range texts {
+			size += len(text)
+		}
+		if size > maxOutput {
+			return nil, made.limiter.exceed("it renders more than %d MiB", maxOutput>>20)
+		}
+		return texts, err
+	}
+}
+
+// templatePosition finds FILE:LINE, and the column after it, which instrument may have moved.
+var templatePosition = regexp.MustCompile(`([^\s(:]+):(\d+)(?::\d+)?`)
+
+// templateError places an error at the innermost template that it names.
+func templateError(err error, limits *limiter, sources map[string]string, chart diag.Place) diag.Diagnostic {
+	const longestMessage = 2000
+	message, place := err.Error(), chart
+	for _, match := range templatePosition.FindAllStringSubmatch(message, -1) {
+		if _, isTemplate := sources[match[1]]; isTemplate {
+			line, _ := strconv.Atoi(match[2])
+			place = diag.Place{Argument: chart.Argument, File: match[1], Line: line}
+		}
+	}
+	if lines := strings.Split(sources[place.File], "\n"); place.Line > 0 && place.Line <= len(lines) && sources[place.File] != "" {
+		place.Source = strings.TrimRight(lines[place.Line-1], "\r")
+	}
+	if reason := limits.exceeded.Load(); reason != nil {
+		return diag.Errorf(diag.LimitExceeded, "rendering the chart was stopped, as %s", *reason).At(place).Fix("Look for a loop or a size that the values have made too large.")
+	}
+	if len(message) > longestMessage {
+		message = "..." + strings.ToValidUTF8(message[len(message)-longestMessage:], "")
+	}
+	return diag.Errorf(diag.ChartTemplate, "%s", message).At(place).Fix("Correct the values, or the template.")
+}

@@ -1,0 +1,125 @@
+package k8sops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// uninstall is a deletion that stops for the delete hooks of the charts among its entries.
+type uninstall struct {
+	runner release.Runner
+	// request holds the entries that are still to go.
+	request prune.Request
+	remove  func(prune.Request) artifact.DeletionResult
+	// done holds what the steps so far have deleted and retained.
+	done artifact.DeletionResult
+}
+
+// leavingChart is a chart with hooks whose record is among the entries.
+type leavingChart struct {
+	ref    artifact.Ref
+	record release.Record
+	// own holds its objects, and dependents what has to be gone before those.
+	own, dependents map[artifact.Key]bool
+}
+
+// run removes the request's entries. With an error, some may be gone.
+func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
+	charts, err := u.leavingCharts(ctx)
+	if err != nil {
+		return u.done, err
+	}
+	for _, chart := range charts {
+		if !u.removeOnly(chart.dependents) {
+			return u.done, nil
+		}
+		err = u.runner.BeforeUninstall(ctx, chart.ref, chart.record)
+		if err != nil || !u.removeOnly(chart.own) {
+			return u.done, err
+		}
+		err = u.runner.AfterUninstall(ctx, chart.ref, chart.record)
+		if err != nil || !u.removeOnly(map[artifact.Key]bool{chart.ref.Key(): true}) {
+			return u.done, err
+		}
+	}
+	u.step(u.request)
+	return u.done, nil
+}
+
+// leavingCharts puts a chart that comes after another before it.
+func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
+	var charts []leavingChart
+	for _, entry := range u.request.Entries {
+		if !release.IsRecord(entry.Ref) || entry.Lifecycle.Deletion == policy.Retain {
+			continue
+		}
+		record, err := u.runner.ReadRecord(ctx, entry.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if record != nil && !u.stays(*record) {
+			charts = append(charts, u.describe(entry, *record))
+		}
+	}
+	slices.SortStableFunc(charts, func(a, b leavingChart) int { return len(a.dependents) - len(b.dependents) })
+	return charts, nil
+}
+
+// stays reports whether the record goes without its chart, as when a new version has no hooks.
+// A Namespace or a CRD proves nothing, as another entry may have it too.
+func (u *uninstall) stays(record release.Record) bool {
+	return slices.ContainsFunc(u.request.Staying, func(entry artifact.Entry) bool {
+		return !kinds.IsNamespace(entry.GroupKind()) && !kinds.IsCRD(entry.GroupKind()) &&
+			slices.ContainsFunc(record.Objects, func(ref artifact.Ref) bool { return ref.Key() == entry.Key() })
+	})
+}
+
+func (u *uninstall) describe(record artifact.Entry, content release.Record) leavingChart {
+	chart := leavingChart{ref: record.Ref, record: content, own: map[artifact.Key]bool{}, dependents: map[artifact.Key]bool{}}
+	for _, ref := range content.Objects {
+		// The post-delete hooks may need the Namespace.
+		if !kinds.IsNamespace(ref.GroupKind()) {
+			chart.own[ref.Key()] = true
+		}
+	}
+	byNode, pending := map[string][]artifact.Entry{}, slices.Clone(record.DeleteAfter)
+	for _, entry := range u.request.Entries {
+		byNode[entry.Node] = append(byNode[entry.Node], entry)
+		if chart.own[entry.Key()] {
+			pending = append(pending, entry.DeleteAfter...)
+		}
+	}
+	for ; len(pending) > 0; pending = pending[1:] {
+		for _, entry := range byNode[pending[0]] {
+			if key := entry.Key(); !chart.own[key] && !chart.dependents[key] && key != record.Key() && !kinds.IsNamespace(entry.GroupKind()) {
+				chart.dependents[key], pending = true, append(pending, entry.DeleteAfter...)
+			}
+		}
+	}
+	return chart
+}
+
+// removeOnly removes some of the entries, and reports whether that is complete.
+func (u *uninstall) removeOnly(keys map[artifact.Key]bool) bool {
+	part := u.request
+	part.Entries = slices.DeleteFunc(slices.Clone(u.request.Entries), func(entry artifact.Entry) bool { return !keys[entry.Key()] })
+	if len(part.Entries) == 0 {
+		return true
+	}
+	u.request.Entries = slices.DeleteFunc(slices.Clone(u.request.Entries), func(entry artifact.Entry) bool { return keys[entry.Key()] })
+	part.Inventory, part.Staying = nil, slices.Concat(part.Staying, u.request.Entries)
+	return u.step(part)
+}
+
+func (u *uninstall) step(request prune.Request) bool {
+	result := u.remove(request)
+	result.Deleted, result.Retained = slices.Insert(result.Deleted, 0, u.done.Deleted...), slices.Insert(result.Retained, 0, u.done.Retained...)
+	u.done = result
+	return result.Status == artifact.DeletionComplete
+}

@@ -1,0 +1,206 @@
+// Package release does for a chart what Helm does besides writing its objects: it
+// runs the hooks, and it takes a release over from Helm.
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// The events, and the delete policies, in Helm's words.
+const (
+	PreDelete  = "pre-delete"
+	PostDelete = "post-delete"
+
+	beforeCreation = "before-hook-creation"
+	onSuccess      = "hook-succeeded"
+	onFailure      = "hook-failed"
+)
+
+// instanceAnnotation says which instance ran a hook. As in Helm, a hook's object is in no inventory.
+const instanceAnnotation = "charts.typekro.io/instance"
+
+// Hook is a hook with its object.
+type Hook struct {
+	Node string `json:"node"`
+	policy.HelmHook
+	Object cluster.Object `json:"object"`
+}
+
+func (h Hook) ref() artifact.Ref { return artifact.RefOf(h.Object) }
+
+func (h Hook) deletes(when string) bool {
+	// Deleting a CRD would delete all objects of its kind.
+	return !kinds.IsCRD(h.ref().GroupKind()) && (slices.Contains(h.DeletePolicies, when) || when == beforeCreation && len(h.DeletePolicies) == 0)
+}
+
+// runsToCompletion reports whether Helm waits for an object.
+func runsToCompletion(ref artifact.Ref) bool {
+	return ref.APIVersion == "batch/v1" && ref.Kind == "Job" || ref.APIVersion == "v1" && ref.Kind == "Pod"
+}
+
+// For gives the hooks of an event, in order.
+func For(event string, hooks []Hook) []Hook {
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(hook Hook) bool { return !slices.Contains(hook.Events, event) })
+	slices.SortStableFunc(hooks, func(a, b Hook) int { return a.Position - b.Position })
+	return hooks
+}
+
+// Runner runs the hooks of one instance.
+type Runner struct {
+	Client   *cluster.Client
+	Reporter *report.Reporter
+	Owner    artifact.Owner
+	// Before is called ahead of each hook, and stops it by failing.
+	Before func(context.Context) error
+}
+
+// Run runs the hooks of an event, one at a time.
+func (r Runner) Run(ctx context.Context, event string, hooks []Hook) error {
+	ctx = cluster.Because(ctx, "it is a "+event+" hook")
+	var succeeded []Hook
+	var failure error
+	for _, hook := range For(event, hooks) {
+		failure = r.run(ctx, event, hook)
+		if failure != nil {
+			break
+		}
+		succeeded = append(succeeded, hook)
+	}
+	// A later hook may need an earlier one, such as its ServiceAccount, so they go only now.
+	for _, hook := range slices.Backward(succeeded) {
+		if hook.deletes(onSuccess) && ctx.Err() == nil {
+			failure = errors.Join(failure, r.deleteOwn(ctx, hook.ref()))
+		}
+	}
+	return failure
+}
+
+func (r Runner) run(ctx context.Context, event string, hook Hook) error {
+	err := r.Before(ctx)
+	if err != nil {
+		return err
+	}
+	r.Reporter.Emit(report.Event{Node: hook.Node, Ref: hook.ref(), Action: report.Running})
+	err = r.create(ctx, hook)
+	if err == nil && runsToCompletion(hook.ref()) {
+		err = r.Client.Await(ctx, hook.ref(), hasCompleted)
+		if ctx.Err() == nil {
+			err = errors.Join(err, r.restoreTTL(ctx, hook))
+		}
+		if err != nil && ctx.Err() == nil && hook.deletes(onFailure) {
+			err = errors.Join(err, r.deleteOwn(ctx, hook.ref()))
+		}
+	}
+	if ctx.Err() != nil {
+		err = errors.New("it did not finish in the time limit")
+	}
+	if err == nil {
+		r.Reporter.Emit(report.Event{Node: hook.Node, Ref: hook.ref(), Action: report.Ran})
+		return nil
+	}
+	return diag.Errorf(diag.HookFailed, "the %s hook %s failed: %s", event, hook.ref(), err).On(hook.Node, "").
+		Fix("Look at its events and logs, and try again: all hooks of this event then run again.")
+}
+
+func (r Runner) create(ctx context.Context, hook Hook) error {
+	live, err := r.Client.Get(ctx, hook.ref())
+	if err != nil {
+		return err
+	}
+	if live != nil && !r.mayReplace(live) {
+		return errors.New("an object of that name exists, and is not a hook of this instance or of Helm's")
+	}
+	// A Job that has run does not run again.
+	if live != nil && (hook.deletes(beforeCreation) || runsToCompletion(hook.ref())) {
+		err = r.delete(ctx, live)
+		if err != nil {
+			return err
+		}
+	}
+	object := expr.Keys("metadata", "annotations", instanceAnnotation).Set(hook.Object, r.Owner.ID())
+	if runsToCompletion(hook.ref()) {
+		object, _ = timeToLive.Remove(object).(cluster.Object)
+	}
+	return retry.While(ctx, retry.Forever, walk.IsPassing, func() error {
+		_, err := r.Client.Apply(ctx, object, cluster.WriteOptions{Force: true})
+		return err
+	})
+}
+
+// timeToLive is set only once a Job has finished, or the Job could be gone before its result is seen.
+var timeToLive = expr.Keys("spec", "ttlSecondsAfterFinished")
+
+func (r Runner) restoreTTL(ctx context.Context, hook Hook) error {
+	seconds, isSet := timeToLive.Get(hook.Object)
+	if !isSet {
+		return nil
+	}
+	patch, _ := json.Marshal(timeToLive.Set(nil, seconds)) // It holds only JSON.
+	_, err := r.Client.Patch(ctx, hook.ref(), types.MergePatchType, patch, cluster.WriteOptions{})
+	return err
+}
+
+func (r Runner) mayReplace(live cluster.Object) bool {
+	annotations := cluster.Meta(live).GetAnnotations()
+	if instance, ranByUs := annotations[instanceAnnotation]; ranByUs {
+		return instance == r.Owner.ID()
+	}
+	return annotations[policy.HelmHookAnnotation] != ""
+}
+
+// deleteOwn deletes what one of the instance's hooks has left.
+func (r Runner) deleteOwn(ctx context.Context, ref artifact.Ref) error {
+	live, err := r.Client.Get(ctx, ref)
+	if live == nil || cluster.Meta(live).GetAnnotations()[instanceAnnotation] != r.Owner.ID() {
+		return err
+	}
+	return r.delete(ctx, live)
+}
+
+func (r Runner) delete(ctx context.Context, live cluster.Object) error {
+	ref, uid := artifact.RefOf(live), cluster.UID(live)
+	_, err := r.Client.Delete(ctx, ref, cluster.DeleteOptions{UID: uid})
+	if err != nil {
+		return err
+	}
+	return r.Client.Await(ctx, ref, func(object cluster.Object) (bool, error) { return object == nil || cluster.UID(object) != uid, nil })
+}
+
+// hasCompleted judges a Job or a Pod.
+func hasCompleted(object cluster.Object) (bool, error) {
+	if object == nil {
+		return false, errors.New("it was deleted before it was seen to finish")
+	}
+	switch phase, _ := expr.Keys("status", "phase").Get(object); phase {
+	case "Succeeded":
+		return true, nil
+	case "Failed":
+		return false, errors.New("the Pod has failed")
+	}
+	for _, field := range expr.Keys("status", "conditions").Each().Find(object) {
+		switch condition, _ := field.Value.(map[string]any); {
+		case condition["status"] != "True":
+		case condition["type"] == "Complete":
+			return true, nil
+		case condition["type"] == "Failed":
+			return false, fmt.Errorf("%v: %v", condition["reason"], condition["message"])
+		}
+	}
+	return false, nil
+}

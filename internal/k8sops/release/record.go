@@ -1,0 +1,125 @@
+package release
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// recordVersion is the format version of a Record.
+const recordVersion = 1
+
+// recordKey is the key of the Secret's data that holds the Record.
+const recordKey = "record"
+
+// Record is what is kept of a chart with hooks. It is written once the hooks of an
+// install or an upgrade have run, and it is a Secret, as a hook may hold secrets.
+type Record struct {
+	Version int    `json:"version"`
+	Owner   string `json:"owner"`
+	// Digest is that of the result for which the hooks have run.
+	Digest string `json:"digest"`
+	// Objects are the chart's own, which go between the pre-delete and the post-delete hooks.
+	Objects []artifact.Ref `json:"objects"`
+	// DeleteHooks are here because a destroy has no configuration.
+	DeleteHooks []Hook `json:"deleteHooks,omitempty"`
+	// Leftovers are the objects that install and upgrade hooks may have left.
+	Leftovers []artifact.Ref `json:"leftovers,omitempty"`
+	// PreDeleteDone keeps a second try from running hooks whose ServiceAccount is gone by then.
+	PreDeleteDone bool `json:"preDeleteDone,omitempty"`
+}
+
+// NewRecord describes a release whose hooks have run.
+func NewRecord(owner artifact.Owner, digest string, objects []artifact.Ref, hooks []Hook) Record {
+	record := Record{Version: recordVersion, Owner: owner.ID(), Digest: digest, Objects: objects}
+	isDelete := func(event string) bool { return event == PreDelete || event == PostDelete }
+	for _, hook := range hooks {
+		if slices.ContainsFunc(hook.Events, isDelete) {
+			record.DeleteHooks = append(record.DeleteHooks, hook)
+		} else if cluster.Meta(hook.Object).GetAnnotations()[policy.HelmResourcePolicyAnnotation] != "keep" {
+			record.Leftovers = append(record.Leftovers, hook.ref())
+		}
+	}
+	return record
+}
+
+// Data gives the Secret's stringData.
+func (r Record) Data() map[string]any {
+	encoded, _ := json.Marshal(r) // It holds only JSON.
+	return map[string]any{recordKey: string(encoded)}
+}
+
+// IsRecord reports whether an object is the Secret of a Record.
+func IsRecord(ref artifact.Ref) bool {
+	return ref.APIVersion == "v1" && ref.Kind == "Secret" && strings.HasSuffix(ref.Name, policy.ChartRecordSuffix)
+}
+
+// ReadRecord gives nil if the instance has none there.
+func (r Runner) ReadRecord(ctx context.Context, ref artifact.Ref) (*Record, error) {
+	secret, err := r.Client.Get(ctx, ref)
+	text, exists := report.SecretData(secret)[recordKey]
+	if !exists {
+		return nil, err
+	}
+	var record Record
+	if kjson.Unmarshal([]byte(text), &record) != nil || record.Version != recordVersion {
+		return nil, diag.Errorf(diag.InvalidDocument, "%s is damaged, or from a newer release", ref).Fix("Upgrade the provider, or delete that Secret to go on without the chart's delete hooks.")
+	}
+	if record.Owner != r.Owner.ID() {
+		return nil, nil
+	}
+	return &record, nil
+}
+
+// BeforeUninstall runs the pre-delete hooks, unless an earlier try has.
+func (r Runner) BeforeUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
+	if record.PreDeleteDone || len(For(PreDelete, record.DeleteHooks)) == 0 {
+		return nil
+	}
+	err := r.runDeleteHooks(ctx, PreDelete, ref, record)
+	if err != nil {
+		return err
+	}
+	record.PreDeleteDone = true
+	patch, _ := json.Marshal(map[string]any{"stringData": record.Data()}) // It holds only strings.
+	_, err = r.Client.Patch(ctx, ref, types.MergePatchType, patch, cluster.WriteOptions{})
+	return err
+}
+
+// AfterUninstall runs the post-delete hooks, and deletes the Jobs and Pods of earlier hooks,
+// with their permissions. What may hold data stays, as in Helm: a chart makes a hook of what is to outlive it.
+func (r Runner) AfterUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
+	err := r.runDeleteHooks(ctx, PostDelete, ref, record)
+	for _, leftover := range record.Leftovers {
+		if err == nil && holdsNoData(leftover) {
+			err = r.deleteOwn(ctx, leftover)
+		}
+	}
+	return err
+}
+
+func holdsNoData(ref artifact.Ref) bool {
+	return runsToCompletion(ref) || ref.APIVersion == "v1" && ref.Kind == "ServiceAccount" || ref.GroupKind().Group == "rbac.authorization.k8s.io"
+}
+
+func (r Runner) runDeleteHooks(ctx context.Context, event string, ref artifact.Ref, record Record) error {
+	for _, hook := range record.DeleteHooks {
+		r.Reporter.Learn(hook.Object)
+	}
+	err := r.Run(ctx, event, record.DeleteHooks)
+	if problem, failed := errors.AsType[diag.Diagnostic](err); failed && problem.Code == diag.HookFailed {
+		return problem.Fix("Look at its events and logs, and try again. To go on without the chart's delete hooks, delete %s.", ref)
+	}
+	return err
+}

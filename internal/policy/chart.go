@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// ChartPart says what a node is to the chart that it comes from.
+type ChartPart string
+
+// The parts of a chart.
+const (
+	// ChartObject is an object of the release, and ChartCRD one that defines a kind.
+	ChartObject ChartPart = "object"
+	ChartCRD    ChartPart = "crd"
+	// ChartHookObject exists only when its hook runs.
+	ChartHookObject ChartPart = "hook"
+	// ChartSecrets is the Secret that pins the generated values, and holds the fields that only an apply can render.
+	ChartSecrets ChartPart = "secrets"
+	// ChartPreHooks is the step that runs the pre-install or pre-upgrade hooks.
+	ChartPreHooks ChartPart = "pre-hooks"
+	// ChartRecord is the Secret that says for which result the hooks have run, and holds the delete hooks.
+	ChartRecord ChartPart = "record"
+)
+
+// Values lists the parts of a chart.
+func (ChartPart) Values() []ChartPart {
+	return []ChartPart{ChartObject, ChartCRD, ChartHookObject, ChartSecrets, ChartPreHooks, ChartRecord}
+}
+
+// The names of a chart's two Secrets end in these.
+const (
+	ChartSecretsSuffix = ".typekro-secrets"
+	ChartRecordSuffix  = ".typekro-hooks"
+)
+
+// The annotations of a chart's secrets. Both make the preview change with what is hidden in it.
+const (
+	ChartSecretsVersionAnnotation = "charts.typekro.io/secrets-version"
+	ChartFieldsAnnotation         = "charts.typekro.io/fields"
+)
+
+// Helm's annotations for a hook, and for an object that is to be kept.
+const (
+	HelmHookAnnotation           = "helm.sh/hook"
+	HelmResourcePolicyAnnotation = "helm.sh/resource-policy"
+)
+
+// Release is one use of a chart.
+type Release struct {
+	Chart     string `json:"chart"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+// ID is NAMESPACE/NAME, by which Helm knows a release.
+func (r Release) ID() string { return r.Namespace + "/" + r.Name }
+
+// ChartMember ties a node to its release.
+type ChartMember struct {
+	Release Release   `json:"release"`
+	Part    ChartPart `json:"part"`
+	// Hook is set for a ChartHookObject.
+	Hook *HelmHook `json:"hook,omitempty"`
+	// Renderer is set for ChartSecrets. No document holds it.
+	Renderer LateRenderer `json:"-"`
+	// Probe is nil unless the chart reads the cluster's capabilities.
+	Probe CapabilityProbe `json:"-"`
+}
+
+// CapabilityProbe compares the capabilities that a chart was rendered with to a cluster's.
+type CapabilityProbe interface {
+	// Asks lists the API versions, some with a kind, that the chart tests for and was not told of.
+	Asks() []string
+	// Differs reports whether the cluster would give other objects. A version that the user has set is kept.
+	Differs(kubeVersion string, served []string) bool
+}
+
+// Is reports whether a node is one of the parts of a chart. It is safe on nil.
+func (m *ChartMember) Is(parts ...ChartPart) bool { return m != nil && slices.Contains(parts, m.Part) }
+
+// HelmHook is what the annotations of a hook say, in Helm's words.
+type HelmHook struct {
+	Events         []string `json:"events"`
+	DeletePolicies []string `json:"deletePolicies,omitempty"`
+	// Position orders the hooks of a chart: by weight, name and kind.
+	Position int `json:"position"`
+}
+
+// LateRenderer renders the fields of a chart that depend on secrets, on generated values or on live data.
+type LateRenderer interface {
+	// Keys lists the keys that Render gives.
+	Keys() []string
+	// Render gives the data to add to the chart's Secret.
+	Render(LateRequest) (map[string]string, diag.List)
+}
+
+// LateRequest is what an apply knows, and a plan does not.
+type LateRequest struct {
+	// Inputs is the Secret's data as the plan describes it, and Stored as the cluster has it.
+	Inputs, Stored map[string]string
+	// Version is chart_secrets_version.
+	Version string
+	// Live reads an object, and gives nil if there is none. A cluster-scoped kind ignores the namespace.
+	Live func(apiVersion, kind, namespace, name string) (map[string]any, error)
+}
