@@ -23,5 +23,5 @@ func (c *Cluster) Facts(ctx context.Context) (Facts, diag.List) {
 	if err != nil {
 		return Facts{}, connectionFailed(err)
 	}
-	return Facts{ServerVersion: version.Text, HasKRO: hasKRO}, nil
+	return Facts{ServerVersion: version, HasKRO: hasKRO}, nil
 }

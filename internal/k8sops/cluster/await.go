@@ -51,7 +51,7 @@ func (c *Client) AwaitSelection(ctx context.Context, s Selection, check func([]O
 			if watchedNarrowly(resource) || (resource.Namespaced && s.Namespace == "") {
 				key.labels = s.Labels
 			}
-			read := func(cache *watchCache) ([]Object, bool) { return cache.objects(matches, &c.observed) }
+			read := func(cache *watchCache) ([]Object, bool) { return cache.objects(key.place, matches, &c.observed) }
 			return source[[]Object]{key: key, topic: anyItem, read: read}, nil
 		},
 	}, check)
@@ -60,7 +60,7 @@ func (c *Client) AwaitSelection(ctx context.Context, s Selection, check func([]O
 // watchedNarrowly names the kinds of which we do not copy all to wait for one:
 // other people's Secrets are not ours to read, and CRDs run to megabytes.
 func watchedNarrowly(r Resource) bool {
-	return r.String() == "secrets" || r.String() == "customresourcedefinitions.apiextensions.k8s.io"
+	return r.holdsSecrets() || r.String() == "customresourcedefinitions.apiextensions.k8s.io"
 }
 
 // subject is what a waiter looks at: an object or a selection.
@@ -142,32 +142,26 @@ func (s subject[T]) look(ctx context.Context, c *Client) (observation[T], error)
 	if err != nil {
 		return seen, err
 	}
-	cache := c.caches.acquire(from.key)
+	cache := c.caches.acquireWide(ctx, from.key, c.timing.CacheSyncTimeout)
+	if cache == nil {
+		cache = c.caches.acquire(from.key)
+	}
 	seen.release = func() { c.caches.release(cache) }
 
 	// A selection waits for the watch cache's list. Its own would be no quicker, and every waiter would send one.
-	var syncTimeout, lagTimeout <-chan time.Time
-	for lagging := true; lagging; {
-		if from.topic != anyItem {
-			syncTimeout = time.After(c.timing.CacheSyncTimeout)
-		}
-		if !cache.started(ctx, syncTimeout) {
-			break
-		}
-		seen.changed = cache.changed(from.topic)
-		if seen.value, seen.watched = from.read(cache); seen.watched {
-			return seen, nil
-		}
-		if lagTimeout == nil {
-			lagTimeout = time.After(c.timing.CacheLagTimeout)
-		}
-		select {
-		case <-seen.changed:
-		case <-lagTimeout:
-			lagging = false
-		case <-ctx.Done():
-			lagging = false
-		}
+	var syncTimeout <-chan time.Time
+	if from.topic != anyItem {
+		syncTimeout = time.After(c.timing.CacheSyncTimeout)
+	}
+	if cache.started(ctx, syncTimeout) {
+		cache.readCurrent(ctx, from.topic, c.timing.CacheLagTimeout, func() bool {
+			seen.changed = cache.changed(from.topic)
+			seen.value, seen.watched = from.read(cache)
+			return seen.watched
+		})
+	}
+	if seen.watched {
+		return seen, nil
 	}
 	seen.changed = cache.changed(from.topic)
 	seen.value, err = s.direct()

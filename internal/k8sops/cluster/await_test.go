@@ -216,8 +216,9 @@ func TestManyReadsCostAFewRequestsAndHideNoDrift(t *testing.T) {
 		})
 	}
 	reading.Wait()
-	if requests := f.proxy.Requests(); len(requests) != 3+readsBeforeSharing {
-		t.Errorf("sent %v, want discovery, the first reads, a list and a watch", requests)
+	read("config-0") // it waits for the watch
+	if requests := f.proxy.Requests(); len(requests) != 2+readsBeforeSharing {
+		t.Errorf("sent %v, want the first reads, a list and a watch", requests)
 	}
 
 	f.kube.Patch("ConfigMap", "config-0", "{metadata: {labels: null}, data: {value: unlabelled}}")

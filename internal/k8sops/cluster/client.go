@@ -28,16 +28,16 @@ type Object = map[string]any
 // Client talks to one cluster. It is safe for concurrent use, and meant to be
 // shared, so that discovery and watches are.
 type Client struct {
-	connection func() (*connection.Connection, error)
-	transport  func() (*transport, error)
-	timing     Timing
-	pageSize   int
+	connection       func() (*connection.Connection, error)
+	transport        func() (*transport, error)
+	timing           Timing
+	pageSize         int
+	maxOptionalBytes int64
 	// reached is set once an API server has answered.
 	reached atomic.Bool
 
 	discovery discovery
 	identity  memo[Identity]
-	version   memo[Version]
 	schemas   memos[*schemaDocument]
 	observed  observedVersions
 	caches    *watchCaches
@@ -45,7 +45,7 @@ type Client struct {
 
 // New makes a client that calls resolve once, when it is first needed.
 func New(resolve func() (*connection.Connection, error)) *Client {
-	c := &Client{connection: sync.OnceValues(resolve), timing: DefaultTiming(), pageSize: defaultPageSize}
+	c := &Client{connection: sync.OnceValues(resolve), timing: DefaultTiming(), pageSize: defaultPageSize, maxOptionalBytes: defaultMaxOptionalBytes}
 	c.transport = sync.OnceValues(func() (*transport, error) {
 		resolved, err := c.connection()
 		if err != nil {

@@ -10,8 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Resource is a kind as the server serves it in one version.
@@ -31,6 +35,8 @@ func (r Resource) String() string {
 	return schema.GroupResource{Group: r.Group(), Resource: r.Plural}.String()
 }
 
+func (r Resource) holdsSecrets() bool { return r.String() == "secrets" }
+
 func groupOf(apiVersion string) string {
 	if group, _, ok := strings.Cut(apiVersion, "/"); ok {
 		return group
@@ -49,12 +55,24 @@ type discovery struct {
 // Resolve finds the resource that serves a kind in exactly this version. It
 // fails with KindNotServed only on a fresh answer of the server.
 func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	if resource, ok := alwaysServed(apiVersion, kind); ok {
+		return resource, nil
+	}
 	asked := now()
 	resource, err := c.resolve(ctx, apiVersion, kind, anyTime)
 	if Is(err, KindNotServed) {
 		return c.resolve(ctx, apiVersion, kind, asked)
 	}
 	return resource, err
+}
+
+// alwaysServed saves the round trips of discovery for the kinds that every cluster has.
+func alwaysServed(apiVersion, kind string) (Resource, bool) {
+	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
+	scope, builtIn := kinds.Scope(gvk.GroupKind())
+	plural, _ := meta.UnsafeGuessKindToResource(gvk)
+	resource := Resource{APIVersion: apiVersion, Kind: kind, Plural: plural.Resource, Namespaced: scope == policy.Namespaced, Listable: kind != "Binding"}
+	return resource, builtIn && (apiVersion == "v1" || apiVersion == "apps/v1")
 }
 
 // Serves reports whether the server serves a kind in this version. An error

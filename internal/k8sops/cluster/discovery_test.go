@@ -113,7 +113,7 @@ func TestSchemaAndVersion(t *testing.T) {
 		t.Errorf("containers has the type %v", kind)
 	}
 	must(f.Schema(t.Context(), "batch/v1", "CronJob"))(t)
-	if version := must(f.ServerVersion(t.Context()))(t); version.Major != 1 || version.Minor < 30 {
+	if version := must(f.ServerVersion(t.Context()))(t); !strings.HasPrefix(version, "v1.") {
 		t.Errorf("got %+v", version)
 	}
 	if requests := f.proxy.Requests(); len(requests) != 3 {
@@ -150,6 +150,17 @@ func TestMatchUsesTheStrongestSharedPart(t *testing.T) {
 	} {
 		if known.Match(test.other) != test.want || test.other.Match(known) != test.want {
 			t.Errorf("%s: want %v", name, test.want)
+		}
+	}
+}
+
+func TestTheKindsThatNeedNoDiscoveryAreAsTheServerHasThem(t *testing.T) {
+	f := newFixture(t)
+	for _, apiVersion := range []string{"v1", "apps/v1"} {
+		for _, want := range must(f.resourcesOf(t.Context(), apiVersion, anyTime))(t) {
+			if got, known := alwaysServed(apiVersion, want.Kind); !known || got != want {
+				t.Errorf("got %#v, want %#v", got, want)
+			}
 		}
 	}
 }

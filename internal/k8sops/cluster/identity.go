@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
@@ -107,27 +107,13 @@ func shortDigest(data []byte) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Version is the version of the API server.
-type Version struct {
-	// Text is as the server spells it, such as "v1.34.3-eks-1".
-	Text         string
-	Major, Minor int
-}
-
-// ServerVersion asks the server for its version, once.
-func (c *Client) ServerVersion(ctx context.Context) (Version, error) {
-	return c.version.get(ctx, anyTime, func() (Version, error) {
-		r := &request{method: http.MethodGet, path: "/version", verb: "read", resource: "the server's version"}
-		var info struct {
-			GitVersion string `json:"gitVersion"`
-		}
-		if err := c.fetch(ctx, r, &info); err != nil {
-			return Version{}, err
-		}
-		parsed, err := version.ParseGeneric(info.GitVersion)
-		if err != nil {
-			return Version{}, r.unexpectedResponse()
-		}
-		return Version{Text: info.GitVersion, Major: int(parsed.Major()), Minor: int(parsed.Minor())}, nil
-	})
+// ServerVersion asks the server for its version, such as "v1.34.3-eks-1".
+func (c *Client) ServerVersion(ctx context.Context) (string, error) {
+	r := &request{method: http.MethodGet, path: "/version", verb: "read", resource: "the server's version"}
+	var info version.Info
+	err := c.fetch(ctx, r, &info)
+	if err == nil && info.GitVersion == "" {
+		return "", r.unexpectedResponse()
+	}
+	return info.GitVersion, err
 }

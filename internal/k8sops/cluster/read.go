@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -42,13 +41,18 @@ func (c *Client) Get(ctx context.Context, ref artifact.Ref) (Object, error) {
 	return object, err
 }
 
-// GetManaged is Get for objects that we wrote, and is cheap for many of them:
-// reads of one kind in one namespace share a list and a watch of the objects with
-// our label. Whatever that cannot answer for certain goes to the server: a miss,
-// a broken watch, a copy older than our own write, a user who may not list.
-// Another writer's change shows as soon as the watch delivers it, so after a
-// Conflict use Get.
+// GetManaged is GetLabelled for objects that we wrote.
 func (c *Client) GetManaged(ctx context.Context, ref artifact.Ref) (Object, error) {
+	return c.GetLabelled(ctx, ref, ownership.ManagedSelector)
+}
+
+// GetLabelled is Get for an object that probably matches a label selector, and is
+// cheap for many of them: reads of one kind share a list and a watch, of one namespace or of all.
+// Whatever that cannot answer for certain goes to the server: a miss, a broken watch, a copy
+// older than our own write, a user who may not list. So does each Secret, as a list would
+// bring those of other instances. Another writer's change shows as soon as the watch
+// delivers it, so after a Conflict use Get.
+func (c *Client) GetLabelled(ctx context.Context, ref artifact.Ref, selector string) (Object, error) {
 	resource, err := c.ResolveAnyVersion(ctx, ref.APIVersion, ref.Kind)
 	if Is(err, KindNotServed) {
 		return nil, nil
@@ -59,17 +63,28 @@ func (c *Client) GetManaged(ctx context.Context, ref artifact.Ref) (Object, erro
 	if err != nil {
 		return nil, err
 	}
-	key := cacheKey{place: resource.at(ref.Namespace, ""), labels: ownership.ManagedLabel + "=true"}
-	if c.caches.worthSharing(key) {
-		cache := c.caches.acquire(key)
-		defer c.caches.release(cache)
-		if cache.started(ctx, time.After(c.timing.CacheSyncTimeout)) {
-			if object, _ := cache.object(p, &c.observed); object != nil {
-				return object, nil
-			}
-		}
+	if object := c.readShared(ctx, p, selector); object != nil {
+		return object, nil
 	}
 	return c.Get(ctx, ref)
+}
+
+// readShared gives an object from a watch cache, or nil.
+func (c *Client) readShared(ctx context.Context, p place, selector string) (object Object) {
+	key := cacheKey{place: p.resource.at(p.namespace, ""), labels: selector, optional: true}
+	cache := c.caches.acquireWide(ctx, key, c.timing.CacheSyncTimeout)
+	if cache == nil && !p.resource.holdsSecrets() && c.caches.worthSharing(key) {
+		cache = c.caches.acquireStarted(ctx, key, c.timing.CacheSyncTimeout)
+	}
+	if cache == nil {
+		return nil
+	}
+	defer c.caches.release(cache)
+	cache.readCurrent(ctx, itemKey(p.namespace, p.name), c.timing.EventTimeout, func() (current bool) {
+		object, current = cache.object(p, &c.observed)
+		return current
+	})
+	return object
 }
 
 // Selection names some objects of one kind.
@@ -120,18 +135,21 @@ func (c *Client) listItems(ctx context.Context, key cacheKey, adjust func(*reque
 	}
 	r := c.newSelectingRequest(key, "list")
 	adjust(r)
+	if key.optional {
+		r.maxBytes = c.maxOptionalBytes
+	}
 	r.query.Set("limit", fmt.Sprint(c.pageSize))
 	var items []*item
 	var version string
 	_, err := retry(ctx, func() (err error) {
-		items, version, err = c.listPages(ctx, r)
+		items, version, err = c.listPages(ctx, *r)
 		return err
 	}, upTo(maxListRestarts, Expired))
 	return items, version, err
 }
 
 // listPages reads a list from its first page to its last.
-func (c *Client) listPages(ctx context.Context, r *request) ([]*item, string, error) {
+func (c *Client) listPages(ctx context.Context, r request) ([]*item, string, error) {
 	r.query.Del("continue")
 	var items []*item
 	for {
@@ -140,7 +158,7 @@ func (c *Client) listPages(ctx context.Context, r *request) ([]*item, string, er
 			Metadata metav1.ListMeta   `json:"metadata"`
 			Items    []json.RawMessage `json:"items"`
 		}
-		err := c.fetch(ctx, r, &page)
+		err := c.fetch(ctx, &r, &page)
 		switch {
 		case err != nil:
 			return nil, "", err
@@ -153,6 +171,7 @@ func (c *Client) listPages(ctx context.Context, r *request) ([]*item, string, er
 				return nil, "", r.unexpectedResponse()
 			}
 			items = append(items, next)
+			r.received += int64(len(data))
 		}
 		if page.Metadata.Continue == "" {
 			return items, page.Metadata.ResourceVersion, nil

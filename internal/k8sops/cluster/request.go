@@ -26,8 +26,8 @@ type request struct {
 
 	// changes is set for a write that is not a dry run.
 	changes bool
-	// once is set for a write that must not be repeated if it may have gone through.
-	once bool
+	// maxBytes, if set, bounds the answer together with the earlier pages, which had received bytes.
+	maxBytes, received int64
 	// shared is set for a watch cache's list. Many wait for it, so it does not queue behind their writes.
 	shared bool
 	// mayBeAggregated is set for the discovery of an API that another server may provide.
@@ -39,11 +39,8 @@ type request struct {
 
 // reply is a successful answer.
 type reply struct {
-	code     int
 	body     []byte
 	warnings []string
-	// retried says that an earlier attempt may have gone through as well.
-	retried bool
 }
 
 // send makes attempts until one is answered clearly, or nextAttempt gives up.
@@ -69,7 +66,6 @@ func (c *Client) send(ctx context.Context, r *request) (*reply, error) {
 		return failure
 	}, func(error) (time.Duration, bool) { return c.nextAttempt(ctx, r, failure, &past) })
 	if failure == nil {
-		answer.retried = past.mayHaveApplied
 		return answer, nil
 	}
 	if interrupted {
@@ -106,10 +102,12 @@ func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *hi
 	var body []byte
 	response, err := t.open(limited, r)
 	if err == nil {
-		body, err = io.ReadAll(response.Body)
-		_ = response.Body.Close()
+		body, err = r.readBody(response.Body)
 	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
+	case tooLarge:
+		return nil, r.failed(Invalid, fmt.Sprintf("the answer has more than %d bytes", r.maxBytes))
 	case err != nil && ctx.Err() != nil:
 		failure := r.interrupted(ctx, nil)
 		failure.MayHaveApplied = r.changes
@@ -124,6 +122,14 @@ func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *hi
 		c.reached.Store(true)
 	}
 	return r.interpret(response, body)
+}
+
+func (r *request) readBody(body io.ReadCloser) ([]byte, error) {
+	defer func() { _ = body.Close() }()
+	if r.maxBytes > 0 {
+		body = http.MaxBytesReader(nil, body, r.maxBytes-r.received)
+	}
+	return io.ReadAll(body)
 }
 
 // isFromAPIServer tells an API server's response, even a refusal, from that of whatever else is at the address.
@@ -145,7 +151,7 @@ func (r *request) interpret(response *http.Response, body []byte) (*reply, *Erro
 		failure.MayHaveApplied = r.changes
 		return nil, failure
 	}
-	answer := &reply{code: code, body: body}
+	answer := &reply{body: body}
 	headers, _ := utilnet.ParseWarningHeaders(response.Header.Values("Warning")) // malformed ones are left out
 	for _, header := range headers {
 		answer.warnings = append(answer.warnings, header.Text)

@@ -25,13 +25,15 @@ type Timing struct {
 	CacheSyncTimeout time.Duration
 	// CacheLagTimeout is how long a watch cache gets to catch up with our own write.
 	CacheLagTimeout time.Duration
+	// EventTimeout is CacheLagTimeout for a single read. A write's event arrives at about the time of its reply.
+	EventTimeout time.Duration
 }
 
 // DefaultTiming returns the timers of a new client.
 func DefaultTiming() Timing {
 	return Timing{
 		FirstPause: 100 * time.Millisecond, MaxPause: 2 * time.Second, RequestTimeout: 15 * time.Second,
-		CacheSyncTimeout: 5 * time.Second, CacheLagTimeout: 500 * time.Millisecond,
+		CacheSyncTimeout: 5 * time.Second, CacheLagTimeout: 500 * time.Millisecond, EventTimeout: 20 * time.Millisecond,
 	}
 }
 
@@ -110,7 +112,7 @@ func (c *Client) nextAttempt(ctx context.Context, r *request, failure *Error, pa
 		past.reauthenticated = true
 		return time.Nanosecond, true
 	}
-	if failure.final || !Is(failure, Unreachable, Unavailable) || (r.once && past.mayHaveApplied) {
+	if failure.final || !Is(failure, Unreachable, Unavailable) {
 		return 0, false
 	}
 	past.failures++

@@ -39,7 +39,9 @@ func TestAnOutageIsRetriedAndLoggedUntilItEnds(t *testing.T) {
 				}
 			}, funcr.Options{}))
 			f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: failures, Fault: fault})
-			must(untiring(t, f.proxy.Config()).Create(ctx, f.configMap("alpha", "a"), WriteOptions{}))(t)
+			client := untiring(t, f.proxy.Config())
+			must(client.ID(ctx))(t) // an address that has never answered is not retried for long
+			must(client.Create(ctx, f.configMap("alpha", "a"), WriteOptions{}))(t)
 			f.kube.Get("ConfigMap", "alpha").MustHave(".data.value", "a")
 			if logged.Load() != failures {
 				t.Errorf("logged %d retries of %d", logged.Load(), failures)

@@ -49,6 +49,7 @@ func (c *Client) listAndWatch(ctx context.Context, cache *watchCache) error {
 	if err != nil {
 		return err
 	}
+	cache.reset(cacheListed, items, version)
 	ctx, cancel := context.WithTimeout(ctx, watchTimeout+watchGrace)
 	defer cancel()
 	hung := time.AfterFunc(c.timing.RequestTimeout, cancel)
@@ -59,7 +60,7 @@ func (c *Client) listAndWatch(ctx context.Context, cache *watchCache) error {
 	}
 	defer func() { _ = stream.Close() }()
 
-	cache.reset(cacheLive, items, version)
+	cache.goLive()
 	events := json.NewDecoder(stream)
 	for {
 		if !recordNext(events, cache) {

@@ -10,6 +10,8 @@ import (
 type cacheKey struct {
 	place
 	labels, fields string
+	// optional is set for a watch cache that only saves requests. It is given up if its list is large.
+	optional bool
 }
 
 type cacheState int
@@ -17,11 +19,15 @@ type cacheState int
 const (
 	// cacheStarting: a list is under way, and worth a short wait.
 	cacheStarting cacheState = iota
+	// cacheListed: the list is in. Until the watch is open, it serves only those who waited for it.
+	cacheListed
 	// cacheLive: the list is in and the watch is open.
 	cacheLive
 	// cacheDown: readers must ask the server.
 	cacheDown
 )
+
+func (s cacheState) hasItems() bool { return s == cacheListed || s == cacheLive }
 
 // anyItem is the topic of those who want to hear of every change.
 const anyItem = ""
@@ -65,13 +71,27 @@ func (cache *watchCache) notify(topic string) {
 func (cache *watchCache) reset(state cacheState, items []*item, version string) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if cache.stopped || (state == cache.state && state != cacheLive) {
+	if cache.stopped || state == cache.state {
 		return
 	}
 	cache.state, cache.version, cache.items = state, version, make(map[string]*item, len(items))
 	for _, i := range items {
 		cache.items[i.key()] = i
 	}
+	cache.notifyAll()
+}
+
+// goLive notes that the watch is open.
+func (cache *watchCache) goLive() {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.state == cacheListed {
+		cache.state = cacheLive
+		cache.notify(anyItem)
+	}
+}
+
+func (cache *watchCache) notifyAll() {
 	for topic := range cache.listeners {
 		cache.notify(topic)
 	}
@@ -83,9 +103,7 @@ func (cache *watchCache) shutDown() {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	cache.state, cache.stopped, cache.items = cacheDown, true, nil
-	for topic := range cache.listeners {
-		cache.notify(topic)
-	}
+	cache.notifyAll()
 }
 
 // record takes in one event of the watch.
@@ -111,12 +129,15 @@ func (cache *watchCache) currentState() cacheState {
 	return cache.state
 }
 
-// started waits for the watch cache to start, or for timeout to end, and reports whether it is live.
+// started waits for the watch cache to start, or for timeout to end, and reports whether it can be read.
 func (cache *watchCache) started(ctx context.Context, timeout <-chan time.Time) bool {
-	for {
+	for awaitsList := false; ; {
 		changed := cache.changed(anyItem)
-		if state := cache.currentState(); state != cacheStarting {
-			return state == cacheLive
+		switch state := cache.currentState(); {
+		case state == cacheStarting:
+			awaitsList = true
+		case state != cacheListed || awaitsList:
+			return state.hasItems()
 		}
 		select {
 		case <-changed:
@@ -128,11 +149,29 @@ func (cache *watchCache) started(ctx context.Context, timeout <-chan time.Time) 
 	}
 }
 
+// readCurrent calls read until that finds the watch cache current, for as long as it has items and the timeout lasts.
+func (cache *watchCache) readCurrent(ctx context.Context, topic string, timeout time.Duration, read func() (current bool)) {
+	deadline := time.After(timeout)
+	for {
+		changed := cache.changed(topic)
+		if read() || !cache.currentState().hasItems() {
+			return
+		}
+		select {
+		case <-changed:
+		case <-deadline:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // object gives the watch cache's copy of an object, or nil, if that can be believed.
 func (cache *watchCache) object(p place, observed *observedVersions) (object Object, current bool) {
 	cache.mu.Lock()
 	found := cache.items[itemKey(p.namespace, p.name)]
-	current = cache.state == cacheLive && observed.reachedBy(p, cache.version)
+	current = cache.state.hasItems() && observed.reachedBy(p, cache.version)
 	cache.mu.Unlock()
 	switch {
 	case !current || found == nil:
@@ -143,13 +182,13 @@ func (cache *watchCache) object(p place, observed *observedVersions) (object Obj
 	return p.resource.decode(found.data), true
 }
 
-// objects gives the watch cache's copies that match, if they can be believed.
-func (cache *watchCache) objects(matches func(*item) bool, observed *observedVersions) (objects []Object, current bool) {
+// objects gives the watch cache's copies in a collection that match, if they can be believed.
+func (cache *watchCache) objects(in place, matches func(*item) bool, observed *observedVersions) (objects []Object, current bool) {
 	var found []*item
 	cache.mu.Lock()
-	current = cache.state == cacheLive && observed.reachedBy(cache.key.place, cache.version)
+	current = cache.state.hasItems() && observed.reachedBy(in, cache.version)
 	for _, i := range cache.items {
-		if current && matches(i) {
+		if current && (in.namespace == "" || in.namespace == i.Metadata.Namespace) && matches(i) {
 			found = append(found, i)
 			current = !observed.wasDeleted(cache.key.resource, i)
 		}

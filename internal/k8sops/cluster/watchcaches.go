@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -11,6 +12,10 @@ const (
 	idleTimeout = 30 * time.Second
 	// readsBeforeSharing is the cost of a watch cache in requests: a list and a watch.
 	readsBeforeSharing = 2
+	// namespacesBeforeWidening is in how many namespaces a kind is read before one watch cache serves them all.
+	namespacesBeforeWidening = 4
+	// defaultMaxOptionalBytes bounds what a watch cache may download and hold in order to save requests. Much of it may be other people's.
+	defaultMaxOptionalBytes = 8 << 20
 )
 
 // watchCaches shares watch caches between their users.
@@ -22,10 +27,12 @@ type watchCaches struct {
 	closed bool
 	byKey  map[cacheKey]*watchCache
 	reads  map[cacheKey]int
+	// namespaces holds, by the key for all namespaces, the first few in which it was asked for.
+	namespaces map[cacheKey][]string
 }
 
 func newWatchCaches(run func(context.Context, *watchCache)) *watchCaches {
-	return &watchCaches{run: run, byKey: map[cacheKey]*watchCache{}, reads: map[cacheKey]int{}}
+	return &watchCaches{run: run, byKey: map[cacheKey]*watchCache{}, reads: map[cacheKey]int{}, namespaces: map[cacheKey][]string{}}
 }
 
 // worthSharing counts a read, and reports whether there were enough for a watch cache to pay.
@@ -34,6 +41,39 @@ func (s *watchCaches) worthSharing(key cacheKey) bool {
 	defer s.mu.Unlock()
 	s.reads[key]++
 	return s.reads[key] > readsBeforeSharing
+}
+
+// worthWidening notes a key's namespace, and gives the key for all namespaces once there were enough.
+func (s *watchCaches) worthWidening(key cacheKey) (cacheKey, bool) {
+	if key.namespace == "" || key.fields != "" || key.resource.holdsSecrets() {
+		return key, false
+	}
+	wide := cacheKey{place: key.resource.at("", ""), labels: key.labels, optional: true}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if seen := s.namespaces[wide]; len(seen) <= namespacesBeforeWidening && !slices.Contains(seen, key.namespace) {
+		s.namespaces[wide] = append(seen, key.namespace)
+	}
+	return wide, len(s.namespaces[wide]) > namespacesBeforeWidening
+}
+
+// acquireStarted is acquire for a watch cache that can be done without. It gives nil unless that starts in time.
+func (s *watchCaches) acquireStarted(ctx context.Context, key cacheKey, timeout time.Duration) *watchCache {
+	cache := s.acquire(key)
+	if cache.started(ctx, time.After(timeout)) {
+		return cache
+	}
+	s.release(cache)
+	return nil
+}
+
+// acquireWide gives a started watch cache that has a key's objects among those of all namespaces, or nil.
+func (s *watchCaches) acquireWide(ctx context.Context, key cacheKey, timeout time.Duration) *watchCache {
+	wide, worthIt := s.worthWidening(key)
+	if !worthIt {
+		return nil
+	}
+	return s.acquireStarted(ctx, wide, timeout)
 }
 
 // acquire gives the watch cache for a key, starting it if need be. Release it after use.

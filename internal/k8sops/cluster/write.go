@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -31,11 +30,6 @@ type Result struct {
 	// Object is as the server stored it. After a delete it is the object that is
 	// still terminating, or nil if it is gone.
 	Object Object
-	// Created says that this attempt made the object.
-	Created bool
-	// Retried says that an earlier attempt got no clear answer and may have gone
-	// through, so that the object can be ours and new although Created is false.
-	Retried bool
 	// Warnings are the server's, for this write alone.
 	Warnings []string
 }
@@ -55,14 +49,9 @@ func (c *Client) Apply(ctx context.Context, object Object, options WriteOptions)
 	return c.writeObject(ctx, object, options, func(p place) *request { return c.newPatch(p, types.ApplyPatchType, options) })
 }
 
-// Patch changes an object. A JSON patch may not be safe to send twice, so after a
-// lost reply it is retried only if it names /metadata/resourceVersion.
+// Patch changes an object. After a lost reply it is sent again, so it must be safe to repeat.
 func (c *Client) Patch(ctx context.Context, ref artifact.Ref, kind types.PatchType, patch []byte, options WriteOptions) (Result, error) {
-	return c.write(ctx, ref, patch, options, func(p place) *request {
-		r := c.newPatch(p, kind, options)
-		r.once = kind == types.JSONPatchType && !bytes.Contains(patch, []byte(`"/metadata/resourceVersion"`))
-		return r
-	})
+	return c.write(ctx, ref, patch, options, func(p place) *request { return c.newPatch(p, kind, options) })
 }
 
 func (c *Client) newPatch(p place, kind types.PatchType, options WriteOptions) *request {
@@ -138,7 +127,7 @@ func (c *Client) sendWrite(ctx context.Context, p place, r *request) (Result, er
 		}
 		object = nil
 	}
-	return Result{Object: object, Created: answer.code == http.StatusCreated, Retried: answer.retried, Warnings: answer.warnings}, nil
+	return Result{Object: object, Warnings: answer.warnings}, nil
 }
 
 // DeleteOptions tune a delete.
@@ -171,7 +160,7 @@ func (c *Client) Delete(ctx context.Context, ref artifact.Ref, options DeleteOpt
 		return result, err
 	})
 	if Is(err, NotFound, NamespaceMissing, KindNotServed) {
-		return Result{Retried: MayHaveApplied(err)}, nil
+		return Result{}, nil
 	}
 	return result, err
 }

@@ -25,8 +25,8 @@ func TestWritesAndTheirOptions(t *testing.T) {
 	_, err = f.Apply(ctx, misspelt, WriteOptions{})
 	mustFail(t, err, Invalid, "dat")
 	created := must(f.Create(ctx, misspelt, WriteOptions{FieldManager: "first"}))(t)
-	if !created.Created || len(created.Warnings) != 1 {
-		t.Errorf("created %v, with the warnings %q", created.Created, created.Warnings)
+	if len(created.Warnings) != 1 {
+		t.Errorf("the warnings are %q", created.Warnings)
 	}
 
 	_, err = f.Apply(ctx, f.configMap("alpha", "b"), WriteOptions{})
