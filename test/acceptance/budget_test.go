@@ -16,7 +16,10 @@ func TestBenchmarkWorkloadStaysWithinItsRequestsAndState(t *testing.T) {
 	k, user := kube.New(t, c), c.User(t, cluster.Grant{})
 	w := tfcli.New(t, tfcli.Tofu)
 	w.Connect(user.Config)
-	workload := bench.Workload{Kind: cluster.Unique("App"), Namespace: k.Namespace, Apps: bench.Apps}
+	workload := bench.Workload{Kind: cluster.Unique("App"), Namespace: k.Namespace, Apps: bench.Apps, Spread: true}
+	for _, name := range workload.Namespaces() {
+		k.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}")
+	}
 	for name, text := range workload.Instances(policy.Direct) {
 		w.Write(name, text)
 	}
@@ -36,7 +39,7 @@ func TestBenchmarkWorkloadStaysWithinItsRequestsAndState(t *testing.T) {
 	}
 
 	// Shared reads must hide no drift.
-	k.Patch("ConfigMap", "app-31", "data: {GREETING: edited}")
-	k.Delete("Service", "app-47")
+	k.In(workload.Namespaces()[31]).Patch("ConfigMap", "app-31", "data: {GREETING: edited}")
+	k.In(workload.Namespaces()[47]).Delete("Service", "app-47")
 	w.Plan().MustSay("0 to add, 2 to change", "typekro_instance.app[31] will be updated", "typekro_instance.app[47] will be updated")
 }

@@ -1,5 +1,5 @@
-// Package bench measures the provider beside kubectl, kubernetes_manifest and
-// OpenTofu alone, on one workload and one cluster. Nothing of the user's
+// Package bench measures the provider beside kubectl, helm_release, kubernetes_manifest
+// and OpenTofu alone, on one workload and one cluster. Nothing of the user's
 // environment reaches what it runs.
 package bench
 
@@ -23,7 +23,7 @@ type Options struct {
 	Parts []string
 	// Apps is the size of the workload. The large ones have ten times as many.
 	Apps int
-	// Rounds is how often the quick contenders run. The median round counts.
+	// Rounds is how often each contender runs. The median round counts.
 	Rounds int
 	// Progress gets a line for each measurement.
 	Progress io.Writer
@@ -59,7 +59,7 @@ const (
 	apply   step = "apply"
 	replan  step = "no-op plan"
 	destroy step = "destroy"
-	// Only the bundle is upgraded.
+	// Only the bundle and the chart are upgraded.
 	upgradePlan step = "upgrade plan"
 	upgrade     step = "upgrade"
 )
@@ -110,13 +110,13 @@ func Run(ctx context.Context, c *cluster.Cluster, options Options) (Results, err
 	}
 	defer os.RemoveAll(home)
 	var failures []error
-	for round := range options.Rounds {
+	for range options.Rounds {
 		for _, who := range contenders {
-			if !slices.Contains(options.Parts, who.part) || (round > 0 && who.slow) || ctx.Err() != nil {
+			if !slices.Contains(options.Parts, who.part) || ctx.Err() != nil {
 				continue
 			}
 			t := &trial{contender: who, cluster: c, home: home, progress: options.Progress}
-			if err := t.run(ctx, options.Apps*who.scale); err != nil {
+			if err := t.run(ctx, who.apps(options.Apps)); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", who.name, err))
 				continue
 			}

@@ -7,8 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
-
-	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
 
 // The bundle has the size of Argo CD's install.yaml: about 1.9 MB in 34,000 lines, nearly all of them the schemas of three CRDs.
@@ -27,36 +25,18 @@ func withBundle(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.Apps = bundleApps
-	tofu := func(args ...string) action { return t.command(toolchain.Tofu, args...) }
+	t.Spread = false
 	return inTurn(
-		t.write(t.bundle("1")), tofu("init"), tofu("apply", "-auto-approve"), t.expect(bundleApps),
-		t.write(t.bundle("2")), t.measure(upgradePlan, tofu("plan", "-out=upgrade")),
-		t.measure(upgrade, tofu("apply", "upgrade")), tofu("plan", "-detailed-exitcode"),
-		tofu("destroy", "-auto-approve"), t.expect(0),
+		t.createNamespaces, t.write(t.bundle("1")), t.tofu("init"), t.tofu("apply", "-auto-approve"), t.expect(t.Apps),
+		t.write(t.bundle("2")), t.measure(upgradePlan, t.tofu("plan", "-out=upgrade")),
+		t.measure(upgrade, t.tofu("apply", "upgrade")), t.tofu("plan", "-detailed-exitcode"),
+		t.tofu("destroy", "-auto-approve"), t.expect(0),
 	)(ctx)
 }
 
 // bundle is the module for one release. Each release changes every CRD's schema and every Deployment's Pods.
 func (w Workload) bundle(release string) Files {
-	objects := w.objects()
-	for _, item := range objects {
-		if item["kind"] == "Deployment" {
-			setEnvironment(item, release)
-		}
-	}
-	for index := range bundleCRDs {
-		objects = append(objects, largeCRD(fmt.Sprint(w.Kind, "Part", index), release))
-	}
-	documents := make([]string, len(objects))
-	for i, item := range objects {
-		text, err := yaml.Marshal(item)
-		if err != nil {
-			panic(err) // the values are ours
-		}
-		documents[i] = string(text)
-	}
-	return Files{bundleFileName: strings.Join(documents, "---\n"), "main.tf": fmt.Sprintf(`
+	return Files{bundleFileName: asDocuments(append(w.objectsOfRelease(release), w.largeCRDs(release)...)), "main.tf": fmt.Sprintf(`
 resource "typekro_composition" "bundle" {
   name      = %q
   kind      = %q
@@ -70,6 +50,36 @@ resource "typekro_instance" "bundle" {
   namespace   = %q
 }
 `, w.compositionName(), w.Kind, bundleFileName, w.Namespace)}
+}
+
+func (w Workload) objectsOfRelease(release string) []object {
+	objects := w.objects()
+	for _, item := range objects {
+		if item["kind"] == "Deployment" {
+			setEnvironment(item, release)
+		}
+	}
+	return objects
+}
+
+func (w Workload) largeCRDs(release string) []object {
+	crds := make([]object, bundleCRDs)
+	for index := range crds {
+		crds[index] = largeCRD(fmt.Sprint(w.Kind, "Part", index), release)
+	}
+	return crds
+}
+
+func asDocuments(objects []object) string {
+	documents := make([]string, len(objects))
+	for i, item := range objects {
+		text, err := yaml.Marshal(item)
+		if err != nil {
+			panic(err) // the values are ours
+		}
+		documents[i] = string(text)
+	}
+	return strings.Join(documents, "---\n")
 }
 
 func setEnvironment(deployment object, release string) {

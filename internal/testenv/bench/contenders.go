@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
@@ -15,26 +17,39 @@ import (
 type contender struct {
 	part, name string
 	// scale multiplies the workload's size.
-	scale int
-	// slow contenders run in the first round only.
-	slow    bool
-	compete func(context.Context, *trial) error
+	scale float64
+	// roundTrip is added to each exchange with the cluster.
+	roundTrip time.Duration
+	compete   func(context.Context, *trial) error
 }
 
-var (
-	kubectl       = &contender{"direct", "kubectl", 1, false, withKubectl}
-	instances     = &contender{"direct", "typekro", 1, false, withTofu(ours, directInstances)}
-	floor         = &contender{"direct", "OpenTofu alone", 1, false, withTofu(nil, Workload.floor)}
-	manifests     = &contender{"manifest", "kubernetes_manifest", 1, true, withTofu(theirs, Workload.manifests)}
-	manyInstances = &contender{"instances", "typekro, an instance for each app", 10, true, withTofu(ours, directInstances)}
-	manyFloor     = &contender{"instances", "OpenTofu alone", 10, true, withTofu(nil, Workload.floor)}
-	oneInstance   = &contender{"objects", "typekro, one instance", 10, true, withTofu(ours, Workload.oneInstance)}
-	kubectlOnKRO  = &contender{"kro", "kubectl and KRO", 1, true, withKubectlOnKRO}
-	onKRO         = &contender{"kro", "typekro on kro", 1, true, withTofu(ours, kroInstances)}
-	bundle        = &contender{"bundle", "typekro, a large bundle", 1, true, withBundle}
+// remote is the round trip to a cluster in another region.
+const remote = 50 * time.Millisecond
 
-	contenders = []*contender{kubectl, instances, floor, kubectlOnKRO, onKRO, manifests, manyInstances, manyFloor, oneInstance, bundle}
+var (
+	kubectl         = &contender{"direct", "kubectl", 1, 0, withKubectl}
+	instances       = &contender{"direct", "typekro", 1, 0, withTofu(ours, directInstances)}
+	floor           = &contender{"direct", "OpenTofu alone", 1, 0, withTofu(nil, Workload.floor)}
+	remoteKubectl   = &contender{"remote", "kubectl at 50 ms", 1, remote, withKubectl}
+	remoteInstances = &contender{"remote", "typekro at 50 ms", 1, remote, withTofu(ours, directInstances)}
+	helmRelease     = &contender{"chart", "helm_release at 50 ms", chartApps / float64(Apps), remote, withHelmRelease}
+	chart           = &contender{"chart", "typekro, a chart at 50 ms", chartApps / float64(Apps), remote, withChart}
+	kubectlOnKRO    = &contender{"kro", "kubectl and KRO", 1, 0, withKubectlOnKRO}
+	onKRO           = &contender{"kro", "typekro on kro", 1, 0, withTofu(ours, kroInstances)}
+	manifests       = &contender{"manifest", "kubernetes_manifest", 0.2, 0, withTofu(kubernetesProvider, Workload.manifests)}
+	fewInstances    = &contender{"manifest", "typekro", 0.2, 0, withTofu(ours, directInstances)}
+	manyInstances   = &contender{"instances", "typekro, an instance for each app", 10, 0, withTofu(ours, directInstances)}
+	oneInstance     = &contender{"objects", "typekro, one instance", 10, 0, withOneInstance}
+	bundle          = &contender{"bundle", "typekro, a large bundle", bundleApps / float64(Apps), 0, withBundle}
+
+	contenders = []*contender{
+		kubectl, instances, floor, remoteKubectl, remoteInstances, helmRelease, chart, kubectlOnKRO, onKRO,
+		manifests, fewInstances, manyInstances, oneInstance, bundle,
+	}
 )
+
+// apps gives the contender's share of a workload's size.
+func (c *contender) apps(size int) int { return max(1, int(math.Round(c.scale*float64(size)))) }
 
 func directInstances(w Workload) Files { return w.Instances(policy.Direct) }
 func kroInstances(w Workload) Files    { return w.Instances(policy.KRO) }
@@ -43,11 +58,13 @@ func kroInstances(w Workload) Files    { return w.Instances(policy.KRO) }
 type plugin struct {
 	tool         toolchain.Tool
 	name, source string
+	// settings is the body of the provider block, with a verb for the kubeconfig.
+	settings string
 }
 
 var (
-	ours   = &plugin{toolchain.Provider, "typekro", tfcli.Source}
-	theirs = &plugin{toolchain.KubernetesProvider, "kubernetes", "hashicorp/kubernetes"}
+	ours               = &plugin{toolchain.Provider, "typekro", tfcli.Source, "config_path = %s"}
+	kubernetesProvider = &plugin{toolchain.KubernetesProvider, "kubernetes", "hashicorp/kubernetes", "config_path = %s"}
 )
 
 // withTofu applies, plans and destroys a module. With no provider, it makes no objects.
@@ -60,15 +77,21 @@ func withTofu(provider *plugin, module func(Workload) Files) func(context.Contex
 				return err
 			}
 		}
-		tofu := func(args ...string) action { return t.command(toolchain.Tofu, args...) }
 		return inTurn(
-			t.write(module(t.Workload)), tofu("init"),
-			t.measure(apply, tofu("apply", "-auto-approve")), t.expect(apps),
-			t.measure(replan, tofu("plan", "-detailed-exitcode")),
-			t.measure(destroy, tofu("destroy", "-auto-approve")), t.expect(0),
+			t.createNamespaces, t.write(module(t.Workload)), t.tofu("init"),
+			t.measure(apply, t.tofu("apply", "-auto-approve")), t.expect(apps),
+			t.measure(replan, t.tofu("plan", "-detailed-exitcode")),
+			t.measure(destroy, t.tofu("destroy", "-auto-approve")), t.expect(0),
 		)(ctx)
 	}
 }
+
+func withOneInstance(ctx context.Context, t *trial) error {
+	t.Spread = false
+	return withTofu(ours, Workload.oneInstance)(ctx, t)
+}
+
+func (t *trial) tofu(args ...string) action { return t.command(toolchain.Tofu, args...) }
 
 // warmKubectl fills kubectl's caches of discovery and schemas, as daily use does.
 func (t *trial) warmKubectl(file string) action {
@@ -80,13 +103,13 @@ func (t *trial) kubectlApply(file string) action {
 }
 
 func (t *trial) kubectlDelete(file string) action {
-	return inTurn(t.command(toolchain.Kubectl, "delete", "--wait=false", "--filename="+file), t.expect(0))
+	return inTurn(t.command(toolchain.Kubectl, "delete", "--wait=false", "--kubeconfig="+t.cluster.Kubeconfig, "--filename="+file), t.expect(0))
 }
 
 func withKubectl(ctx context.Context, t *trial) error {
 	const file = "objects.json"
 	return inTurn(
-		t.write(Files{file: asList(t.objects())}), t.warmKubectl(file),
+		t.createNamespaces, t.write(Files{file: asList(t.objects()), "first.json": asList(t.objects()[:4])}), t.warmKubectl("first.json"),
 		t.measure(apply, t.kubectlApply(file)), t.expect(t.Apps),
 		t.measure(replan, t.command(toolchain.Kubectl, "diff", "--server-side", "--filename="+file)),
 		t.kubectlDelete(file),
@@ -95,7 +118,7 @@ func withKubectl(ctx context.Context, t *trial) error {
 
 func withKubectlOnKRO(ctx context.Context, t *trial) error {
 	return inTurn(
-		t.write(t.graph()), t.warmKubectl("rgd.json"),
+		t.createNamespaces, t.write(t.graph()), t.warmKubectl("rgd.json"),
 		t.measure(apply, inTurn(
 			t.kubectlApply("rgd.json"),
 			t.command(toolchain.Kubectl, "wait", "--for=condition=Ready", "--timeout=5m", "--filename=rgd.json"),
@@ -111,7 +134,7 @@ func (t *trial) watchUntilReady(ctx context.Context) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	lines := &readyLines{want: t.Apps, ready: map[string]bool{}, done: stop}
-	err := t.execute(watching, lines, toolchain.Kubectl, "get", t.Kind+"."+group, "--namespace="+t.Namespace, "--watch",
+	err := t.execute(watching, lines, toolchain.Kubectl, "get", t.Kind+"."+group, "--all-namespaces", "--watch",
 		`--output=jsonpath={.metadata.name} {.status.conditions[?(@.type=="Ready")].status}{"\n"}`)
 	if len(lines.ready) < t.Apps {
 		return errors.Join(fmt.Errorf("%d of %d instances became ready", len(lines.ready), t.Apps), err)

@@ -51,37 +51,48 @@ func seconds(d time.Duration) string { return elapsed.show(d.Seconds()) }
 type target struct {
 	name string
 	quantity
-	ours    run
-	peer    *contender
-	limit   float64
-	isRatio bool
+	ours, peer run
+	limit      float64
+	isRatio    bool
 }
 
 func targets() []target {
+	// beside compares a step of two contenders.
+	beside := func(name string, q quantity, s step, ours, peer *contender, limit float64, isRatio bool) target {
+		return target{name, q, run{ours, s}, run{peer, s}, limit, isRatio}
+	}
 	all := []target{
-		{"Apply", elapsed, run{instances, apply}, kubectl, 2, true},
-		{"Apply", elapsed, run{instances, apply}, manifests, 1.0 / 20, true},
-		{"No-op plan", elapsed, run{instances, replan}, kubectl, 1, true},
-		{"No-op plan, requests", requests, run{instances, replan}, kubectl, MaxPlanRequests, false},
-		{"No-op plan, writes", writes, run{instances, replan}, kubectl, 0, false},
-		{"Destroy", elapsed, run{instances, destroy}, manifests, 1.0 / 20, true},
-		{"State", state, run{instances, apply}, manifests, MaxStateBytes, false},
-		{"Upgrade plan of a bundle, CPU time", cpu, run{bundle, upgradePlan}, nil, maxBundleCPUSeconds, false},
-		{"Upgrade plan of a bundle, memory with OpenTofu's", allMemory, run{bundle, upgradePlan}, nil, maxBundleMemoryBytes, false},
-		{"State of a bundle", state, run{bundle, upgrade}, nil, MaxStateBytes, false},
+		beside("At 50 ms: apply", elapsed, apply, remoteInstances, remoteKubectl, 0.33, true),
+		{"At 50 ms: destroy, beside the apply of", elapsed, run{remoteInstances, destroy}, run{remoteKubectl, apply}, 0.33, true},
+		beside("At 50 ms: no-op plan", elapsed, replan, remoteInstances, remoteKubectl, 0.06, true),
+		beside("No-op plan, requests", requests, replan, remoteInstances, remoteKubectl, MaxPlanRequests, false),
+		beside("No-op plan, writes", writes, replan, remoteInstances, remoteKubectl, 0, false),
+		beside("A chart: install", elapsed, apply, chart, helmRelease, 0.5, true),
+		beside("A chart: upgrade", elapsed, upgrade, chart, helmRelease, 0.5, true),
+		beside("A chart: no-op plan", elapsed, replan, chart, helmRelease, 0.5, true),
+		beside("On loopback: apply", elapsed, apply, instances, kubectl, 1.5, true),
+		beside("On loopback: no-op plan", elapsed, replan, instances, kubectl, 1, true),
+		beside("On loopback: apply on kro", elapsed, apply, onKRO, kubectlOnKRO, 1.25, true),
+		beside("A fifth of the apps: apply", elapsed, apply, fewInstances, manifests, 1.0/20, true),
+		beside("A fifth of the apps: destroy", elapsed, destroy, fewInstances, manifests, 1.0/20, true),
+		beside("State", state, apply, instances, nil, MaxStateBytes, false),
+		beside("Upgrade plan of a bundle, CPU time", cpu, upgradePlan, bundle, nil, maxBundleCPUSeconds, false),
+		beside("Upgrade plan of a bundle, memory with OpenTofu's", allMemory, upgradePlan, bundle, nil, maxBundleMemoryBytes, false),
+		beside("State of a bundle", state, upgrade, bundle, nil, MaxStateBytes, false),
+		beside("Ten times the instances: no-op plan, requests", requests, replan, manyInstances, instances, MaxPlanRequests, false),
 	}
 	for _, shape := range []struct {
 		name string
 		*contender
 	}{{"Ten times the instances", manyInstances}, {"Ten times the objects in one instance", oneInstance}} {
 		for _, s := range steps {
-			name, ours := shape.name+": "+string(s), run{shape.contender, s}
+			name := shape.name + ": " + string(s)
 			all = append(all,
-				target{name, elapsed, ours, instances, 12, true},
-				target{name + ", memory", memory, ours, instances, maxMemoryBytes, false})
+				beside(name, elapsed, s, shape.contender, instances, 12, true),
+				beside(name+", memory", memory, s, shape.contender, instances, maxMemoryBytes, false))
 		}
 	}
-	return append(all, target{"Apply on kro", elapsed, run{onKRO, apply}, kubectlOnKRO, 1.25, true})
+	return all
 }
 
 // Markdown gives two tables: the targets that were measured, and all measurements.
@@ -100,10 +111,7 @@ func (r Results) Markdown() string {
 	row("Tool", "Apps", "Step", "Rounds", "Time", "CPU time", "Requests", "Writes", "Provider's memory", "State")
 	row("---", "--:", "---", "--:", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, who := range contenders {
-		apps := fmt.Sprint(r.options.Apps * who.scale)
-		if who == bundle {
-			apps = fmt.Sprint(bundleApps)
-		}
+		apps := fmt.Sprint(who.apps(r.options.Apps))
 		for _, s := range slices.Concat(steps, []step{upgradePlan, upgrade}) {
 			if m, measured := r.median(run{who, s}); measured {
 				row(who.name, apps, string(s), fmt.Sprint(len(r.rounds[run{who, s}])),
@@ -126,7 +134,7 @@ func (q quantity) ifAny(m measurement) string {
 // judge gives a target's row, or nil if what it needs was not measured.
 func (r Results) judge(t target) []string {
 	ours, measured := r.median(t.ours)
-	theirs, compared := r.median(run{t.peer, t.ours.step})
+	theirs, compared := r.median(t.peer)
 	if !measured || (t.isRatio && !compared) || ((t.limit == maxMemoryBytes || t.limit == maxBundleMemoryBytes) && ours.memory == 0) {
 		return nil
 	}

@@ -16,7 +16,7 @@ func TestReportJudgesTheMedianRoundOfWhatWasMeasured(t *testing.T) {
 	}}
 	report := results.Markdown()
 	for _, row := range []string{
-		"| Apply | 5.00 s | kubectl: 2.00 s | 2.5x | 2x | **missed** |",
+		"| On loopback: apply | 5.00 s | kubectl: 2.00 s | 2.5x | 1.5x | **missed** |",
 		"| State | 120 kB | - | - | 400 kB | met |",
 		"| Ten times the instances: apply | 60.00 s | typekro: 5.00 s | 12x | 12x | met |",
 		"| Ten times the instances: apply, memory | 301 MB | typekro: 0 MB | - | 300 MB | **missed** |",
@@ -26,7 +26,7 @@ func TestReportJudgesTheMedianRoundOfWhatWasMeasured(t *testing.T) {
 			t.Errorf("want %s in:\n%s", row, report)
 		}
 	}
-	for _, unmeasured := range []string{"kubernetes_manifest", "No-op plan", "one instance: apply, memory"} {
+	for _, unmeasured := range []string{"kubernetes_manifest", "no-op plan", "one instance: apply, memory"} {
 		if strings.Contains(report, unmeasured) {
 			t.Errorf("want no %s in:\n%s", unmeasured, report)
 		}

@@ -26,7 +26,7 @@ import (
 // trialLimit ends a trial that hangs.
 const trialLimit = 15 * time.Minute
 
-// trial is one round of one contender, in a directory and a namespace of its own.
+// trial is one round of one contender, in a directory and namespaces of its own.
 type trial struct {
 	*contender
 	Workload
@@ -35,6 +35,8 @@ type trial struct {
 	client    kubernetes.Interface
 	home, dir string
 	progress  io.Writer
+	// kubeconfig leads to the cluster, through a relay if the contender has a round trip.
+	kubeconfig string
 
 	// current adds up the cost of the commands that a measurement runs.
 	current  measurement
@@ -57,25 +59,50 @@ func inTurn(actions ...action) action {
 func (t *trial) run(ctx context.Context, apps int) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	t.Workload = Workload{Kind: cluster.Unique("App"), Namespace: cluster.Unique("bench-"), Apps: apps}
+	t.Workload = Workload{Kind: cluster.Unique("App"), Namespace: cluster.Unique("bench-"), Apps: apps, Spread: true}
 	t.dir, t.measured = filepath.Join(t.home, t.Namespace), map[step]measurement{}
 	if t.client, err = kubernetes.NewForConfig(t.cluster.Config()); err != nil {
-		return err
-	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
-	if _, err := t.client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
 		return err
 	}
 	if err := os.Mkdir(t.dir, 0o750); err != nil {
 		return err
 	}
+	t.kubeconfig = t.cluster.Kubeconfig
+	if t.roundTrip > 0 {
+		t.kubeconfig = filepath.Join(t.dir, "kubeconfig")
+		if err := relayKubeconfig(ctx, t.cluster.Kubeconfig, t.kubeconfig, t.roundTrip); err != nil {
+			return err
+		}
+	}
 	return t.compete(ctx, t)
+}
+
+// createNamespaces also waits until the controllers have filled them.
+func (t *trial) createNamespaces(ctx context.Context) error {
+	core := t.client.CoreV1()
+	for _, name := range t.Namespaces() {
+		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+	}
+	for _, name := range t.Namespaces() {
+		err := settle(ctx, func(ctx context.Context) error {
+			_, err := core.ServiceAccounts(name).Get(ctx, "default", metav1.GetOptions{})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *trial) write(files Files) action {
 	return func(context.Context) error {
 		for name, text := range files {
-			if err := os.WriteFile(filepath.Join(t.dir, name), []byte(text), 0o600); err != nil {
+			path := filepath.Join(t.dir, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 				return err
 			}
 		}
@@ -93,10 +120,14 @@ func (t *trial) install(ctx context.Context, p *plugin) error {
 	mirror := filepath.Join(t.dir, "mirror")
 	release := filepath.Join(mirror, "registry.opentofu.org", p.source, "0.0.1", runtime.GOOS+"_"+runtime.GOARCH)
 	return errors.Join(os.MkdirAll(release, 0o750), os.Symlink(binary, filepath.Join(release, filepath.Base(binary))), t.write(Files{
-		"cli.tfrc": fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %s }\n}\n", tfcli.Quote(mirror)),
-		"provider.tf": fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\nprovider %[1]q { config_path = %[3]s }\n",
-			p.name, p.source, tfcli.Quote(t.cluster.Kubeconfig)),
+		"cli.tfrc":    fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %s }\n}\n", tfcli.Quote(mirror)),
+		"provider.tf": t.providerBlock(p, ""),
 	})(ctx))
+}
+
+func (t *trial) providerBlock(p *plugin, moreSettings string) string {
+	return fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\nprovider %[1]q {\n  %[3]s\n  %[4]s\n}\n",
+		p.name, p.source, fmt.Sprintf(p.settings, tfcli.Quote(t.kubeconfig)), moreSettings)
 }
 
 // measure records what an action costs.
@@ -137,7 +168,7 @@ func (t *trial) execute(ctx context.Context, stdout io.Writer, tool toolchain.To
 	cmd := exec.Command(path, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.dir, stdout, &stderr
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.home, "TMPDIR=" + t.home, "KUBECONFIG=" + t.cluster.Kubeconfig,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.home, "TMPDIR=" + t.home, "KUBECONFIG=" + t.kubeconfig,
 		"TF_CLI_CONFIG_FILE=" + filepath.Join(t.dir, "cli.tfrc"), "TF_INPUT=0", "TF_CLI_ARGS=-no-color",
 	}
 	began := time.Now()

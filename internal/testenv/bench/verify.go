@@ -19,13 +19,18 @@ const settlingLimit = 2 * time.Minute
 // for the ReplicaSets too, so that no step pays for the controllers' work on another.
 func (t *trial) expect(apps int) action {
 	return func(ctx context.Context) error {
-		var mismatch error
-		err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, settlingLimit, true, func(ctx context.Context) (bool, error) {
-			mismatch = t.compare(ctx, apps)
-			return mismatch == nil, nil
-		})
-		return errors.Join(err, mismatch)
+		return settle(ctx, func(ctx context.Context) error { return t.compare(ctx, apps) })
 	}
+}
+
+// settle waits until a check passes.
+func settle(ctx context.Context, check func(context.Context) error) error {
+	var mismatch error
+	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, settlingLimit, true, func(ctx context.Context) (bool, error) {
+		mismatch = check(ctx)
+		return mismatch == nil, nil
+	})
+	return errors.Join(err, mismatch)
 }
 
 func (t *trial) compare(ctx context.Context, apps int) error {
@@ -36,10 +41,10 @@ func (t *trial) compare(ctx context.Context, apps int) error {
 		return err
 	}
 	core, workloads, selection := t.client.CoreV1(), t.client.AppsV1(), metav1.ListOptions{LabelSelector: appLabel}
-	if err := count(workloads.ReplicaSets(t.Namespace).List(ctx, selection)); err != nil {
+	if err := count(workloads.ReplicaSets(metav1.NamespaceAll).List(ctx, selection)); err != nil {
 		return err
 	}
-	deployments, err := workloads.Deployments(t.Namespace).List(ctx, selection)
+	deployments, err := workloads.Deployments(metav1.NamespaceAll).List(ctx, selection)
 	if err := count(deployments, err); err != nil {
 		return err
 	}
@@ -50,8 +55,8 @@ func (t *trial) compare(ctx context.Context, apps int) error {
 		}
 	}
 	return errors.Join(
-		count(core.ServiceAccounts(t.Namespace).List(ctx, selection)),
-		count(core.ConfigMaps(t.Namespace).List(ctx, selection)),
-		count(core.Services(t.Namespace).List(ctx, selection)),
+		count(core.ServiceAccounts(metav1.NamespaceAll).List(ctx, selection)),
+		count(core.ConfigMaps(metav1.NamespaceAll).List(ctx, selection)),
+		count(core.Services(metav1.NamespaceAll).List(ctx, selection)),
 	)
 }

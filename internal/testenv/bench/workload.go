@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -30,12 +31,31 @@ type object = map[string]any
 // Files holds the text of each file in a directory, by name.
 type Files map[string]string
 
-// Workload is some apps in one namespace, each a ServiceAccount, a ConfigMap, a
+// Workload is some apps, each a ServiceAccount, a ConfigMap, a
 // Deployment of no replicas and a Service. Its methods spell it for each tool.
 type Workload struct {
 	// Kind is that of the composition.
 	Kind, Namespace string
 	Apps            int
+	// Spread gives each app a namespace of its own, whose name begins with Namespace.
+	Spread bool
+}
+
+// namespaceOf gives the namespace of an app. The index may be an HCL interpolation.
+func (w Workload) namespaceOf(index string) string {
+	if !w.Spread {
+		return w.Namespace
+	}
+	return w.Namespace + "-" + index
+}
+
+// Namespaces lists the namespaces that the workload needs.
+func (w Workload) Namespaces() []string {
+	var names []string
+	for index := range w.Apps {
+		names = append(names, w.namespaceOf(strconv.Itoa(index)))
+	}
+	return slices.Compact(names)
 }
 
 func appName(index int) string { return fmt.Sprint("app-", index) }
@@ -71,7 +91,7 @@ func (w Workload) objects() []object {
 	var objects []object
 	for index := range w.Apps {
 		app := templates(append(named(appName(index)),
-			"${schema.spec.image}", image, "\n  metadata:\n", "\n  metadata:\n    namespace: "+w.Namespace+"\n")...)
+			"${schema.spec.image}", image, "\n  metadata:\n", "\n  metadata:\n    namespace: "+w.namespaceOf(strconv.Itoa(index))+"\n")...)
 		for _, id := range slices.Sorted(maps.Keys(app)) {
 			objects = append(objects, app[id])
 		}
@@ -100,7 +120,7 @@ func (w Workload) appArguments() string {
   name      = "app-${count.index}"
   namespace = %q
   spec      = { image = %q }
-`, w.Namespace, image)
+`, w.namespaceOf("${count.index}"), image)
 }
 
 func resourcesJSON(byID map[string]object, options object) string {
@@ -172,7 +192,7 @@ func (w Workload) graph() Files {
 	for index := range w.Apps {
 		instances = append(instances, object{
 			"apiVersion": group + "/v1", "kind": w.Kind,
-			"metadata": object{"name": appName(index), "namespace": w.Namespace}, "spec": object{"image": image},
+			"metadata": object{"name": appName(index), "namespace": w.namespaceOf(strconv.Itoa(index))}, "spec": object{"image": image},
 		})
 	}
 	return Files{"instances.json": asList(instances), "rgd.json": asJSON(object{

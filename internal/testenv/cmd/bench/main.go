@@ -19,7 +19,7 @@ func main() {
 	options := bench.Options{Progress: os.Stderr}
 	parts := flag.String("parts", strings.Join(bench.Parts(), ","), "the parts to run")
 	flag.IntVar(&options.Apps, "size", bench.Apps, "the number of apps, each of four objects")
-	flag.IntVar(&options.Rounds, "rounds", 3, "how often the part direct runs")
+	flag.IntVar(&options.Rounds, "rounds", 3, "how often each part runs")
 	flag.Parse()
 	options.Parts = strings.Split(*parts, ",")
 
