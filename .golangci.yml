@@ -157,7 +157,7 @@ linters:
           deny: *layers
 
         pure:
-          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,changes,artifact,kinds,expr,policy,diag}/**", "**/internal/k8sops/implied/**", "!$test"]
+          files: ["**/internal/{bootstrap,source,compile,plan,evaluate,ownership,changes,artifact,kinds,expr,policy,diag}/**", "**/internal/k8sops/{implied,fields}/**", "!$test"]
           list-mode: lax
           allow: [net/netip, net/url]
           deny:

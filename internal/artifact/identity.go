@@ -120,8 +120,8 @@ func (o Owner) InventoryNamespace() string {
 	}
 }
 
-// NamespaceKey identifies the Namespace that holds the inventory.
-func (o Owner) NamespaceKey() Key { return Key{Kind: "Namespace", Name: o.InventoryNamespace()} }
+// NamespaceKey identifies the Namespace that holds the object.
+func (r Ref) NamespaceKey() Key { return Key{Kind: "Namespace", Name: r.Namespace} }
 
 // InventoryRef returns the ConfigMap that holds the owner's inventory.
 func (o Owner) InventoryRef() Ref {

@@ -142,6 +142,12 @@ type JobRun struct {
 // Succeeded reports whether an apply has seen the Job succeed.
 func (r JobRun) Succeeded() bool { return r.Status != "" }
 
+// HasFinishedAndGone reports whether the entry is of a Job that has succeeded, and whose object is gone or going.
+func (e Entry) HasFinishedAndGone(live map[string]any) bool {
+	_, terminating := expr.Keys("metadata", "deletionTimestamp").Get(live)
+	return e.Written.Run.Succeeded() && (live == nil || terminating)
+}
+
 // AsFinished gives a stand-in for a Job that has succeeded and is gone: its
 // definition, if that is at hand, with the identity and the status that it had.
 func (e Entry) AsFinished(definition map[string]any) map[string]any {

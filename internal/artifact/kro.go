@@ -68,3 +68,10 @@ func (p *Plan) GraphRef() (Ref, bool) {
 	name, _ := graph.Identity.Name.Text()
 	return Ref{APIVersion: graph.Identity.APIVersion, Kind: graph.Identity.Kind, Name: name}, true
 }
+
+// GraphDigestOf gives the Plan.GraphDigest that an RGD was written with, or "" if we did not write it.
+func GraphDigestOf(rgd map[string]any) string {
+	annotation, _ := expr.Keys("metadata", "annotations", GraphAnnotation).Get(rgd)
+	digest, _ := annotation.(string)
+	return digest
+}

@@ -2,11 +2,11 @@ package changes
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/pmezard/go-difflib/difflib"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -77,9 +77,7 @@ func (d *differ) value(path expr.Path, before, after any) {
 }
 
 func (d *differ) object(path expr.Path, before, after map[string]any) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		d.value(path.Key(key), before[key], after[key])
 	}
 }

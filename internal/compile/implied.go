@@ -53,11 +53,8 @@ func indexUsers(resources []artifact.Resource, instanceNamespace *expr.Value) us
 		if resource.Desired == nil || resource.Operation == artifact.Require || resource.Operation == artifact.Observe {
 			continue
 		}
-		kind, namespace := resource.Identity.GroupKind(), resource.Identity.Namespace
+		kind, namespace := resource.Identity.GroupKind(), resource.Identity.NamespaceOr(instanceNamespace)
 		u.ofKind[kind] = append(u.ofKind[kind], resource.ID)
-		if namespace == nil || namespace.Equal(expr.String("")) {
-			namespace = instanceNamespace
-		}
 		name, literal := namespace.Text()
 		reference, plain := namespace.AsReference()
 		switch {

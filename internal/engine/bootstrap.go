@@ -101,8 +101,8 @@ func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller k8sops.Caller) 
 	if err != nil {
 		return connectionFailed(err)
 	}
-	verdict, _ := ownership.Classify(release, ownership.Claim{Owner: BootstrapOwner(), Token: caller.Token, Recorded: true})
-	if !verdict.Relation.IsHeld() || caller.Token != "" && verdict.Relation != ownership.Owned {
+	claim := ownership.Claim{Owner: BootstrapOwner(), Token: caller.Token, Recorded: true}
+	if verdict, _ := ownership.Classify(release, claim); !claim.Holds(verdict) {
 		return nil // this deletion uninstalls nothing
 	}
 	var remaining []artifact.Ref
@@ -111,7 +111,7 @@ func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller k8sops.Caller) 
 		lasting := false
 		for _, definition := range definitions {
 			remaining = append(remaining, artifact.RefOf(definition))
-			lasting = lasting || cluster.Meta(definition).GetDeletionTimestamp() == nil
+			lasting = lasting || !cluster.IsTerminating(definition)
 		}
 		return lasting || remaining == nil, nil
 	}

@@ -120,7 +120,7 @@ func (e *Executor) admitSecondState(ctx context.Context, plan *artifact.Plan, ea
 func (e *Executor) admitWithoutInventory(ctx context.Context, owner artifact.Owner, intended []artifact.Entry) error {
 	return parallel.ForEach(ctx, intended, func(ctx context.Context, _ int, entry artifact.Entry) error {
 		// The inventory's Namespace is written ahead of it, so a killed run leaves it without one.
-		if !entry.WrittenByUs() || entry.Key() == e.store.NamespaceKey(owner) {
+		if !entry.WrittenByUs() || entry.Key() == e.store.Ref(owner).NamespaceKey() {
 			return nil
 		}
 		live, err := e.client.GetManaged(ctx, entry.Ref)

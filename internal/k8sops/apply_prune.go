@@ -96,7 +96,7 @@ func (a *apply) rollBack(ctx context.Context) bool {
 	}
 	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Rollback)
 	defer cancel()
-	request := prune.Request{Entries: created, Staying: others, Before: a.journal.Guard.Check, Reason: "the run that created it is rolled back"}
+	request := prune.Request{Entries: created, Staying: others, Before: a.journal.BeforeUndo, Reason: "the run that created it is rolled back"}
 	if a.caller.Token == "" && len(others) == 0 {
 		request.Inventory = a.journal.Guard
 	}

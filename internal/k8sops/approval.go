@@ -23,11 +23,7 @@ func (e *Executor) unapproved(ctx context.Context, owner artifact.Owner, entries
 		// The generated CRD is in no preview, and goes with its RGD.
 		return entry.Role == artifact.RoleGeneratedCRD || entry.Lifecycle.Deletion == policy.Retain || approval.Allows(changes.Delete, entry.Node, entry.Ref)
 	})
-	deleted := make([]bool, len(unnamed))
-	err := parallel.ForEach(ctx, unnamed, func(ctx context.Context, i int, entry artifact.Entry) (err error) {
-		deleted[i], err = e.wouldDelete(ctx, owner, entry)
-		return err
-	})
+	deleted, err := parallel.Map(unnamed, func(entry artifact.Entry) (bool, error) { return e.wouldDelete(ctx, owner, entry) })
 	var found []artifact.Entry
 	for i, entry := range unnamed {
 		if deleted[i] {
@@ -41,19 +37,22 @@ func (e *Executor) unapproved(ctx context.Context, owner artifact.Owner, entries
 func (e *Executor) wouldDelete(ctx context.Context, owner artifact.Owner, entry artifact.Entry) (bool, error) {
 	if entry.IsSingleton() {
 		_, record, err := e.singletons.Read(ctx, entry.AsOwner())
-		return record != nil && len(record.Holders.Others(owner.ID())) == 0, err
+		return record != nil && record.Holders.IsLast(owner.ID()), err
 	}
-	live, err := e.client.Get(ctx, entry.Ref)
+	_, deleted, err := e.predictPrune(ctx, ownership.Claim{Owner: owner, Entry: entry, Recorded: true})
+	return deleted, err
+}
+
+// predictPrune gives an entry's object, unless that is gone or going, and whether a prune would delete it.
+func (e *Executor) predictPrune(ctx context.Context, claim ownership.Claim) (live cluster.Object, deleted bool, err error) {
+	live, err = e.client.Get(ctx, claim.Entry.Ref)
 	switch {
-	case entry.WrittenByKRO() && cluster.Is(err, cluster.Forbidden):
-		return false, nil // KRO writes the children, so the user need not be able to read them
+	case claim.Entry.WrittenByKRO() && cluster.Is(err, cluster.Forbidden):
+		return nil, false, nil // KRO writes the children, so the user need not be able to read them
 	case live == nil || cluster.IsTerminating(live):
-		return false, err
-	case entry.WrittenByKRO():
-		return ownership.IsKROChild(live, owner), nil
+		return nil, false, err
 	}
-	verdict, _ := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: entry, Recorded: true}) // the deletion reports damage
-	return verdict.Relation.IsHeld() && len(verdict.Others) == 0 && verdict.Deletion != policy.Retain && !e.singletons.StillNeeds(ctx, entry), nil
+	return live, claim.WouldDelete(live) && !e.singletons.StillNeeds(ctx, claim.Entry), nil
 }
 
 // keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.

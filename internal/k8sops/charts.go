@@ -356,10 +356,10 @@ func (c *chart) checkCapabilities(ctx context.Context) {
 	probe, client := c.objects[0].Chart.Probe, c.op.executor.client
 	version, err := client.ServerVersion(ctx)
 	served := slices.DeleteFunc(probe.Asks(), func(name string) bool { return !client.HasAPI(ctx, name) })
-	if err != nil || !probe.Differs(version.Text, served) {
+	if err != nil || !probe.Differs(version, served) {
 		return
 	}
-	remedy := "Set kube_version to " + strconv.Quote(version.Text)
+	remedy := "Set kube_version to " + strconv.Quote(version)
 	if len(served) > 0 {
 		remedy += ", and add to api_versions " + diag.Quoted(served)
 	}

@@ -81,21 +81,20 @@ func (d *dryRun) pruned(ctx context.Context) ([]Change, error) {
 }
 
 func (d *dryRun) prunedObject(ctx context.Context, entry artifact.Entry) ([]Change, error) {
-	live, err := d.executor.client.Get(ctx, entry.Ref)
-	if live == nil {
-		return nil, err
-	}
-	d.reporter.Learn(live)
 	claim := ownership.Claim{Owner: d.plan.Owner, Token: d.header.Token, Entry: entry, Recorded: true}
 	if d.stored != nil {
 		claim.Token = d.stored.Token // the apply would first give its own to what has this one
 	}
-	verdict, err := ownership.Classify(live, claim)
+	live, deleted, err := d.executor.predictPrune(ctx, claim)
+	if live == nil {
+		return nil, err
+	}
+	d.reporter.Learn(live)
 	action := report.Released
-	if verdict.MayDelete() || entry.WrittenByKRO() && verdict.Deletion != policy.Retain {
+	if deleted {
 		action = report.Deleted
 	}
-	return []Change{{Node: entry.Node, Ref: entry.Ref, Action: action, Live: d.maskFor(ctx, live, entry, fields.Declared{}).apply(live)}}, err
+	return []Change{{Node: entry.Node, Ref: entry.Ref, Action: action, Live: d.maskFor(ctx, live, entry, fields.Declared{}).apply(live)}}, nil
 }
 
 func (d *dryRun) prunedSingleton(ctx context.Context, entry artifact.Entry) ([]Change, error) {
@@ -103,7 +102,7 @@ func (d *dryRun) prunedSingleton(ctx context.Context, entry artifact.Entry) ([]C
 	if record == nil {
 		return nil, err
 	}
-	if len(record.Holders.Others(d.plan.Owner.ID())) > 0 {
+	if !record.Holders.IsLast(d.plan.Owner.ID()) {
 		return []Change{{Node: entry.Node, Ref: entry.Ref, Action: report.Released}}, nil
 	}
 	// To delete it is to apply a plan with nothing in it.

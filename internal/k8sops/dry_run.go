@@ -68,6 +68,10 @@ type dryRun struct {
 	// checked holds the ids of the nodes to check. Others are only read, for those that refer to them.
 	checked map[string]bool
 
+	// unanswered holds the dry runs that the walk has not waited for. They go on under lasting.
+	unanswered sync.WaitGroup
+	lasting    context.Context
+
 	mu sync.Mutex
 	// steps holds each node's writes, and within the changes inside each singleton.
 	steps  map[*walk.Node][]step
@@ -108,14 +112,21 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 		problem.Severity, problem.Message = diag.SeverityWarning, "the apply will stop, as "+problem.Message
 		d.reporter.Add(problem)
 	}
+	d.lasting = ctx
 	d.walker.Walk(ctx, d.concerned(), walk.Pass{Handle: d.handle, Tolerate: func(n *walk.Node, err error) bool {
-		if !isPremature(err) && (!d.isLeftToKRO(n) || report.Has(err, diag.ImmutableField)) {
-			d.walker.Report(ctx, walk.Failure{Node: n, Err: err})
-		}
+		d.report(ctx, n, err)
 		return true
 	}})
+	d.unanswered.Wait()
 	d.announceCharts(ctx)
 	return ctx.Err()
+}
+
+// report passes on a node's error, if that is one that the apply would meet too.
+func (d *dryRun) report(ctx context.Context, n *walk.Node, err error) {
+	if err != nil && !isPremature(err) && (!d.isLeftToKRO(n) || report.Has(err, diag.ImmutableField)) {
+		d.walker.Report(ctx, walk.Failure{Node: n, Err: err})
+	}
 }
 
 // isLeftToKRO reports whether a node is in KRO's graph, of which a plan checks only the immutable fields.

@@ -42,20 +42,37 @@ func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Obj
 	if err := d.intend(n, desired, true); err != nil {
 		return nil, err
 	}
+	if !d.createsAnew(n) {
+		return d.tryEach(ctx, n, desired)
+	}
+	// What reads the node is given the desired objects in any case, and so need not wait for the server.
+	d.unanswered.Go(func() {
+		_, err := d.tryEach(d.lasting, n, desired)
+		d.report(d.lasting, n, err)
+	})
+	return desired, nil
+}
+
+// createsAnew reports whether a node's objects can only be created, or refused.
+func (d *dryRun) createsAnew(n *walk.Node) bool {
+	return d.purpose == checkPlan && d.stored == nil && d.caller.Token == "" && n.Writes() && n.Lifecycle.Creation == policy.Create &&
+		n.Lifecycle.Sharing != policy.Shareable && n.Apply.Effective().ExistingResource == policy.ExistingFail
+}
+
+func (d *dryRun) tryEach(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
 	try := d.read
 	if n.Writes() {
 		try = d.write
 	}
-	objects, steps, errs := make([]cluster.Object, len(desired)), make([]step, len(desired)), make([]error, len(desired))
-	_ = parallel.ForEach(ctx, desired, func(ctx context.Context, i int, object cluster.Object) error {
-		steps[i], errs[i] = try(ctx, n, object)
+	steps, err := parallel.Map(desired, func(object cluster.Object) (step, error) { return try(ctx, n, object) })
+	objects := make([]cluster.Object, len(desired))
+	for i, object := range desired {
 		objects[i] = steps[i].predicted(object)
-		return nil // every object's problem is wanted
-	})
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.steps[n] = steps
-	return objects, errors.Join(errs...)
+	return objects, err
 }
 
 // predicted leaves out what a dry run makes up, and what the change may outdate.

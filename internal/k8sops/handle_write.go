@@ -174,7 +174,7 @@ func (h *writeHandler) deleteForRecreate(entry artifact.Entry) error {
 	entry.Lifecycle = policy.Owned()
 	result := prune.Run(h.lasting, h.op.executor.client, prune.Request{
 		Owner: h.op.plan.Owner, Target: h.op.plan.Compiler.Target, Token: h.op.header.Token, Entries: []artifact.Entry{entry}, Staying: others,
-		Before: h.journal.Guard.Check, Reason: "it has to be recreated",
+		Before: h.journal.BeforeDelete, Reason: "it has to be recreated",
 	})
 	for _, kept := range result.Retained {
 		return diag.Errorf(diag.ImmutableField, "%s has to be recreated, and was not deleted: %s", kept.Resource, kept.Reason).Fix("Plan again.")

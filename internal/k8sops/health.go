@@ -19,7 +19,7 @@ func recordReadiness(header *artifact.Inventory, plan *artifact.Plan) {
 	for _, resource := range plan.Resources {
 		header.Sensitive = header.Sensitive || len(resource.SensitivePaths) > 0
 		tests := resource.Readiness
-		isDefault := tests.Strategy == readiness.Default(resource.Identity.GroupKind()) && len(tests.ReadyWhen)+len(tests.FailedWhen) == 0
+		isDefault := tests.Strategy == readiness.Default(resource.Identity.GroupKind()) && !tests.HasConditions()
 		if !isDefault && (resource.Role == artifact.RoleApplication || resource.Role == artifact.RoleGraphChild || resource.Role == artifact.RoleHoistedNamespace) {
 			header.Readiness[resource.ID] = tests
 		}
@@ -29,17 +29,14 @@ func recordReadiness(header *artifact.Inventory, plan *artifact.Plan) {
 // healthOf judges each object of an inventory as an apply would. A verdict is
 // empty if its object cannot be read: health is no reason to fail a read.
 func (e *Executor) healthOf(ctx context.Context, stored artifact.Inventory, get status.Getter) (readiness.State, []readiness.Result) {
-	verdicts := make([]readiness.Result, len(stored.Entries))
 	if stored.Owner.IsDefinition() {
-		return "", verdicts
+		return "", make([]readiness.Result, len(stored.Entries))
 	}
-	_ = parallel.ForEach(ctx, stored.Entries, func(ctx context.Context, i int, entry artifact.Entry) error {
+	verdicts, _ := parallel.Map(stored.Entries, func(entry artifact.Entry) (readiness.Result, error) {
 		if entry.IsSingleton() {
-			verdicts[i] = e.judgeSingleton(ctx, entry)
-		} else {
-			verdicts[i] = judgeEntry(ctx, stored, entry, get)
+			return e.judgeSingleton(ctx, entry), nil
 		}
-		return nil
+		return judgeEntry(ctx, stored, entry, get), nil
 	})
 	return worstOf(verdicts).State, verdicts
 }
@@ -75,7 +72,7 @@ func judgeEntry(ctx context.Context, stored artifact.Inventory, entry artifact.E
 	case !stated:
 		tests.Strategy = readiness.Default(entry.GroupKind())
 	}
-	if entry.WrittenByKRO() && tests.Strategy == readiness.Exists && len(tests.ReadyWhen)+len(tests.FailedWhen) == 0 {
+	if entry.WrittenByKRO() && tests.Strategy == readiness.Exists && !tests.HasConditions() {
 		return readiness.Result{State: readiness.Ready} // The instance's own conditions say whether it exists.
 	}
 	object, err := get(ctx, entry.Ref)

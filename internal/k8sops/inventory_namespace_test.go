@@ -106,3 +106,17 @@ func TestAUserNeedsNoPermissionOutsideTheInventoryNamespace(t *testing.T) {
 	f.deleteComposition()
 	f.mustKeepInventoryIn()
 }
+
+func TestAnAdoptionAsksTheInventoryNamespace(t *testing.T) {
+	holder := newFixture(t, policy.Direct)
+	holder.settings.InventoryNamespace = holder.Namespace
+	holder.define(holder.withPrerequisite("a"))
+
+	f := *holder
+	f.kind, f.definitionToken = testcluster.Unique("App"), ""
+	user := testcluster.Shared(t).User(t, testcluster.Grant{Namespace: f.Namespace}, testcluster.Grant{Namespace: "default", Verbs: []string{"get"}})
+	f.proxy = faultproxy.New(t, user.Config)
+	f.define("resources: {config: {lifecycle: {creation: adopt}, template: {apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {k: b}}}}")
+	f.refused("{}", diag.ObjectExists, holder.compositionOwner().ID())
+	f.Get("ConfigMap", "shared").MustHave(".data.k", "a")
+}

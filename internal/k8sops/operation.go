@@ -76,10 +76,7 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 		return err
 	}
 	o.header, o.tracker = o.newHeader(earlier, token), inventory.NewTracker(earlier.Entries)
-	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, func(ref artifact.Ref) bool {
-		_, listed := o.tracker.Earlier(ref)
-		return listed
-	}
+	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, o.tracker.WasListed
 	metadata := status.InstanceMetadata(nil, o.header.UID)
 	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
 		metadata = expr.StoredMetadata()
@@ -154,9 +151,9 @@ func (o *operation) declare(n *walk.Node, object cluster.Object) fields.Declared
 // writeRequest describes the write of one of a node's objects.
 func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired cluster.Object) (write.Request, error) {
 	entry := o.tracker.WithLastWrite(n.Entry(artifact.RefOf(desired)))
-	_, listed := o.tracker.Earlier(entry.Ref)
 	request := write.Request{
-		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: listed, Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
+		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: o.tracker.WasListed(entry.Ref), Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
+		Inventories: o.executor.store,
 	}
 	content, err := contentToRun(n, desired)
 	if err != nil {
@@ -178,8 +175,7 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 // checkNewChildren refuses to let KRO take another instance's objects. It follows predict.
 func (o *operation) checkNewChildren(ctx context.Context) error {
 	children := slices.DeleteFunc(o.tracker.Intended(), func(entry artifact.Entry) bool {
-		_, listed := o.tracker.Earlier(entry.Ref)
-		return listed || entry.Role != artifact.RoleGraphChild
+		return o.tracker.WasListed(entry.Ref) || entry.Role != artifact.RoleGraphChild
 	})
 	return o.kro.CheckNewChildren(ctx, children, o.executor.store)
 }

@@ -57,3 +57,18 @@ func TestTwoStatesShareAnInstanceOnlyWhileTheyAgree(t *testing.T) {
 	f.refused("{}", diag.ObjectExists)
 	f.Get("ConfigMap", "alpha").MustHave(".data.mode", "b")
 }
+
+func TestARollbackInFlightSparesWhatALaterRunDeclares(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(configMaps("alpha"))
+	f.apply("{}")
+	f.define(configMaps("alpha", "data", "last: after: [data]"))
+	later := *f
+	later.proxy = faultproxy.New(t, testcluster.Shared(t).Config())
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Named("last"), Fault: faultproxy.Forbidden})
+	f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Verb("delete"), Times: 1, Fault: faultproxy.Before(func() { later.apply("{}") })})
+
+	f.options.Rollback = true
+	f.refused("{}", diag.InventoryChanged)
+	later.mustBeQuiet("{}")
+}

@@ -99,7 +99,7 @@ func (o *operation) predictFields(n *walk.Node, named []cluster.Object, p *predi
 		} else {
 			p.complete[n] = false
 		}
-		if ref.Key() == o.executor.store.NamespaceKey(o.plan.Owner) {
+		if ref.Key() == o.executor.store.Ref(o.plan.Owner).NamespaceKey() {
 			p.namespace, p.namespaceObject = n, object
 		}
 	}

@@ -131,7 +131,7 @@ func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact
 }
 
 func driftOf(ctx context.Context, owner artifact.Owner, entry artifact.Entry, live cluster.Object, get status.Getter) (artifact.Drift, error) {
-	if entry.Written.Run.Succeeded() && (live == nil || cluster.IsTerminating(live)) {
+	if entry.HasFinishedAndGone(live) {
 		outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
 		return artifact.Drift{Node: entry.Node, Ref: entry.Ref, Fields: outdated}, err
 	}

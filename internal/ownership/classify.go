@@ -73,6 +73,24 @@ func (v Verdict) MayDelete() bool {
 	return v.Relation == Owned && len(v.Others) == 0 && v.Deletion != policy.Retain
 }
 
+// Holds reports whether the instance has the object with the claim's token or, if the claim has none, with any.
+func (c Claim) Holds(v Verdict) bool {
+	return v.Relation == Owned || c.Token == "" && v.Relation.IsHeld()
+}
+
+// WouldDelete predicts whether an object, which may be nil, is deleted once the instance no longer wants it.
+// The deletion itself may still find a reason to keep it, such as the contents of a Namespace.
+func (c Claim) WouldDelete(live map[string]any) bool {
+	if c.Entry.WrittenByKRO() {
+		return IsKROChild(live, c.Owner)
+	}
+	v, _ := Classify(live, c) // the deletion reports annotations that cannot be read
+	if c.Holds(v) {
+		v.Relation = Owned
+	}
+	return v.MayDelete()
+}
+
 // Classify is the ownership rule. Every write, delete, refresh and recovery goes by it.
 // It fails if the object's annotations cannot be read.
 func Classify(live map[string]any, claim Claim) (Verdict, error) {

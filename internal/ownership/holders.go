@@ -103,3 +103,6 @@ func (h Holders) Consider(p Proposal) (spec string, accepted bool) {
 	}
 	return h.Spec, !p.Changes
 }
+
+// IsLast reports whether nobody else holds the thing, so that it goes when this holder leaves.
+func (h Holders) IsLast(id string) bool { return len(h.Others(id)) == 0 }

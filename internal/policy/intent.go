@@ -47,6 +47,14 @@ func IdentityOf(object *expr.Value, scope Scope) Identity {
 	return Identity{apiVersion, kind, object.Get("metadata", "name"), object.Get("metadata", "namespace"), scope}
 }
 
+// NamespaceOr returns the object's namespace or, if it names none, the instance's.
+func (i Identity) NamespaceOr(instanceNamespace *expr.Value) *expr.Value {
+	if i.Namespace == nil || i.Namespace.Equal(expr.String("")) {
+		return instanceNamespace
+	}
+	return i.Namespace
+}
+
 // Outline returns an object that has this identity, and nothing else.
 func (i Identity) Outline() *expr.Value {
 	return expr.Object(map[string]*expr.Value{
@@ -82,6 +90,9 @@ type Readiness struct {
 	// FailedWhen reads the object as ReadyWhen does. Any one that is true ends a wait with an error.
 	FailedWhen []*expr.Value `json:"failedWhen,omitempty"`
 }
+
+// HasConditions reports whether the entry has a ready_when or a failed_when.
+func (r Readiness) HasConditions() bool { return len(r.ReadyWhen)+len(r.FailedWhen) > 0 }
 
 // Selector returns the label selector of a selection, or nil.
 func (i Intent) Selector() *expr.Value {

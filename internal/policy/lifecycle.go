@@ -141,3 +141,11 @@ func Singleton(key string) Lifecycle {
 		Instancing: Instancing{Kind: PerCluster, Key: key}, Sharing: Shareable, UnusedEvidence: Consumers,
 	}
 }
+
+// Adopts reports whether an object that exists and is not ours is taken over, under an apply policy.
+func (l Lifecycle) Adopts(apply Apply) bool { return l.Creation != Create || apply.Adopts() }
+
+// AllowsRecreate reports whether the object may be deleted in order to be created again.
+func (l Lifecycle) AllowsRecreate() bool {
+	return l.Deletion != Retain && l.Creation != RequireExisting
+}

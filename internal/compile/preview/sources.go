@@ -64,17 +64,16 @@ func policyOf(resource *artifact.Resource) changes.Policy {
 	}
 	lifecycle := resource.Lifecycle
 	rules := changes.Policy{CreateOnly: apply.Strategy == policy.CreateOnly, IgnoreFields: resource.IgnoreFields}.WithDeletion(lifecycle.Deletion)
-	switch existing := apply.ExistingResource; {
+	switch {
 	case lifecycle.Creation == policy.RequireExisting:
 		rules.Existing = changes.RequireExisting
-	case lifecycle.Creation == policy.Adopt, existing == policy.ExistingPatch, existing == policy.ExistingReplace:
+	case lifecycle.Adopts(apply):
 		rules.Existing = changes.AdoptExisting
-	case existing == policy.ExistingWarn:
+	case apply.ExistingResource == policy.ExistingWarn:
 		rules.Existing = changes.UseExisting
 	}
-	kept := lifecycle.Deletion == policy.Retain || lifecycle.Creation == policy.RequireExisting
 	recreatable := resource.Role != artifact.RoleInstance && !kinds.IsNeverRecreated(resource.Identity.GroupKind())
-	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && !kept
+	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && lifecycle.AllowsRecreate()
 	rules.Rerun = resource.Rerun != ""
 	// A hook is replaced when it runs again.
 	rules.Recreate = rules.Recreate || resource.Operation == artifact.Prepare && recreatable

@@ -70,10 +70,7 @@ func (c *Changes) Add(plan *artifact.Plan, ids []string) {
 		// A prerequisite is written by its composition, and may be about to change too.
 		prerequisite := resource.Operation == artifact.Require && kind == kinds.CRD && !c.Applying
 		if canCure(kind) && (prerequisite || written && (ids == nil || slices.Contains(ids, resource.ID))) {
-			namespace := resource.Identity.Namespace
-			if namespace == nil {
-				namespace = plan.Bindings.Instance.Get("metadata", "namespace")
-			}
+			namespace := resource.Identity.NamespaceOr(plan.Bindings.Instance.Get("metadata", "namespace"))
 			c.changes = append(c.changes, change{kind, namespace, resource.Identity.Name, resource.Desired})
 		}
 	}

@@ -2,9 +2,9 @@ package fields
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -51,10 +51,8 @@ func (c *cursor) children() []*cursor {
 }
 
 func (c *cursor) fields(declared map[string]any) []*cursor {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(c.asMap()))
-	slices.Sort(keys)
 	var children []*cursor
-	for _, key := range slices.Compact(keys) {
+	for _, key := range sets.List(sets.KeySet(declared).Union(sets.KeySet(c.asMap()))) {
 		if key == "managedFields" && c.name == "metadata" {
 			continue
 		}

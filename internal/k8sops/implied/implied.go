@@ -20,7 +20,7 @@ import (
 func CreationEdges(plan *artifact.Plan) []policy.Edge {
 	objects := newSet(plan.Bindings.Instance.Get("metadata", "namespace"))
 	for _, resource := range plan.Resources {
-		if resource.Operation == artifact.Write && resource.Lifecycle.Management != policy.ReferenceOnly {
+		if resource.Operation == artifact.Write {
 			objects.add(resource.ID, resource.Desired)
 		}
 	}

@@ -159,10 +159,7 @@ func (s *set) mayEqual(a, b *expr.Value) bool {
 }
 
 func (s *set) namespaceOf(o object) *expr.Value {
-	if namespace := first(o.Value, "metadata.namespace"); namespace != nil && namespace.Literal != "" {
-		return namespace
-	}
-	return s.defaultNamespace
+	return policy.Identity{Namespace: first(o.Value, "metadata.namespace")}.NamespaceOr(s.defaultNamespace)
 }
 
 func (s *set) shareNamespace(a, b object) bool { return s.mayEqual(s.namespaceOf(a), s.namespaceOf(b)) }

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -34,9 +32,9 @@ var rules = []rule{
 	{needs: each(partsOfAggregatedRole)},
 	{needs: each(mountsOfPods)},
 	{needs: ofPods(kinds.Secret, "imagePullSecrets.*.name")},
-	{needs: ofPods(claim, "volumes.*.persistentVolumeClaim.claimName")},
-	{needs: field(claim, "spec.storageClassName", storageClass)},
-	{needs: field(claim, "spec.volumeName", volume)},
+	{needs: ofPods(kinds.PVC, "volumes.*.persistentVolumeClaim.claimName")},
+	{needs: field(kinds.PVC, "spec.storageClassName", storageClass)},
+	{needs: field(kinds.PVC, "spec.volumeName", kinds.PV)},
 	{needs: field(kinds.StatefulSet, "spec.volumeClaimTemplates.*.spec.storageClassName", storageClass)},
 	{needs: field(ingress, "spec.ingressClassName", ingressClass)},
 	{needs: field(admission("ValidatingAdmissionPolicyBinding"), "spec.policyName", admission("ValidatingAdmissionPolicy"))},
@@ -52,8 +50,6 @@ var rules = []rule{
 
 var (
 	serviceAccount     = schema.GroupKind{Kind: "ServiceAccount"}
-	claim              = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	volume             = schema.GroupKind{Kind: "PersistentVolume"}
 	limitRange         = schema.GroupKind{Kind: "LimitRange"}
 	resourceQuota      = schema.GroupKind{Kind: "ResourceQuota"}
 	role               = schema.GroupKind{Group: rbacGroup, Kind: "Role"}
@@ -206,12 +202,7 @@ func mayMatch(selector, given *expr.Value) bool {
 	if both := expr.List(selector, cmp.Or(given, expr.Null())); both.HasComputed() || both.HasUnknown() {
 		return given != nil
 	}
-	var typed metav1.LabelSelector
-	fields, _ := selector.JSON().(map[string]any)
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &typed) != nil {
-		return false
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(&typed)
+	parsed, err := kinds.Selector(selector.JSON())
 	have := labels.Set{}
 	for _, key := range given.Keys() {
 		have[key], _ = given.Get(key).Text()
@@ -259,7 +250,7 @@ func targetOfAutoscaler(s *set, o object) []object {
 
 // limitsOfNamespace: admission gives an object the defaults of a LimitRange, and counts it against a quota.
 func limitsOfNamespace(s *set, o object) []object {
-	takesResources := isWorkload(o) || o.kind == claim
+	takesResources := isWorkload(o) || o.kind == kinds.PVC
 	var limits []object
 	for _, limit := range slices.Concat(s.byKind[limitRange], s.byKind[resourceQuota]) {
 		if (takesResources || counts(limit, o)) && s.shareNamespace(limit, o) {

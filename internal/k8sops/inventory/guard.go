@@ -90,12 +90,14 @@ func (g *Guard) BeginDeletion(ctx context.Context) error {
 }
 
 // CheckCached fails if the run has been overtaken. It goes by the watch cache where there is one.
-func (g *Guard) CheckCached(ctx context.Context) error { return g.check(ctx, g.store.Read) }
+func (g *Guard) CheckCached(ctx context.Context) error {
+	return g.check(ctx, g.store.client.GetManaged)
+}
 
 // Check is like CheckCached, but asks the server.
-func (g *Guard) Check(ctx context.Context) error { return g.check(ctx, g.store.Reread) }
+func (g *Guard) Check(ctx context.Context) error { return g.check(ctx, g.store.client.Get) }
 
-func (g *Guard) check(ctx context.Context, read func(context.Context, artifact.Owner) (*Stored, error)) error {
+func (g *Guard) check(ctx context.Context, get getter) error {
 	before := g.checks.Load()
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -105,7 +107,7 @@ func (g *Guard) check(ctx context.Context, read func(context.Context, artifact.O
 	if err := g.resolveDoubt(ctx); err != nil {
 		return err
 	}
-	current, err := read(ctx, g.owner)
+	current, err := g.store.read(ctx, get, g.owner, g.stored)
 	switch {
 	case err != nil:
 		return err

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -41,6 +42,14 @@ func (j *Journal) BeforeDelete(ctx context.Context) error {
 	return j.before(ctx, artifact.DeletingObjects, j.Guard.Check)
 }
 
+// BeforeUndo is BeforeDelete for a run that has failed, perhaps because it cannot write the inventory.
+func (j *Journal) BeforeUndo(ctx context.Context) error {
+	if err := j.BeforeDelete(ctx); err == nil || IsChanged(err) {
+		return err
+	}
+	return j.Guard.Check(ctx)
+}
+
 // AfterCreate finds out whether the run was overtaken while a create was in flight.
 func (j *Journal) AfterCreate(ctx context.Context) error {
 	if _, created := j.Tracker.progress(); j.checked.Load() >= int64(created) {
@@ -70,6 +79,9 @@ func (j *Journal) writeAhead(ctx context.Context, deleting artifact.Deleting) (b
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	revision, _ := j.Tracker.progress()
+	if j.stored != nil {
+		deleting = cmp.Or(deleting, j.stored.deleting) // another node's delete may be in flight
+	}
 	if state := (journalState{revision, deleting}); j.stored == nil || *j.stored != state {
 		err := j.save(ctx, deleting)
 		if cluster.Is(err, cluster.NamespaceMissing) && j.CreateNamespace != nil {

@@ -41,11 +41,6 @@ func (s Store) Ref(owner artifact.Owner) artifact.Ref {
 	return ref
 }
 
-// NamespaceKey identifies the Namespace of Ref.
-func (s Store) NamespaceKey(owner artifact.Owner) artifact.Key {
-	return artifact.Key{Kind: "Namespace", Name: s.Ref(owner).Namespace}
-}
-
 // IsMisplaced reports whether an inventory, which may be nil, is waiting for Move.
 func (s Store) IsMisplaced(stored *Stored) bool {
 	return stored != nil && s.namespace != "" && stored.Ref() != s.Ref(stored.Owner)

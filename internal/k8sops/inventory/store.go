@@ -39,21 +39,25 @@ type Stored struct {
 	document []byte
 }
 
-// Read returns an instance's inventory, or nil if it has none. Many reads in one
-// namespace share a list and a watch.
+// Read returns an instance's inventory, or nil if it has none. Many reads
+// share a list and a watch.
 func (s Store) Read(ctx context.Context, owner artifact.Owner) (*Stored, error) {
-	return s.read(ctx, s.client.GetManaged, owner)
+	return s.read(ctx, s.client.GetManaged, owner, nil)
 }
 
 // Reread is like Read, but always asks the server.
 func (s Store) Reread(ctx context.Context, owner artifact.Owner) (*Stored, error) {
-	return s.read(ctx, s.client.Get, owner)
+	return s.read(ctx, s.client.Get, owner, nil)
 }
 
-func (s Store) read(ctx context.Context, get getter, owner artifact.Owner) (*Stored, error) {
+// read gives inHand, which may be nil, if the ConfigMap has not changed since.
+func (s Store) read(ctx context.Context, get getter, owner artifact.Owner, inHand *Stored) (*Stored, error) {
 	configMap, err := s.find(ctx, get, owner)
 	if configMap == nil {
 		return nil, err
+	}
+	if inHand != nil && cluster.Unchanged(configMap) == cluster.Unchanged(inHand.ConfigMap) {
+		return inHand, nil
 	}
 	stored, err := decode(configMap)
 	if err != nil {
@@ -187,16 +191,7 @@ func (s Store) Delete(ctx context.Context, previous *Stored) error {
 
 // change repeats a write after a conflict, which may be no more than somebody's label.
 func (s Store) change(ctx context.Context, previous *Stored, write func(current *Stored) error) error {
-	return retry.OnConflict(ctx, func(stale bool) error {
-		if !stale {
-			return write(previous)
-		}
-		current, err := s.Reread(ctx, previous.Owner)
-		if err != nil {
-			return err
-		}
-		return write(current)
-	})
+	return retry.OnConflict(ctx, previous, func() (*Stored, error) { return s.Reread(ctx, previous.Owner) }, write)
 }
 
 func (s *Stored) sameAs(other *Stored) bool {

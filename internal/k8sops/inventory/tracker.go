@@ -250,3 +250,9 @@ func (t *Tracker) progress() (revision, created int) {
 	defer t.mu.Unlock()
 	return t.revision, len(t.created)
 }
+
+// WasListed reports whether the inventory had an object before the run.
+func (t *Tracker) WasListed(ref artifact.Ref) bool {
+	_, listed := t.Earlier(ref)
+	return listed
+}

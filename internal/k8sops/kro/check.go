@@ -2,7 +2,6 @@ package kro
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -121,29 +120,23 @@ func (c Checker) CheckTransition(ctx context.Context, earlier []artifact.Entry) 
 func (c Checker) IsGraphLive(ctx context.Context) bool {
 	ref, _ := c.Graph.Plan.GraphRef()
 	live, err := c.Client.GetManaged(ctx, ref)
-	return err == nil && c.Graph.Plan.GraphDigest != "" && graphDigest(live) == c.Graph.Plan.GraphDigest
-}
-
-func graphDigest(rgd cluster.Object) string {
-	return cluster.Meta(rgd).GetAnnotations()[artifact.GraphAnnotation]
+	return err == nil && c.Graph.Plan.GraphDigest != "" && artifact.GraphDigestOf(live) == c.Graph.Plan.GraphDigest
 }
 
 // CheckNewChildren refuses children that exist already as another instance's. KRO
 // would take such an object without asking, and delete it with its own instance.
 func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry, store inventory.Store) error {
-	plan, errs := c.Graph.Plan, make([]error, len(children))
-	_ = parallel.ForEach(ctx, children, func(ctx context.Context, i int, child artifact.Entry) error {
+	_, err := parallel.Map(children, func(child artifact.Entry) (cluster.Object, error) {
 		live, err := c.Client.Get(ctx, child.Ref)
-		if live != nil && !ownership.IsKROChild(live, plan.Owner) && !cluster.IsTerminating(live) {
+		if live != nil && !ownership.IsKROChild(live, c.Graph.Plan.Owner) && !cluster.IsTerminating(live) {
 			err = c.checkTakeover(ctx, child, live, store)
 		}
-		// KRO writes the children, so the user need not be able to read them.
-		if !cluster.Is(err, cluster.Forbidden, cluster.Invalid, cluster.WebhookNotReady) {
-			errs[i] = err
+		if cluster.Is(err, cluster.Forbidden, cluster.Invalid, cluster.WebhookNotReady) {
+			return nil, nil // KRO writes the children, so the user need not be able to read them
 		}
-		return nil // every child's problem is wanted
+		return live, err
 	})
-	return errors.Join(errs...)
+	return err
 }
 
 func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live cluster.Object, store inventory.Store) error {

@@ -51,7 +51,7 @@ func (d *Definitions) Write(ctx context.Context, n *walk.Node, desired cluster.O
 	if err != nil {
 		return nil, err
 	}
-	if graphDigest(live) != graphDigest(desired) || !preflight.ChangesSpec(live, desired) {
+	if artifact.GraphDigestOf(live) != artifact.GraphDigestOf(desired) || !preflight.ChangesSpec(live, desired) {
 		return write(desired, check)
 	}
 	reported := expr.Keys("spec", "schema").Join(artifact.GraphStatusPath...)
@@ -132,7 +132,7 @@ func (d *Definitions) Require(ctx context.Context, n *walk.Node, desired cluster
 		case live == nil || cluster.IsTerminating(live):
 			return diag.Errorf(diag.ObjectMissing, "%s, of composition %s, is not in the cluster", ref, plan.Owner.Composition).
 				Fix("Apply the composition first. With Terraform or OpenTofu, pass the typekro_composition resource, not a plain value.")
-		case n.ID == artifact.GraphID && graphDigest(live) != plan.GraphDigest:
+		case n.ID == artifact.GraphID && artifact.GraphDigestOf(live) != plan.GraphDigest:
 			return diag.Errorf(diag.GraphMismatch, "%s is not the definition that %s was planned with", ref, plan.Owner).
 				Fix("Apply the composition first, or plan the instance with the composition that is in the cluster.")
 		}

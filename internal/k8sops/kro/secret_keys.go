@@ -25,12 +25,10 @@ func (k Instance) removeSecretKeys(ctx context.Context, nodes []*walk.Node) []wa
 			continue
 		}
 		for _, secret := range n.Objects() {
-			err := retry.OnConflict(ctx, func(stale bool) (err error) {
-				if stale {
-					secret, err = k.Walker.Client.Get(ctx, artifact.RefOf(secret))
-				}
+			reread := func() (cluster.Object, error) { return k.Walker.Client.Get(ctx, artifact.RefOf(secret)) }
+			err := retry.OnConflict(ctx, secret, reread, func(secret cluster.Object) error {
 				if secret == nil {
-					return err
+					return nil
 				}
 				return k.removeKeysOf(ctx, n, secret)
 			})

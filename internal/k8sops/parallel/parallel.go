@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -22,6 +23,21 @@ func ForEach[T any](ctx context.Context, items []T, task func(ctx context.Contex
 		group.Go(func() error { return task(ctx, i, item) })
 	}
 	return group.Wait()
+}
+
+// Map runs every task, a few at a time, and gives their results by position, and all of their errors.
+func Map[T, R any](items []T, task func(T) (R, error)) ([]R, error) {
+	results, errs := make([]R, len(items)), make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(Limit)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = task(item)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return results, errors.Join(errs...)
 }
 
 // All runs tasks that may wait for each other, all at once, and gives their errors by

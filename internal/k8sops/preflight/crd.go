@@ -25,7 +25,7 @@ func (c *Checker) checkCRD(ctx context.Context, rgd cluster.Object, next *compil
 	if err != nil {
 		return nil, err
 	}
-	if stored == nil || cluster.Meta(stored).GetDeletionTimestamp() != nil {
+	if stored == nil || cluster.IsTerminating(stored) {
 		return c.checkRivals(ctx, rgd)
 	}
 	var live extv1.CustomResourceDefinition

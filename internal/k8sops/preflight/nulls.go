@@ -100,7 +100,7 @@ func fieldsOf(t *expr.Term) (map[string]any, bool) {
 // checkWrittenNulls refuses to take over an RGD that was installed with another
 // tool, if a child would then lose what the server has made of a null.
 func (c *Checker) checkWrittenNulls(ctx context.Context, live cluster.Object, d Definition, next *compiled) (diag.List, error) {
-	if text(live, "metadata", "annotations", artifact.GraphAnnotation) != "" || !isSparse(d.RGD["spec"]) {
+	if artifact.GraphDigestOf(live) != "" || !isSparse(d.RGD["spec"]) {
 		return nil, nil
 	}
 	installed, _, err := c.compile(ctx, Definition{RGD: live})

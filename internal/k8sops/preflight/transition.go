@@ -24,9 +24,9 @@ type Change struct {
 // still wanted: one that the new spec only reads, or one that is lost on the way.
 // The RGD is written first, so for a moment KRO runs the new graph with the old spec.
 func (c *Checker) Transition(ctx context.Context, change Change) (diag.List, error) {
-	digest := text(change.RGD, "metadata", "annotations", artifact.GraphAnnotation)
+	digest := artifact.GraphDigestOf(change.RGD)
 	rgd, err := c.client.GetManaged(ctx, artifact.RefOf(change.RGD))
-	sameGraph := digest != "" && digest == text(rgd, "metadata", "annotations", artifact.GraphAnnotation)
+	sameGraph := digest != "" && digest == artifact.GraphDigestOf(rgd)
 	if rgd == nil || sameGraph && !change.readsKindOfChild() {
 		return nil, err
 	}

@@ -152,3 +152,21 @@ func TestWhatStaysDoesNotGoWithItsOwner(t *testing.T) {
 	f.mustStand("ConfigMap", "child").MustHave(".metadata.ownerReferences", "").MustHave(`.metadata.annotations.typekro\.io/token`, f.Token)
 	f.mustStand("ConfigMap", "cousin").MustHave(".metadata.ownerReferences[0].name", "bystander")
 }
+
+func TestAnObjectThatIsNoLongerOursDoesNotGoWithAnOwnerOfOurs(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("parent")
+	f.ownConfigMap("data", f.ownedBy("ConfigMap", "parent"))
+	f.Patch("ConfigMap", "data", "metadata: {annotations: null}")
+	f.mustKeep(diag.SeverityWarning, "data")
+	f.mustStand("ConfigMap", "data").MustHave(".metadata.ownerReferences", "")
+}
+
+func TestAnObjectKeepsAnOwnerThatWasTakenOverWithIt(t *testing.T) {
+	f := newFixture(t)
+	f.ownConfigMap("parent")
+	f.ownConfigMap("data", f.ownedBy("ConfigMap", "parent"))
+	f.Token = "an-earlier-token"
+	f.mustEnd(artifact.DeletionComplete)
+	f.mustStand("ConfigMap", "data").MustHave(".metadata.ownerReferences[0].name", "parent")
+}

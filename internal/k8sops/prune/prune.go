@@ -159,24 +159,15 @@ func (d *deletion) deleteInOrder(ctx context.Context) {
 	})
 }
 
-// untilCurrent runs a step that writes with preconditions. After a conflict, or while a
-// webhook is down, the step starts over from the object as it is now, ownership check included.
+// untilCurrent runs a step that writes with preconditions. It is repeated while a webhook is down.
+// After a conflict it starts over from the object as it is now, ownership check included.
 func (d *deletion) untilCurrent(ctx context.Context, t *task, step func(context.Context, *task) error) error {
-	var last error
 	isWebhookDown := func(err error) bool { return cluster.Is(err, cluster.WebhookNotReady) }
+	reread := func() (cluster.Object, error) { return d.client.Get(ctx, t.Ref) }
 	return retry.While(ctx, retry.Forever, isWebhookDown, func() error {
-		return retry.OnConflict(ctx, func(bool) error {
-			if last != nil {
-				live, err := d.client.Get(ctx, t.Ref)
-				if cluster.IsInterruption(err) && isWebhookDown(last) {
-					return last
-				} else if err != nil {
-					return err
-				}
-				t.live = live
-			}
-			last = step(ctx, t)
-			return last
+		return retry.OnConflict(ctx, t.live, reread, func(live cluster.Object) error {
+			t.live = live
+			return step(ctx, t)
 		})
 	})
 }
@@ -219,9 +210,9 @@ func allSettled(tasks []*task) bool {
 // inventoryNamespace identifies the Namespace that holds the inventory.
 func (d *deletion) inventoryNamespace() artifact.Key {
 	if d.Inventory == nil {
-		return d.Owner.NamespaceKey()
+		return d.Owner.InventoryRef().NamespaceKey()
 	}
-	return artifact.Key{Kind: "Namespace", Name: d.Inventory.Ref().Namespace}
+	return d.Inventory.Ref().NamespaceKey()
 }
 
 func (d *deletion) deleteInventory(ctx context.Context) {

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -61,7 +62,7 @@ func (d *deletion) mayOutliveOwner(t *task) bool {
 		return false
 	}
 	verdict, _ := d.classify(t)
-	return verdict.Deletion != policy.Delete || len(verdict.Others) > 0 || t.Lifecycle.Sharing == policy.Shareable ||
+	return t.live != nil && !verdict.MayDelete() || verdict.Deletion != policy.Delete || t.Lifecycle.Sharing == policy.Shareable ||
 		t.GroupKind() == kinds.Namespace || t.GroupKind() == kinds.CRD
 }
 
@@ -91,12 +92,17 @@ func (d *deletion) detach(ctx context.Context, t *task) error {
 	if len(references) == 0 {
 		return nil
 	}
-	if verdict, err := d.classify(t); err != nil || verdict.Relation != ownership.Owned {
+	verdict, err := d.classify(t)
+	if err != nil {
 		return err
+	}
+	endangers := d.endangers
+	if verdict.Relation != ownership.Owned {
+		endangers = d.deletesOwner // someone else's object is changed only to save it
 	}
 	var remaining []metav1.OwnerReference
 	for _, reference := range references {
-		drop, err := d.endangers(ctx, t, reference)
+		drop, err := endangers(ctx, t, reference)
 		if err != nil {
 			return err
 		}
@@ -113,9 +119,7 @@ func (d *deletion) detach(ctx context.Context, t *task) error {
 // endangers reports whether the owner is ours, and would take the object against its deletion policy.
 func (d *deletion) endangers(ctx context.Context, t *task, reference metav1.OwnerReference) (bool, error) {
 	ref := ownerRef(t.live, reference)
-	clusterScoped := ref
-	clusterScoped.Namespace = ""
-	if d.byKey[ref.Key()] != nil || d.byKey[clusterScoped.Key()] != nil {
+	if d.taskOf(ref) != nil {
 		return true, nil
 	}
 	if t.staying || t.Lifecycle.UnusedEvidence == policy.OwnerReferences {
@@ -126,4 +130,21 @@ func (d *deletion) endangers(ctx context.Context, t *task, reference metav1.Owne
 		return false, nil // we may read what we wrote
 	}
 	return d.owns(owner), err
+}
+
+// deletesOwner reports whether this run is about to delete the owner.
+func (d *deletion) deletesOwner(ctx context.Context, t *task, reference metav1.OwnerReference) (bool, error) {
+	listed := d.taskOf(ownerRef(t.live, reference))
+	if listed == nil {
+		return false, nil
+	}
+	owner, err := d.client.Get(ctx, listed.Ref)
+	return d.claimOn(listed).WouldDelete(owner), err
+}
+
+// taskOf finds the task of an owner, which may be cluster-scoped.
+func (d *deletion) taskOf(owner artifact.Ref) *task {
+	clusterScoped := owner
+	clusterScoped.Namespace = ""
+	return cmp.Or(d.byKey[owner.Key()], d.byKey[clusterScoped.Key()])
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
@@ -37,7 +36,7 @@ func (d *deletion) verifyGone(ctx context.Context) {
 
 // mayComeBack leaves out what has no place to come back to, as its Namespace is gone too.
 func (d *deletion) mayComeBack(t *task) bool {
-	namespace := d.byKey[artifact.Key{Kind: kinds.Namespace.Kind, Name: t.Namespace}]
+	namespace := d.byKey[t.NamespaceKey()]
 	return t.gone && t.Role != artifact.RoleSingletonOwner && t.Role != artifact.RoleGeneratedCRD && (namespace == nil || !namespace.gone)
 }
 

@@ -31,13 +31,18 @@ func While(ctx context.Context, limit time.Duration, retriable func(error) bool,
 }
 
 // OnConflict repeats a write that has a precondition, while others keep changing the
-// object. The attempt is told when it has to read the object again.
-func OnConflict(ctx context.Context, attempt func(stale bool) error) error {
+// object. The first attempt is given the object in hand, and each later one what reread gives.
+func OnConflict[T any](ctx context.Context, inHand T, reread func() (T, error), write func(T) error) error {
 	var last error
 	backoff := wait.Backoff{Duration: time.Millisecond, Factor: 1.15, Jitter: 1, Steps: 30}
 	// Its own result would hide an attempt that was interrupted.
 	_ = clientretry.OnError(backoff, logged(ctx, IsConflict), func() error {
-		last = attempt(last != nil)
+		if last != nil {
+			inHand, last = reread()
+		}
+		if last == nil {
+			last = write(inHand)
+		}
 		return last
 	})
 	return last

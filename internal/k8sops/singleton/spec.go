@@ -4,8 +4,9 @@ import (
 	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -61,9 +62,8 @@ func (t Spec) Differences(other Spec) []string {
 		return []string{"target"}
 	}
 	for _, pair := range [][2]map[string]string{{t.Fields, other.Fields}, {t.Resources, other.Resources}} {
-		paths := slices.AppendSeq(slices.Collect(maps.Keys(pair[0])), maps.Keys(pair[1]))
-		slices.Sort(paths)
-		if paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return pair[0][path] == pair[1][path] }); len(paths) > 0 {
+		paths := sets.List(sets.KeySet(pair[0]).Union(sets.KeySet(pair[1])))
+		if paths = slices.DeleteFunc(paths, func(path string) bool { return pair[0][path] == pair[1][path] }); len(paths) > 0 {
 			return paths
 		}
 	}

@@ -88,14 +88,17 @@ func (r Reader) Getter(entries []artifact.Entry, inHand map[artifact.Key]cluster
 		if object, read := inHand[ref.Key()]; read {
 			return object, nil
 		}
-		if entry, ok := listed[ref.Key()]; ok && entry.WrittenByUs() {
+		switch entry, isListed := listed[ref.Key()]; {
+		case isListed && entry.WrittenByUs():
 			return r.Client.GetManaged(ctx, ref)
+		case isListed && entry.Role == artifact.RoleGraphChild:
+			return r.Client.GetLabelled(ctx, ref, artifact.KROPartOfLabel)
 		}
 		return r.Client.Get(ctx, ref)
 	}
 	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
 		object, err := read(ctx, ref)
-		if entry := listed[ref.Key()]; object == nil && err == nil && entry.Written.Run.Succeeded() {
+		if entry := listed[ref.Key()]; err == nil && entry.HasFinishedAndGone(object) {
 			return entry.AsFinished(nil), nil
 		}
 		return object, err

@@ -54,13 +54,8 @@ func podsOf(ctx context.Context, client *cluster.Client, object cluster.Object) 
 		return decodeAll[corev1.Pod]([]cluster.Object{object})
 	}
 	tree, _ := expr.Keys("spec", "selector").Get(object)
-	fields, _ := tree.(map[string]any)
-	declared := decodeAll[metav1.LabelSelector]([]cluster.Object{fields})
-	if _, _, isWorkload := kinds.PodTemplatePaths(ref.GroupKind()); !isWorkload || len(declared) == 0 {
-		return nil
-	}
-	selector, err := metav1.LabelSelectorAsSelector(&declared[0])
-	if err != nil || selector.Empty() {
+	selector, err := kinds.Selector(tree)
+	if _, _, isWorkload := kinds.PodTemplatePaths(ref.GroupKind()); !isWorkload || err != nil || selector.Empty() {
 		return nil
 	}
 	objects, _ := client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: "Pod", Namespace: ref.Namespace, Labels: selector.String()})

@@ -11,7 +11,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Level is how far a node's objects have come.
@@ -56,7 +55,7 @@ type Node struct {
 
 // Writes reports whether we write the node's objects.
 func (n *Node) Writes() bool {
-	return n.Operation == artifact.Pin || (n.Operation == artifact.Write && n.Lifecycle.Management != policy.ReferenceOnly)
+	return n.Operation == artifact.Pin || n.Operation == artifact.Write
 }
 
 // IsInventoried reports whether the node's objects go in the inventory.

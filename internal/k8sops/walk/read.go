@@ -3,14 +3,11 @@ package walk
 import (
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Read is the Handler for objects that someone else keeps. It waits for one that is named.
@@ -39,7 +36,8 @@ func (w *Walker) readSelection(ctx context.Context, n *Node, desired cluster.Obj
 	if !expr.IsConcrete(desired) {
 		return nil, ErrUndecided
 	}
-	selector, err := selectorOf(desired)
+	declared, _ := expr.Keys("metadata", "selector").Get(desired)
+	selector, err := kinds.Selector(declared)
 	if err != nil {
 		return nil, diag.Errorf(diag.InvalidTemplate, "the selector is malformed: %s", err)
 	}
@@ -49,14 +47,4 @@ func (w *Walker) readSelection(ctx context.Context, n *Node, desired cluster.Obj
 	objects, err := w.Client.List(ctx, *n.selection)
 	w.Reporter.LearnSource(objects...)
 	return objects, err
-}
-
-func selectorOf(desired cluster.Object) (labels.Selector, error) {
-	tree, _ := expr.Keys("metadata", "selector").Get(desired)
-	content, _ := tree.(map[string]any)
-	var declared metav1.LabelSelector
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, &declared); err != nil {
-		return nil, err
-	}
-	return metav1.LabelSelectorAsSelector(&declared)
 }

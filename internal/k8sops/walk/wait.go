@@ -62,7 +62,7 @@ func (w *Walker) follow(ctx context.Context, n *Node, ref artifact.Ref, check fu
 
 // Await waits until all objects of a published node have reached a level.
 func (w *Walker) Await(ctx context.Context, n *Node, level Level) error {
-	if n.reach(Present) >= level || (level == Usable && len(n.Readiness.ReadyWhen)+len(n.Readiness.FailedWhen) == 0) {
+	if n.reach(Present) >= level || (level == Usable && !n.Readiness.HasConditions()) {
 		return nil
 	}
 	err := w.awaitEach(ctx, n, n.Judge(level))
@@ -121,7 +121,7 @@ func (w *Walker) Retry(ctx context.Context, n *Node, ref artifact.Ref, attempt f
 	if errors.Is(err, write.ErrTerminating) {
 		failure.Message = ref.String() + " cannot be created: " + failure.Message
 	} else if cluster.Is(err, cluster.KindNotServed) {
-		failure.Code, failure.Remedy = diag.KindMissing, "Install the kind's CustomResourceDefinition, or use a version that the cluster serves."
+		failure.Code, failure.Remedy = diag.KindMissing, (&cluster.Error{Reason: cluster.KindNotServed}).Remedy()
 	}
 	return failure
 }

@@ -37,22 +37,8 @@ func CheckChild(ctx context.Context, client *cluster.Client, live, desired clust
 
 // withoutPlaceholders makes null what only the apply can tell, which the rules then pass over.
 func withoutPlaceholders(tree any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		object := make(map[string]any, len(tree))
-		for key, field := range tree {
-			object[key] = withoutPlaceholders(field)
-		}
-		return object
-	case []any:
-		list := make([]any, len(tree))
-		for i, item := range tree {
-			list[i] = withoutPlaceholders(item)
-		}
-		return list
-	}
 	if expr.IsPlaceholder(tree) {
 		return nil
 	}
-	return tree
+	return expr.Path{}.Each().Replace(tree, func(field any) (any, bool) { return withoutPlaceholders(field), true })
 }

@@ -107,7 +107,7 @@ func (w *writer) whyNotRecreate(live cluster.Object, standing standing) diag.Tex
 		return diag.Textf(undo + "It is never recreated, as its data would be lost, or other objects would go with it.")
 	case kind == kinds.StatefulSet && whenDeleted == "Delete":
 		return diag.Textf(undo+"Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with %s = %q.", pvcRetention, "Retain")
-	case w.verdict.Deletion == policy.Retain, lifecycle.Creation == policy.RequireExisting:
+	case w.verdict.Deletion == policy.Retain, !lifecycle.AllowsRecreate():
 		return diag.Textf(undo + "Its lifecycle does not allow recreating it.")
 	case len(w.verdict.Others) > 0:
 		return diag.Textf(undo + "It is not recreated while others use it.")

@@ -10,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -51,13 +50,13 @@ func (w *writer) classify(ctx context.Context, live cluster.Object) (standing, e
 
 func (w *writer) mayAdopt(ctx context.Context) (standing, error) {
 	ref := w.Entry.Ref
-	adopts := w.Entry.Lifecycle.Creation != policy.Create || w.Policy.Adopts()
+	adopts := w.Entry.Lifecycle.Adopts(w.Policy)
 	if !adopts && w.Policy.ExistingResource == policy.ExistingWarn {
 		w.out.Warnings.Add(diag.Warningf(diag.ObjectExists, "%s exists and is not ours, so it is used as it is", ref))
 		return leftAlone, nil
 	}
 	if w.verdict.Relation == ownership.Foreign {
-		held, err := inventory.NewStore(w.client).Lists(ctx, w.verdict.Holder, ref)
+		held, err := w.Inventories.Lists(ctx, w.verdict.Holder, ref)
 		if err != nil {
 			return 0, err
 		} else if held {
@@ -140,15 +139,19 @@ func (w *writer) deleteForRecreate(ctx context.Context, live cluster.Object) err
 
 // Transfer gives an instance's object the token, if it has one of the former ones.
 func Transfer(ctx context.Context, client *cluster.Client, entry artifact.Entry, owner artifact.Owner, token string, former []string) error {
-	return retry.OnConflict(ctx, func(bool) error {
-		live, err := client.Get(ctx, entry.Ref)
+	read := func() (cluster.Object, error) { return client.Get(ctx, entry.Ref) }
+	live, err := read()
+	if err != nil {
+		return err
+	}
+	return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
 		annotations, _ := ownership.Read(live) // its write or its deletion reports damage
 		holders, transferred := annotations.Holders.Transferred(owner.ID(), token, former)
 		if !transferred {
-			return err
+			return nil
 		}
 		annotations.Holders = holders
-		_, err = client.PatchUnchanged(ctx, live, annotations.Patch(), cluster.WriteOptions{FieldManager: entry.Written.Manager})
+		_, err := client.PatchUnchanged(ctx, live, annotations.Patch(), cluster.WriteOptions{FieldManager: entry.Written.Manager})
 		return err
 	})
 }

@@ -8,8 +8,7 @@ import (
 
 // hasRun reports whether a Job that is gone, or going, has succeeded with the content that is now asked for.
 func (w *writer) hasRun(live cluster.Object) bool {
-	last := w.Entry.Written.Run
-	return w.Content != "" && last.Content == w.Content && last.Succeeded() && (live == nil || cluster.IsTerminating(live))
+	return w.Content != "" && w.Entry.Written.Run.Content == w.Content && w.Entry.HasFinishedAndGone(live)
 }
 
 // runsAgain reports whether a Job's content has changed. A field that someone

@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -38,9 +39,11 @@ type Request struct {
 	// Entry is the object's place in the inventory, with its last write.
 	Entry artifact.Entry
 	// Listed says that an earlier run had the object in its inventory.
-	Listed   bool
-	Declared fields.Declared
-	Policy   policy.Apply
+	Listed bool
+	// Inventories tells whether another instance still has the object.
+	Inventories inventory.Store
+	Declared    fields.Declared
+	Policy      policy.Apply
 	// Content, for a Job with rerun, is the digest by which it is told from its last run.
 	Content string
 	// Approve, if set, is asked before the object is replaced or adopted, and stops that by failing.
@@ -111,15 +114,8 @@ func (w *writer) run(ctx context.Context) error {
 	if err != nil || done {
 		return err
 	}
-	return retry.OnConflict(ctx, func(stale bool) (err error) {
-		if stale {
-			live, err = w.client.Get(ctx, w.Entry.Ref)
-		}
-		if err != nil {
-			return err
-		}
-		return w.attempt(ctx, live)
-	})
+	reread := func() (cluster.Object, error) { return w.client.Get(ctx, w.Entry.Ref) }
+	return retry.OnConflict(ctx, live, reread, func(live cluster.Object) error { return w.attempt(ctx, live) })
 }
 
 // first reads the object, unless it is probably new: creating it then saves a request.
@@ -163,7 +159,7 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 			Fix(`Create it first, or use creation = "adopt".`)
 	case live == nil:
 		return w.create(ctx, Created)
-	case cluster.Meta(live).GetDeletionTimestamp() != nil:
+	case cluster.IsTerminating(live):
 		return ErrTerminating
 	}
 	standing, err := w.classify(ctx, live)
