@@ -141,7 +141,7 @@ the same objects and digests as the provider, and keeps no state but the cluster
 	addGroup(root, "cluster", "Commands that use a cluster:", a.diffCommand(), a.deployCommand(), a.statusCommand(), a.listCommand(), a.deleteCommand(),
 		a.bootstrapCommand())
 	addGroup(root, "offline", "Commands that need no cluster:", a.inspectCommand(), a.planCommand(), a.compileCommand(), a.renderCommand(), a.graphCommand(),
-		a.healthCommand(), a.changesCommand())
+		a.healthCommand(), a.changesCommand(), a.convertCommand())
 	addCompletionCommand(root)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{.LocalFlags.FlagUsages", "{{.LocalFlags.FlagUsagesWrapped 110", 1))
 	for _, cmd := range append(root.Commands(), root) {

@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
 func (a *app) healthCommand() *cobra.Command {
@@ -21,18 +21,9 @@ func (a *app) healthCommand() *cobra.Command {
 	files := cmd.Flags().StringArrayP("filename", "f", nil, "A `FILE` of objects with their status, as YAML or JSON. Use - for standard input. May be repeated")
 	complete(cmd, "filename", completeFiles("yaml", "yml", "json"))
 	cmd.Run = func(*cobra.Command, []string) {
-		if len(*files) == 0 {
-			a.problems.Add(diag.Errorf(diag.Usage, "no objects are given").Fix("Give a file with -f, or -f - for standard input."))
-		}
-		verdicts := []engine.Verdict{}
-		for _, path := range *files {
-			objects, unreadable := a.files.LiveObjects("-f", path)
-			judged, malformed := engine.Judge(objects)
-			a.problems.Add(append(unreadable, malformed...)...)
-			verdicts = append(verdicts, judged...)
-		}
-		if !a.problems.HasErrors() {
-			a.answer(view.Verdicts(verdicts), map[string]any{"items": verdicts})
+		if objects, problems := a.files.LiveObjects("-f", *files); a.check(problems) {
+			verdicts := engine.Judge(objects)
+			a.answer(view.Verdicts(verdicts), map[string]any{"items": canon.OrEmpty(verdicts)})
 		}
 	}
 	return cmd

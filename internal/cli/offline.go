@@ -116,9 +116,7 @@ func (a *app) render(r *request, plaintext bool) {
 
 func (a *app) answerRendered(c *engine.Composition, arguments *expr.Value, options render.Options) {
 	if text, _, problems := engine.Render(c, arguments, options); a.check(problems) {
-		if a.answer(nil, map[string]any{"yaml": text}); a.output == textOutput {
-			a.out.Document(text)
-		}
+		a.answerWithText(text, map[string]any{"yaml": text})
 	}
 }
 

@@ -43,6 +43,13 @@ func (a *app) answer(lines []terminal.Line, fields map[string]any) {
 	}
 }
 
+// answerWithText is answer for a result in a format that escapes its own content, such as YAML.
+func (a *app) answerWithText(text string, fields map[string]any) {
+	if a.result = fields; a.output == textOutput {
+		a.out.Document(text)
+	}
+}
+
 // answerWithDocument is answer for a result that is a versioned JSON document already.
 func (a *app) answerWithDocument(lines []terminal.Line, document string) {
 	if a.answered = true; a.output == textOutput {

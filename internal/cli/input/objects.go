@@ -8,8 +8,21 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
-// LiveObjects returns the objects of a flag's file, with their status.
-func (f *Files) LiveObjects(flag, path string) ([]*expr.Value, diag.List) {
+// LiveObjects returns the objects of a flag's files, with their status.
+func (f *Files) LiveObjects(flag string, paths []string) ([]*expr.Value, diag.List) {
+	if len(paths) == 0 {
+		return nil, diag.List{diag.Errorf(diag.Usage, "no objects are given").Fix("Give a file with %s, or %[1]s - for standard input.", flag)}
+	}
+	var objects []*expr.Value
+	var problems diag.List
+	for _, path := range paths {
+		read, found := f.liveObjectsOf(flag, path)
+		objects, problems = append(objects, read...), append(problems, found...)
+	}
+	return objects, problems
+}
+
+func (f *Files) liveObjectsOf(flag, path string) ([]*expr.Value, diag.List) {
 	name, data, problems := f.Source(flag, path)
 	switch {
 	case problems.HasErrors():

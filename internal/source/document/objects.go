@@ -20,6 +20,14 @@ func ReadObjects(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
 func ReadLiveObjects(data []byte, origin diag.Place) ([]*expr.Value, diag.List) {
 	documents, problems := Read(data, origin)
 	objects, malformed := flatten(documents)
+	for _, object := range objects {
+		apiVersion, _ := object.Get("apiVersion").Text()
+		kind, _ := object.Get("kind").Text()
+		if apiVersion == "" || kind == "" {
+			malformed.Add(diag.Errorf(diag.InvalidText, "this is not a Kubernetes object: it needs an apiVersion and a kind").At(object.Place).
+				Fix("Give manifests, or objects as kubectl get -o yaml prints them."))
+		}
+	}
 	return objects, append(problems, malformed...)
 }
 
@@ -96,6 +104,11 @@ var (
 	}
 )
 
+// IsLive reports whether an object was read from a cluster.
+func IsLive(object *expr.Value) bool {
+	return !object.Get("metadata", "uid").IsNull() || !object.Get("metadata", "resourceVersion").IsNull()
+}
+
 func asAuthored(object *expr.Value) *expr.Value {
 	object = object.With("status", nil)
 	metadata := object.Get("metadata")
@@ -103,7 +116,7 @@ func asAuthored(object *expr.Value) *expr.Value {
 		return object
 	}
 	dropped := serverFields
-	if !metadata.Get("uid").IsNull() || !metadata.Get("resourceVersion").IsNull() {
+	if IsLive(object) {
 		dropped = slices.Concat(serverFields, controllerFields)
 		metadata = metadata.With("labels", WithoutPrefixes(metadata.Get("labels"), addedLabels...)).
 			With("annotations", WithoutPrefixes(metadata.Get("annotations"), addedAnnotations...))
