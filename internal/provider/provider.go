@@ -24,9 +24,14 @@ type typekro struct {
 	engine       engine.Engine
 	compositions compositionCache
 	session      atomic.Pointer[session]
+	// validated is set once this process has been given the provider block to check.
+	validated atomic.Bool
 }
 
-var _ provider.ProviderWithFunctions = (*typekro)(nil)
+var (
+	_ provider.ProviderWithFunctions      = (*typekro)(nil)
+	_ provider.ProviderWithValidateConfig = (*typekro)(nil)
+)
 
 // NewServer returns the provider, as it speaks protocol 6.
 func NewServer(version string) tfprotov6.ProviderServer {
@@ -44,10 +49,16 @@ func (p *typekro) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 	resp.Schema = providerSchema()
 }
 
+// ValidateConfig only notes the call. Each plan and apply makes it before Configure. "terraform test"
+// does not, for a provider block of a test file, and that is the only sign that it will reuse the session.
+func (p *typekro) ValidateConfig(context.Context, provider.ValidateConfigRequest, *provider.ValidateConfigResponse) {
+	p.validated.Store(true)
+}
+
 // Configure starts a session, and dials nothing. While an argument is unknown
 // the session has no cluster: falling back to a default could reach the wrong one.
 func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	next := &session{configured: true}
+	next := &session{configured: true, spansRuns: !p.validated.Load()}
 	if req.Config.Raw.IsFullyKnown() {
 		var block providerBlock
 		if resp.Diagnostics.Append(req.Config.Get(ctx, &block)...); resp.Diagnostics.HasError() {

@@ -19,6 +19,8 @@ type session struct {
 	// cluster is nil while the connection is unknown.
 	cluster *engine.Cluster
 	dryRun  bool
+	// spansRuns means that all the plans and applies of a test file share this session.
+	spansRuns bool
 
 	// applying is set by the first write. Terraform plans each resource again
 	// just before it applies it, and tells the two plans apart in no other way.
@@ -66,7 +68,7 @@ func (s *session) reachable(ctx context.Context) (bool, diag.List) {
 // checkUnique makes sure that no two resources are one thing in the cluster. Each
 // would take the objects from the other, and the first to go would delete them.
 func (s *session) checkUnique(id string) diag.List {
-	if _, taken := s.plannedIDs.LoadOrStore(id, true); !taken {
+	if _, taken := s.plannedIDs.LoadOrStore(id, true); !taken || s.spansRuns {
 		return nil
 	}
 	return diag.List{diag.Errorf(diag.DuplicateCreate, "another resource of this configuration is %s too", id).
