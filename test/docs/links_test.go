@@ -59,10 +59,37 @@ func brokenLinks(project fs.FS, name, page string) []string {
 	return broken
 }
 
+// ownAddress matches a link to a file or a folder of this repository on GitHub.
+var ownAddress = regexp.MustCompile(`\]\(https://github\.com/typekro/terraform-provider-typekro/(?:blob|tree)/main/`)
+
+// deadOnRegistry lists the links of a page under docs that a registry cannot follow: it serves those pages, and nothing else.
+func deadOnRegistry(name, page string) []string {
+	var dead []string
+	for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		if target := path.Join(path.Dir(name), match[1]); match[1] != "" && (!strings.HasPrefix(target, "docs/") || path.Ext(target) != ".md") {
+			dead = append(dead, match[1])
+		}
+	}
+	return dead
+}
+
+func TestLinksWorkOnTheRegistry(t *testing.T) {
+	for name, page := range pagesAt(t, "docs/*.md", "docs/*/*.md") {
+		for _, target := range deadOnRegistry(name, page) {
+			t.Errorf("%s links to %s, which a registry does not serve. Use its address on GitHub", name, target)
+		}
+	}
+	const page = "[a](#here) [b](../index.md#there) [c](../../README.md) [d](../resources) ![e](picture.svg)"
+	if diff := cmp.Diff([]string{"../../README.md", "../resources", "picture.svg"}, deadOnRegistry("docs/guides/page.md", page)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
 	maps.Copy(all, pagesAt(t, "docs/*.md", "docs/*/*.md"))
 	for name, page := range all {
+		page = ownAddress.ReplaceAllString(page, "]("+strings.Repeat("../", strings.Count(name, "/")))
 		for _, target := range brokenLinks(os.DirFS(root), name, page) {
 			t.Errorf("%s links to %s, which is not there", name, target)
 		}
