@@ -156,7 +156,7 @@ func (r DeletionResult) Diagnostics() diag.List {
 	}
 	if len(others) > 0 {
 		list.Add(diag.Errorf(diag.ResourceRemains, "the deletion of %s is %s; also still there: %s", r.Owner, r.Status, Enumerate(others)).
-			Fix("Run it again: it goes on from where it stopped."))
+			Fix("Run it again to continue from where it stopped."))
 	}
 	return list
 }

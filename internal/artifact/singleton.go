@@ -13,5 +13,5 @@ func SingletonMismatch(what, creator string, differences []string) diag.Diagnost
 		differences = append(differences[:most:most], "and more")
 	}
 	return diag.Errorf(diag.SingletonMismatch, "%s is shared, and this composition differs from %q, which created it, in %s", what, creator, strings.Join(differences, ", ")).
-		Fix("Make the two alike, or change it through %q first. For a singleton of your own, choose another key or, if the definitions differ, another kind.", creator)
+		Fix("Make the two the same, or change it through %q first. For a singleton of your own, choose another key or, if the definitions differ, another kind.", creator)
 }

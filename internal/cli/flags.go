@@ -147,7 +147,7 @@ func (r *request) applyFlags(flags *pflag.FlagSet) {
 	}{
 		{"strategy", "How objects are written", policy.Names[policy.ApplyStrategy]()},
 		{"patch_type", "The patch that create-or-patch sends", policy.Names[policy.PatchType]()},
-		{"existing_resource", "What to do about an object that is not ours", policy.Names[policy.ExistingResource]()},
+		{"existing_resource", "What to do about an object that exists and is not managed from here", policy.Names[policy.ExistingResource]()},
 		{"immutable_field_policy", "What to do when a field cannot change in place", policy.Names[policy.ImmutableFieldPolicy]()},
 		{"field_conflict_policy", "What server-side-apply does about another manager's field", policy.Names[policy.FieldConflictPolicy]()},
 	} {

@@ -23,7 +23,7 @@ func (a *apply) prune(ctx context.Context) bool {
 	leaving := slices.DeleteFunc(stale, func(entry artifact.Entry) bool {
 		if a.executor.singletons.StillNeeds(ctx, entry) {
 			a.reporter.Add(diag.Warningf(diag.ObjectRetained, "%s was kept, as its singleton is still there", entry.Ref).On(entry.Node, "").
-				Fix("It goes with the next change of the composition, or with the composition."))
+				Fix("It is deleted when the composition next changes, or is destroyed."))
 			return true
 		}
 		return entry.Role == artifact.RoleGraphChild && !a.wait // KRO prunes it in its own time
@@ -33,7 +33,7 @@ func (a *apply) prune(ctx context.Context) bool {
 		a.reporter.Fail(err)
 		return err == nil
 	}
-	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it has left the plan"}
+	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it is no longer declared"}
 	deletion := uninstall{
 		runner:  release.Runner{Client: a.executor.client, Reporter: a.reporter, Owner: a.plan.Owner, Before: a.journal.BeforeDelete},
 		request: request, remove: func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) },
@@ -102,7 +102,7 @@ func (a *apply) rollBack(ctx context.Context) bool {
 	}
 	result := a.remove(ctx, request)
 	if len(result.Deleted) > 0 {
-		a.reporter.Add(diag.Warningf(diag.RolledBack, "this run had created, and has now deleted: %s", artifact.Enumerate(result.Deleted)))
+		a.reporter.Add(diag.Warningf(diag.RolledBack, "the run failed, so the objects that it created were deleted: %s", artifact.Enumerate(result.Deleted)))
 	}
 	return request.Inventory != nil && result.Status == artifact.DeletionComplete
 }

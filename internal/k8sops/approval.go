@@ -67,7 +67,7 @@ func (a *apply) keepUnapproved(ctx context.Context, stale []artifact.Entry) (lea
 		a.tracker.MarkLeftover(entry.Ref)
 		isKept[entry.Key()] = true
 	}
-	a.reporter.Add(diag.Warningf(diag.NotInPlan, "%s no longer has %s, which the apply has left in place", a.plan.Owner, artifact.Enumerate(kept)).
+	a.reporter.Add(diag.Warningf(diag.NotInPlan, "%s no longer declares %s, but the apply did not delete that", a.plan.Owner, artifact.Enumerate(kept)).
 		Fix("The plan did not name the deletion, or prevent_deletion forbids it. Plan again to see it."))
 	return slices.DeleteFunc(stale, func(entry artifact.Entry) bool { return isKept[entry.Key()] }), kept, nil
 }
@@ -105,7 +105,7 @@ func approveWrite(approval *changes.Approval, entry artifact.Entry, mayAdopt boo
 		case action == changes.Adopt && mayAdopt, approval.Allows(action, entry.Node, entry.Ref):
 			return nil
 		case action == changes.Adopt:
-			return diag.Errorf(diag.NotInPlan, "%s is not the instance's own, and the plan did not name its adoption", entry.Ref).Fix("Plan again. It was not changed.")
+			return diag.Errorf(diag.NotInPlan, "%s is not managed by this instance, and the plan did not say that it would be adopted", entry.Ref).Fix("Plan again. It was not changed.")
 		case approval.Protects(entry.Node, entry.Ref):
 			return diag.Errorf(diag.DeletionPrevented, "%s has to be recreated, and %s protects it", entry.Ref, changes.ProtectionArgument).
 				Fix("Undo the change, or take it out of %s. It was not changed.", changes.ProtectionArgument)

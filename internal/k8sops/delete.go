@@ -87,7 +87,7 @@ func (e *Executor) inventoryToDelete(ctx context.Context, owner artifact.Owner, 
 	}
 	switch {
 	case caller.creates():
-		return artifact.Inventory{}, diag.Errorf(diag.OwnershipUnproven, "there is no token with which to delete %s", owner).
+		return artifact.Inventory{}, diag.Errorf(diag.OwnershipUnproven, "%s was not deleted, as the state has no ownership token for it", owner).
 			Fix("Import it again, with the id %q.", owner.ID())
 	case stored != nil && caller.Token == "":
 		return stored.Inventory, caller.admitHost(stored.Inventory)

@@ -100,8 +100,8 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 	outcome, err := write.Object(ctx, d.executor.client, request)
 	skipsServer := needsCreate(err)
 	if cure := d.executor.planned.Cure(ctx, desired, err); cure != "" && !skipsServer {
-		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object for now, and the same apply may change %s: %s", cure, err).On(n.ID, "").
-			Fix("If that is in another resource, this one needs a depends_on, so that it is applied later."))
+		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", cure, err).On(n.ID, "").
+			Fix("If another resource makes that change, add it to this one's depends_on."))
 		skipsServer = true
 	}
 	if !skipsServer && request.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {

@@ -28,7 +28,7 @@ func (e *Executor) recoverInventory(ctx context.Context, owner artifact.Owner, c
 			Fix("An apply writes it again."))
 	}
 	if len(found.Unproven) > 0 {
-		reporter.Add(diag.Warningf(diag.ObjectRetained, "these objects are left alone, as the annotations of %s on them may be copies: %s", owner, artifact.Enumerate(found.Unproven)).
+		reporter.Add(diag.Warningf(diag.ObjectRetained, "these objects have the ownership annotations of %s, but are left alone because they may be copies: %s", owner, artifact.Enumerate(found.Unproven)).
 			Fix("If nothing needs them, delete them with kubectl."))
 	}
 	return found.Inventory, nil

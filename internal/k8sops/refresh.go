@@ -36,8 +36,8 @@ func (e *Executor) Refresh(ctx context.Context, owner artifact.Owner, caller Cal
 func (e *Executor) Import(ctx context.Context, owner artifact.Owner) (State, diag.List) {
 	state, problems := e.Refresh(ctx, owner, Caller{Imported: true})
 	if !state.Found && !problems.HasErrors() {
-		problems.Add(diag.Errorf(diag.NothingToImport, "there is no inventory of %s, as %s does not exist, and KRO has nothing of that name", owner.ID(), e.store.Ref(owner)).
-			Fix("Check the id against the output of `typekro list`."))
+		problems.Add(diag.Errorf(diag.NothingToImport, "%s was not found: its inventory, %s, does not exist, and KRO has nothing of that name", owner.ID(), e.store.Ref(owner)).
+			Fix("Check the id against the output of `typekro list -A`, or of `typekro list --compositions`."))
 	}
 	return state, problems
 }

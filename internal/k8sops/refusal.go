@@ -30,7 +30,7 @@ func (o *operation) explainAllocation(ctx context.Context, desired cluster.Objec
 		live, _ := o.executor.client.Get(ctx, entry.Ref) // without it, the server's message stands
 		for _, taken := range allocationsOf(live) {
 			if slices.Contains(wanted, taken) {
-				return diag.Errorf(diag.WriteRefused, "%s asks for %s, which %s of the same instance still has: an apply prunes only after all its writes", ref, taken, entry.Ref).
+				return diag.Errorf(diag.WriteRefused, "%s asks for %s, which %s of the same instance still has, because old objects are deleted only after the new ones are written", ref, taken, entry.Ref).
 					Fix("Delete the old Service first, with `kubectl delete service %s --namespace %s`, and apply again. Or apply twice: without %s, and then with it.", entry.Name, entry.Namespace, taken)
 			}
 		}

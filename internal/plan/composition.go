@@ -115,7 +115,7 @@ func (c *Composition) RequireRevision() diag.List {
 		return nil
 	}
 	return diag.List{diag.Errorf(diag.UnstableIdentity, "the composition %q has no revision, so it can be previewed but not deployed", c.Identity.Name).
-		At(c.Places["name"]).Fix("Give it one, such as %s. It is a label for provenance: edits take effect without a new one.", diag.Setting("revision", "1"))}
+		At(c.Places["name"]).Fix("Give it one, such as %s. It is only a label: later edits take effect without a new revision.", diag.Setting("revision", "1"))}
 }
 
 // ByID indexes nodes.

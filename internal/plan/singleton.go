@@ -22,7 +22,7 @@ func (c *capturing) singletonNodes(entry Entry, inner *Composition) []Node {
 			"Use only constants and ordinary inputs.")
 	}
 	if slices.ContainsFunc(inner.Inputs, func(input Input) bool { return input.Kind != OrdinaryInput }) {
-		return refuse(entry.Place, "a singleton cannot have sensitive or artifact inputs, as no one instance could bind them",
+		return refuse(entry.Place, "a singleton cannot have sensitive or artifact inputs, as it is shared by instances that may give different values",
 			"Read a Secret with external_ref, or deploy it as an instance of its own.")
 	}
 	instance := Instance{Name: expr.String(kebab(key)).At(entry.Place), Spec: spec.Map(func(leaf *expr.Value) *expr.Value {

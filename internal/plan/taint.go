@@ -195,7 +195,7 @@ func (t taint) asRead(collection bool) taint {
 
 func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 	for _, key := range []string{"name", "namespace", "selector"} {
-		t.refuseTaint(t.tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity, which plans and inventories show")
+		t.refuseTaint(t.tainted, node.ID, "metadata."+key, node.Desired.Get("metadata", key), "an identity (a name or a namespace), which plans and inventories show")
 	}
 	for _, condition := range node.Activation {
 		t.checkCondition(node, "include_when", condition, t.tainted)
@@ -268,7 +268,7 @@ var allowInlineSecrets = diag.Text{
 // checkCondition refuses a condition that reads a secret, as its outcome shows. The data
 // of a Secret that others keep may be a mere switch, so allow_inline_secrets accepts that.
 func (t *secretTrace) checkCondition(node *Node, option string, condition *expr.Value, tainted taints) {
-	const where = "a condition, whose outcome is plain to see"
+	const where = "a condition, whose outcome is visible"
 	own := taints{}
 	for _, root := range condition.Roots() {
 		if !t.external[root] && (root != expr.EachRoot || node.Kind != ExternalNode) {

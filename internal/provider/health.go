@@ -41,7 +41,7 @@ func healthWarning(live k8sops.State) diag.List {
 	if len(lines) > maxUnhealthy {
 		lines = append(lines[:maxUnhealthy], fmt.Sprintf("and %d more", len(lines)-maxUnhealthy))
 	}
-	remedy := strings.Join(lines, "\n") + "\n\nHealth alone changes nothing in the plan. If these objects are as they should be, set readiness on their entries."
+	remedy := strings.Join(lines, "\n") + "\n\nHealth alone changes nothing in the plan. If these objects are fine as they are, set readiness = \"exists\" on their entries."
 	switch {
 	case live.Health == readiness.Failed:
 		return diag.List{diag.Warningf(diag.InstanceFailed, "%s has failed", live.Owner).Fix("%s", remedy)}

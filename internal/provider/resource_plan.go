@@ -2,8 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -134,7 +132,7 @@ func (s *session) checkChange(ctx context.Context, p planning) diag.List {
 	if former.hasFailed(p.wanted) {
 		found = lifecycle.AfterFailedApply(found)
 	}
-	return append(problems, withWayToDestroy(found)...)
+	return append(problems, found...)
 }
 
 // edited reports whether any attribute but the pending ones is to change.
@@ -195,14 +193,3 @@ func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deploym
 	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
 }
 
-// withWayToDestroy adds a remedy to the last error of a dry run. A destroy
-// begins with an ordinary plan, which a provider cannot tell from any other.
-func withWayToDestroy(problems diag.List) diag.List {
-	for i, problem := range slices.Backward(problems) {
-		if problem.Severity == diag.SeverityError {
-			problems[i].Remedy = strings.TrimSpace(problem.Remedy + "\n\nIf this stops a destroy, run that with -refresh=false.")
-			break
-		}
-	}
-	return problems
-}

@@ -90,7 +90,7 @@ func applyOptions() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"strategy":               optionalText("How objects are written: `create-or-patch` (default), `server-side-apply`, `create-only` or `replace`."),
 		"patch_type":             optionalText("The patch that `create-or-patch` sends: `merge` (default) or `strategic`."),
-		"existing_resource":      optionalText("What to do about an object that exists and is not ours: `fail` (default), `warn` and leave it alone, or take it over with `patch` or `replace`."),
+		"existing_resource":      optionalText("What to do about an object that exists and is not managed from here: `fail` (default), `warn` and leave it alone, or take it over with `patch` or `replace`."),
 		"immutable_field_policy": optionalText("What to do when a field cannot be changed in place: `fail` (default), or `recreate` the object."),
 		"field_manager":          optionalText("The name under which fields are written. Defaults to `typekro`."),
 		"field_conflict_policy":  optionalText("What `server-side-apply` does about another manager's field: `fail` (default) or `force-owned-fields`."),

@@ -49,7 +49,7 @@ func onlyGraphDefinition(a argument) *expr.Value {
 	if first < 0 {
 		if readable {
 			a.report(diag.Errorf(diag.InvalidArgument, "%s holds no %s", diag.Text{Provider: a.name, CLI: "the file"}, rgdKind).At(a.place).
-				Fix("%sFor plain Kubernetes objects, use an entry of resources with manifests.", diag.Text{CLI: "Give an instance with -i, and its composition with -f. "}))
+				Fix("%sFor plain Kubernetes objects, use an entry of resources with files, or turn them into a composition with `typekro convert`.", diag.Text{CLI: "Give an instance with -i, and its composition with -f. "}))
 		}
 		return nil
 	}

@@ -198,11 +198,11 @@ func TestAnUnknownNameIsAnUpdateAndANewOneAReplacement(t *testing.T) {
 	})
 }
 
-func TestARefusedDryRunSaysHowToDestroyAllTheSame(t *testing.T) {
+func TestADestroyWithoutARefreshPassesARefusedDryRun(t *testing.T) {
 	eachGated(t, func(_ *testing.T, g gated) {
 		g.Apply()
 		g.edit(`name = "second"`, `name = "second", labels = { tier = "not a label value" }`)
-		g.PlanFails("WRITE_REFUSED", "-refresh=false")
+		g.PlanFails("WRITE_REFUSED").MustNotSay("-refresh=false")
 		g.Destroy("-refresh=false")
 		g.k.MustBeGone("ConfigMap", "second")
 	})

@@ -45,7 +45,7 @@ type Options struct {
 func YAML(definition, instance *artifact.Plan, options Options) (string, diag.List) {
 	if options.Side != DefinitionSide && instance == nil {
 		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the composition's shared objects can be rendered without an instance").
-			Fix("Give an instance, or set the side to %q.", DefinitionSide)}
+			Fix("Give an instance, or set %s.", diag.Setting("side", string(DefinitionSide)))}
 	}
 	r := renderer{options: options, written: map[artifact.Key]map[string]any{}}
 	if options.Side != InstanceSide {

@@ -27,7 +27,7 @@ func (s Source) refusals() diag.List {
 	problems := s.overwrittenLabel()
 	for _, key := range reservedStatus {
 		if field := s.Outputs[key]; field != nil {
-			problems.Add(diag.Errorf(diag.StatusReserved, "on the kro target, the status key %q is not the author's to set", key).
+			problems.Add(diag.Errorf(diag.StatusReserved, "on the kro target, the status key %q is reserved", key).
 				On("", "status."+key).At(field.Place).Fix("Rename it%s", orDirect))
 		}
 	}

@@ -44,8 +44,8 @@ func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, secret cluster
 	ref, unmanaged, reporter := artifact.RefOf(secret), fields.UnmanagedKeys(secret, FieldManager), k.Walker.Reporter
 	earlier, listed := k.Journal.Tracker.Earlier(ref)
 	if listed && earlier.AppliedKeys == nil && len(unmanaged) > 0 {
-		reporter.Add(diag.Warningf(diag.NotUpdated, "%s has keys that nobody manages, and as the last apply did not follow it to the end, nothing shows whether they have left its template", ref).
-			On(n.ID, "").Fix("If they have, remove them, as KRO cannot."))
+		reporter.Add(diag.Warningf(diag.NotUpdated, "%s has keys that no field manager owns, and that may be left over from an earlier template", ref).
+			On(n.ID, "").Fix("Compare its keys with the template, and remove the old ones with kubectl. KRO cannot remove them."))
 	}
 	entry, removed := n.Entry(ref), map[string]any{}
 	entry.AppliedKeys = []string{}
@@ -69,7 +69,7 @@ func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, secret cluster
 	_, err := k.Walker.Client.PatchUnchanged(cluster.Because(ctx, "keys have left the Secret's template"), secret, map[string]any{"data": removed}, cluster.WriteOptions{})
 	switch {
 	case cluster.Is(err, cluster.Forbidden, cluster.Invalid):
-		reporter.Add(diag.Warningf(diag.NotUpdated, "%s keeps keys that have left its template, as KRO cannot remove them: %s", ref, err).
+		reporter.Add(diag.Warningf(diag.NotUpdated, "%s still has keys that were removed from its template, as KRO cannot remove them: %s", ref, err).
 			On(n.ID, "").Fix("Delete the Secret, and KRO creates it again without them."))
 		return nil
 	case err == nil:

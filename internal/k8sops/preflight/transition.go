@@ -62,7 +62,7 @@ func (c *Checker) Transition(ctx context.Context, change Change) (diag.List, err
 	}
 	if lost := lostOnTheWay(ctx, world, graph, live, after); len(lost) > 0 {
 		problems.Add(diag.Errorf(diag.UnsafeTransition,
-			"the definition and the spec of %s both change, and between the two KRO would delete %s, only to make it again", artifact.RefOf(live), artifact.Enumerate(lost)).
+			"the definition and the spec of %s both change, and between the two KRO would delete %s, and then create it again", artifact.RefOf(live), artifact.Enumerate(lost)).
 			Fix("Make the change in two applies: first the schema and the spec, then the resources that depend on them. " +
 				"Or give the new field a default that keeps the object, and read it without has() or .?field."))
 	}

@@ -96,7 +96,7 @@ func unlistable(ref artifact.Ref, cause error) error {
 	if len(causes) > shown {
 		causes = append(causes[:shown], fmt.Sprintf("and %d more", len(causes)-shown))
 	}
-	return diag.Errorf(diag.ContentsUnknown, "%s was not deleted, as not all that would go with it can be seen: %s", ref, strings.Join(causes, "; ")).
+	return diag.Errorf(diag.ContentsUnknown, "%s was not deleted, as some of its contents cannot be listed: %s", ref, strings.Join(causes, "; ")).
 		Fix(`Grant permission to list those kinds, or repair the API that does not answer. To keep the object instead, apply with deletion = "retain". Then try again.`)
 }
 

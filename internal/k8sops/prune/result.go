@@ -160,7 +160,7 @@ func holdingFinalizers(remnants []artifact.Remnant) []string {
 }
 
 func finalizerAdvice(finalizers []string) string {
-	advice := fmt.Sprintf("Check the controllers that serve these finalizers: %s. They are never removed from here, as that would skip their clean-up. ",
+	advice := fmt.Sprintf("Check the controllers that serve these finalizers: %s. typekro never removes a finalizer, as that would skip its clean-up. ",
 		strings.Join(finalizers, ", "))
 	if slices.Contains(finalizers, kroFinalizer) {
 		advice += "KRO removes its own once the children are gone, if it is running and the ResourceGraphDefinition is there. "

@@ -11,7 +11,7 @@ import (
 )
 
 // MoreTime is the remedy for a timeout.
-const MoreTime = "What was done is kept. Remove the cause or allow more time, and run it again."
+var MoreTime = diag.Textf("Remove the cause, or allow more time with %s, and run it again.", diag.Text{Provider: "a timeouts block", CLI: "--timeout"})
 
 var requestCodes = map[cluster.Reason]diag.Code{
 	cluster.Forbidden:            diag.Forbidden,
@@ -33,9 +33,9 @@ func Describe(err error, node string) diag.List {
 	case isExpression:
 		list.Add(failure.Diagnostic(node))
 	case errors.Is(err, context.Canceled):
-		return diag.List{diag.Errorf(diag.Interrupted, "the run was cancelled").Fix("What was done is kept. Run it again to go on.")}
+		return diag.List{diag.Errorf(diag.Interrupted, "the run was cancelled").Fix("Run it again to continue from where it stopped.")}
 	case errors.Is(err, context.DeadlineExceeded):
-		list.Add(diag.Errorf(diag.TimedOut, "the time ran out: %s", err).Fix(MoreTime))
+		list.Add(diag.Errorf(diag.TimedOut, "the time ran out: %s", err).Fix("%s", MoreTime))
 	case isRequest:
 		list.Add(diag.Errorf(cmp.Or(requestCodes[refusal.Reason], diag.RequestFailed), "%s", err).Fix("%s", refusal.Remedy()))
 	default:

@@ -49,7 +49,7 @@ func StorableDigests(plan *artifact.Plan, reporter *report.Reporter) (artifact.D
 		for ; len(path) > 0; path = path[:len(path)-1] {
 			if _, immutable := storable[path.String()]; immutable {
 				delete(storable, path.String())
-				reporter.Add(diag.Warningf(diag.InlineSecret, "the field is in a Secret, so no digest of it is kept, and a change of it will not be refused").
+				reporter.Add(diag.Warningf(diag.InlineSecret, "the field is marked immutable, but that cannot be enforced: its value goes into a Secret, so no digest of it is stored").
 					On("", path.String()).Fix("Use a sensitive input: its value stays as it is until its version changes."))
 			}
 		}

@@ -87,7 +87,8 @@ func Admit(stored *inventory.Stored) error {
 		return err
 	}
 	return diag.Errorf(diag.SingletonShared, "%s is a singleton, and is used by: %s", stored.Owner, cmp.Or(strings.Join(record.Holders.IDs(), ", "), "none")).
-		Fix("Change it through the composition %s. It goes with the last instance that uses it; if they are all gone, `typekro delete --force` removes it.", record.Holders.Creator)
+		Fix("Change it through the composition %s. It is deleted with the last instance that uses it. If those are all gone, run `typekro delete %s --force`.",
+			record.Holders.Creator, stored.Owner.ID())
 }
 
 // Membership is what a holder got by joining a singleton.

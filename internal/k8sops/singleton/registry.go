@@ -138,7 +138,7 @@ func (r Registry) explainMissing(ctx context.Context, entry artifact.Entry, repo
 		return "", err
 	}
 	reporter.Add(diag.Warningf(diag.InventoryLost, "the singleton %s was kept: its inventory was deleted, so nothing shows who else uses it", entry.Ref).
-		On(entry.Node, "").Fix("An apply of any instance that uses it writes it again. If there is none, `typekro delete --force` removes the singleton."))
+		On(entry.Node, "").Fix("Apply any instance that uses it to restore the inventory. If there is none, run `typekro delete KIND/NAME -n typekro-singletons --force`."))
 	return "nothing shows that it is unused", nil
 }
 

@@ -64,14 +64,17 @@ func (w *Walker) Report(ctx context.Context, failure Failure) {
 			w.Reporter.Add(report.Describe(f.Err, f.Node.ID)...)
 			continue
 		}
-		code, message, remedy := diag.ObjectFailed, waited.Message, "What was done is kept. Remove the cause, and run it again."
+		code, message, remedy := diag.ObjectFailed, waited.Message, diag.Textf("Remove the cause, and run it again.")
 		if waited.Cause != nil {
 			code, message, remedy = diag.TimedOut, "the time ran out, and "+message, report.MoreTime
+		}
+		if waited.Remedy != "" {
+			remedy = diag.Textf("%s", waited.Remedy)
 		}
 		if waited.Object != nil {
 			message = strings.Join(append([]string{message}, symptoms.Of(ctx, w.Client, waited.Object)...), "\n  ")
 		}
-		w.Reporter.Add(diag.Errorf(cmp.Or(waited.Code, code), "%s", message).On(waited.Node, waited.Path).Fix("%s", cmp.Or(waited.Remedy, remedy)))
+		w.Reporter.Add(diag.Errorf(cmp.Or(waited.Code, code), "%s", message).On(waited.Node, waited.Path).Fix("%s", remedy))
 	}
 }
 

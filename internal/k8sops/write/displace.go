@@ -127,8 +127,8 @@ func (w *writer) warnOfObstacles(obstacles []fields.Obstacle) {
 		}
 	}
 	if len(kept) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which left the definition, as another manager's fields are not valid without it",
-			w.Entry.Ref, artifact.Enumerate(kept)).Fix("Change or remove it with kubectl, if it is to go."))
+		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared, as another manager's fields are not valid without it",
+			w.Entry.Ref, artifact.Enumerate(kept)).Fix("Change or remove it with kubectl, if you want it gone."))
 	}
 	if len(removed) > 0 {
 		w.out.Warnings.Add(diag.Warningf(diag.FieldDisplaced, "%s loses %s, as what another manager set there is not valid beside the declared fields",

@@ -52,7 +52,7 @@ func (w *writer) mayAdopt(ctx context.Context) (standing, error) {
 	ref := w.Entry.Ref
 	adopts := w.Entry.Lifecycle.Adopts(w.Policy)
 	if !adopts && w.Policy.ExistingResource == policy.ExistingWarn {
-		w.out.Warnings.Add(diag.Warningf(diag.ObjectExists, "%s exists and is not ours, so it is used as it is", ref))
+		w.out.Warnings.Add(diag.Warningf(diag.ObjectExists, "%s exists and is not managed from here, so it is left as it is", ref))
 		return leftAlone, nil
 	}
 	if w.verdict.Relation == ownership.Foreign {
@@ -65,8 +65,8 @@ func (w *writer) mayAdopt(ctx context.Context) (standing, error) {
 		}
 	}
 	if !adopts {
-		return 0, diag.Errorf(diag.ObjectExists, "%s exists and is not ours", ref).
-			Fix(`To take it over, set lifecycle = { creation = "adopt" } on the resource, or %s. It was not changed.`, policy.PatchExisting)
+		return 0, diag.Errorf(diag.ObjectExists, "%s already exists, and is not managed from here", ref).
+			Fix(`To take it over, set lifecycle = { creation = "adopt" } on its entry, or %s. It was not changed.`, policy.PatchExisting)
 	}
 	return takenOver, w.approve(changes.Adopt)
 }

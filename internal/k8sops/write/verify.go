@@ -46,7 +46,7 @@ func (w *writer) verify(ctx context.Context, before, reply cluster.Object, sent 
 		return nil, diag.Errorf(diag.FieldNotApplied, "%s was written, but the server or an admission webhook kept the old value of %s", w.Entry.Ref, artifact.Enumerate(undone)).
 			Fix(undoneRemedy)
 	}
-	w.warnOf(paths(found, fields.Assigned), "%s still has %s, which left the definition, as the server or an admission webhook sets it", "")
+	w.warnOf(paths(found, fields.Assigned), "%s still has %s, which is no longer declared, as the server or an admission webhook sets it", "")
 	if w.Entry.Role != artifact.RoleInstance { // an instance's dropped fields get a message of their own
 		w.warnOf(paths(found, fields.Overridden), "%s is unchanged in %s, as the server or an admission webhook overrides the declared value", "")
 	}
@@ -83,8 +83,8 @@ func (w *writer) explain(ctx context.Context, found []fields.Mismatch) error {
 // warnOfOthersFields says which fields stay as they are for another manager's sake.
 func (w *writer) warnOfOthersFields(found []fields.Mismatch) {
 	if held := paths(found, fields.HeldByOther); len(held) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which left the definition and is also managed by %s",
-			w.Entry.Ref, artifact.Enumerate(held), managers(found, fields.HeldByOther)).Fix("If it is to go, remove it there, or with kubectl."))
+		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared and is also managed by %s",
+			w.Entry.Ref, artifact.Enumerate(held), managers(found, fields.HeldByOther)).Fix("To remove it, change what that manager sets, or use kubectl."))
 	}
 	if tuned := paths(found, fields.Tuned); len(tuned) > 0 {
 		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s as %s set it: without the inventory, nothing shows whether the declared value has changed",
