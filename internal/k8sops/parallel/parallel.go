@@ -12,8 +12,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 )
 
-// Limit bounds the objects that one operation reads or writes at a time.
-const Limit = 16
+// Limit bounds the objects that one operation reads or writes at a time. Each mostly waits for a round trip.
+const Limit = 64
 
 // ForEach runs a few tasks at a time, until one fails.
 func ForEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
