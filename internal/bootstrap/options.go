@@ -20,6 +20,7 @@ const (
 	NamespaceArgument    = "namespace"
 	FluxVersionArgument  = "flux_version"
 	KROVersionArgument   = "kro_version"
+	RepositoryArgument   = "kro_chart_repository"
 	RBACArgument         = "rbac"
 	ClusterRoleArgument  = "rbac_cluster_role"
 	InstallationArgument = "flux_installation"
@@ -33,6 +34,7 @@ const (
 	DefaultNamespace    = "flux-system"
 	DefaultFluxVersion  = "v2.7.5"
 	DefaultKROVersion   = "0.9.4"
+	DefaultRepository   = "oci://registry.k8s.io/kro/charts"
 	DefaultInstallation = managed
 )
 
@@ -45,7 +47,8 @@ const (
 )
 
 const (
-	// oldestKRO is the first with omit(), which our ResourceGraphDefinitions use.
+	// oldestKRO is the first whose chart has the feature gate that we set. A plan warns
+	// of a version that cannot run our ResourceGraphDefinitions.
 	oldestKRO = "0.9.2"
 	// oldestFlux is the first that serves the versions of HelmRepository and HelmRelease that we write.
 	oldestFlux = "v2.3.0"
@@ -54,6 +57,8 @@ const (
 // Options say what to install. ReadOptions makes them, with the defaults filled in.
 type Options struct {
 	Namespace, KROVersion, Installation string
+	// Repository is the Helm repository with KRO's chart. It is empty for DefaultRepository.
+	Repository string
 	// RBAC is empty if ClusterRole is set, or if the permissions of an external Flux are left alone.
 	RBAC, ClusterRole string
 	// FluxVersion is empty if any version will do.
@@ -69,6 +74,7 @@ var checks = map[string]func(string) string{
 	NamespaceArgument:    func(name string) string { return strings.Join(validation.IsDNS1123Label(name), "; ") },
 	FluxVersionArgument:  atLeast(oldestFlux, DefaultFluxVersion),
 	KROVersionArgument:   atLeast(oldestKRO, DefaultKROVersion),
+	RepositoryArgument:   checkRepository,
 	RBACArgument:         oneOf(clusterAdmin, scoped),
 	ClusterRoleArgument:  func(name string) string { return strings.Join(content.IsPathSegmentName(name), "; ") },
 	InstallationArgument: oneOf(managed, external),
@@ -149,6 +155,7 @@ func withDefaults(given map[string]string) *Options {
 		Namespace:    cmp.Or(given[NamespaceArgument], DefaultNamespace),
 		KROVersion:   strings.TrimPrefix(cmp.Or(given[KROVersionArgument], DefaultKROVersion), "v"),
 		Installation: cmp.Or(given[InstallationArgument], DefaultInstallation),
+		Repository:   given[RepositoryArgument],
 		RBAC:         given[RBACArgument],
 		ClusterRole:  given[ClusterRoleArgument],
 		Manifest:     given[ManifestArgument],

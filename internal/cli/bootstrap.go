@@ -29,6 +29,7 @@ func newRuntimeFlags(cmd *cobra.Command, limit time.Duration) *runtimeFlags {
 	for _, argument := range [][2]string{
 		{bootstrap.NamespaceArgument, "Flux's namespace. The default is " + bootstrap.DefaultNamespace},
 		{bootstrap.KROVersionArgument, "The exact version of KRO's chart. The default is " + bootstrap.DefaultKROVersion},
+		{bootstrap.RepositoryArgument, "A Helm repository with KRO's chart, such as a mirror. The default is " + bootstrap.DefaultRepository},
 		{bootstrap.RBACArgument, "The RBAC permissions with which Flux applies objects: cluster-admin, the default, or scoped"},
 		{bootstrap.ClusterRoleArgument, "A ClusterRole of your own to bind Flux to"},
 		{bootstrap.InstallationArgument, "managed, the default, installs Flux, and external uses the one that is there"},

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
@@ -80,9 +81,13 @@ func withBootstrapRemedies(owner artifact.Owner, problems diag.List) diag.List {
 		return problems
 	}
 	for i, problem := range problems {
-		if problem.Code == diag.ObjectExists {
+		switch {
+		case problem.Code == diag.ObjectExists:
 			problems[i] = problem.Fix("If the cluster has Flux already, set %s. If it has KRO already, it needs no bootstrap. "+
 				"The object was not changed.", diag.Setting(bootstrap.InstallationArgument, "external"))
+		case strings.Contains(problem.Message, "status.storedVersions"):
+			problems[i] = problem.Fix("This version of Flux no longer serves an API version that the cluster has stored objects in. " +
+				"Run `flux migrate`, and try again.")
 		}
 	}
 	return problems

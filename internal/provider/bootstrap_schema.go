@@ -24,7 +24,9 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 	}
 	return resourceSchema(ctx, description, map[string]schema.Attribute{
 		bootstrap.NamespaceArgument:  withDefault(bootstrap.DefaultNamespace, "Flux's namespace. KRO's is always `kro-system`."),
-		bootstrap.KROVersionArgument: withDefault(bootstrap.DefaultKROVersion, "The exact version of KRO's chart, 0.9.2 or later."),
+		bootstrap.KROVersionArgument: withDefault(bootstrap.DefaultKROVersion, "The exact version of KRO's chart. A plan warns of 0.9.2, which cannot run compositions, and of 0.10 and later."),
+		bootstrap.RepositoryArgument: optionalText("The Helm repository that has the chart `kro`, such as a mirror: an `oci://`, `https://` or `http://` address without credentials. " +
+			"Defaults to `" + bootstrap.DefaultRepository + "`."),
 		bootstrap.InstallationArgument: withDefault(bootstrap.DefaultInstallation,
 			"`managed` installs Flux, and `external` uses the one that runs in `namespace`."),
 		bootstrap.FluxVersionArgument: filledIn("The exact release of Flux whose manifest is downloaded. Defaults to `" + bootstrap.DefaultFluxVersion + "`. " +

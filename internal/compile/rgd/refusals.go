@@ -24,7 +24,7 @@ func refusal(node plan.Node, what, remedy string) diag.Diagnostic {
 
 // refusals lists what an RGD could not express, or KRO would misread.
 func (s Source) refusals() diag.List {
-	problems := s.overwrittenLabel()
+	problems := append(s.overwrittenLabel(), s.laterReservedIDs()...)
 	for _, key := range reservedStatus {
 		if field := s.Outputs[key]; field != nil {
 			problems.Add(diag.Errorf(diag.StatusReserved, "on the kro target, the status key %q is reserved", key).
@@ -62,6 +62,19 @@ func (s Source) overwrittenLabel() diag.List {
 		}
 	}
 	return nil
+}
+
+// laterReservedIDs warns of the ids and iterators that a later KRO refuses.
+func (s Source) laterReservedIDs() diag.List {
+	const reserved = "graphengine"
+	var warnings diag.List
+	for _, node := range s.Nodes {
+		if (node.ID == reserved || node.IsIterator(reserved)) && (!s.Outside[node.ID] || s.read[node.ID]) {
+			warnings.Add(diag.Warningf(diag.KROVersion, "KRO 0.10 and later reserve the id %q, and refuse a ResourceGraphDefinition that has it", reserved).
+				On(node.ID, "").At(node.Place).Fix("Choose another id before you upgrade KRO."))
+		}
+	}
+	return warnings
 }
 
 func (s Source) childRefusals(node plan.Node) diag.List {
