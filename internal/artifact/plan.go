@@ -23,8 +23,11 @@ type Plan struct {
 	Digests
 	// GraphDigest, on kro, identifies the RGD's graph. The RGD carries it in
 	// GraphAnnotation, and an instance that runs the graph at GraphStatusPath.
-	GraphDigest string   `json:"graphDigest,omitempty"`
-	Bindings    Bindings `json:"bindings"`
+	GraphDigest string `json:"graphDigest,omitempty"`
+	// ExternalGraph says that another tool wrote the RGD. Neither it nor its
+	// instances then carry GraphDigest, which is its ExternalGraphDigest.
+	ExternalGraph bool     `json:"externalGraph,omitempty"`
+	Bindings      Bindings `json:"bindings"`
 	// ImmutableSpec, on direct, has a digest for each spec field that is marked
 	// immutable and is set. On kro the API server keeps such fields.
 	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`

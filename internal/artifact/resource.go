@@ -12,6 +12,8 @@ const (
 	GeneratedCRDID = "@crd"
 	// SecretsID is the Secret that pins the sensitive inputs.
 	SecretsID = "@secrets"
+	// PublicationID is the ConfigMap that holds a published composition.
+	PublicationID = "@published"
 )
 
 // Role says why a resource is in a plan.
@@ -30,13 +32,14 @@ const (
 	RoleGeneratedCRD     Role = "generated-crd"
 	RoleInstance         Role = "instance"
 	RoleGraphChild       Role = "graph-child"
+	RolePublication      Role = "publication"
 )
 
 // Values lists the roles.
 func (Role) Values() []Role {
 	return []Role{
 		RoleApplication, RoleExternal, RoleHook, RolePrerequisite, RoleSingletonOwner, RolePinnedSecrets,
-		RoleHoistedNamespace, RoleGraph, RoleGeneratedCRD, RoleInstance, RoleGraphChild,
+		RoleHoistedNamespace, RoleGraph, RoleGeneratedCRD, RoleInstance, RoleGraphChild, RolePublication,
 	}
 }
 

@@ -59,7 +59,7 @@ func (a *app) loadBundle(r *request) (deployer.Bundle, bool) {
 	}
 	var problems diag.List
 	if r.side != string(render.InstanceSide) {
-		b.Definition, problems = engine.Definition(c, policy.Standalone)
+		b.Definition, problems = engine.Definition(c, policy.Standalone, expr.String(a.connection.executor.InventoryNamespace))
 		a.check(problems)
 	}
 	if r.side == string(render.DefinitionSide) {

@@ -21,13 +21,18 @@ const compilerVersion = 1
 // Definition compiles the objects that all instances of a composition share. A
 // plan with no resources needs no cluster. It gives no plan if there are errors.
 func Definition(c *plan.Composition) (*artifact.Plan, diag.List) {
+	return PublishedDefinition(c, nil)
+}
+
+// PublishedDefinition is Definition with the ConfigMap that publishes the composition, which may be nil.
+func PublishedDefinition(c *plan.Composition, publication *expr.Value) (*artifact.Plan, diag.List) {
 	b := newBuilder(subject{c.Identity, &c.Graph, c.Inputs, c.Capabilities, c.CompilerOptions, c})
 	// On direct, each instance answers for the nodes that its own spec switches on.
 	b.negotiate(slices.DeleteFunc(slices.Clone(c.Capabilities), func(need policy.Capability) bool {
 		return c.Target == policy.Direct && need.Node != ""
 	}))
 	b.problems.Add(c.Apply.Check(policy.Apply{}, c.Places["apply"])...)
-	b.addDefinition()
+	b.addPublication(publication, b.addDefinition())
 	b.out.SemanticContent = c.Digest
 	return b.finish(c.Digest != "")
 }

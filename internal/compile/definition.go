@@ -16,14 +16,15 @@ import (
 
 // addDefinition adds what the composition writes, each after the one before:
 // its prerequisites, the shared objects of its singletons, and on kro its RGD.
-func (b *builder) addDefinition() {
+// It returns the id of the last, or nothing if there are none.
+func (b *builder) addDefinition() string {
 	last := b.addPrerequisites(artifact.Write)
 	for _, inputs := range b.Requirements(b.Target, plan.SingletonRequirement) {
 		id, _ := inputs.Get("node").Text()
 		last = b.addSingletonDefinition(*b.byID[id], last)
 	}
-	if b.Target != policy.KRO {
-		return
+	if b.Target != policy.KRO || b.KRO.ExternalDigest != "" {
+		return last
 	}
 	b.addGraph(artifact.Write, last)
 	name := expr.String(rgd.CRDName(b.identity.GroupVersionKind()))
@@ -31,6 +32,16 @@ func (b *builder) addDefinition() {
 	crd.Lifecycle.Deletion = b.KRO.GeneratedCRD
 	b.add(artifact.Resource{ID: artifact.GeneratedCRDID, Role: artifact.RoleGeneratedCRD, Operation: artifact.Observe, Intent: crd})
 	b.join(policy.ReadyEdge, artifact.GraphID, artifact.GeneratedCRDID)
+	return artifact.GraphID
+}
+
+// addPublication comes last, so that nobody reads a composition whose shared objects are not ready.
+func (b *builder) addPublication(configMap *expr.Value, after string) {
+	if configMap != nil {
+		b.addAfter(after, artifact.Resource{
+			ID: artifact.PublicationID, Role: artifact.RolePublication, Operation: artifact.Write, Intent: intentOf(configMap, policy.Namespaced),
+		})
+	}
 }
 
 // addAfter adds one of the composition's shared objects, to follow another unless previous is empty.
@@ -98,6 +109,11 @@ type builtGraph struct {
 var graphs memo.Table[plan.Composition, builtGraph]
 
 func (b *builder) graph() builtGraph {
+	if digest := b.KRO.ExternalDigest; digest != "" {
+		ref := artifact.RGDRef(b.identity.Name)
+		named := policy.Identity{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: expr.String(ref.Name)}
+		return builtGraph{Graph: rgd.Graph{Object: named.Outline(), Digest: digest}}
+	}
 	build := func() builtGraph {
 		graph, problems := rgd.Build(rgd.Source{
 			Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
@@ -119,7 +135,7 @@ func (b *builder) addGraph(operation artifact.Operation, after string) {
 			b.problems.Add(problem)
 		}
 	}
-	b.out.GraphDigest, b.readsMetadata = graph.Digest, graph.ReadsMetadata
+	b.out.GraphDigest, b.out.ExternalGraph, b.readsMetadata = graph.Digest, b.KRO.ExternalDigest != "", graph.ReadsMetadata
 	intent := intentOf(graph.Object, policy.Cluster)
 	intent.Readiness.Strategy, intent.SensitivePaths = readiness.RGD, graph.SensitivePaths
 	b.addAfter(after, artifact.Resource{ID: artifact.GraphID, Role: artifact.RoleGraph, Operation: operation, Intent: intent})

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
@@ -17,6 +18,8 @@ type Cluster struct {
 	client   *cluster.Client
 	executor *k8sops.Executor
 	guard    guardAnswer
+	// inventoryNamespace is that of the settings.
+	inventoryNamespace string
 	// typeChecked holds each *Composition that has been checked against the cluster's CRDs.
 	typeChecked sync.Map
 }
@@ -31,7 +34,16 @@ func Connect(settings connection.Settings) *Cluster {
 // With adapts the cluster's operations, before the first of them, and returns the cluster.
 func (c *Cluster) With(settings k8sops.Settings) *Cluster {
 	c.executor.Configure(settings)
+	c.inventoryNamespace = settings.InventoryNamespace
 	return c
+}
+
+// InventoryNamespace returns where compositions are published. It is unknown for a nil cluster.
+func (c *Cluster) InventoryNamespace() *expr.Value {
+	if c == nil {
+		return expr.UnknownValue()
+	}
+	return expr.String(c.inventoryNamespace)
 }
 
 // Close ends the cluster's watches.

@@ -20,13 +20,21 @@ type Deployment struct {
 }
 
 // Definition prepares a composition's shared objects. If its plan has no
-// resources, it needs no cluster. A nil composition gives nil.
-func Definition(c *Composition, host policy.Host) (*Deployment, diag.List) {
+// resources, it needs no cluster. A nil composition gives nil. The
+// inventory namespace, where it is published, is empty for the usual one, and may be unknown.
+func Definition(c *Composition, host policy.Host, inventoryNamespace *expr.Value) (*Deployment, diag.List) {
 	if c == nil {
 		return nil, nil
 	}
-	compiled, problems := compile.Definition(c.Composition)
-	return prepare(c, compiled, host, problems)
+	compiled, problems := compileDefinition(c, inventoryNamespace)
+	deployment, problems := prepare(c, compiled, host, problems)
+	if deployment != nil && c.toPublish != nil {
+		// In full it would repeat the arguments, and put the text of their files into the plan.
+		entry := deployment.Preview.Objects[artifact.PublicationID]
+		entry.Outlined = true
+		deployment.Preview.Objects[artifact.PublicationID] = entry
+	}
+	return deployment, problems
 }
 
 // Instance prepares an instance from its arguments. With a nil composition it

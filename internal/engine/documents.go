@@ -85,7 +85,7 @@ func Render(c *Composition, arguments *expr.Value, options render.Options) (stri
 	if c == nil {
 		return "", false, problems
 	}
-	definition, found := compile.Definition(c.Composition)
+	definition, found := compileDefinition(c, expr.String(""))
 	problems.Add(found...)
 	if !isKnown(definition) || problems.HasErrors() {
 		return "", false, problems

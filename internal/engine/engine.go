@@ -32,6 +32,8 @@ type Composition struct {
 	*plan.Composition
 	// Files are those that it was read from.
 	Files files.Digests
+	// toPublish is what it was captured from, if it is to be published.
+	toPublish *plan.Definition
 }
 
 // Load reads and checks a composition's arguments. It gives nil if they have
@@ -64,7 +66,11 @@ func capture(arguments *expr.Value) (*Composition, diag.List) {
 	if captured == nil || problems.HasErrors() {
 		return nil, problems
 	}
-	return &Composition{captured, reader.Digests()}, problems
+	loaded := &Composition{Composition: captured, Files: reader.Digests()}
+	if definition.Publish {
+		loaded.toPublish = definition
+	}
+	return loaded, problems
 }
 
 // writeContent spells out a value with its places, as diagnostics hold those.

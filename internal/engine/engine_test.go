@@ -51,7 +51,7 @@ func TestOnlyADeploymentNeedsARevision(t *testing.T) {
 	if deployment, problems := Instance(draft, instance, policy.Terraform); deployment != nil || !problems.Has(diag.UnstableIdentity) {
 		t.Errorf("a draft's instance gives %v", problems)
 	}
-	if deployment, problems := Definition(draft, policy.Terraform); deployment != nil || !problems.Has(diag.UnstableIdentity) {
+	if deployment, problems := Definition(draft, policy.Terraform, expr.String("")); deployment != nil || !problems.Has(diag.UnstableIdentity) {
 		t.Errorf("a draft's definition gives %v", problems)
 	}
 }

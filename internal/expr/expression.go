@@ -165,6 +165,9 @@ func callOf(call ast.CallExpr) (*Term, error) {
 		return args[0].SelectOptional(fmt.Sprint(args[1].Const)), nil
 	}
 	if !call.IsMemberFunction() {
+		if name == implicitOmitText.Name && Call(name, args...).String() == implicitOmitText.String() {
+			return ImplicitOmit(), nil
+		}
 		return Call(name, args...), nil
 	}
 	receiver, err := termOf(call.Target())

@@ -30,7 +30,7 @@ type Term struct {
 	Args  []*Term
 	// Optional marks a selection written x.?f.
 	Optional bool
-	// Implicit marks the call that ImplicitOmit returns. It is never serialized.
+	// Implicit marks the call that ImplicitOmit returns. Only a published composition keeps it.
 	Implicit bool
 	// Spelling is nil for a term that was written in CEL.
 	Spelling *Spelling

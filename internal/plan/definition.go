@@ -51,6 +51,12 @@ type Definition struct {
 	// Apply is the policy for the composition's shared objects.
 	Apply policy.Apply
 
+	// Publish says that the composition is stored in the cluster, for others to use.
+	Publish bool
+	// Arguments is the tree that all this was read from, merged over its starting point.
+	// It is kept only for publishing, and so also in what a published definition nests.
+	Arguments *expr.Value
+
 	// Places says where each top-level argument was written, by its name.
 	Places map[string]diag.Place
 	// Partial means that something other than a leaf is unknown, or that a part
@@ -70,6 +76,9 @@ type KROOptions struct {
 	// Presentation holds the fields of the RGD's spec.schema that only shape the
 	// generated CRD (metadata, shortNames, categories, additionalPrinterColumns), or is nil.
 	Presentation *expr.Value `json:"presentation,omitempty"`
+	// ExternalDigest is set if the composition was read from an RGD that another tool
+	// keeps in the cluster. It is that RGD's artifact.ExternalGraphDigest.
+	ExternalDigest string `json:"externalDigest,omitempty"`
 }
 
 // DefaultKROOptions returns the settings of a composition that gives none.

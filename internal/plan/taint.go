@@ -231,19 +231,7 @@ func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
 	}
 	data := expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData"))
 	written := data.Contains(func(leaf *expr.Value) bool { return !leaf.IsUnknown() && !leaf.Equal(expr.String("")) })
-	sources := data.References()
-	for _, iterator := range intent.Iteration {
-		if slices.Contains(data.Roots(), iterator.Name) {
-			sources = append(sources, iterator.List.References()...)
-		}
-	}
-	elsewhere := slices.ContainsFunc(sources, func(reference expr.Reference) bool {
-		if reference.Root == expr.InstanceRoot {
-			return reference.Path.HasPrefix(expr.Keys("metadata", "uid"))
-		}
-		return !intent.IsIterator(reference.Root)
-	})
-	if written && !elsewhere && !data.HasUnknown() {
+	if written && !comesFromElsewhere(data, intent) && !data.HasUnknown() {
 		// The source line is left out: it would show the very secret.
 		place := intent.Desired.Get("kind").Where()
 		place.Source = ""

@@ -23,7 +23,7 @@ func (composition) name() string { return "composition" }
 func (c composition) describe(_ context.Context, at step) (description, diag.List) {
 	config := at.config
 	loaded, problems := loadComposition(c.engine, config.Object(), diag.Place{})
-	deployment, found := engine.Definition(loaded, policy.Terraform)
+	deployment, found := engine.Definition(loaded, policy.Terraform, at.session.cluster.InventoryNamespace())
 	problems.Add(found...)
 
 	described := description{

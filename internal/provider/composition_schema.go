@@ -10,7 +10,7 @@ import (
 // value, in which an argument that is set wins over the starting point.
 func (composition) schema(ctx context.Context) schema.Schema {
 	const description = "A typed description of Kubernetes objects, of which `typekro_instance` makes instances. " +
-		"With the target `kro` it owns the ResourceGraphDefinition. With `direct` it writes only its prerequisites, and needs no cluster if there are none. " +
+		"With the target `kro` it owns the ResourceGraphDefinition. With `direct` it writes only its prerequisites, and needs no cluster unless it has some or is published. " +
 		"The resource is also a value: pass it to an instance or a function, nest it, or extend it."
 	return resourceSchema(ctx, description, map[string]schema.Attribute{
 		"name":        optionalText("The composition's name, which is also that of its ResourceGraphDefinition. Required unless a starting point gives it. A change replaces the resource."),
@@ -49,6 +49,9 @@ func (composition) schema(ctx context.Context) schema.Schema {
 		"crds": optionalValue("A list of paths, folders, globs or texts of CustomResourceDefinitions, read for their schemas only. " +
 			"Templates and references of their kinds are then checked without a cluster, as those of built-in kinds are."),
 
+		"publish": optionalBool("Store the composition in the cluster, for the data source `typekro_composition` to read by name. " +
+			"It goes in a ConfigMap in the provider's `inventory_namespace`. Defaults to `false`."),
+
 		"hoist_namespaces":       optionalBool("On `kro`, take owned Namespaces out of the graph, so that each instance applies its own. Defaults to `true`."),
 		"allow_breaking_changes": optionalBool("On `kro`, let the schema change in a way that may break existing instances. Defaults to `false`."),
 		"generated_crd":          optionalText("On `kro`, what a destroy does with the CRD that KRO made: `retain` (default) or `delete-when-unused`."),
@@ -58,7 +61,7 @@ func (composition) schema(ctx context.Context) schema.Schema {
 		},
 
 		"id":                computedText("The composition's name, by which it is imported."),
-		"objects":           previewAttribute("The objects that this resource writes, as canonical JSON by id: prerequisites and, on `kro`, the ResourceGraphDefinition as `@rgd`."),
+		"objects":           previewAttribute("The objects that this resource writes, as canonical JSON by id: prerequisites, on `kro` the ResourceGraphDefinition as `@rgd`, and with `publish` an outline of its ConfigMap as `@published`."),
 		fileDigests:         fileDigestsAttribute("The SHA-256 of each file that `source_file` and `files` lead to, by path. Null if there is none."),
 		"definition_digest": computedText("The SHA-256 of what the composition means, whichever way it was written."),
 	})

@@ -84,6 +84,7 @@ func (p *typekro) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &instances{p} },
 		func() datasource.DataSource { return &clusterData{p} },
+		func() datasource.DataSource { return &compositionData{p} },
 	}
 }
 

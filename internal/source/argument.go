@@ -25,6 +25,8 @@ type decoder struct {
 	// hclScope types the expressions of source_hcl. While drafting, no type is known yet.
 	hclScope hclexpr.Scope
 	drafting bool
+	// publishing means that this composition, or one that holds it, is to be published.
+	publishing bool
 }
 
 // affords charges for the values of a text, and reports it if they are the ones that pass the limit.

@@ -103,24 +103,24 @@ func chartValues(a argument) *expr.Value {
 	return expr.List(values...).At(a.place)
 }
 
-func (d *decoder) scanChart(chart *expr.Value) *expr.Value {
+func (e edit) inChart(chart *expr.Value) *expr.Value {
 	for _, key := range []string{"release_name", "namespace", "kube_version", "api_versions"} {
-		chart = change(chart, key, d.scan)
+		chart = change(chart, key, e)
 	}
 	return change(chart, "values", func(values *expr.Value) *expr.Value {
 		if values.Is(expr.ListKind) {
-			return eachItem(d.scanValues)(values)
+			return eachItem(e.inValues)(values)
 		}
-		return d.scanValues(values)
+		return e.inValues(values)
 	})
 }
 
-// scanValues leaves a YAML text as it is: many values files have ${ in them for a shell.
-func (d *decoder) scanValues(values *expr.Value) *expr.Value {
+// inValues leaves a YAML text as it is: many values files have ${ in them for a shell.
+func (e edit) inValues(values *expr.Value) *expr.Value {
 	if text, isText := values.Text(); isText && !strings.HasPrefix(text, opening) {
 		return values
 	}
-	return d.scan(values)
+	return e(values)
 }
 
 // kustomization builds a local folder. The result is not nil.

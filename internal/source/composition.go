@@ -35,12 +35,16 @@ func (d *decoder) composition(a argument) *plan.Definition {
 		d.report(a.errorf("is null").Fix("Give a typekro_composition, or an object with its arguments."))
 	}
 	d.draftTypes(a)
-	return d.definition(d.expand(a, 0))
+	definition := d.definition(d.expand(a, 0))
+	if d.nesting == 0 && definition.Target == policy.KRO {
+		definition.KRO.ExternalDigest = externalDigest(a)
+	}
+	return definition
 }
 
 // nested reads a composition within this one. Its gaps are this one's too, but not the reverse.
 func (d *decoder) nested(a argument) *plan.Definition {
-	inner := &decoder{files: d.files, nesting: d.nesting + 1, drafting: d.drafting, budget: d.budget}
+	inner := &decoder{files: d.files, nesting: d.nesting + 1, drafting: d.drafting, publishing: d.publishing, budget: d.budget}
 	if inner.nesting > plan.MaxNesting {
 		d.report(nestedTooDeeply(a))
 		return nil
@@ -63,6 +67,8 @@ func (d *decoder) definition(l layer) *plan.Definition {
 	if a.hasKeys(compositionKeys.Names()) && !l.incomplete {
 		a.require("name", "kind")
 	}
+	publish := a.get("publish").boolean(false)
+	d.publishing = d.publishing || publish
 	definition := &plan.Definition{
 		Name:               a.get("name").word(),
 		Kind:               a.get("kind").word(),
@@ -81,11 +87,15 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		AllowInlineSecrets: a.get("allow_inline_secrets").boolean(false),
 		KRO:                kroOptions(a, l),
 		Apply:              applyPolicy(a.get("apply"), &policy.Apply{}),
+		Publish:            publish,
 		Places:             map[string]diag.Place{},
 	}
 	definition.Aspects, definition.AspectOptions = aspects(a.get("aspects"))
 	for _, key := range compositionKeys.Names() {
 		definition.Places[key] = a.get(key).place
+	}
+	if d.publishing {
+		definition.Arguments = l.arguments
 	}
 	definition.Partial = d.gaps > 0
 	return definition

@@ -48,6 +48,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
 	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. The default is `false`."},
+	{"publish", "Store the composition in the cluster, for the data source `typekro_composition` to read by name. The default is `false`."},
 	{"hoist_namespaces", "On `kro`, apply the composition's Namespaces outside the graph. The default is `true`."},
 	{"allow_breaking_changes", "On `kro`, accept a schema change that existing instances may not fit. The default is `false`."},
 	{"generated_crd", "On `kro`, what becomes of the generated CRD: `retain` (the default) or `delete-when-unused`."},
@@ -56,7 +57,7 @@ var compositionKeys = Table{"composition", []Key{
 
 // The attributes of the two resources that are no part of their values.
 var (
-	compositionExtras = []string{"id", "objects", "object_details", "phase", "record", "definition_digest", "file_digests", "timeouts"}
+	compositionExtras = []string{"id", "objects", "object_details", "phase", "record", "definition_digest", "file_digests", "timeouts", ExternalDigestKey}
 	instanceExtras    = []string{
 		"composition", "secrets_wo", "wait", "on_failure", "timeouts", "id", "objects", "status", "target", "phase", "health", "record",
 		"semantic_content_digest", "plan_identity_digest", "compiled_artifact_digest", "file_digests", "object_details", "prevent_deletion",

@@ -69,26 +69,31 @@ func (d *decoder) start(a argument, extensions int) layer {
 	}
 }
 
-// scanArguments parses the expressions in those arguments that may hold any. A
-// part with the wrong shape is passed on as it is, for the decoder to report.
+// scanArguments parses the expressions in those arguments that may hold any.
 func (d *decoder) scanArguments(arguments *expr.Value) *expr.Value {
-	arguments = change(arguments, "status", d.scan)
-	arguments = change(arguments, "resources", eachField(d.scanEntry))
-	return change(arguments, "aspects", eachItem(d.scanAspect))
+	return edit(d.scan).inArguments(arguments)
 }
 
-func (d *decoder) scanEntry(entry *expr.Value) *expr.Value {
+// inArguments edits the arguments that may hold expressions. A part with the
+// wrong shape is passed on as it is, for the decoder to report.
+func (e edit) inArguments(arguments *expr.Value) *expr.Value {
+	arguments = change(arguments, "status", e)
+	arguments = change(arguments, "resources", eachField(e.inEntry))
+	return change(arguments, "aspects", eachItem(e.inAspect))
+}
+
+func (e edit) inEntry(entry *expr.Value) *expr.Value {
 	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "failed_when", "for_each"} {
-		entry = change(entry, key, d.scan)
+		entry = change(entry, key, e)
 	}
-	return change(entry, "chart", d.scanChart)
+	return change(entry, "chart", e.inChart)
 }
 
-func (d *decoder) scanAspect(aspect *expr.Value) *expr.Value {
+func (e edit) inAspect(aspect *expr.Value) *expr.Value {
 	for _, key := range []string{"labels", "annotations", "override"} {
-		aspect = change(aspect, key, d.scan)
+		aspect = change(aspect, key, e)
 	}
-	return change(aspect, "options", d.scanEntry)
+	return change(aspect, "options", e.inEntry)
 }
 
 // edit gives the value that takes another's place.

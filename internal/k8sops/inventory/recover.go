@@ -81,6 +81,7 @@ func (f *Found) note(entry artifact.Entry, token string) {
 
 var rolesByID = map[string]artifact.Role{
 	artifact.InstanceID: artifact.RoleInstance, artifact.GraphID: artifact.RoleGraph, artifact.SecretsID: artifact.RolePinnedSecrets,
+	artifact.PublicationID: artifact.RolePublication,
 }
 
 func entryOf(ref artifact.Ref, annotations ownership.Annotations) artifact.Entry {

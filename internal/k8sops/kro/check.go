@@ -78,6 +78,9 @@ func (c Checker) CheckDefinitions(ctx context.Context, check PlanCheck) error {
 		})
 		problems, err := c.Preflight.Check(ctx, definition)
 		problems.Add(report.Describe(c.requireKRO(ctx, n), "")...)
+		if n.ID == artifact.GraphID {
+			problems.Add(c.checkVersion(ctx)...)
+		}
 		if err == nil && !problems.HasErrors() && !check.Replaces {
 			var reach diag.List
 			reach, err = c.Preflight.Reach(ctx, definition.RGD)
@@ -101,7 +104,7 @@ func (c Checker) CheckDefinitions(ctx context.Context, check PlanCheck) error {
 // CheckTransition looks at the moment between the write of a new graph and that of a new spec.
 func (c Checker) CheckTransition(ctx context.Context, earlier []artifact.Entry) error {
 	instance := c.Graph.Node(artifact.InstanceID)
-	if instance == nil {
+	if instance == nil || c.Graph.Plan.ExternalGraph {
 		return nil
 	}
 	children := slices.DeleteFunc(slices.Clone(earlier), func(entry artifact.Entry) bool { return entry.Role != artifact.RoleGraphChild })
@@ -120,7 +123,7 @@ func (c Checker) CheckTransition(ctx context.Context, earlier []artifact.Entry) 
 func (c Checker) IsGraphLive(ctx context.Context) bool {
 	ref, _ := c.Graph.Plan.GraphRef()
 	live, err := c.Client.GetManaged(ctx, ref)
-	return err == nil && c.Graph.Plan.GraphDigest != "" && artifact.GraphDigestOf(live) == c.Graph.Plan.GraphDigest
+	return err == nil && c.Graph.Plan.RunsOn(live)
 }
 
 // CheckNewChildren refuses children that exist already as another instance's. KRO

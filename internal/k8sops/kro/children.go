@@ -82,9 +82,12 @@ func readsCustomStatus(n, producer *walk.Node) bool {
 
 // awaitDependents waits for the children that are computed from a singleton, a hoisted
 // Namespace or a custom resource's status. A change of those shows in no generation and no digest, so
-// the instance may still be Ready from before.
+// the instance may still be Ready from before. Where Ready may be older than the status, that goes for every child.
 func (k Instance) awaitDependents(ctx context.Context) error {
 	dependents := dependentsOf(k.Walker.Graph)
+	if writesConditionsApart(k.object()) {
+		dependents = childrenOf(k.Walker.Graph)
+	}
 	if len(dependents) == 0 {
 		return nil
 	}
@@ -121,6 +124,16 @@ func (k Instance) awaitDependents(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func childrenOf(graph *walk.Graph) map[string]bool {
+	children := map[string]bool{}
+	for _, n := range graph.Nodes {
+		if n.Role == artifact.RoleGraphChild {
+			children[n.ID] = true
+		}
+	}
+	return children
 }
 
 // dependentsOf holds the ids of the children that read more than the name of an outer node,

@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -20,7 +19,7 @@ func FindUnmanaged(ctx context.Context, client *cluster.Client, owner artifact.O
 	entry := artifact.Entry{Ref: owner.Ref(), Node: artifact.InstanceID, Role: artifact.RoleInstance, Lifecycle: policy.Owned()}
 	entry.APIVersion = entry.GroupKind().WithVersion("v1alpha1").GroupVersion().String()
 	if owner.IsDefinition() {
-		entry.Ref = artifact.Ref{APIVersion: kinds.RGD.Group + "/v1alpha1", Kind: kinds.RGD.Kind, Name: owner.Composition}
+		entry.Ref = artifact.RGDRef(owner.Composition)
 		entry.Node, entry.Role = artifact.GraphID, artifact.RoleGraph
 	}
 	live, err := client.Get(ctx, entry.Ref)

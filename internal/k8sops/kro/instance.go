@@ -133,7 +133,8 @@ func (k Instance) await(ctx context.Context) error {
 
 // lagOf says what an instance's status does not reflect yet, its generation apart.
 func (k Instance) lagOf(instance cluster.Object) string {
-	if graph, _ := artifact.GraphStatusPath.Get(instance); graph != k.Walker.Graph.Plan.GraphDigest {
+	plan := k.Walker.Graph.Plan
+	if graph, _ := artifact.GraphStatusPath.Get(instance); graph != plan.GraphDigest && !plan.ExternalGraph {
 		return "KRO has not yet run the current definition for it"
 	}
 	pin := k.Walker.Graph.Node(artifact.SecretsID)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/preflight"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // FieldManager is the one with which KRO applies the children.
@@ -67,6 +68,12 @@ var (
 	kindTaken = message{
 		pattern: regexp.MustCompile(`CRD is owned by another ResourceGraphDefinition|CRD already exists and is not owned by KRO`), code: diag.KindTaken,
 		remedy: "Choose another kind, or another group in api_version, or destroy this composition.",
+	}
+	tooOld = message{
+		pattern: regexp.MustCompile(`status field .*references unknown identifiers: \[schema\]`), code: diag.KROVersion, remedy: policy.UpgradeKRO,
+	}
+	reservedLater = message{
+		pattern: regexp.MustCompile(`graphengine"? is a reserved keyword`), code: diag.KROVersion, remedy: "KRO 0.10 and later reserve that id. Choose another.",
 	}
 	invalidChild = message{pattern: regexp.MustCompile(` is invalid: `)}
 )

@@ -132,7 +132,7 @@ func (d *Definitions) Require(ctx context.Context, n *walk.Node, desired cluster
 		case live == nil || cluster.IsTerminating(live):
 			return diag.Errorf(diag.ObjectMissing, "%s, of composition %s, is not in the cluster", ref, plan.Owner.Composition).
 				Fix("Apply the composition first. With Terraform or OpenTofu, pass the typekro_composition resource, not a plain value.")
-		case n.ID == artifact.GraphID && artifact.GraphDigestOf(live) != plan.GraphDigest:
+		case n.ID == artifact.GraphID && !plan.RunsOn(live):
 			return diag.Errorf(diag.GraphMismatch, "%s is not the definition that %s was planned with", ref, plan.Owner).
 				Fix("Apply the composition first, or plan the instance with the composition that is in the cluster.")
 		}
@@ -169,7 +169,7 @@ func (d *Definitions) watch(ctx context.Context, n *walk.Node, ref artifact.Ref,
 			rgd, err = later, again
 		}
 	}
-	for _, failure := range []message{unknownKind, unknownField, omitDisabled, kindTaken} {
+	for _, failure := range []message{unknownKind, unknownField, omitDisabled, kindTaken, tooOld, reservedLater} {
 		if failure.matches(err) {
 			return rgd, diag.Errorf(failure.code, "%s", err).On(n.ID, "").Fix("%s", failure.remedy)
 		}

@@ -154,6 +154,9 @@ func (x stageIndex) mustPrecede(s *stage) []*stage {
 		}
 	case s.role == artifact.RolePinnedSecrets:
 		earlier = kro
+	case s.role == artifact.RolePublication:
+		// While instances keep the RGD, their owners need this to plan their deletion.
+		earlier = slices.Clone(x.byNode[artifact.GraphID])
 	}
 	if s.role == artifact.RoleGraphChild {
 		earlier = kro
@@ -165,9 +168,10 @@ func (s *stage) rank() int {
 	return slices.Index([]bool{
 		s.role == artifact.RoleInstance,
 		s.role == artifact.RoleGraphChild,
-		s.role != artifact.RolePinnedSecrets && s.kind != kinds.RGD && s.kind != kinds.CRD && s.kind != kinds.Namespace,
+		s.role != artifact.RolePinnedSecrets && s.role != artifact.RolePublication && s.kind != kinds.RGD && s.kind != kinds.CRD && s.kind != kinds.Namespace,
 		s.role == artifact.RolePinnedSecrets,
 		s.kind == kinds.RGD,
+		s.role == artifact.RolePublication,
 		s.kind == kinds.CRD,
 		!s.holdsInventory,
 		s.holdsInventory,
