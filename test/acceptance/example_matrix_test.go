@@ -109,7 +109,8 @@ func (r *moduleRun) workspace(t *testing.T, dir string) *tfcli.Workspace {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := tfcli.New(t, tfcli.Tofu)
+	// Each module runs under both CLIs, at no further cost: one for each target.
+	w := tfcli.New(t, map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu}[r.target])
 	source := filepath.Join(root, "examples", "modules", r.module.name)
 	if err := fs.WalkDir(os.DirFS(source), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
