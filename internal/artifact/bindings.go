@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"fmt"
+	"maps"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -24,6 +25,22 @@ type Bindings struct {
 type SecretBinding struct {
 	Name    string `json:"binding"`
 	Version string `json:"version,omitempty"`
+	// Unread means that nothing active reads the input, so that it needs no value.
+	// It follows from the rest of the plan, and is no part of its digest.
+	Unread bool `json:"-"`
+}
+
+// WithUnread returns the secrets, and an empty text for each unread input that they
+// lack. An expression that names an input is computed only if that has some value.
+func (b Bindings) WithUnread(secrets map[string]string) map[string]string {
+	filled := map[string]string{}
+	for _, binding := range b.Secrets {
+		if binding.Unread {
+			filled[binding.Name] = ""
+		}
+	}
+	maps.Copy(filled, secrets)
+	return filled
 }
 
 // Scope returns the variables schema and inputs. The metadata are added to the

@@ -74,7 +74,7 @@ func CheckSecrets(p *artifact.Plan, given []string) diag.List {
 	var declared, unbound []string
 	for _, binding := range p.Bindings.Secrets {
 		declared = append(declared, binding.Name)
-		if !slices.Contains(given, binding.Name) {
+		if !binding.Unread && !slices.Contains(given, binding.Name) {
 			unbound = append(unbound, binding.Name)
 		}
 	}

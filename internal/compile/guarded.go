@@ -213,9 +213,10 @@ func (b *builder) detach(node *plan.Node, standIns expr.Substitution, stays *exp
 
 // dropGuarded finds the nodes that name, but do not read, one that the spec
 // switches off. It keeps them if it can, and else warns that they are off too.
-func (b *builder) dropGuarded() {
+// It returns a stand-in for each node that is off.
+func (b *builder) dropGuarded() expr.Substitution {
 	if !slices.ContainsFunc(b.nodes, func(node plan.Node) bool { return len(node.Activation) > 0 }) {
-		return
+		return nil
 	}
 	inactive := expr.Substitution{}
 	for i := range b.nodes {
@@ -230,6 +231,7 @@ func (b *builder) dropGuarded() {
 			inactive[node.ID] = expr.Dyn(expr.MapOf()).Value()
 		}
 	}
+	return inactive
 }
 
 // predict evaluates conditions without a cluster. The result is nil if they fail.

@@ -81,7 +81,7 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
 		metadata = expr.StoredMetadata()
 	}
-	o.walker.Base, err = o.plan.Bindings.Scope(metadata, o.pins.Values)
+	o.walker.Base, err = o.plan.Bindings.Scope(metadata, o.plan.Bindings.WithUnread(o.pins.Values))
 	return err
 }
 

@@ -98,8 +98,11 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 	}
 	var names, unbound []string
 	for _, binding := range p.Bindings.Secrets {
-		names = append(names, binding.Name)
-		if _, given := r.options.Secrets[binding.Name]; !given {
+		_, given := r.options.Secrets[binding.Name]
+		if binding.Unread && (!given || p.Compiler.Target == policy.Direct) {
+			continue
+		}
+		if names = append(names, binding.Name); !given {
 			unbound = append(unbound, binding.Name)
 		}
 	}
@@ -125,7 +128,7 @@ func (r *renderer) add(p *artifact.Plan) {
 	if r.options.AllowPlaintextSecrets {
 		secrets = r.options.Secrets
 	}
-	previewed, problems := preview.Revealing(p, secrets)
+	previewed, problems := preview.Revealing(p, p.Bindings.WithUnread(secrets))
 	if r.problems.Add(problems...); previewed == nil {
 		return
 	}
@@ -143,10 +146,24 @@ func (r *renderer) add(p *artifact.Plan) {
 			r.refuseLive(p, key, entry.Undecided)
 		}
 		for _, object := range entry.Objects {
+			if entry.Role == artifact.RolePinnedSecrets {
+				object = withOnlyGiven(object, secrets)
+			}
 			r.checkConcrete(p, key, object)
 			r.addObject(object, entry.Namespace)
 		}
 	}
+}
+
+// withOnlyGiven takes out of the pinned Secret the inputs that have no value, as nothing reads them.
+func withOnlyGiven(secret map[string]any, given map[string]string) map[string]any {
+	values := map[string]any{}
+	for name, value := range given {
+		if _, declared := expr.Keys("stringData", name).Get(secret); declared {
+			values[name] = value
+		}
+	}
+	return expr.Keys("stringData").Set(secret, values)
 }
 
 // refuseLive reports live data in an object that no controller will complete.

@@ -68,7 +68,8 @@ func (k Instance) failed(err error) []walk.Failure { return []walk.Failure{{Node
 
 // bindMetadata gives expressions the metadata of the stored instance.
 func (k Instance) bindMetadata() (err error) {
-	k.Walker.Base, err = k.Walker.Graph.Plan.Bindings.Scope(status.InstanceMetadata(k.object(), ""), k.Pins.Values)
+	bindings := k.Walker.Graph.Plan.Bindings
+	k.Walker.Base, err = bindings.Scope(status.InstanceMetadata(k.object(), ""), bindings.WithUnread(k.Pins.Values))
 	return err
 }
 

@@ -5,7 +5,6 @@ package secrets
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -64,22 +63,41 @@ func Pin(ctx context.Context, client *cluster.Client, plan *artifact.Plan, given
 	p := readPinned(plan.Owner.SecretsRef(), live, earlier)
 	pins.Versions = artifact.SecretVersions{Wanted: map[string]string{}, InUse: p.inUse}
 	for _, binding := range pins.bindings {
-		pins.Versions.Wanted[binding.Name] = binding.Version
-		value, isPinned := p.values[binding.Name]
-		givenValue, isGiven := given[binding.Name]
-		switch {
-		case isPinned && (p.versions == nil || hasVersion(p.versions, binding)):
-			pins.Values[binding.Name] = value
-		case hasVersion(p.versions, binding) || hasVersion(p.inUse, binding):
-			pins.Lost.Add(p.lost(binding))
-		case isGiven:
-			pins.Values[binding.Name] = givenValue
-		}
+		pins.choose(binding, p, given)
 	}
 	if len(pins.Lost) == 0 {
 		reporter.Add(p.warnings(pins.bindings, earlier)...)
 	}
 	return pins, nil
+}
+
+// choose settles the value and the version of one input.
+func (p *Pins) choose(binding artifact.SecretBinding, stored pinned, given map[string]string) {
+	p.Versions.Wanted[binding.Name] = binding.Version
+	value, isPinned := stored.values[binding.Name]
+	givenValue, isGiven := given[binding.Name]
+	isLost := hasVersion(stored.versions, binding) || hasVersion(stored.inUse, binding)
+	switch {
+	case isPinned && (stored.versions == nil || hasVersion(stored.versions, binding)):
+		p.Values[binding.Name] = value
+	case isGiven && !isLost:
+		p.Values[binding.Name] = givenValue
+	case binding.Unread:
+		p.leaveAsItIs(binding.Name, stored)
+	case isLost:
+		p.Lost.Add(stored.lost(binding))
+	}
+}
+
+// leaveAsItIs keeps what is stored of an input that nothing reads, until something does.
+func (p *Pins) leaveAsItIs(name string, stored pinned) {
+	delete(p.Versions.Wanted, name)
+	if version, listed := stored.versions[name]; listed {
+		p.Versions.Wanted[name] = version
+	}
+	if value, isPinned := stored.values[name]; isPinned {
+		p.Values[name] = value
+	}
 }
 
 func readPinned(ref artifact.Ref, live cluster.Object, earlier artifact.Inventory) pinned {
@@ -143,10 +161,12 @@ func (p Pins) Require() error {
 	if len(p.Lost) > 0 {
 		return p.Lost.Err()
 	}
-	unbound := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Versions.Wanted)), func(name string) bool {
-		_, bound := p.Values[name]
-		return bound
-	})
+	var unbound []string
+	for _, binding := range p.bindings {
+		if _, bound := p.Values[binding.Name]; !bound && !binding.Unread {
+			unbound = append(unbound, binding.Name)
+		}
+	}
 	if len(unbound) == 0 {
 		return nil
 	}
@@ -158,9 +178,10 @@ func (p Pins) Require() error {
 func (p Pins) Fill(secret cluster.Object) cluster.Object {
 	values := map[string]any{}
 	for _, binding := range p.bindings {
-		values[binding.Name] = expr.Masked{}
 		if value, bound := p.Values[binding.Name]; bound {
 			values[binding.Name] = value
+		} else if !binding.Unread {
+			values[binding.Name] = expr.Masked{}
 		}
 	}
 	versions, _ := json.Marshal(p.Versions.Wanted) // a map of strings always encodes
