@@ -181,6 +181,8 @@ func (e Evaluator) withoutSecret(err error, resource *artifact.Resource) error {
 		switch {
 		case failure.Pending:
 			cause = "a key or index that it reads is missing"
+		case strings.HasPrefix(failure.Cause.Error(), "illegal base64 data") && failure.Value.IsTranslated():
+			cause = "base64decode() got text that is not base64"
 		case strings.HasPrefix(failure.Cause.Error(), "illegal base64 data"):
 			cause = "base64.decode got text that is not base64. CEL has decoded a Secret's data already: read it with string() alone"
 		}

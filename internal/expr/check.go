@@ -48,6 +48,9 @@ type Checker struct {
 // names appear in messages; they start with a capital, as no variable does.
 func NewChecker(schemas map[string]*spec.Schema) (*Checker, error) {
 	env, provider, err := typedEnvironment(schemas)
+	if err == nil {
+		env, err = env.Extend(terraformDeclarations()...)
+	}
 	return &Checker{env: env, provider: provider, schemas: schemas, envs: map[string]*cel.Env{}}, err
 }
 

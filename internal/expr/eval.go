@@ -53,7 +53,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("%s: %s", Abbreviate(e.Value.Interpolation()), e.Cause)
+	return e.Value.Quote() + ": " + e.Value.Advice(e.Cause.Error(), InHCLWords(e.Cause.Error()))
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
@@ -65,7 +65,7 @@ func (e *Error) Diagnostic(node string) diag.Diagnostic {
 		d.Code = diag.LimitExceeded
 	}
 	if e.Pending {
-		return d.Fix("Set the field, give it a default, or guard the reference with has() or .?field.orValue(...).")
+		return d.Fix("Set the field, give it a default, or guard the reference with %s.", e.Value.Advice("has() or .?field.orValue(...)", "try(REFERENCE, DEFAULT)"))
 	}
 	return d
 }
@@ -186,7 +186,7 @@ func (e evaluation) template(v *Value) (any, *Error) {
 			}
 			blocked = stronger(blocked, computed)
 		default:
-			return nil, failure(v, fmt.Errorf("%s is %s, and text joins only strings: convert it with string()", part.Interpolation(), TypeName(computed)))
+			return nil, failure(v, fmt.Errorf("%s is %s, and text joins only strings: convert it with %s", part.Quote(), TypeName(computed), part.Advice("string()", "tostring()")))
 		}
 	}
 	switch blocked.(type) {

@@ -21,7 +21,7 @@ const typeNamePrefix = krocel.TypeNamePrefix
 type typeProvider = krocel.DeclTypeProvider
 
 var baseEnvironment = sync.OnceValues(func() (*cel.Env, error) {
-	return krocel.DefaultEnvironment(krocel.WithCustomDeclarations(meterDeclarations()))
+	return krocel.DefaultEnvironment(krocel.WithCustomDeclarations(append(meterDeclarations(), terraformDeclarations()...)))
 })
 
 // isQualifiedFunction tells base64.encode(x) from a method of a variable called base64.
@@ -69,6 +69,7 @@ func InstanceSchema(specSchema *extv1.JSONSchemaProps, namespaced bool) (*spec.S
 	if err != nil {
 		return nil, err
 	}
+	markSets(specSchema, converted)
 	metadata := kroschema.NamespacelessObjectMetaSchema
 	if namespaced {
 		metadata = kroschema.ObjectMetaSchema
@@ -76,4 +77,16 @@ func InstanceSchema(specSchema *extv1.JSONSchemaProps, namespaced bool) (*spec.S
 	return ObjectSchema(map[string]spec.Schema{
 		"apiVersion": *spec.StringProperty(), "kind": *spec.StringProperty(), "metadata": metadata, "spec": *converted,
 	}), nil
+}
+
+// markSets sets UniqueItems on each list of the type set, which KRO's conversion forgets. CEL does not read it.
+func markSets(from *extv1.JSONSchemaProps, to *spec.Schema) {
+	if from == nil || to == nil {
+		return
+	}
+	to.UniqueItems = from.XListType != nil && *from.XListType == "set"
+	for name, property := range to.Properties {
+		markSets(new(from.Properties[name]), &property)
+		to.Properties[name] = property
+	}
 }

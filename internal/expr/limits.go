@@ -22,7 +22,10 @@ import (
 // long loops quadratically. So a program is rewritten to pay a meter first.
 const CostLimit = 64 << 20
 
-const itemCost = 8
+const (
+	itemCost              = 8
+	terraformArgumentCost = 64 * itemCost
+)
 
 var errTooCostly = fmt.Errorf("the expression is past the cost limit of %d million steps or %d MiB of text", CostLimit/itemCost>>20, CostLimit>>20)
 
@@ -68,6 +71,10 @@ func metered(t *Term) *Term {
 		}
 	}
 	switch {
+	case t.isTerraformCall() && len(t.Args) == 2:
+		// These are far slower than CEL's own calls, and their results may be far larger than their arguments.
+		rebuilt.Args[1] = Call(payForLoop, meter, Const(int64(terraformArgumentCost)), rebuilt.Args[1])
+		return Call(payForValue, meter, &rebuilt)
 	case variables != nil && t.Op == MethodOp:
 		rebuilt.Args[0] = Call(payForLoop, meter, Const(weight(t.Args[body:])), rebuilt.Args[0])
 	case growth[t.Name] != nil && (t.Op == CallOp || t.Op == MethodOp):

@@ -17,6 +17,8 @@ const (
 	InputsRoot = "inputs"
 	// EachRoot is the item of a collection, in its ready_when.
 	EachRoot = "each"
+	// EachKey starts the name of the iterator that HCL's each.key stands for.
+	EachKey = "eachKey"
 )
 
 // Depth says how much of a field an expression reads.

@@ -1,6 +1,9 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Spelling is how a term was written in a language other than CEL. It is no
 // part of the term's meaning, and is never serialized.
@@ -33,6 +36,51 @@ func (t *Term) Spelled(spelling *Spelling) *Term {
 // IsTranslated reports whether an expression in v was written in a language other than CEL.
 func (v *Value) IsTranslated() bool {
 	return slices.ContainsFunc(v.Expressions(), func(e *Expression) bool { return e.term.hasSpelling() })
+}
+
+// Quote writes a text, an expression or a template for a message: shortened, and in the language that its author used.
+func (v *Value) Quote() string {
+	switch {
+	case !v.IsTranslated():
+		return Abbreviate(v.Interpolation())
+	case !v.Is(TemplateKind):
+		return Abbreviate(strings.Join(v.term().written(nil), " with "))
+	}
+	var out strings.Builder
+	for _, part := range v.Items {
+		if part.IsTranslated() {
+			out.WriteString("${" + part.Quote() + "}")
+		} else {
+			out.WriteString(part.Interpolation())
+		}
+	}
+	return Abbreviate(`"` + out.String() + `"`)
+}
+
+// Advice returns the one of two texts that is in the language of v's author.
+func (v *Value) Advice(inCEL, inHCL string) string {
+	if v.IsTranslated() {
+		return inHCL
+	}
+	return inCEL
+}
+
+// written adds the text of each outermost part of t that has a spelling.
+func (t *Term) written(texts []string) []string {
+	if t.Spelling == nil {
+		for _, arg := range t.Args {
+			texts = arg.written(texts)
+		}
+		return texts
+	}
+	var text strings.Builder
+	for _, piece := range t.Spelling.Pieces() {
+		text.WriteString(piece.Text)
+	}
+	if slices.Contains(texts, text.String()) {
+		return texts
+	}
+	return append(texts, text.String())
 }
 
 func (t *Term) hasSpelling() bool {

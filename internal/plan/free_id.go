@@ -9,7 +9,7 @@ import (
 // letter. If the name is reserved or taken, it gets a number. It is then added to taken.
 func FreeID(words string, taken map[string]bool) string {
 	const digits = 5 // enough for MaxNodes
-	stem := lowerCamel(words)
+	stem := LowerCamel(words)
 	stem = stem[:min(len(stem), MaxIDLength-digits)]
 	id := stem
 	for number := 2; taken[id] || slices.Contains(celKeywords, id) || slices.Contains(kroKeywords, id); number++ {

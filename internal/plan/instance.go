@@ -22,7 +22,7 @@ const suspendAnnotation = "kro.run/reconcile"
 // plan has no digests, and there is none if a chart needs that value.
 func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	identity, problems := c.identify(in)
-	spec, faults := c.schema.Admit(in.Spec)
+	spec, faults := c.schema.Admit(c.schema.Convert(in.Spec))
 	problems.Add(faults...)
 	inputs, versionsKnown, faults := c.versionInputs(in.SecretVersions)
 	problems.Add(faults...)

@@ -34,7 +34,7 @@ func TestFaultyInstances(t *testing.T) {
 		``:                                    {`INVALID_SPEC|spec.image|At spec.`},
 		`spec: {image: a, replica: 1}`:        {`INVALID_SPEC|"replica"|At spec.replica.|Did you mean "replicas"?`},
 		`spec: {image: 1, replicas: -1}`:      {`INVALID_SPEC|At spec.image.|string`, `At spec.replicas.|greater than or equal to 0`},
-		`spec: {image: a, replicas: "2"}`:     {`INVALID_SPEC|integer|At spec.replicas.`},
+		`spec: {image: a, replicas: two}`:     {`INVALID_SPEC|integer|At spec.replicas.`},
 		`spec: {image: a, tier: bronze}`:      {`At spec.tier.|"gold"`},
 		`spec: {image: a, even: 3}`:           {`At spec.even.`},
 		`spec: {image: a, tags: [x, x]}`:      {`Duplicate|At spec.tags.1.`},

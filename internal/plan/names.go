@@ -18,7 +18,7 @@ import (
 const MaxIDLength = 63
 
 var (
-	idPattern      = regexp.MustCompile(`^[a-z][a-zA-Z0-9]*$`)
+	idPattern      = regexp.MustCompile(`^[a-z][a-zA-Z0-9]*(_[a-zA-Z0-9]+)*$`)
 	kindPattern    = regexp.MustCompile(`^[A-Z][a-zA-Z0-9]{0,62}$`)
 	versionPattern = regexp.MustCompile(`^v[0-9]+((alpha|beta)[0-9]+)?$`)
 	wordPattern    = regexp.MustCompile(`[A-Za-z0-9]+`)
@@ -63,14 +63,19 @@ func (c *capturing) checkID(id, what string, place diag.Place) bool {
 	switch {
 	case !idPattern.MatchString(id):
 		c.report(diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
-			Fix("Use letters and digits, starting with a lower-case letter, such as %q.", lowerCamel(id)))
-	case slices.Contains(celKeywords, id), slices.Contains(kroKeywords, id), id == expr.InputsRoot && len(c.readable) > 0:
+			Fix("Use letters, digits and single underscores, starting with a lower-case letter, such as %q.", LowerCamel(id)))
+	case IsReservedID(id), id == expr.InputsRoot && len(c.readable) > 0:
 		c.report(diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
 			Fix("Choose another, such as %q.", joinID("app", id)))
 	default:
 		return true
 	}
 	return false
+}
+
+// IsReservedID reports whether CEL or KRO keeps a word from being an id.
+func IsReservedID(id string) bool {
+	return slices.Contains(celKeywords, id) || slices.Contains(kroKeywords, id)
 }
 
 // joinID returns the id of inner within outer.
@@ -81,7 +86,8 @@ func joinID(outer, inner string) string {
 	return outer + strings.ToUpper(inner[:1]) + inner[1:]
 }
 
-func lowerCamel(text string) string {
+// LowerCamel joins the words of a text, as in webApp.
+func LowerCamel(text string) string {
 	id := ""
 	for _, word := range wordPattern.FindAllString(text, -1) {
 		id = joinID(id, word)
@@ -106,7 +112,7 @@ func objectIDs(objects []*expr.Value) []string {
 		identity := policy.IdentityOf(object, "")
 		namespace, _ := identity.Namespace.Text()
 		name, _ := identity.Name.Text()
-		ids[i] = lowerCamel(identity.Kind + " " + namespace + " " + name)
+		ids[i] = LowerCamel(identity.Kind + " " + namespace + " " + name)
 		keys[i] = identityKey(identity)
 		if keysByID[ids[i]] == nil {
 			keysByID[ids[i]] = map[string]bool{}

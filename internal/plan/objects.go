@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -176,7 +177,11 @@ func (c *capturing) checkIterators(node *Node, nodes map[string]*Node) {
 			c.report(diag.Errorf(diag.InvalidID, "the iterator %q has the name of a resource or of another iterator", iterator.Name).
 				On(node.ID, "").At(place).Fix("Rename it."))
 		case !slices.Contains(naming.Roots(), iterator.Name) && !naming.HasUnknown() && node.Identity.Name != nil:
-			c.report(diag.Errorf(diag.InvalidTemplate, "the object's name does not use the iterator %q, so all items would be one object", iterator.Name).
+			unused := fmt.Sprintf("the iterator %q", iterator.Name)
+			if strings.HasPrefix(iterator.Name, expr.EachKey) {
+				unused = "each.key or each.value"
+			}
+			c.report(diag.Errorf(diag.InvalidTemplate, "the object's name does not use %s, so all items would be one object", unused).
 				On(node.ID, "metadata.name").At(node.Identity.Name.Where().Or(place)).Fix("Use it in metadata.name or metadata.namespace."))
 		}
 	}

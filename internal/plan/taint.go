@@ -220,7 +220,7 @@ func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 func (t *secretTrace) refuseTaint(tainted taints, node, path string, value *expr.Value, where string) {
 	if chain := tainted.chain(value); chain != nil {
 		t.problems.Add(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, path).On(node, path).
-			At(value.Place).Fix("Read only fields that hold no secret, such as the Secret's name. To test that a key is set, use has()."))
+			At(value.Place).Fix("Read only fields that hold no secret, such as the Secret's name. To test that a key is set, use %s.", presenceTest(value)))
 	}
 }
 
@@ -270,13 +270,15 @@ func (t *secretTrace) checkCondition(node *Node, option string, condition *expr.
 		t.refuseTaint(own, node.ID, option, condition, where)
 	case t.allowsSwitch(node):
 		t.problems.Add(diag.Warningf(diag.SensitiveValue, "the outcome of this condition tells something of a Secret's data: %s -> %s", chain, option).
-			On(node.ID, option).At(condition.Place).Fix("Keep a switch in a ConfigMap, or test with has() that the key is set."))
+			On(node.ID, option).At(condition.Place).Fix("Keep a switch in a ConfigMap, or test with %s that the key is set.", presenceTest(condition)))
 	default:
 		t.problems.Add(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, option).On(node.ID, option).
-			At(condition.Place).Fix("To test that a key is set, use has(). If the outcome is no secret, %s", allowInlineSecrets))
+			At(condition.Place).Fix("To test that a key is set, use %s. If the outcome is no secret, %s", presenceTest(condition), allowInlineSecrets))
 	}
 }
 
 func (c *capturing) allowsInlineSecrets(node *Node) bool {
 	return c.definition.AllowInlineSecrets || c.inlineAllowed[node.ID]
 }
+
+func presenceTest(v *expr.Value) string { return v.Advice("has()", "can()") }

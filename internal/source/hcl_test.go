@@ -9,10 +9,10 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/tffunc"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/source/hclexpr"
 	"github.com/typekro/terraform-provider-typekro/internal/source/hclfile"
-	"github.com/typekro/terraform-provider-typekro/internal/source/hclfunc"
 )
 
 const hclHeader = `composition {
@@ -363,7 +363,7 @@ func TestTheHCLGuideListsEveryFunction(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range hclexpr.Functions() {
-		if _, folds := hclfunc.Functions[name]; !strings.Contains(string(guide), "`"+name+"`") || !folds && name != "try" && name != "can" {
+		if _, folds := tffunc.Functions[name]; !strings.Contains(string(guide), "`"+name+"`") || !folds && name != "try" && name != "can" {
 			t.Errorf("%s is missing from the guide, or has no form for constants", name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -23,11 +24,12 @@ type index struct {
 	kinds map[schema.GroupKind]bool
 	// instanceSchema is that of the variable schema.
 	instanceSchema *spec.Schema
+	renamed        artifact.Renamed
 }
 
 func (s Source) indexed() Source {
 	s.index = index{
-		byID: plan.ByID(s.Nodes), gated: map[string][]policy.Edge{},
+		byID: plan.ByID(s.Nodes), renamed: renamesOf(s.Nodes), gated: map[string][]policy.Edge{},
 		awaited: map[string]bool{}, read: map[string]bool{}, kinds: map[schema.GroupKind]bool{},
 	}
 	s.instanceSchema, _ = expr.InstanceSchema(s.Schemas.Spec.OpenAPI, true) // Capture has checked it.

@@ -43,7 +43,7 @@ func (w *writer) pinnedSecret() *expr.Value {
 }
 
 func (w *writer) resource(node plan.Node) *expr.Value {
-	fields := map[string]*expr.Value{"id": expr.String(node.ID), "includeWhen": w.expressions(slices.Concat(node.Activation, w.gates(node)))}
+	fields := map[string]*expr.Value{"id": expr.String(w.renamed.InGraph(node.ID)), "includeWhen": w.expressions(slices.Concat(node.Activation, w.gates(node)))}
 	switch {
 	case w.Outside[node.ID]:
 		// We have written it, and waited for it, before KRO sees the instance.
@@ -57,7 +57,7 @@ func (w *writer) resource(node plan.Node) *expr.Value {
 	fields["readyWhen"] = w.expressions(node.Readiness.ReadyWhen)
 	var dimensions []*expr.Value
 	for _, iterator := range node.Iteration {
-		dimensions = append(dimensions, expr.Object(map[string]*expr.Value{iterator.Name: w.expression(w.inKeyOrder(iterator.List, nil))}))
+		dimensions = append(dimensions, expr.Object(map[string]*expr.Value{w.renamed.InGraph(iterator.Name): w.expression(w.inKeyOrder(iterator.List, nil))}))
 	}
 	if len(dimensions) > 0 {
 		fields["forEach"] = expr.List(dimensions...)
@@ -74,7 +74,7 @@ var remainingNulls = map[nulls.Reason]string{
 // object writes a template or an external reference, and warns of the nulls that KRO may still send.
 func (w *writer) object(node plan.Node, desired *expr.Value) *expr.Value {
 	fits, isBuiltIn := func(leaf *expr.Value) bool { return !tooLong(leaf) }, kinds.Schema(node.Identity.GroupVersionKind()) != nil
-	object, remainders := nulls.LeaveOut(w.inKeyOrder(desired, node.Iteration).Substitute(w.bindings), fits)
+	object, remainders := nulls.LeaveOut(w.bound(w.inKeyOrder(desired, node.Iteration)), fits)
 	if !w.keepsOmit {
 		object = nulls.WithoutImplicitOmit(object, isBuiltIn, fits)
 	}
@@ -84,7 +84,9 @@ func (w *writer) object(node plan.Node, desired *expr.Value) *expr.Value {
 		}
 		w.warnings.Add(diag.Warningf(diag.NullSent, "KRO sends a null here, which the preview and the direct target leave out, as %s", remainingNulls[remainder.Reason]).
 			On(node.ID, remainder.Path.String()).At(node.Place).
-			Fix(`The server may store "" for it, or refuse it. Give it a value with .orValue(...), or use omit(), which needs KRO's feature gate CELOmitFunction.`))
+			Fix(`The server may store "" for it, or refuse it. %s`, desired.Advice(
+				"Give it a value with .orValue(...), or use omit(), which needs KRO's feature gate CELOmitFunction.",
+				"Give it a value with coalesce(), or filter the nulls out with a for expression.")))
 	}
 	return object.Map(leafText)
 }

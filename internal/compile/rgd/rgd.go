@@ -3,6 +3,7 @@
 package rgd
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -56,8 +57,8 @@ func CRDName(kind schema.GroupVersionKind) string {
 
 // Build writes the RGD, and refuses what KRO could not keep.
 func Build(source Source) (Graph, diag.List) {
-	source = source.indexed()
-	problems := source.refusals()
+	source, problems := source.indexed().withTerraformFolded()
+	problems.Add(source.refusals()...)
 	// The spec holds its own digest, which is therefore taken without it. Some children
 	// carry the digest, so it does not depend on how an implicit omit() is written.
 	draft := newWriter(source, expr.String(""))
@@ -117,14 +118,19 @@ func newWriter(source Source, digest *expr.Value) *writer {
 	return w
 }
 
+// bound returns a value with each variable as KRO knows it.
+func (w *writer) bound(value *expr.Value) *expr.Value {
+	return renameVariables(value.Substitute(w.bindings), w.renamed)
+}
+
 // text writes a value as KRO reads it.
 func (w *writer) text(value *expr.Value) *expr.Value {
-	return value.Substitute(w.bindings).Map(leafText)
+	return w.bound(value).Map(leafText)
 }
 
 // expression writes a value as one expression, even if it is a constant or a list.
 func (w *writer) expression(value *expr.Value) *expr.Value {
-	term, known := value.Substitute(w.bindings).Term()
+	term, known := w.bound(value).Term()
 	if !known {
 		return expr.UnknownValue()
 	}
@@ -148,6 +154,10 @@ func (w *writer) metadata() *expr.Value {
 	}
 	if len(hoisted) > 0 {
 		metadata = metadata.WithPath(expr.String(strings.Join(hoisted, ",")), "annotations", artifact.HoistedAnnotation)
+	}
+	if len(w.renamed) > 0 {
+		renamed, _ := json.Marshal(w.renamed) // a map of strings always encodes
+		metadata = metadata.WithPath(expr.String(string(renamed)), "annotations", artifact.RenamedAnnotation)
 	}
 	if w.AllowBreakingChanges {
 		metadata = metadata.WithPath(expr.String("true"), "annotations", v1alpha1.AllowBreakingChangesAnnotation)

@@ -21,7 +21,7 @@ func inlinedSingleton(node plan.Node) *expr.Value {
 	for _, projection := range node.Singleton.Status.Projections {
 		path := expr.Keys("status").Join(projection.Path...)
 		field := expr.Ident(node.ID).Select(keysOf(path)...).Value()
-		switch constant, known := projection.Value.Term(); {
+		switch constant, known := new(expr.Budget).FoldTerraform(projection.Value).Term(); {
 		case !known && isInlined(projection):
 			field = expr.UnknownValue()
 		case isInlined(projection):

@@ -43,6 +43,15 @@ type Definition struct {
 // Check reports what KRO would refuse or ignore of a definition, and what it
 // would destroy unasked. The error is that of a request.
 func (c *Checker) Check(ctx context.Context, d Definition) (diag.List, error) {
+	problems, err := c.check(ctx, d)
+	renamed := artifact.RenamedIn(d.RGD)
+	for i, problem := range problems {
+		problems[i].Node = renamed.AsWritten(problem.Node)
+	}
+	return problems, err
+}
+
+func (c *Checker) check(ctx context.Context, d Definition) (diag.List, error) {
 	next, problems, err := c.compile(ctx, d)
 	if err != nil || d.Fresh {
 		return problems, err

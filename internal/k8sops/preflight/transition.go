@@ -44,10 +44,11 @@ func (c *Checker) Transition(ctx context.Context, change Change) (diag.List, err
 	if world.err != nil {
 		return nil, world.err
 	}
+	renamed := artifact.RenamedIn(change.RGD)
 	for _, entry := range change.Children {
 		// A child may well stay if its node cannot be decided yet.
-		if after.undecided[entry.Node] {
-			after.children[entry.Key()] = child{Ref: entry.Ref, node: entry.Node}
+		if id := renamed.InGraph(entry.Node); after.undecided[id] {
+			after.children[entry.Key()] = child{Ref: entry.Ref, node: id}
 		}
 	}
 	var problems diag.List

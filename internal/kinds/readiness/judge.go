@@ -43,7 +43,7 @@ func (j Judge) judge(obj map[string]any, byStrategy Result) (Result, error) {
 		case missing != nil:
 			return Result{Pending, "its ready_when lacks data: " + missing.Error()}, nil
 		case !holds:
-			return Result{Pending, "its ready_when " + expr.Abbreviate(condition.Interpolation()) + " is false"}, nil
+			return Result{Pending, "its ready_when " + condition.Quote() + " is false"}, nil
 		}
 	}
 	return Result{State: Ready}, nil
@@ -63,7 +63,7 @@ func (j Judge) Failure(obj map[string]any) (string, error) {
 			return "", err
 		}
 		if holds {
-			return explain("its failed_when "+expr.Abbreviate(condition.Interpolation())+" is true", "", object.text("status.message").eval(scope{object: obj})), nil
+			return explain("its failed_when "+condition.Quote()+" is true", "", object.text("status.message").eval(scope{object: obj})), nil
 		}
 	}
 	return "", nil

@@ -19,7 +19,7 @@ func (s *Schema) Complete(spec *expr.Value, outer *Schema) *expr.Value {
 	if spec.IsNull() {
 		spec = expr.Object(nil)
 	}
-	return completer{outer}.complete(spec.WithoutNulls(), s.OpenAPI)
+	return completer{outer}.complete(s.Convert(spec.WithoutNulls()), s.OpenAPI)
 }
 
 type completer struct{ outer *Schema }

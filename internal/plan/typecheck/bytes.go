@@ -36,7 +36,7 @@ func (s *Scope) fitBytes(site Site, value *expr.Value, got, want *cel.Type) bool
 	if encoded == nil || s.Checker.Fit(got, want) != nil {
 		return false
 	}
-	source := expr.Abbreviate(value.Interpolation())
+	source := value.Quote()
 	switch data := s.decodedTwice(site, term); {
 	case data != nil:
 		s.report(site, value, diag.Errorf(diag.ExpressionType, "%s decodes a Secret's data, which CEL has decoded already", source).

@@ -42,7 +42,7 @@ func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
 	if fault, ok := errors.AsType[*expr.TypeError](err); ok && fault.UndefinedField != "" {
 		// The field is read in a way that references do not follow. If it is a Kubernetes kind's, the cluster may have it.
 		if result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true)); err == nil && !s.isUntypedField(e, fault.UndefinedField) {
-			s.report(site, value, diag.Warningf(diag.UnknownField, "${%s} reads the unknown field %q", expr.Abbreviate(e.String()), fault.UndefinedField).Fix(newerCluster))
+			s.report(site, value, diag.Warningf(diag.UnknownField, "%s reads the unknown field %q", expr.Computed(e).Quote(), fault.UndefinedField).Fix(newerCluster))
 		}
 	}
 	if err != nil {
@@ -70,6 +70,11 @@ const newerCluster = "Check the spelling. If your cluster is newer and has the f
 var undeclared = regexp.MustCompile(`^undeclared reference to '(.*)'$`)
 
 func (s *Scope) typeProblem(e *expr.Expression, err error) diag.Diagnostic {
+	if value := expr.Computed(e); value.IsTranslated() {
+		// HCL is lowered to fit its types, but those within an input are only known once it is inlined.
+		return diag.Errorf(diag.ExpressionType, "%s: %s", value.Quote(), expr.InHCLWords(err.Error())).
+			Fix("Check the types of the inputs that it reads, or convert with tostring(), tonumber() or tobool().")
+	}
 	source := expr.Abbreviate(e.String())
 	if match := undeclared.FindStringSubmatch(err.Error()); match != nil {
 		return diag.Errorf(diag.ExpressionType, "${%s} calls the unknown function %q", source, match[1]).Suggest(match[1], s.Checker.Functions())
@@ -98,8 +103,8 @@ func (s *Scope) templateType(site Site, template *expr.Value) *cel.Type {
 		if isOptional(partType) {
 			remedy = term.Method("orValue", expr.Const(""))
 		}
-		s.report(site, template, diag.Errorf(diag.ExpressionType, "%s gives %s, and text joins only strings", part.Interpolation(), expr.DescribeType(partType)).
-			Fix("Write ${%s}.", remedy))
+		s.report(site, template, diag.Errorf(diag.ExpressionType, "%s gives %s, and text joins only strings", part.Quote(), expr.DescribeType(partType)).
+			Fix("%s", part.Advice("Write ${"+remedy.String()+"}.", "Convert it with tostring().")))
 	}
 	return cel.StringType
 }
@@ -177,7 +182,8 @@ func (s *Scope) Condition(site Site, condition *expr.Value) {
 	}
 	if result.Kind() != cel.BoolKind && !s.undecided(site, condition, result) {
 		s.report(site, condition, diag.Errorf(diag.ExpressionType, "a condition is one expression of type bool, and %s gives %s",
-			expr.Abbreviate(condition.Interpolation()), expr.DescribeType(result)).Fix("Compare it, as in ${... == true}, with nothing around the ${...}."))
+			condition.Quote(), expr.DescribeType(result)).
+			Fix("%s", condition.Advice("Compare it, as in ${... == true}, with nothing around the ${...}.", "Compare it, as in VALUE == true.")))
 	}
 }
 
@@ -189,7 +195,8 @@ func (s *Scope) List(site Site, list *expr.Value) *cel.Type {
 	}
 	if result != nil && !s.undecided(site, list, result) {
 		s.report(site, list, diag.Errorf(diag.ExpressionType, "for_each takes one expression of a list type, and %s gives %s",
-			expr.Abbreviate(list.Interpolation()), expr.DescribeType(result)).Fix("For the keys of a map, write ${MAP.map(key, key).sort()}."))
+			list.Quote(), expr.DescribeType(result)).
+			Fix("For the keys of a map, write %s.", list.Advice("${MAP.map(key, key).sort()}", "keys(MAP)")))
 	}
 	return cel.DynType
 }

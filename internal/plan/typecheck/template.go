@@ -61,7 +61,11 @@ func (s *Scope) fit(site Site, value *expr.Value, want *cel.Type) {
 	if err == nil {
 		return
 	}
-	problem := diag.Errorf(diag.ExpressionType, "%s does not fit: %s", expr.Abbreviate(value.Interpolation()), err)
+	if value.IsTranslated() {
+		s.report(site, value, misfitInHCL(value, got, want, err))
+		return
+	}
+	problem := diag.Errorf(diag.ExpressionType, "%s does not fit: %s", value.Quote(), err)
 	switch want.Kind() {
 	case cel.BytesKind:
 		problem = problem.Fix("In a Secret, write the value under stringData. Elsewhere, write ${dyn(base64.encode(bytes(...)))}.")

@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-func (l *Lowerer) length(args []value) value {
+func (l library) length(args []value) value {
 	switch v := l.required(args[0]).forReading(); {
 	case v.written:
 		return integer(int64(len(v.values())))
@@ -29,7 +29,7 @@ func (l *Lowerer) length(args []value) value {
 	}
 }
 
-func (l *Lowerer) contains(args []value) value {
+func (l library) contains(args []value) value {
 	list, sought := l.toList(args[0]), args[1]
 	if !l.areComparable(list.element(), sought.typ) {
 		return invalid
@@ -40,7 +40,7 @@ func (l *Lowerer) contains(args []value) value {
 	return condition(cel("A in B", sought.stored(), list.term))
 }
 
-func (l *Lowerer) concat(args []value) value {
+func (l library) concat(args []value) value {
 	lists := each(args, l.toList)
 	if !slices.ContainsFunc(lists, func(list value) bool { return !list.written }) {
 		return tuple(slices.Concat(each(lists, value.values)...))
@@ -79,7 +79,7 @@ func chain(terms []*expr.Term, link func(a, b *expr.Term) *expr.Term) *expr.Term
 	return result
 }
 
-func (l *Lowerer) flatten(args []value) value {
+func (l library) flatten(args []value) value {
 	list := l.toList(args[0])
 	if list.written && !slices.ContainsFunc(list.items, func(item value) bool { return item.kind == dynKind || item.kind == listKind && item.mayBeNull() }) {
 		pieces := each(list.items, func(item value) value {
@@ -106,20 +106,17 @@ func (l *Lowerer) flatten(args []value) value {
 	}
 }
 
-func (l *Lowerer) distinct(args []value) value {
-	list := l.toList(args[0])
-	if list.written {
-		list = tuple(l.unified(list.items...))
-	}
+func (l library) distinct(args []value) value {
+	list := l.toUniformList(args[0])
 	return generic(listOf(list.element()), cel("A.distinct()", list.term))
 }
 
-func (l *Lowerer) sort(args []value) value {
+func (l library) sort(args []value) value {
 	texts := l.mapped(args[0], l.toString)
 	return computed(listOf(texts.element()), cel("A.sort()", texts.term))
 }
 
-func (l *Lowerer) compact(args []value) value {
+func (l library) compact(args []value) value {
 	texts := l.mapped(args[0], func(item value) value { return unlessNull(l.orNull(item), l.toString) })
 	if texts.element().nullable {
 		return computed(listOf(stringType), cel(`A.filter(x, x != null && x != "")`, texts.term))
@@ -127,7 +124,10 @@ func (l *Lowerer) compact(args []value) value {
 	return computed(listOf(stringType), cel(`A.filter(x, x != "")`, texts.term))
 }
 
-func (l *Lowerer) keys(args []value) value {
+func (l library) keys(args []value) value {
+	if keys := args[0].itemKeys; keys != nil {
+		return *keys
+	}
 	m := l.toMap(args[0]).forReading()
 	if m.written {
 		return tuple(each(m.keys(), text))
@@ -135,7 +135,10 @@ func (l *Lowerer) keys(args []value) value {
 	return computed(listOf(stringType), cel(sortedKeys, m.term))
 }
 
-func (l *Lowerer) values(args []value) value {
+func (l library) values(args []value) value {
+	if args[0].itemKeys != nil {
+		return l.toList(args[0])
+	}
 	m := l.toMap(args[0]).forReading()
 	if m.written {
 		return tuple(m.values())
@@ -147,7 +150,7 @@ func (l *Lowerer) values(args []value) value {
 	})
 }
 
-func (l *Lowerer) lookup(args []value) value {
+func (l library) lookup(args []value) value {
 	m, key := l.required(args[0]), l.toString(args[1])
 	if len(args) == 2 {
 		return l.index(m, key)
@@ -170,7 +173,7 @@ func (l *Lowerer) lookup(args []value) value {
 	return pick(cel("A in B", key.term, m.term), found, fallback)
 }
 
-func (l *Lowerer) fieldOr(v value, name string, fallback value) value {
+func (l library) fieldOr(v value, name string, fallback value) value {
 	if _, ok := v.fields[name]; v.kind == recordKind && !ok {
 		return fallback
 	}
@@ -182,7 +185,7 @@ func (l *Lowerer) fieldOr(v value, name string, fallback value) value {
 }
 
 // mergeable returns an argument of merge, to which null is an empty map.
-func (l *Lowerer) mergeable(v value) value {
+func (l library) mergeable(v value) value {
 	if v.isNull() {
 		return object(nil)
 	}
@@ -192,7 +195,7 @@ func (l *Lowerer) mergeable(v value) value {
 	return pick(v.present, l.toMap(v.notNull()), object(nil))
 }
 
-func (l *Lowerer) merge(args []value) value {
+func (l library) merge(args []value) value {
 	var pieces []value
 	for _, m := range each(args, l.mergeable) {
 		last := len(pieces) - 1
@@ -220,7 +223,7 @@ func (l *Lowerer) merge(args []value) value {
 	return generic(mapOf(elem), chain(compatible(pieces...), func(a, b *expr.Term) *expr.Term { return a.Method("merge", b) }))
 }
 
-func (l *Lowerer) coalesce(args []value) value {
+func (l library) coalesce(args []value) value {
 	var result value
 	anyUsable, awaited := never, always
 	for i, arg := range slices.Backward(l.unified(args...)) {

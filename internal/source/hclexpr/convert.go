@@ -110,6 +110,10 @@ func toFloat(n value) value {
 func (l *Lowerer) toList(v value) value {
 	switch v = l.required(v); v.kind {
 	case listKind:
+		if v.set && v.written {
+			return tuple(v.items)
+		}
+		v.set, v.itemKeys = false, nil
 		return v
 	case dynKind:
 		l.needs.untyped = true
@@ -124,6 +128,9 @@ func (l *Lowerer) toList(v value) value {
 // toMap returns a map or a record. An object with a schema becomes the map of
 // its fields that are set.
 func (l *Lowerer) toMap(v value) value {
+	if v.itemKeys != nil {
+		return byKey(v)
+	}
 	switch v = l.required(v); v.kind {
 	case mapKind, recordKind:
 		return v
@@ -189,6 +196,13 @@ func (l *Lowerer) convertTo(v value, to cty.Type) value {
 		return l.convertConstant(v, to)
 	case to == cty.String:
 		return unlessNull(v, l.toString)
+	case to.IsSetType() && v.kind == listKind:
+		return unlessNull(v, func(list value) value {
+			if !list.set || needsText(list.typ, to) {
+				list = l.convertTo(l.toList(list), cty.List(to.ElementType()))
+			}
+			return l.toSet(list)
+		})
 	case to.IsPrimitiveType(), to == cty.DynamicPseudoType, !v.written && !needsText(v.typ, to):
 		return v
 	case v.written && v.kind == listKind:

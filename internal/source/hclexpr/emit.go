@@ -46,7 +46,7 @@ func (l *Lowerer) Value(e hclsyntax.Expression, site Site) *expr.Value {
 			want = want.element()
 		}
 	}
-	return l.emit(l.lower(e), target{Site: site, want: want, at: e.Range()})
+	return emitter{l}.emit(l.lower(e), target{Site: site, want: want, at: e.Range()})
 }
 
 // Conditions lowers a list of conditions, as include_when is.
@@ -66,7 +66,7 @@ func (l *Lowerer) Conditions(e hclsyntax.Expression) *expr.Value {
 		if item.term != invalid.term && !l.celType(item.term).IsExactType(celgo.BoolType) {
 			item.term = cel("bool(A)", item.term)
 		}
-		return l.emit(item, target{at: l.at})
+		return emitter{l}.emit(item, target{at: l.at})
 	})...).At(l.source.Place(l.at))
 }
 
@@ -87,6 +87,9 @@ func (l *Lowerer) celType(t *expr.Term) *celgo.Type {
 	}
 	return celgo.DynType
 }
+
+// emitter turns lowered expressions into the values of fields.
+type emitter struct{ *Lowerer }
 
 // target is the field that a value is emitted for.
 type target struct {
@@ -115,7 +118,7 @@ func (t typ) part(key string) typ {
 	return t.element()
 }
 
-func (l *Lowerer) emit(v value, to target) *expr.Value {
+func (l emitter) emit(v value, to target) *expr.Value {
 	if v.at.Start.Line > 0 {
 		to.at = v.at
 	}
@@ -126,7 +129,7 @@ func (l *Lowerer) emit(v value, to target) *expr.Value {
 	return l.emitBare(v, to).At(l.source.Place(to.at))
 }
 
-func (l *Lowerer) emitBare(v value, to target) *expr.Value {
+func (l emitter) emitBare(v value, to target) *expr.Value {
 	switch {
 	case v.term == invalid.term:
 		return expr.UnknownValue()
@@ -156,7 +159,7 @@ func (l *Lowerer) emitBare(v value, to target) *expr.Value {
 }
 
 // fitted returns the term of v in a form that KRO accepts for the field.
-func (l *Lowerer) fitted(v value, to target) *expr.Term {
+func (l emitter) fitted(v value, to target) *expr.Term {
 	if to.want.kind == stringKind && v.isNotText() {
 		l.report(diag.Errorf(diag.ExpressionType, "this is %s, and %s takes a string", v.typ, to.path).Fix("Convert it with tostring()."))
 		return invalid.term

@@ -29,7 +29,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/source/hclfunc"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/tffunc"
 )
 
 const required = " | required=true"
@@ -170,8 +170,9 @@ func without(tree any, test func(any) bool) any {
 func byTerraform(t failer, source string, data map[string]any) outcome {
 	t.Helper()
 	schema := ctyOf(data, theWorld().schema)
-	callable := maps.Clone(hclfunc.Functions)
+	callable := maps.Clone(tffunc.Functions)
 	callable["try"], callable["can"] = catching(false), catching(true)
+	callable["core::upper"] = callable["upper"]
 	result, problems := parse(t, source).Value(&hcl.EvalContext{
 		Variables: map[string]cty.Value{"schema": schema, "s": schema.GetAttr("spec")}, Functions: callable,
 	})
@@ -284,6 +285,9 @@ func runInKRO(t failer, source string, data map[string]any) (any, error) {
 // onBothTargets returns the outcome of v, which must be the same on each.
 func onBothTargets(t failer, source string, v *expr.Value, data map[string]any) outcome {
 	t.Helper()
+	if len(v.TerraformFunctions()) > 0 {
+		return byEvaluator(v, data) // the kro target refuses it
+	}
 	direct, kro := byEvaluator(v, data), byKRO(t, v, data)
 	if !direct.agrees(kro) {
 		t.Fatalf("%s\n  as %s\n  direct: %s\n  kro:    %s", source, shown(v), direct, kro)

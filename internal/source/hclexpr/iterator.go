@@ -44,15 +44,21 @@ func (l *Lowerer) dimension(e hclsyntax.Expression) (*expr.Value, iterator) {
 	defer l.moveTo(e.Range())()
 	list := l.lower(e)
 	if list.hasKeys() {
-		list = l.report(diag.Errorf(diag.ExpressionType, "for_each takes a list, not %s", list.typ).Fix("Go through keys(MAP), and read MAP[NAME]."))
+		list = l.report(diag.Errorf(diag.ExpressionType, "a named iterator takes a list, not %s", list.typ).
+			Fix("To go through a map, write for_each = MAP, and read each.key and each.value in the template."))
 	}
+	return iterationOf(l, list)
+}
+
+// iterationOf returns a list as for_each takes it, and the variable for its items.
+func iterationOf(l *Lowerer, list value) (*expr.Value, iterator) {
 	if list.term == invalid.term {
 		return expr.UnknownValue(), iterator{celType: celgo.DynType}
 	}
 	// A list that is not set has no items.
 	list = pick(list.isSet(), l.toList(list.notNull()), tuple(nil))
 	if list.written {
-		return l.emit(list, target{Site: Site{Nulls: Store, LiteralNull: true}, at: l.at}), iterator{list.element(), celgo.DynType}
+		return emitter{l}.emit(list, target{Site: Site{Nulls: Store, LiteralNull: true}, at: l.at}), iterator{list.element(), celgo.DynType}
 	}
 	term, celType := list.term, l.celType(list.term)
 	if celType.Kind() != celgo.ListKind {
@@ -71,4 +77,4 @@ func (l *Lowerer) DeclareEach(id string) {
 }
 
 // ForgetIterators ends the scope of the variables of an entry.
-func (l *Lowerer) ForgetIterators() { l.iterators = nil }
+func (l *Lowerer) ForgetIterators() { l.iterators, l.variables = nil, nil }

@@ -33,21 +33,22 @@ func (l *Lowerer) local(name string) value {
 	if l.scope.Locals[name] == nil {
 		return l.report(diag.Errorf(diag.UnknownReference, "there is no local called %q", name).Suggest(name, slices.Collect(maps.Keys(l.scope.Locals))))
 	}
-	lowered := l.lowerLocal(name, nil)
+	lower := func() value { return l.lower(l.scope.Locals[name]) }
+	lowered := l.lowerOnce(name, nil, lower)
 	if !lowered.done {
 		return l.report(diag.Errorf(diag.DependencyCycle, "local.%s is computed from itself", name))
 	}
 	if len(lowered.problems) == 0 && len(l.facts) > 0 && holdsNull(lowered.value.stored()) {
 		// Where it is read, some of its nulls may be ruled out.
-		lowered = l.lowerLocal(name, l.factsForLocal())
+		lowered = l.lowerOnce(name, l.factsForLocal(), lower)
 	}
 	l.Problems.Add(lowered.problems...)
 	l.needs.addAll(lowered.needs, func(condition *expr.Term) *expr.Term { return condition })
 	return lowered.value
 }
 
-// lowerLocal lowers a local once for each set of facts, and keeps its problems with it.
-func (l *Lowerer) lowerLocal(name string, facts []fact) *local {
+// lowerOnce lowers what is read in many places once for each set of facts, and keeps its problems with it.
+func (l *Lowerer) lowerOnce(name string, facts []fact, lower func() value) *local {
 	key := localKey{name, expr.ListOf(each(facts, func(f fact) *expr.Term { return f.test })...).String()}
 	if lowered := l.locals[key]; lowered != nil {
 		return lowered
@@ -56,7 +57,7 @@ func (l *Lowerer) lowerLocal(name string, facts []fact) *local {
 	l.locals[key] = lowered
 	outer, iterators, reported := l.frame, l.iterators, len(l.Problems)
 	l.frame, l.iterators = frame{facts: facts}, nil
-	lowered.value = l.lower(l.scope.Locals[name])
+	lowered.value = lower()
 	lowered.done, lowered.needs, lowered.problems = true, l.needs, l.Problems[reported:].Distinct()
 	l.frame, l.iterators, l.Problems = outer, iterators, l.Problems[:reported]
 	return lowered

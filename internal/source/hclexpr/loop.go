@@ -38,6 +38,9 @@ func (l *Lowerer) loop(e *hclsyntax.ForExpr) value {
 // sortedKeys gives the keys of a map in Terraform's order. CEL's is random.
 const sortedKeys = "A.map(k, k).sort()"
 
+// groupedPairs makes a map of a list of pairs: from each first item to the list of the second ones.
+const groupedPairs = "A.map(p, string(p[0])).distinct().transformMapEntry(_, k, {k: A.filter(p, p[0] == k).map(p, p[1])})"
+
 func (l *Lowerer) round(e *hclsyntax.ForExpr, key, item value) round {
 	outer := l.variables
 	defer func() { l.variables = outer }()
@@ -60,8 +63,8 @@ func (l *Lowerer) round(e *hclsyntax.ForExpr, key, item value) round {
 // It gives up if which items or keys result is only known at run time.
 func (l *Lowerer) unroll(e *hclsyntax.ForExpr, collection value) (value, bool) {
 	keys, items := each(collection.keys(), text), collection.values()
-	for i := range collection.items {
-		keys = append(keys, integer(int64(i)))
+	for i, item := range collection.items {
+		keys = append(keys, collection.keyOf(integer(int64(i)), item))
 	}
 	var rounds []round
 	before := l.needs
@@ -79,6 +82,18 @@ func (l *Lowerer) unroll(e *hclsyntax.ForExpr, collection value) (value, bool) {
 		return tuple(each(rounds, func(r round) value { return r.result })), true
 	}
 	return l.gather(rounds, e.Group), true
+}
+
+// keyOf returns what the first variable of a loop is for an item of a list or a set.
+func (v value) keyOf(position, item value) value {
+	switch {
+	case v.set:
+		return item
+	case v.itemKeys != nil:
+		return computed(stringType, cel("A[B]", v.itemKeys.term, position.term))
+	default:
+		return position
+	}
 }
 
 // values returns the items of a written list, or the entries of an object in order.
@@ -137,11 +152,12 @@ func (l *Lowerer) loopOverItems(e *hclsyntax.ForExpr, list value) value {
 	item, release := l.variable(e.ValVar)
 	defer release()
 	c, position := comprehension{list: list.term, item: item}, invalid
-	if e.KeyVar != "" {
+	if e.KeyVar != "" && !list.set {
 		c.position, _ = l.variable(e.KeyVar)
 		position = computed(naturalType, c.position)
 	}
-	return l.comprehend(e, c, position, root(list.element(), item.Name))
+	element := root(list.element(), item.Name)
+	return l.comprehend(e, c, list.keyOf(position, element), element)
 }
 
 func (l *Lowerer) loopOverKeys(e *hclsyntax.ForExpr, collection value, keyType typ, keys string) value {
@@ -165,9 +181,7 @@ func (l *Lowerer) comprehend(e *hclsyntax.ForExpr, c comprehension, key, item va
 	case e.KeyExpr == nil:
 		return computed(listOf(elem), c.collect(r.test, result))
 	case e.Group:
-		return computed(mapOf(listOf(elem)), cel(
-			"A.map(p, string(p[0])).distinct().transformMapEntry(_, k, {k: A.filter(p, p[0] == k).map(p, p[1])})",
-			c.collect(r.test, expr.ListOf(expr.Dyn(r.key.term), result))))
+		return computed(mapOf(listOf(elem)), cel(groupedPairs, c.collect(r.test, expr.ListOf(expr.Dyn(r.key.term), result))))
 	}
 	l.needs.add(cel("size(A.distinct()) == size(A)", c.collect(r.test, r.key.term)))
 	if c.position == nil {
@@ -250,5 +264,5 @@ func (l *Lowerer) constructObject(e *hclsyntax.ObjectConsExpr) value {
 	if len(pieces) == 0 {
 		return object(entries)
 	}
-	return l.merge(append(pieces, object(entries)))
+	return library{l}.merge(append(pieces, object(entries)))
 }

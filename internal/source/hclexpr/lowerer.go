@@ -37,6 +37,8 @@ type Scope struct {
 	// Open means that any other name may be an id too.
 	Open   bool
 	Locals map[string]hclsyntax.Expression
+	// ForEach holds, by id, each for_each that goes through a map or a set.
+	ForEach map[string]hclsyntax.Expression
 }
 
 // Lowerer lowers the expressions of one file. It is not safe for concurrent use.
@@ -165,7 +167,7 @@ func (l *Lowerer) dispatch(e hclsyntax.Expression) value {
 	case *hclsyntax.ForExpr:
 		return l.loop(e)
 	case *hclsyntax.FunctionCallExpr:
-		return l.call(e)
+		return library{l}.call(e)
 	default:
 		return l.report(diag.Errorf(diag.HCLSyntax, "this is not an expression"))
 	}

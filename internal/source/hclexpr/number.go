@@ -138,7 +138,7 @@ func negated(n value) value {
 
 // rounding returns the lowering of floor or ceil, given its pattern for a double.
 func rounding(pattern string) lowering {
-	return func(l *Lowerer, args []value) value {
+	return func(l library, args []value) value {
 		n := l.toNumber(args[0])
 		if n.kind == intKind {
 			return n
@@ -147,13 +147,17 @@ func rounding(pattern string) lowering {
 	}
 }
 
-func (l *Lowerer) abs(args []value) value {
+func (l library) abs(args []value) value {
 	n := l.toNumber(args[0])
 	return computed(typ{kind: n.kind, natural: true, rounded: n.rounded}, cel("[A, -A].max()", n.term))
 }
 
+func (l library) signum(args []value) value {
+	return computed(intType, cel("A > 0 ? 1 : A < 0 ? -1 : 0", l.toInt(args[0]).term))
+}
+
 // extreme lowers min or max of the items of a list.
-func (l *Lowerer) extreme(function string, list value) value {
+func (l library) extreme(function string, list value) value {
 	numbers := l.mapped(list, l.toNumber)
 	if numbers.element().kind == dynKind {
 		numbers = l.mapped(numbers, toFloat)
@@ -165,9 +169,11 @@ func (l *Lowerer) extreme(function string, list value) value {
 }
 
 // sequence lowers range, which counts down if its end lies below its start.
-func (l *Lowerer) sequence(args []value) value {
-	l.needs.cannotTell("range()")
+func (l library) sequence(args []value) value {
 	bounds := each(args, func(arg value) *expr.Term { return l.toInt(arg).term })
+	if len(args) == 3 {
+		l.needs.add(cel("C > 0 && B >= A || C < 0 && B <= A", bounds...))
+	}
 	switch {
 	case len(args) == 1 && args[0].natural:
 		return computed(listOf(naturalType), cel("lists.range(A)", bounds...))

@@ -37,7 +37,7 @@ func holdsNull(t *expr.Term) bool {
 
 // rebuilt returns a copy of v built from its parts, so that each null within it goes
 // straight into the result.
-func (l *Lowerer) rebuilt(v value) value {
+func (l emitter) rebuilt(v value) value {
 	if !v.has(func(t typ) bool { return t.nullable }) {
 		return v
 	}

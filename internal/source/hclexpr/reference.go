@@ -34,7 +34,7 @@ func (l *Lowerer) reference(traversal hcl.Traversal) value {
 		return l.report(diag.Errorf(diag.UnknownReference, "a local is read as local.NAME"))
 	}
 	if declaredType := l.scope.Types[name]; declaredType != nil || l.scope.Open {
-		return l.traverse(root(l.typeOf(declaredType, name), name), steps)
+		return l.traverse(withKeys(l, name, root(l.typeOf(declaredType, name), name)), steps)
 	}
 	return l.unknownName(name)
 }
@@ -45,7 +45,7 @@ func (l *Lowerer) unknownName(name string) value {
 	case slices.Contains(terraformRoots, name):
 		return l.report(problem.Fix("A composition cannot see the module around it. Declare the value in inputs, and read it as inputs.NAME."))
 	case name == expr.EachRoot:
-		return l.report(problem.Fix("Name the item, as in for_each = { port = LIST }, and read it by that name. Only ready_when reads each."))
+		return l.report(problem.Fix("each.key and each.value are for the template of a resource with for_each. In ready_when and failed_when, each is the object."))
 	case l.scope.Locals[name] != nil:
 		return l.report(problem.Fix("Did you mean local.%s?", name))
 	}
@@ -130,6 +130,9 @@ func (s step) isIn(t *expr.Term) *expr.Term {
 // field reads a constant key, which was written after a dot if dotted is set.
 func (l *Lowerer) field(v value, name string, dotted bool) value {
 	v = l.required(v).forReading()
+	if v.itemKeys != nil {
+		return objectWithKey(l, v, text(name))
+	}
 	s := step{key: expr.Const(name)}
 	if dotted && isIdentifier(name) {
 		s.name = name
@@ -216,6 +219,10 @@ func (l *Lowerer) index(v, key value) value {
 	}
 	v, key = l.required(v), l.required(key)
 	switch {
+	case v.set:
+		return l.report(diag.Errorf(diag.ExpressionFailed, "the items of a set have no index").Fix("Convert it with tolist() first."))
+	case v.itemKeys != nil && !key.isNumber():
+		return objectWithKey(l, v, l.toString(key))
 	case v.kind == listKind, v.kind == dynKind && key.isNumber():
 		return l.listItem(v, l.toInt(key))
 	case v.kind == dynKind && key.kind == dynKind:

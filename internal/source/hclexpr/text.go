@@ -9,7 +9,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/source/hclfunc"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/tffunc"
 )
 
 // template joins values as text.
@@ -54,7 +54,7 @@ func (l *Lowerer) template(values []value) value {
 
 // ofTexts returns the lowering of a function of strings that CEL has too.
 func ofTexts(result typ, pattern string) lowering {
-	return func(l *Lowerer, args []value) value {
+	return func(l library, args []value) value {
 		return computed(result, cel(pattern, each(args, func(arg value) *expr.Term { return l.toString(arg).term })...))
 	}
 }
@@ -65,7 +65,7 @@ func restricted(s value, pattern, message string) *expr.Term {
 }
 
 func changingCase(function string) lowering {
-	return func(l *Lowerer, args []value) value {
+	return func(l library, args []value) value {
 		s := l.toString(args[0])
 		if !s.ascii {
 			s.term = restricted(s, "[^[:ascii:]]", function+"() takes only ASCII")
@@ -87,7 +87,7 @@ func characters(s value, function string) *expr.Term {
 	return restricted(s, mayJoin, function+"() cannot count characters that may combine")
 }
 
-func (l *Lowerer) substr(args []value) value {
+func (l library) substr(args []value) value {
 	s, offset, length := l.toString(args[0]), l.toInt(args[1]), l.toInt(args[2])
 	start := "[B, size(A)].min()"
 	if offset.term.Const == int64(0) {
@@ -105,18 +105,18 @@ func (l *Lowerer) substr(args []value) value {
 	return computed(typ{kind: stringKind, ascii: s.ascii}, cel("A.substring("+start+", "+end+")", characters(s, "substr"), offset.term, length.term))
 }
 
-func (l *Lowerer) replace(args []value) value {
+func (l library) replace(args []value) value {
 	const reason = "replace() cannot take a /regular expression/, as KRO's CEL has no such replacement"
 	s, search, replacement := l.toString(args[0]), l.toString(args[1]), l.toString(args[2])
 	if literal, ok := search.text(); !ok {
 		search.term = restricted(search, "(?s)^/.*/$", reason)
-	} else if hclfunc.IsPattern(literal) {
-		return l.refuse(reason, "Replace plain text, or use split(), trimprefix() and trimsuffix().")
+	} else if tffunc.IsPattern(literal) {
+		return l.byTerraform(stringType, "replace", s, search, replacement)
 	}
 	return computed(typ{kind: stringKind, ascii: s.ascii && replacement.ascii}, cel("A.replace(B, C)", s.term, search.term, replacement.term))
 }
 
-func (l *Lowerer) join(args []value) value {
+func (l library) join(args []value) value {
 	lists := each(args[1:], func(list value) value { return l.mapped(list, l.toString) })
 	return l.joined(l.toString(args[0]), l.concat(lists))
 }
@@ -133,23 +133,24 @@ func (l *Lowerer) joined(separator, list value) value {
 	return l.template(parts[min(1, len(parts)):])
 }
 
-func (l *Lowerer) base64decode(args []value) value {
+func (l library) base64decode(args []value) value {
 	encoded := l.toString(args[0]).term
 	if encoded.IsCall("base64.encode") {
 		// KRO decodes a Secret's data by itself.
 		return computed(stringType, cel("string(A)", encoded.Args[0]))
 	}
-	l.needs.cannotTell("base64decode()")
+	l.needs.add(expr.Succeeds(expr.Terraform("base64decode", encoded)))
 	return computed(stringType, cel("string(base64.decode(A))", encoded))
 }
 
-func (l *Lowerer) jsondecode(args []value) value {
-	l.needs.cannotTell("jsondecode()")
-	document := restricted(l.toString(args[0]), `(^|[\[:,])\s*-?[0-9.]{16}`, "jsondecode() takes numbers of at most 15 digits")
+func (l library) jsondecode(args []value) value {
+	s := l.toString(args[0])
+	l.needs.add(expr.Succeeds(expr.Terraform("jsondecode", s.term)))
+	document := restricted(s, `(^|[\[:,])\s*-?[0-9.]{16}`, "jsondecode() takes numbers of at most 15 digits")
 	return computed(dynType, cel("json.unmarshal(A)", document))
 }
 
-func (l *Lowerer) jsonencode(args []value) value {
+func (l library) jsonencode(args []value) value {
 	if args[0].has(func(t typ) bool { return t.rounded }) {
 		return l.refuseRounded()
 	}
@@ -163,10 +164,10 @@ func (l *Lowerer) jsonencode(args []value) value {
 // verb matches a verb of format: its flags and width, its argument's number, and its letter.
 var verb = regexp.MustCompile(`%([-+# .\d]*)(?:\[(\d+)\])?(.?)`)
 
-func (l *Lowerer) format(args []value) value {
+func (l library) format(args []value) value {
 	layout, ok := l.toString(args[0]).text()
 	if !ok {
-		return l.refuse("the first argument of format() must be a constant", "Use a template, or a conditional between two calls.")
+		return l.byTerraform(stringType, "format", args...)
 	}
 	var parts []value
 	end, next, highest := 0, 1, 0
@@ -194,10 +195,10 @@ func (l *Lowerer) format(args []value) value {
 
 var zeroPadded = regexp.MustCompile(`^0[1-9]\d?$`)
 
-func (l *Lowerer) formatted(flags, letter string, arg value) value {
+func (l library) formatted(flags, letter string, arg value) value {
 	switch whole := flags + letter; {
 	case arg.constant != nil:
-		result, err := hclfunc.Functions["format"].Call(each([]value{text("%" + whole), arg}, value.cty))
+		result, err := tffunc.Call("format", text("%"+whole).cty(), arg.cty())
 		if err != nil {
 			return l.fail("%s", err)
 		}
@@ -216,8 +217,45 @@ func (l *Lowerer) formatted(flags, letter string, arg value) value {
 		width, _ := strconv.Atoi(flags)
 		return computed(asciiType, cel(`(A < 0 ? "-" : "") + B.substring([size(string(A)), size(B)].min()) + string(A).replace("-", "")`,
 			l.toInt(arg).term, expr.Const(strings.Repeat("0", width))))
+	case arg.has(func(t typ) bool { return t.rounded }) && letter != "f" && letter != "e":
+		return l.refuseRounded()
 	default:
-		return l.refuse("format() cannot write "+arg.String()+" that is only known at run time with %"+whole,
-			"Use %s, %q, %t, %d or a padded %03d, or jsonencode() for a collection.")
+		return l.byTerraform(stringType, "format", text("%"+whole), arg)
+	}
+}
+
+// formatlist is a loop over format, if it is known that just one argument is a list.
+func (l library) formatlist(args []value) value {
+	mayBeList := func(arg value) bool { return arg.kind == listKind || arg.kind == dynKind }
+	i := slices.IndexFunc(args, mayBeList)
+	if i < 1 || args[i].kind == dynKind || slices.ContainsFunc(args[i+1:], mayBeList) {
+		return l.byTerraform(listOf(stringType), "formatlist", args...)
+	}
+	return l.mapped(args[i], func(item value) value { return l.format(slices.Concat(args[:i], []value{item}, args[i+1:])) })
+}
+
+func (l library) indent(args []value) value {
+	const widest = 1000
+	count, s := l.toInt(args[0]), l.toString(args[1])
+	if n, fixed := count.integer(); fixed && 0 <= n && n <= widest {
+		return computed(stringType, cel(`A.replace("\n", B)`, s.term, expr.Const("\n"+strings.Repeat(" ", int(n)))))
+	}
+	spaces := l.requiring(cel("A >= 0", count.term), intType, count.term, "the number of spaces of indent() is negative")
+	return computed(stringType, cel(`A.replace("\n", "\n" + lists.range(B).map(i, " ").join())`, s.term, spaces))
+}
+
+const (
+	trimPattern      = `cel.bind(kept, A.split("").transformList(i, c, !B.contains(c), i), size(kept) == 0 ? "" : A.substring(kept[0], kept[size(kept) - 1] + 1))`
+	urlencodePattern = `A.split("").map(c, c.matches("[-\\w.~]") ? c : c == " " ? "+" : "%X".format([bytes(c)]).findAll("..").map(h, "%" + h).join()).join()`
+)
+
+// ofASCII returns the lowering of a function of one string that CEL can express only for ASCII.
+func ofASCII(function, pattern string) lowering {
+	return func(l library, args []value) value {
+		s := l.toString(args[0])
+		if !s.ascii {
+			return l.byTerraform(stringType, function, s)
+		}
+		return computed(asciiType, cel(pattern, s.term))
 	}
 }

@@ -45,6 +45,8 @@ type typ struct {
 	mixed bool
 	// nullable marks an item or field of a computed collection that may be null.
 	nullable bool
+	// set marks a list that stands for a set.
+	set bool
 	// ascii and natural (not negative) spare a check at run time.
 	ascii, natural bool
 	// rounded marks a number that Terraform may know to more digits than a double holds.
@@ -174,6 +176,7 @@ func join(a, b typ) typ {
 		t = typ{kind: a.kind, ascii: a.ascii && b.ascii, natural: a.natural && b.natural}
 	case a.kind == listKind && b.kind == listKind:
 		t = listOf(join(*a.elem, *b.elem))
+		t.set = a.set && b.set
 	case a.kind == recordKind && b.kind == recordKind && maps.EqualFunc(a.fields, b.fields, func(typ, typ) bool { return true }):
 		t = typ{kind: recordKind, fields: map[string]typ{}}
 		for name, field := range a.fields {
@@ -197,6 +200,9 @@ func (t typ) terraform() cty.Type {
 	case stringKind, bytesKind, timeKind:
 		return cty.String
 	case listKind:
+		if t.set {
+			return cty.Set(t.elem.terraform())
+		}
 		return cty.List(t.elem.terraform())
 	case mapKind:
 		return cty.Map(t.elem.terraform())
@@ -223,6 +229,9 @@ func (t typ) String() string {
 	case intKind, floatKind:
 		return "a number"
 	case listKind:
+		if t.set {
+			return "a set"
+		}
 		return "a list"
 	case mapKind:
 		return "a map"

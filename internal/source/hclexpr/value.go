@@ -43,6 +43,8 @@ type value struct {
 	parts []value
 	// decoded is, for a map of base64 texts, that map as CEL holds it.
 	decoded *value
+	// itemKeys is, for the objects of an entry with for_each over a map or a set, the list of their keys.
+	itemKeys *value
 	// exact is a computed number as a quotient of integers.
 	exact *fraction
 
@@ -56,6 +58,11 @@ func computed(t typ, term *expr.Term) value { return value{typ: t, term: term} }
 // invalid stands for an expression that has an error. It fits everywhere, so
 // that one mistake is reported once. Its term is told from nullTerm by its address.
 var invalid = computed(dynType, expr.Dyn(expr.Const(nil)))
+
+var (
+	nullValue = cty.NullVal(cty.DynamicPseudoType)
+	anySet    = cty.Set(cty.DynamicPseudoType)
+)
 
 func text(s string) value { return constant(cty.StringVal(s)) }
 
@@ -82,6 +89,7 @@ func constant(c cty.Value) value {
 		v = object(entries)
 	default:
 		v = tuple(each(c.AsValueSlice(), constant))
+		v.set = t.IsSetType()
 	}
 	v.constant = &c
 	return v

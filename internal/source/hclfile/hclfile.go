@@ -38,6 +38,12 @@ func Read(text string, origin diag.Place, scope hclexpr.Scope) (*expr.Value, dia
 	for _, attribute := range r.attributes(blocks["locals"]...) {
 		scope.Locals[attribute.Name] = attribute.Expr
 	}
+	scope.ForEach = map[string]hclsyntax.Expression{}
+	for _, block := range blocks["resource"] {
+		if isKeyed(block) {
+			scope.ForEach[block.Labels[0]] = block.Body.Attributes["for_each"].Expr
+		}
+	}
 	r.lowerer = hclexpr.New(r.source, scope)
 	r.lowerer.CheckLocals()
 	arguments := r.object(blocks["composition"], r.argument).
@@ -159,6 +165,10 @@ func (r *reader) entries(blocks []*hclsyntax.Block) *expr.Value {
 
 func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 	forEach := block.Body.Attributes["for_each"]
+	iterate, keyed := r.lowerer.Iterators, isKeyed(block)
+	if keyed {
+		iterate = r.lowerer.ForEach
+	}
 	var conditions *expr.Value
 	if includeWhen := block.Body.Attributes["include_when"]; includeWhen != nil {
 		conditions = r.lowerer.Conditions(includeWhen.Expr)
@@ -168,10 +178,10 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 		defer r.lowerer.ForgetIterators()
 		switch attribute.Name {
 		case "for_each":
-			return r.lowerer.Iterators(attribute.Expr)
+			return iterate(attribute.Expr)
 		case "template":
 			if forEach != nil {
-				r.lowerer.Iterators(forEach.Expr)
+				iterate(forEach.Expr)
 			}
 			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Omit, Object: id})
 		case "external_ref":
@@ -181,6 +191,9 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 		case "chart":
 			return r.lowerer.Value(attribute.Expr, hclexpr.Site{Nulls: hclexpr.Omit, LiteralNull: true})
 		case "ready_when", "failed_when":
+			if keyed && r.refuseEachKey(attribute) {
+				return nil
+			}
 			r.lowerer.DeclareEach(id)
 			return r.lowerer.Conditions(attribute.Expr)
 		case "include_when":

@@ -1,4 +1,4 @@
-package hclfunc
+package tffunc
 
 import (
 	"strings"
@@ -15,6 +15,12 @@ func TestResultsAreBounded(t *testing.T) {
 		`replace(` + long + `, "/ /", ` + long + `)`,
 		`join(` + long + `, split("", ` + long + `))`,
 		`format("%.100000f", 1)`,
+		`formatlist("%9999s", split("", ` + long + `))`,
+		`indent(9999999, replace(` + long + `, " ", "\n"))`,
+		`setproduct(range(100), range(100), range(100))`,
+		`regexall("()()()()()()()()()()()", ` + long + `)`,
+		`matchkeys(split("", ` + long + `), split("", ` + long + `), range(200))`,
+		`yamldecode(join("\n", concat(["a0: &a0 [x]"], [for i in range(40) : "a${i + 1}: &a${i + 1} [*a${i}, *a${i}]"])))`,
 	} {
 		e, _ := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
 		if _, problems := e.Value(&hcl.EvalContext{Functions: Functions}); !strings.Contains(problems.Error(), "limit") {
