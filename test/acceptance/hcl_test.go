@@ -103,14 +103,14 @@ output "settings" { value = typekro_instance.jobs.status.settings }`)
 func TestHCLExamplesAreFormatted(t *testing.T) {
 	t.Parallel()
 	w := tfcli.New(t, tfcli.Tofu)
-	for _, name := range []string{"site.hcl", "workers.hcl", "main.tf"} {
+	for _, name := range []string{"site.hcl", "workers.hcl", "shop.hcl", "main.tf"} {
 		text, err := os.ReadFile(filepath.Join(hclExamples, name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		w.Write(name+".tf", string(text))
 	}
-	w.Run("fmt", "-check", "-diff", "site.hcl.tf", "workers.hcl.tf", "main.tf.tf").MustSucceed()
+	w.Run("fmt", "-check", "-diff", "site.hcl.tf", "workers.hcl.tf", "shop.hcl.tf", "main.tf.tf").MustSucceed()
 }
 
 func TestHCLMistakesAreShownTogetherUnderCarets(t *testing.T) {

@@ -143,7 +143,7 @@ func editAll(edits []*edit, subject Subject) (*expr.Value, diag.List) {
 	var walks []*walk
 	for _, e := range edits {
 		if path, ok := resolve(e.Path, subject.Object); ok {
-			walks = append(walks, &walk{edit: e, id: subject.ID, path: path})
+			walks = append(walks, &walk{edit: e, id: subject.ID, path: path, schema: schemaOf(subject.Object)})
 		} else if _, known := groupKind(subject.Object); !known {
 			e.reached = true
 		}

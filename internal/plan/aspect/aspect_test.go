@@ -109,8 +109,6 @@ func TestRefusals(t *testing.T) {
 		{"a: {append: [1]}", "{a: {}}", `"web", at a: append needs a list, but this is an object`},
 		{"a.b: {replace: 1}", "{a: [1]}", "Pick its items"},
 		{"'a[*].b': {replace: 1}", "{a: [{}, 1]}", "at a[1]: the path goes on with b, but this is an integer"},
-		{"'a[*].b': {replace: 1}", "{a: '${x}'}", "not known until there is an instance"},
-		{"'a[*].b': {replace: 1}", "{a: ['${x.?y.orValue(omit())}']}", "may be left out"},
 		{"a: {merge_by_name: [{name: a}]}", "{a: ['${x ? y : omit()}']}", "may be left out"},
 		{"'a[name=b].c': {replace: 1}", "{a: [{name: a}]}", `a[name=b].c matches nothing in "web"`},
 		{"'a.b[*].c': {replace: 1}", "{}", "matches nothing"},

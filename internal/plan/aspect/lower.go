@@ -42,7 +42,7 @@ func mayBeLeftOut(v *expr.Value) bool {
 
 func refuseLeftOut(item *expr.Value) *refusal {
 	return &refusal{
-		fmt.Sprintf("the item %s may be left out, so an aspect cannot tell what the list holds", expr.Abbreviate(item.Interpolation())),
+		fmt.Sprintf("the item %s may be left out, so an aspect cannot tell what the list holds", item.Quote()),
 		"Write the whole list as one expression, or use append or replace on the list.",
 	}
 }
@@ -62,7 +62,7 @@ func plainList(v *expr.Value) *expr.Term {
 	return list.Method("map", variable("item"), variable("item"))
 }
 
-// variable returns a variable that hides no id or iterator, as those have no underscore.
+// variable returns a variable that hides no id or iterator, as none of those ends in an underscore.
 func variable(name string) *expr.Term { return expr.Ident(name + "_") }
 
 func bind(name, value, body *expr.Term) *expr.Term { return expr.Call("cel.bind", name, value, body) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -41,7 +42,7 @@ func (s Selector) judge(subject Subject) (result verdict, reason string) {
 		field := lookUp(subject.Object, keys...)
 		outcome := equalsText(field, want)
 		if outcome == undecided {
-			reason = fmt.Sprintf("%s comes from %s", what, expr.Abbreviate(field.Interpolation()))
+			reason = fmt.Sprintf("%s comes from %s", what, field.Quote())
 		}
 		result = min(result, outcome)
 	}
@@ -80,6 +81,10 @@ func groupKind(object *expr.Value) (schema.GroupKind, bool) {
 	apiVersionText, _ := apiVersion.Text()
 	kindText, _ := kind.Text()
 	return schema.FromAPIVersionAndKind(apiVersionText, kindText).GroupKind(), !apiVersion.IsUnknown() && !kind.IsUnknown()
+}
+
+func schemaOf(object *expr.Value) *spec.Schema {
+	return kinds.Schema(policy.IdentityOf(object, "").GroupVersionKind())
 }
 
 func inheritsNamespace(object *expr.Value) bool {

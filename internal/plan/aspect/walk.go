@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -19,7 +20,9 @@ type walk struct {
 	*edit
 	id string
 	// path is that of the edit, with podSpec and podMetadata spelled out.
-	path     expr.Path
+	path expr.Path
+	// schema is that of the object's kind, or nil.
+	schema   *spec.Schema
 	problems diag.List
 }
 
@@ -89,7 +92,7 @@ func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.
 			items[i] = blur(item, changed)
 		case undecided:
 			w.problems.Add(diag.Warningf(diag.AspectUndecided, "the aspect leaves this item alone: its %s comes from %s, which may or may not be %q",
-				step.Key, expr.Abbreviate(lookUp(item, step.Key).Interpolation()), step.Match).
+				step.Key, lookUp(item, step.Key).Quote(), step.Match).
 				On(w.id, at.Index(i).String()).At(w.place).Fix("Pick the item by its index, or give this one a literal %s.", step.Key))
 		case no:
 		}
@@ -108,8 +111,7 @@ func (w *walk) belowItem(item *expr.Value, at expr.Path) *expr.Value {
 	}
 	term := item.Expression.Term()
 	if !term.IsCall(operators.Conditional) {
-		w.refuse(at, refuseLeftOut(item))
-		return item
+		return w.editComputed(item, at, func(given *expr.Term) *expr.Value { return w.below(given.Value(), at) })
 	}
 	args := slices.Clone(term.Args)
 	for i := 1; i < len(args); i++ {
@@ -132,19 +134,14 @@ func picks(step expr.Step, index int, item *expr.Value) verdict {
 	return verdictOf(step.Kind == expr.EachStep || step.Index == index)
 }
 
-// belowExpression goes on through keys. Whether there is an item to pick is
-// not known until the expression is evaluated, so a step into a list is refused.
+// belowExpression goes on into what an expression gives.
 func (w *walk) belowExpression(v *expr.Value, at expr.Path) *expr.Value {
 	rest := w.path[len(at):]
 	if slices.ContainsFunc(rest, func(step expr.Step) bool { return step.Kind != expr.KeyStep }) {
-		w.refuse(at, &refusal{
-			fmt.Sprintf("the path goes on with %s, but the items of %s are not known until there is an instance", rest, expr.Abbreviate(v.Interpolation())),
-			"Edit the list as a whole, with append, merge_by_name or replace. If an earlier aspect made this expression, put this aspect before it.",
-		})
-		return v
+		return w.towardItems(v, at)
 	}
 	// Each level has a variable of its own, so that the expression is written once.
-	key, parent := rest[0].Key, variable(fmt.Sprint("level", len(rest)))
+	key, parent := rest[0].Key, w.variable("level", at)
 	field := optionalField(parent, key).Value()
 	changed := w.below(field, at.Key(key))
 	if changed == field {
