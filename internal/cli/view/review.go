@@ -68,10 +68,10 @@ func (r Review) summary() string {
 	}
 	summary := "Objects: " + strings.Join(parts, ", ") + "."
 	if count := restarts[changes.Yes]; count > 0 {
-		summary += fmt.Sprintf(" The Pods of %d restart.", count)
+		summary += fmt.Sprintf(" %d will restart Pods.", count)
 	}
 	if count := restarts[changes.Maybe]; count > 0 {
-		summary += fmt.Sprintf(" The Pods of %d may restart.", count)
+		summary += fmt.Sprintf(" %d may restart Pods.", count)
 	}
 	return summary
 }

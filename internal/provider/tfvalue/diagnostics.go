@@ -28,9 +28,9 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 		var d tfdiag.Diagnostic
 		switch problem.Severity {
 		case diag.SeverityError:
-			d = tfdiag.NewErrorDiagnostic(summary(problem), problem.Detail())
+			d = tfdiag.NewErrorDiagnostic(summaryAndDetail(problem))
 		case diag.SeverityWarning:
-			d = tfdiag.NewWarningDiagnostic(summary(problem), problem.Detail())
+			d = tfdiag.NewWarningDiagnostic(summaryAndDetail(problem))
 		default:
 			continue
 		}
@@ -49,12 +49,12 @@ var objectWarnings = []diag.Code{
 	diag.InstanceFailed, diag.InstanceNotReady,
 }
 
-func summary(problem diag.Diagnostic) string {
-	title := fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code)
+func summaryAndDetail(problem diag.Diagnostic) (summary, detail string) {
+	summary, detail = fmt.Sprintf("%s [%s]", problem.Code.Title(), problem.Code), problem.Detail()
 	if problem.Severity == diag.SeverityWarning && slices.Contains(objectWarnings, problem.Code) {
-		return title + ": " + problem.Message
+		return summary + ": " + problem.Message, strings.TrimPrefix(detail, problem.Message+"\n\n")
 	}
-	return title
+	return summary, detail
 }
 
 // attributePath keeps an argument and one key or index. The CLI finds no
