@@ -9,19 +9,17 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/cli"
 	"github.com/typekro/terraform-provider-typekro/internal/provider"
+	"github.com/typekro/terraform-provider-typekro/internal/startup"
 )
 
 // version is set by the release build.
 var version = "dev"
 
-// pluginCookie is the variable by which OpenTofu and Terraform make themselves known to a plugin.
-const pluginCookie = "TF_PLUGIN_MAGIC_COOKIE"
-
 func main() {
 	args := os.Args[1:]
 	// With -debug the plugin is served for a debugger, and prints how to attach to it.
 	debug := slices.Equal(args, []string{"-debug"}) || slices.Equal(args, []string{"--debug"})
-	if isPlugin := len(args) == 0 && os.Getenv(pluginCookie) != ""; !isPlugin && !debug {
+	if isPlugin := len(args) == 0 && startup.IsPlugin(); !isPlugin && !debug {
 		os.Exit(cli.Main(version))
 	}
 	if err := provider.Serve(version, debug); err != nil {

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -12,17 +11,11 @@ import (
 
 const address = "registry.terraform.io/typekro/typekro"
 
-// ballast is memory that is never touched, and so never resident. The collector
-// counts it as live, and lets that much more garbage gather between two runs. A
-// higher GOGC would do the same for a small heap, but multiply a large one.
-const ballast = 48 << 20
-
 // Serve runs the plugin until the CLI ends it. With debug, it prints how to attach the CLI to it.
 func Serve(version string, debug bool) error {
 	if err := silenceUnreadLogs(); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(make([]byte, ballast))
 	var options []tf6server.ServeOpt
 	if debug {
 		options = append(options, tf6server.WithManagedDebug())
