@@ -135,6 +135,9 @@ func (c *comparison) changesOf(node string) Set {
 			set = append(set, changeOf(p.now, Adopt).inDoubt("if the unfinished apply did not"))
 		}
 	}
+	for i := range set {
+		set[i] = c.policyOf(node).asHook(set[i])
+	}
 	c.results[node] = set
 	return set
 }

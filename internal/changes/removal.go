@@ -86,6 +86,8 @@ func (c *comparison) removal(object Object, successors successors) Change {
 	switch {
 	case was.Deletion.OrRetain(c.after.Policies[object.Node].Deletion) == policy.Retain:
 		change.Action = Retain
+	case len(was.HookEvents) > 0:
+		change.Certain, change.Reason = false, "if it is left from its run as a hook for "+was.events()
 	case successors.external[ExternalID(object.Ref, c.before.Namespace)]:
 		change.Action, change.Reason = Retain, "because the composition still reads it"
 	case was.Deletion == policy.DeleteWhenUnused, inSingleton && !successors.singletons[singleton]:

@@ -51,6 +51,8 @@ type Policy struct {
 	Recreate bool `json:"recreate,omitempty"`
 	// Rerun means that a change of any field is a replacement.
 	Rerun bool `json:"rerun,omitempty"`
+	// HookEvents is set for a hook of a chart, whose object is written only when it runs.
+	HookEvents []policy.HookEvent `json:"hookEvents,omitempty"`
 	// CreateOnly means that the objects are never updated.
 	CreateOnly   bool        `json:"createOnly,omitempty"`
 	IgnoreFields []expr.Path `json:"ignoreFields,omitempty"`
@@ -66,7 +68,7 @@ func (p Policy) WithDeletion(deletion policy.Deletion) Policy {
 
 // IsDefault reports whether p is the policy of a node that sets none.
 func (p Policy) IsDefault() bool {
-	return p.Deletion == "" && p.Existing == "" && !p.Recreate && !p.Rerun && !p.CreateOnly && len(p.IgnoreFields) == 0
+	return p.Deletion == "" && p.Existing == "" && !p.Recreate && !p.Rerun && !p.CreateOnly && len(p.IgnoreFields) == 0 && len(p.HookEvents) == 0
 }
 
 func (p Policy) adopts() bool { return p.Existing == AdoptExisting || p.Existing == RequireExisting }

@@ -1,19 +1,15 @@
 package chart
 
 import (
-	"cmp"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -55,13 +51,13 @@ type heldField struct {
 func (l *lateFields) Keys() []string { return append(slices.Sorted(maps.Keys(l.fields)), pinsKey) }
 
 // Render implements policy.LateRenderer.
-func (l *lateFields) Render(request policy.LateRequest) (map[string]string, diag.List) {
+func (l *lateFields) Render(request policy.LateRequest) (policy.LateResult, diag.List) {
 	p := pinning{lateFields: l, request: request, live: map[int]map[string]any{}, fresh: map[string]bool{}}
 	p.next = pins{Version: pinsVersion, SecretsVersion: request.Version, Held: map[string]heldField{}}
 	if stored, exists := request.Stored[pinsKey]; exists {
 		err := canon.UnmarshalVersioned([]byte(stored), "chart's pinned values", pinsVersion, &p.earlier)
 		if err != nil {
-			return nil, diag.List{diag.Errorf(diag.ChartSecret, "the pinned values of the chart are damaged, or from a newer release").
+			return policy.LateResult{}, diag.List{diag.Errorf(diag.ChartSecret, "the pinned values of the chart are damaged, or from a newer release").
 				Fix("Upgrade the provider, or delete the chart's Secret: the values are then read back from the objects.")}
 		}
 		p.rotates = p.earlier.SecretsVersion != request.Version
@@ -71,19 +67,19 @@ func (l *lateFields) Render(request policy.LateRequest) (map[string]string, diag
 	}
 	rendered, problems := l.chart.render(l.request, request.Inputs, p.generate)
 	if p.problems.HasErrors() {
-		return nil, p.problems
+		return policy.LateResult{}, p.problems
 	}
 	if rendered == nil {
-		return nil, withoutSecrets(problems)
+		return policy.LateResult{}, withoutSecrets(problems)
 	}
 	data, problems := l.textsOf(rendered)
 	if problems.HasErrors() {
-		return nil, problems
+		return policy.LateResult{}, problems
 	}
 	p.hold(data)
 	encoded, _ := json.Marshal(p.next) // Strings and bytes always encode.
 	data[pinsKey] = string(encoded)
-	return data, p.problems
+	return policy.LateResult{Data: data, Expiry: p.next.firstExpiry()}, p.problems
 }
 
 // withoutSecrets keeps the place of each error. Its message may quote a secret in any encoding.
@@ -159,7 +155,6 @@ func (p *pinning) generate(c call) ([]string, error) {
 	for _, part := range parts {
 		next.Parts = append(next.Parts, []byte(part))
 	}
-	p.warnOfExpiry(c, parts[0])
 	p.next.Values = append(p.next.Values, next)
 	return parts, nil
 }
@@ -215,127 +210,18 @@ func (p *pinning) pinned(wanted pin) (pin, bool) {
 	return p.earlier.Values[index], true
 }
 
-// recoverValue reads a value back from the objects, or gives nil.
-func (p *pinning) recoverValue(c call) []string {
-	signer, _ := signerOf(c)
-	anchors := p.anchors[c.Site]
-	// A hash may be that of another password, and a certificate must follow its CA.
-	if len(anchors) == 0 || len(anchors[0]) == 0 || slices.Contains(saltedFunctions, c.Function) || p.fresh[signer.Cert] && p.isAnchored(signer) {
-		return nil
-	}
-	parts := make([]string, len(anchors))
-	for i := range anchors {
-		if parts[i] = p.recoverPart(anchors[i]); parts[i] == "" && len(anchors[i]) > 0 {
-			return nil
-		}
-	}
-	return parts
-}
-
-// isAnchored reports whether some object holds a certificate that this render has pinned.
-func (p *pinning) isAnchored(certificate Certificate) bool {
-	return slices.ContainsFunc(p.next.Values, func(made pin) bool { return string(made.Parts[0]) == certificate.Cert && len(made.Anchors) > 0 })
-}
-
-func (p *pinning) recoverPart(anchors []anchor) string {
-	var unreadable []field
-	for _, anchor := range anchors {
-		field := p.fields[anchor.field]
-		text := p.liveText(field)
-		if value, fits := anchor.extract(text); fits {
-			return value
-		}
-		if text != "" && p.planned[field.object].text("kind") == "Secret" {
-			unreadable = append(unreadable, field)
-		}
-	}
-	if len(unreadable) > 0 && p.earlier.Version == 0 {
-		p.problems.Add(diag.Errorf(diag.ChartSecret, "%s holds a generated value, and the text around it differs from the chart's, so the value cannot be kept", p.describe(unreadable[0])).
-			Fix("Take the release over with the chart version and the values that it has, and change them afterwards. To get a new value, delete that key first."))
-	}
-	return ""
-}
-
-// liveText gives a field as the cluster has it, or the empty string.
-func (p *pinning) liveText(f field) string {
-	planned := p.planned[f.object]
-	object, isRead := p.live[f.object]
-	if !isRead {
-		var err error
-		namespace := cmp.Or(planned.text("metadata", "namespace"), p.lateFields.request.Release.Namespace)
-		object, err = p.request.Live(planned.text("apiVersion"), planned.text("kind"), namespace, planned.text("metadata", "name"))
-		p.problems.Add(diag.From(err, diag.ChartSecret)...)
-		p.live[f.object] = object
-	}
-	if planned.text("kind") != "Secret" || f.path[0].Key != "stringData" {
-		found, _ := f.path.Get(object)
-		text, _ := found.(string)
-		return text
-	}
-	found, _ := expr.Keys("data").Join(f.path[1:]...).Get(object)
-	encoded, _ := found.(string)
-	text, _ := base64.StdEncoding.DecodeString(encoded) // The API server has checked it.
-	return string(text)
-}
-
-var checksum = regexp.MustCompile(`^[0-9a-f]{40,}$`)
-
-// hold gives each held field the text that it had when it was taken over, while the chart renders it as it did then.
-func (p *pinning) hold(texts map[string]string) {
-	held := p.earlier.Held
-	if p.earlier.Version == 0 && !p.rotates {
-		held = p.fieldsToHold(texts)
-	}
-	for key, field := range held {
-		if text, isLate := texts[key]; isLate && field.Rendered == shortDigest(text) {
-			texts[key], p.next.Held[key] = field.Text, field
-		}
-	}
-}
-
-// fieldsToHold finds the live fields that are computed from generated values which cannot be read
-// back. Helm renders a checksum from values that it throws away, and a new one would restart the Pods.
-func (p *pinning) fieldsToHold(texts map[string]string) map[string]heldField {
-	anchored := map[string]bool{}
-	for site := range p.anchors {
-		for _, key := range p.anchorKeys(site) {
-			anchored[key] = true
-		}
-	}
-	held, checksums, inputsChanged := map[string]heldField{}, map[string]heldField{}, false
-	for _, key := range slices.Sorted(maps.Keys(p.fields)) {
-		field := p.fields[key]
-		if anchored[key] || p.planned[field.object].hook != nil {
+// firstExpiry gives the time at which the first certificate that some object holds expires, or zero.
+func (p pins) firstExpiry() time.Time {
+	var first time.Time
+	for _, pin := range p.Values {
+		block, _ := pem.Decode(pin.Parts[0])
+		if block == nil || len(pin.Anchors) == 0 {
 			continue
 		}
-		switch live := (heldField{Rendered: shortDigest(texts[key]), Text: p.liveText(field)}); {
-		case live.Text == "" || live.Text == texts[key]:
-		case checksum.MatchString(live.Text) && field.path.HasPrefix(expr.Keys("spec")):
-			checksums[key] = live
-		case field.readsInputs:
-			inputsChanged = true
-		case p.missed:
-			held[key] = live
-			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.describe(field)).
-				Fix("It is rendered anew, with other values, once the chart or its values change it."))
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err == nil && (first.IsZero() || certificate.NotAfter.Before(first)) {
+			first = certificate.NotAfter
 		}
 	}
-	// If the user has changed a secret, its Pods must restart.
-	if !inputsChanged && len(p.next.Values) > 0 {
-		maps.Copy(held, checksums)
-	}
-	return held
-}
-
-func (p *pinning) warnOfExpiry(c call, text string) {
-	const notice = 30 * 24 * time.Hour
-	block, _ := pem.Decode([]byte(text))
-	if block == nil || p.fresh[text] || len(p.anchorKeys(c.Site)) == 0 {
-		return
-	}
-	certificate, err := x509.ParseCertificate(block.Bytes)
-	if err == nil && time.Until(certificate.NotAfter) < notice {
-		p.problems.Add(diag.Warningf(diag.ChartSecret, "the chart's certificate for %q is valid only until %s", certificate.Subject.CommonName, certificate.NotAfter.Format(time.DateOnly)).
-			Fix("Change %s, which makes all of the chart's passwords and certificates anew.", diag.Option("chart_secrets_version")))
-	}
+	return first
 }

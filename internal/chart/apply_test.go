@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -14,6 +15,7 @@ import (
 // applied is a Secret's template after an apply: what is stored, and its stringData.
 type applied struct {
 	stored, fields map[string]string
+	expiry         time.Time
 	problems       diag.List
 }
 
@@ -37,7 +39,8 @@ func apply(t *testing.T, file, stringData, key string, request policy.LateReques
 	request.Inputs = map[string]string{inputKey(input): key}
 	request.Live = func(_, _, _, _ string) (map[string]any, error) { return map[string]any{"data": live}, nil }
 	result := applied{fields: map[string]string{}}
-	result.stored, result.problems = rendered.Late.Renderer.Render(request)
+	late, problems := rendered.Late.Renderer.Render(request)
+	result.stored, result.expiry, result.problems = late.Data, late.Expiry, problems
 	for key, field := range rendered.Late.Renderer.(*lateFields).fields {
 		result.fields[field.path[1].Key] = result.stored[key]
 	}
@@ -95,5 +98,14 @@ func TestTheRealRenderMayDifferFromThePlanOnlyWhereThatWasMasked(t *testing.T) {
 	failed := apply(t, "a.yaml", branching, "swordfish", policy.LateRequest{}, nil)
 	if !failed.problems.Has(diag.ChartTemplate) || strings.Contains(failed.problems.Err().Error(), "SWORDFISH") {
 		t.Errorf("got %v", failed.problems)
+	}
+}
+
+func TestTheExpiryIsThatOfTheFirstCertificateThatAnObjectHolds(t *testing.T) {
+	const certificates = `long: {{ (genCA "long" 900).Cert | quote }}
+  short: {{ (genCA "short" 90).Cert | quote }}{{ $unused := genCA "unused" 1 }}`
+	result := apply(t, "a.yaml", certificates, "", policy.LateRequest{}, nil)
+	if days := time.Until(result.expiry).Round(24*time.Hour).Hours() / 24; days != 90 {
+		t.Errorf("the expiry is in %v days: %v", days, result.problems)
 	}
 }

@@ -40,7 +40,9 @@ func capabilitiesOf(request plan.ChartRequest, loaded *helmchart.Chart, crds []o
 // stableAPIVersions are those that every cluster serves. Helm's own default has no
 // kinds, and has beta versions that were removed long ago.
 var stableAPIVersions = sync.OnceValue(func() []string {
-	served := []string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService"}
+	served := []string{
+		"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService", "apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition",
+	}
 	for kind := range scheme.Scheme.AllKnownTypes() {
 		_, isResource := kinds.Scope(kind.GroupKind())
 		if isResource && strings.Trim(kind.Version, "0123456789") == "v" {
@@ -60,7 +62,7 @@ type probe struct {
 
 // newProbe gives nil for a chart that does not read the capabilities.
 func (p *Package) newProbe(request plan.ChartRequest, planned []object) policy.CapabilityProbe {
-	if !slices.ContainsFunc(p.files, func(file File) bool { return strings.Contains(string(file.Data), ".Capabilities") }) {
+	if !p.mentions(".Capabilities") {
 		return nil
 	}
 	return probe{p, request, planned}

@@ -107,7 +107,8 @@ func withSubchartsUnpacked(files []File) ([]File, error) {
 	size, count := 0, 0
 	for pending := slices.Clone(files); len(pending) > 0; pending = pending[1:] {
 		file := pending[0]
-		if size, count = size+len(file.Data), count+1; size > MaxSize || count > MaxFiles {
+		size, count = size+len(file.Data), count+1
+		if size > MaxSize || count > MaxFiles {
 			return nil, TooLarge()
 		}
 		if !packedSubchart.MatchString(file.Name) {

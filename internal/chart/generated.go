@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"text/template"
 	"time"
 )
@@ -61,14 +59,8 @@ type openFile struct {
 
 func (c *calls) functions() template.FuncMap {
 	functions := template.FuncMap{
-		enterFunction: func(name string) (string, error) {
-			c.files = append(c.files, openFile{name, map[string]int{}})
-			return c.limiter.step()
-		},
-		leaveFunction: func() string {
-			c.files = c.files[:len(c.files)-1]
-			return ""
-		},
+		enterFunction:     c.enter,
+		leaveFunction:     c.leave,
 		"buildCustomCert": buildCustomCert,
 		"keys":            sortedKeys,
 		"values":          sortedValues,
@@ -78,6 +70,24 @@ func (c *calls) functions() template.FuncMap {
 		functions[name] = func(args ...any) (any, error) { return c.call(name, args) }
 	}
 	return functions
+}
+
+// enter starts a file. A text of tpl has no name, and counts as a part of the file that renders it.
+func (c *calls) enter(name string) (string, error) {
+	if len(c.files) == maxNesting {
+		return "", c.limiter.exceed("it nests files and calls of tpl more than %d deep", maxNesting)
+	}
+	file := openFile{name, map[string]int{}}
+	if name == "" {
+		file = c.files[len(c.files)-1]
+	}
+	c.files = append(c.files, file)
+	return c.limiter.step(0)
+}
+
+func (c *calls) leave() string {
+	c.files = c.files[:len(c.files)-1]
+	return ""
 }
 
 func (c *calls) call(function string, args []any) (any, error) {
@@ -182,77 +192,4 @@ func sortedValues(dict map[string]any) []any {
 		values = append(values, dict[key])
 	}
 	return values
-}
-
-// standIns is one of two sets of harmless values, which a plan renders in the place of
-// secret ones. The sets differ in every character, so what differs between their renders is secret.
-type standIns int
-
-const (
-	firstSet standIns = iota
-	secondSet
-)
-
-// text has letters that spell no keyword of YAML.
-func (s standIns) text(seed string, length int) string {
-	return spell(seed, length, [...]string{"abcdefghijklm", "opqrstuvwxz"}[s])
-}
-
-func spell(seed string, length int, alphabet string) string {
-	text, block := make([]byte, length), sha256.Sum256([]byte(seed))
-	for i := range text {
-		if i > 0 && i%len(block) == 0 {
-			block = sha256.Sum256(block[:])
-		}
-		text[i] = alphabet[int(block[i%len(block)])%len(alphabet)]
-	}
-	return string(text)
-}
-
-// input stands for a value that the user gives. It is base64, in case the chart decodes it.
-func (s standIns) input(key string) string { return encode(s.text(key, 24)) }
-
-func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
-func (s standIns) pem(label, seed string) string {
-	return "-----BEGIN " + label + "-----\n" + s.text(label+seed, 64) + "\n-----END " + label + "-----\n"
-}
-
-func (s standIns) generate(c call) ([]string, error) {
-	if slices.Contains(certificateFunctions, c.Function) {
-		return []string{s.pem("CERTIFICATE", c.Site), s.pem("RSA PRIVATE KEY", c.Site)}, nil
-	}
-	return []string{s.single(c)}, nil
-}
-
-func (s standIns) single(c call) string {
-	number := func(i int) int {
-		n, _ := c.Args[i].(int)
-		return n
-	}
-	switch c.Function {
-	case "randNumeric":
-		return spell(c.Site, number(0), [...]string{"1234", "5678"}[s])
-	case "randBytes":
-		return encode(s.text(c.Site, number(0)))
-	case "randInt":
-		return strconv.Itoa([...]int{number(0), number(1) - 1}[s])
-	case "uuidv4":
-		digits := spell(c.Site, 32, [...]string{"abc", "def"}[s])
-		return strings.Join([]string{digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]}, "-")
-	case "now":
-		return [...]string{"2001-02-03T04:05:06.111111111Z", "2112-11-25T17:38:49.222222222Z"}[s]
-	case "genPrivateKey":
-		return s.pem("PRIVATE KEY", c.Site)
-	case "shuffle":
-		return s.text(c.Site, len(fmt.Sprint(c.Args[0])))
-	case "bcrypt":
-		return "$2a$10$" + s.text(c.Site, 53)
-	case "htpasswd":
-		return fmt.Sprint(c.Args[0]) + ":$2a$10$" + s.text(c.Site, 53)
-	case "encryptAES":
-		return encode(s.text(c.Site, 48))
-	default:
-		return s.text(c.Site, number(0))
-	}
 }

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/metrics"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"text/template"
-	"text/template/parse"
 	"time"
 
 	"github.com/Masterminds/sprig/v3"
@@ -21,83 +20,22 @@ import (
 const (
 	// maxSteps bounds the iterations of all loops and the calls of all named templates.
 	maxSteps = 1_000_000
-	// maxGrowth bounds what the heap may gain.
-	maxGrowth = 2 << 30
-	// maxText bounds what one function may make, and maxOutput all that is rendered.
+	// maxGrowth bounds what the heap may gain in ways that are not counted.
+	maxGrowth = 1 << 30
+	// maxText bounds what one function may make, maxTexts all that functions and loops make, and maxOutput what is rendered.
 	maxText   = 16 << 20
+	maxTexts  = 256 << 20
 	maxOutput = 64 << 20
-	// maxTime ends what the other limits cannot see: a loop in a text that tpl renders.
+	// maxNesting bounds the texts of tpl and the files that are being rendered at once. Helm bounds only include.
+	maxNesting = 100
+	// maxTime ends what is slow within the other limits.
 	maxTime = time.Minute
 )
-
-// The functions that instrument adds to templates.
-const (
-	stepFunction  = "typekroStep"
-	enterFunction = "typekroEnter"
-	leaveFunction = "typekroLeave"
-)
-
-// instrument makes a template count its steps, and say which file is being rendered.
-// Go's templates have no other way to be stopped. The output and the line numbers stay the same.
-func instrument(name, text string) string {
-	tree, trees := parse.New(name), map[string]*parse.Tree{}
-	tree.Mode = parse.SkipFuncCheck
-	_, err := tree.Parse(text, "", "", trees)
-	if err != nil {
-		return text // Helm reports it.
-	}
-	var positions []int
-	for defined, tree := range trees {
-		// An empty definition must stay empty, or it would replace another of its name.
-		if defined != name && !parse.IsEmptyTree(tree.Root) {
-			positions = append(positions, int(tree.Root.Pos))
-		}
-		positions = appendLoops(positions, tree.Root)
-	}
-	slices.Sort(positions)
-	var out strings.Builder
-	fmt.Fprintf(&out, "{{%s %q}}", enterFunction, name)
-	done := 0
-	for _, position := range positions {
-		out.WriteString(text[done:position])
-		// The action that follows may trim the space that is now before ours.
-		trim := ""
-		if rest := text[position:]; len(rest) > 3 && strings.HasPrefix(rest, "{{-") && strings.ContainsRune(" \t\r\n", rune(rest[3])) {
-			trim = "- "
-		}
-		out.WriteString("{{" + trim + stepFunction + "}}")
-		done = position
-	}
-	out.WriteString(text[done:])
-	if strings.HasSuffix(text, "{") {
-		return out.String() + " {{- " + leaveFunction + "}}"
-	}
-	return out.String() + "{{" + leaveFunction + "}}"
-}
-
-// appendLoops adds the position of each loop's body.
-func appendLoops(positions []int, list *parse.ListNode) []int {
-	if list == nil {
-		return positions
-	}
-	for _, node := range list.Nodes {
-		var branch parse.BranchNode
-		switch node := node.(type) {
-		case *parse.RangeNode:
-			branch, positions = node.BranchNode, append(positions, int(node.List.Pos))
-		case *parse.IfNode:
-			branch = node.BranchNode
-		case *parse.WithNode:
-			branch = node.BranchNode
-		}
-		positions = appendLoops(appendLoops(positions, branch.List), branch.ElseList)
-	}
-	return positions
-}
 
 // limiter ends a render that has passed a limit.
 type limiter struct {
 	steps    int
+	texts    float64
 	baseline uint64
 	// exceeded says which limit was passed. The goroutine that waits for the render may set it too.
 	exceeded atomic.Pointer[string]
@@ -116,20 +54,34 @@ func (l *limiter) exceed(format string, args ...any) error {
 	return errors.New(*l.exceeded.Load())
 }
 
-func (l *limiter) step() (string, error) {
+// step takes the size of the literal text that follows.
+func (l *limiter) step(size int) (string, error) {
 	l.steps++
 	switch {
 	case l.steps > maxSteps || l.exceeded.Load() != nil:
 		return "", l.exceed("it takes more than %d steps", maxSteps)
-	case (l.steps < 1024 || l.steps%16 == 0) && heapSize() > l.baseline+maxGrowth:
+	case (l.steps < 1024 || l.steps%16 == 0) && l.hasGrownTooMuch():
 		return "", l.exceed("it takes more than %d GiB of memory", maxGrowth>>30)
 	}
-	return "", nil
+	return "", l.allowText(float64(size))
+}
+
+// hasGrownTooMuch does not count garbage, which may be that of other work in the process.
+func (l *limiter) hasGrownTooMuch() bool {
+	if heapSize() <= l.baseline+maxGrowth {
+		return false
+	}
+	runtime.GC()
+	return heapSize() > l.baseline+maxGrowth
 }
 
 func (l *limiter) allowText(size float64) error {
-	if size > maxText {
+	l.texts += max(size, 0)
+	switch {
+	case size > maxText:
 		return l.exceed("it makes a text of more than %d MiB", maxText>>20)
+	case l.texts > maxTexts:
+		return l.exceed("it makes more than %d MiB of text", maxTexts>>20)
 	}
 	return nil
 }
@@ -161,6 +113,7 @@ func (l *limiter) functions() template.FuncMap {
 	}
 	return template.FuncMap{
 		stepFunction: l.step,
+		textFunction: func(text string) string { return instrument("", text) },
 		"print":      func(args ...any) (string, error) { return checked(fmt.Sprint(args...)) },
 		"printf":     func(format string, args ...any) (string, error) { return checked(fmt.Sprintf(format, args...)) },
 		"cat":        func(args ...any) (string, error) { return checked(sprigFunction[func(...any) string]("cat")(args...)) },

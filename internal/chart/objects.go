@@ -2,20 +2,19 @@ package chart
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
 	"strings"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
-	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
@@ -24,7 +23,8 @@ type object struct {
 	value *expr.Value
 	// fromCRDs says that it is from a crds folder.
 	fromCRDs bool
-	hook     *policy.HelmHook
+	// hook is nil for an object of the release.
+	hook *hook
 }
 
 func valuesOf(objects []object) []*expr.Value {
@@ -44,7 +44,7 @@ func (o object) text(keys ...string) string {
 func (o object) key() string {
 	key := strings.Join([]string{o.text("kind"), o.text("metadata", "namespace"), o.text("metadata", "name")}, "/")
 	if o.hook != nil {
-		return key + " " + strings.Join(o.hook.Events, ",")
+		return fmt.Sprint(key, " ", o.hook.events)
 	}
 	return key
 }
@@ -66,12 +66,7 @@ func readCRDs(loaded *helmchart.Chart, chart diag.Place) ([]object, diag.List) {
 	return objects, problems
 }
 
-// hookEvents are those that are run. Tests and rollback hooks are not.
-var hookEvents = []release.HookEvent{
-	release.HookPreInstall, release.HookPostInstall, release.HookPreUpgrade, release.HookPostUpgrade, release.HookPreDelete, release.HookPostDelete,
-}
-
-// readObjects gives the objects in the order in which Helm installs them, and then the hooks in the order in which it runs them.
+// readObjects gives the objects in the order in which Helm installs them, and then the hooks.
 func readObjects(texts map[string]string, chart diag.Place) ([]object, diag.List) {
 	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	hooks, manifests, err := releaseutil.SortManifests(texts, nil, releaseutil.InstallOrder)
@@ -84,23 +79,13 @@ func readObjects(texts map[string]string, chart diag.Place) ([]object, diag.List
 		found, faults := readDocument(manifest.Content, manifest.Name, chart, object{})
 		objects, problems = append(objects, found...), append(problems, faults...)
 	}
-	slices.SortStableFunc(hooks, func(a, b *release.Hook) int {
-		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
-	})
-	for position, hook := range hooks {
-		described := &policy.HelmHook{Position: position}
-		for _, event := range hookEvents {
-			if slices.Contains(hook.Events, event) {
-				described.Events = append(described.Events, event.String())
-			}
+	for _, parsed := range hooks {
+		described := hookOf(parsed)
+		if len(described.events) == 0 {
+			continue
 		}
-		for _, deletion := range hook.DeletePolicies {
-			described.DeletePolicies = append(described.DeletePolicies, deletion.String())
-		}
-		if len(described.Events) > 0 {
-			found, faults := readDocument(hook.Manifest, hook.Path, chart, object{hook: described})
-			objects, problems = append(objects, found...), append(problems, faults...)
-		}
+		found, faults := readDocument(parsed.Manifest, parsed.Path, chart, object{hook: described})
+		objects, problems = append(objects, found...), append(problems, faults...)
 	}
 	return objects, problems
 }
@@ -121,10 +106,19 @@ func readDocument(text, file string, chart diag.Place, like object) ([]object, d
 		return nil, diag.List{notYAML(err).At(place)}
 	}
 	values, problems := document.Objects(placed(expr.FromJSON(tree), place))
-	objects := make([]object, len(values))
-	for i, value := range values {
-		objects[i] = like
-		objects[i].value = value
+	var objects []object
+	for _, value := range values {
+		next := like
+		next.value = value
+		if next.hook != nil {
+			next = withName(next)
+		}
+		if next.text("apiVersion") == "" || next.text("kind") == "" || next.value.Get("metadata", "name").JSON() == nil {
+			problems.Add(diag.Errorf(diag.ChartTemplate, "the chart renders a document that lacks apiVersion, kind or metadata.name").At(place).
+				Fix("Correct the values, or the template. helm template shows the document."))
+			continue
+		}
+		objects = append(objects, next)
 	}
 	return objects, problems
 }

@@ -44,25 +44,24 @@ func (p *Package) Render(request plan.ChartRequest) (*plan.RenderedChart, diag.L
 		rendered.Late = &plan.LateFields{Digest: late.digest(), Renderer: late}
 	}
 	if len(late.fields) > 0 && len(inputs) > 0 {
-		rendered.Late.Inputs = expr.Object(inputs)
+		rendered.Late.Inputs = asSecretData(inputs)
 	}
 	return rendered, problems
 }
 
 func (p *Package) renderStandIns(request plan.ChartRequest, given, generated standIns) (*rendering, diag.List) {
 	inputs := map[string]string{}
-	for key := range inputsOf(request.Values) {
-		inputs[key] = given.input(key)
+	for key, input := range inputsOf(request.Values) {
+		inputs[key] = given.input(input)
 	}
 	return p.render(request, inputs, generated.generate)
 }
 
 func assemble(objects []object, probe policy.CapabilityProbe) *plan.RenderedChart {
-	rendered := &plan.RenderedChart{Probe: probe}
+	rendered := &plan.RenderedChart{Hooks: orderedHooks(objects), Probe: probe}
 	for _, object := range objects {
 		switch {
 		case object.hook != nil:
-			rendered.Hooks = append(rendered.Hooks, plan.RenderedHook{Object: object.value, HelmHook: *object.hook})
 		case object.fromCRDs:
 			rendered.CRDs = append(rendered.CRDs, object.value)
 		default:
@@ -72,13 +71,14 @@ func assemble(objects []object, probe policy.CapabilityProbe) *plan.RenderedChar
 	return rendered
 }
 
-// field is a string that differs between two renders.
+// field is a scalar that differs between two renders.
 type field struct {
 	// object is an index into the objects of either.
 	object int
 	path   expr.Path
-	// texts has its text in each.
-	texts [2]string
+	// texts has its text in each, and scalar its type in both.
+	texts  [2]string
+	scalar scalar
 	// readsInputs says that it depends on an expression of the values.
 	readsInputs bool
 }
@@ -128,11 +128,11 @@ func (p *Package) findLateFields(request plan.ChartRequest, first *rendering) (*
 	return late, nil
 }
 
-// compare gives the strings that differ between two renders, and refuses any other difference.
+// compare gives the scalars that differ between two renders, and refuses any other difference.
 func compare(planned, other []object, chart diag.Place) (map[string]field, diag.List) {
 	refuse := func(place diag.Place, what string) diag.List {
 		return diag.List{diag.Errorf(diag.ChartSecret, "%s depends on a generated value, a sensitive input or live data, so a plan cannot show it", what).At(place).
-			Fix("Only the text of a field may depend on those. Set a value of the chart that fixes this, or that makes it use a Secret that exists.")}
+			Fix("Only the value of a field may depend on those, and not its type: pass a live number through int(). Otherwise set a value of the chart that fixes this, or that makes it use a Secret that exists.")}
 	}
 	if len(planned) != len(other) {
 		return nil, refuse(chart, "which objects the chart has")
@@ -147,8 +147,9 @@ func compare(planned, other []object, chart diag.Place) (map[string]field, diag.
 		if object.key() != counterpart.key() {
 			return nil, refuse(object.value.Place, "the name of a "+object.text("kind"))
 		}
-		obstacle := diff(object.value, counterpart.value, expr.Path{}, func(path expr.Path, a, b string) {
-			fields["f"+shortDigest(object.key()+" "+path.String())] = field{object: i, path: path, texts: [2]string{a, b}}
+		obstacle := diff(object.value, counterpart.value, expr.Path{}, func(found field) {
+			found.object = i
+			fields["f"+shortDigest(object.key()+" "+found.path.String())] = found
 		})
 		if obstacle != nil {
 			return nil, refuse(object.value.Place, fmt.Sprintf("the form of %q in the %s %q", obstacle, object.text("kind"), object.text("metadata", "name")))
@@ -157,12 +158,12 @@ func compare(planned, other []object, chart diag.Place) (map[string]field, diag.
 	return fields, nil
 }
 
-// diff passes on each string that differs. It returns the path of the first other difference, or nil.
-func diff(a, b *expr.Value, path expr.Path, differs func(path expr.Path, a, b string)) expr.Path {
-	textA, isTextA := a.Text()
-	textB, isTextB := b.Text()
-	if isTextA && isTextB && textA != textB {
-		differs(path, textA, textB)
+// diff passes on each scalar that differs. It returns the path of the first other difference, or nil.
+func diff(a, b *expr.Value, path expr.Path, differs func(field)) expr.Path {
+	typeA, textA := scalarOf(a.Literal)
+	typeB, textB := scalarOf(b.Literal)
+	if typeA == typeB && textA != textB {
+		differs(field{path: path, texts: [2]string{textA, textB}, scalar: typeA})
 		return nil
 	}
 	if a.Kind != b.Kind || a.Literal != b.Literal || len(a.Items) != len(b.Items) || !slices.Equal(a.Keys(), b.Keys()) {
@@ -185,9 +186,7 @@ func diff(a, b *expr.Value, path expr.Path, differs func(path expr.Path, a, b st
 func (l *lateFields) withReferences(secretID string) []object {
 	objects := slices.Clone(l.planned)
 	for key, field := range l.fields {
-		// It is dyn so that it also fits a field of bytes, for which the chart has encoded it.
-		reference := expr.Dyn(expr.Call("string", expr.Ident(secretID).Select("data", key))).Value()
-		objects[field.object].value = replaced(objects[field.object].value, field.path, reference)
+		objects[field.object].value = replaced(objects[field.object].value, field.path, field.scalar.readFromSecret(secretID, key))
 	}
 	return objects
 }

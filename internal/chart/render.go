@@ -19,14 +19,35 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
 
-// rendering is the result of one run of Helm's engine.
+// rendering is what a chart gives for one set of values.
 type rendering struct {
 	objects []object
 	calls   *calls
 }
 
-// render runs the engine once. Inputs holds a text for each expression of the values.
+// render gives the chart's objects and hooks. Inputs holds the text of each input, by its key.
 func (p *Package) render(request plan.ChartRequest, inputs map[string]string, generate generator) (*rendering, diag.List) {
+	made := &calls{generate: generate, limiter: newLimiter(), results: map[string][]string{}}
+	release := common.ReleaseOptions{Name: request.Release.Name, Namespace: request.Release.Namespace, Revision: 1, IsInstall: true}
+	objects, problems := p.runEngine(request, release, inputs, made)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	if p.mayRenderUpgradeHooksOtherwise() {
+		release.IsInstall, release.IsUpgrade = false, true
+		upgrade, found := p.runEngine(request, release, inputs, made)
+		if found.Has(diag.LimitExceeded) {
+			return nil, found
+		}
+		// Some charts refuse an upgrade in which lookup finds no password. Their hooks stay those of the install.
+		if !found.HasErrors() {
+			objects = withUpgradeHooks(objects, upgrade)
+		}
+	}
+	return &rendering{objects, made}, problems
+}
+
+func (p *Package) runEngine(request plan.ChartRequest, release common.ReleaseOptions, inputs map[string]string, made *calls) ([]object, diag.List) {
 	given, problems := mergeValues(request, inputs)
 	if problems.HasErrors() {
 		return nil, problems
@@ -40,30 +61,27 @@ func (p *Package) render(request plan.ChartRequest, inputs map[string]string, ge
 	}
 	crds, problems := readCRDs(loaded, request.Place)
 	capabilities, found := capabilitiesOf(request, loaded, crds)
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		return nil, problems
 	}
-	release := common.ReleaseOptions{Name: request.Release.Name, Namespace: request.Release.Namespace, Revision: 1, IsInstall: true}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, given, release, capabilities, true)
 	if err != nil {
 		return nil, diag.List{diag.Errorf(diag.ChartValues, "%s", err).At(request.Values.Place.Or(request.Place))}
 	}
 	merged, _ := top.Table("Values") // Helm has just put it there.
-	if problems.Add(checkSchemas(loaded, merged, nil, request, inputs)...); problems.HasErrors() {
+	problems.Add(checkSchemas(loaded, merged, nil, request)...)
+	if problems.HasErrors() {
 		return nil, problems
 	}
 	sources := map[string]string{}
 	p.instrumentAll(loaded, loaded.Name(), sources)
-	made := &calls{generate: generate, limiter: newLimiter(), results: map[string][]string{}}
 	texts, err := execute(loaded, top, made)
 	if err != nil {
 		return nil, append(problems, templateError(err, made.limiter, sources, request.Place))
 	}
 	objects, found := readObjects(texts, request.Place)
-	if problems.Add(found...); problems.HasErrors() {
-		return nil, problems
-	}
-	return &rendering{append(crds, objects...), made}, problems
+	return append(crds, objects...), append(problems, found...)
 }
 
 // instrumentAll notes the text of each template in sources, by the name that the engine gives it.
@@ -119,7 +137,7 @@ var templatePosition = regexp.MustCompile(`([^\s(:]+):(\d+)(?::\d+)?`)
 // templateError places an error at the innermost template that it names.
 func templateError(err error, limits *limiter, sources map[string]string, chart diag.Place) diag.Diagnostic {
 	const longestMessage = 2000
-	message, place := err.Error(), chart
+	message, place := withoutInstrumentation(err.Error()), chart
 	for _, match := range templatePosition.FindAllStringSubmatch(message, -1) {
 		if _, isTemplate := sources[match[1]]; isTemplate {
 			line, _ := strconv.Atoi(match[2])

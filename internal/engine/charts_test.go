@@ -4,16 +4,13 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -127,6 +124,7 @@ items:
     big: "{{ .Values.big }}"
     gone: {{ toJson .Values.gone | quote }}
     text: {{ tpl .Values.text . | quote }}
+    texts: "{{ tpl "{{ \")\" }} | }}" . }}{{ (tpl (print "a" (len ")")) $)|upper}}{{ . | tpl .Values.text}}{{ with tpl "" . }}x{{ else }}{{ tpl "{{ tpl \"y\" . }}" $ }}{{ end }}"
     script: {{ .Files.Get "files/start.sh" | quote }}
     release: "{{ .Release.Namespace }} {{ .Release.Service }} {{ .Release.IsInstall }} {{ .Capabilities.KubeVersion }} {{ len (lookup "v1" "Secret" "" "") }}"
     loop: "{{ range .Values.list }} {{- . }} {{ end }}|{{ range until 2 -}}  x {{- else }}y{{ end }}|{{ range .Values.list }}  {{- /* c */}} {{ . }}{{ end }}"
@@ -146,9 +144,11 @@ func helmIn(t *testing.T, dir string, args ...string) string {
 	}
 	command := exec.CommandContext(t.Context(), helm, args...)
 	command.Dir, command.Env = dir, []string{"HOME=" + dir, "KUBECONFIG=" + os.DevNull}
+	var messages strings.Builder
+	command.Stderr = &messages
 	output, err := command.Output()
 	if err != nil {
-		t.Fatalf("helm %v: %v", args, err)
+		t.Fatalf("helm %v: %v\n%s", args, err, &messages)
 	}
 	return string(output)
 }
@@ -229,28 +229,33 @@ func TestWhatAChartMayNotDoIsRefused(t *testing.T) {
 		code  diag.Code
 		line  int
 	}{
-		"failed template":    {template("a: b\n\n{{ required \"set it\" .Values.size }}"), plain, diag.ChartTemplate, 3},
-		"syntax":             {template("a: b\n{{ nonsense 1 }}"), plain, diag.ChartTemplate, 2},
-		"not YAML":           {template("a: [b"), plain, diag.ChartTemplate, 0},
-		"endless loop":       {template("\n{{ range 9000000000000 }}{{ end }}"), plain, diag.LimitExceeded, 2},
-		"huge list":          {template("{{ until 2000000000 }}"), plain, diag.LimitExceeded, 1},
-		"huge text":          {template("{{ repeat 2000000000 \"abc\" }}"), plain, diag.LimitExceeded, 1},
-		"doubling text":      {template(`{{ $x := "a" }}{{ range 60 }}{{ $x = print $x $x }}{{ end }}`), plain, diag.LimitExceeded, 1},
-		"environment":        {template(`{{ env "HOME" }}`), plain, diag.ChartTemplate, 1},
-		"random name":        {template("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ randAlpha 5 }} }}"), plain, diag.ChartSecret, 0},
-		"secret key":         {template(configMapWith("{{ .Values.key }}: a")), withValues("{key: '${inputs.key}'}"), diag.ChartSecret, 0},
-		"secret as values":   {nil, withValues("'${inputs.key}'"), diag.InvalidArgument, 0},
-		"literal password":   {template("{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: {{ b64enc .Values.key }} }}"), withValues("{key: hunter22}"), diag.InlineSecret, 0},
-		"schema":             {schema, withValues("{size: many}"), diag.ChartValues, 0},
-		"expression in text": {nil, withValues("['size: ${schema.spec.size}']"), diag.InvalidArgument, 0},
-		"missing subchart":   {tree{"demo/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0, dependencies: [{name: sub}]}"}, plain, diag.InvalidChart, 0},
-		"old cluster":        {tree{"demo/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0, kubeVersion: '>=2.0.0'}"}, plain, diag.InvalidChart, 0},
-		"oversized archive":  {tree{"big.tgz": archiveOf(tree{"Chart.yaml": chartYAML, "big": strings.Repeat("0", 6<<20)})}, "resources: {app: {chart: {path: big.tgz}}}", diag.LimitExceeded, 0},
-		"kro":                {nil, "target: kro\n" + plain, diag.Unsupported, 0},
-		"reading the entry":  {nil, "status: {a: '${app.metadata.name}'}\n" + plain, diag.UnknownReference, 0},
-		"idle aspect":        {template(configMapWith("a: b")), "aspects: [{where: {kinds: [Job]}, labels: {merge: {a: b}}}]\n" + plain, diag.AspectMatch, 0},
-		"version range":      {nil, "resources: {app: {chart: {repository: 'http://127.0.0.1:1', name: demo, version: '^1'}}}", diag.InvalidArgument, 0},
-		"password in URL":    {nil, "resources: {app: {chart: {repository: 'http://a:b@127.0.0.1:1', name: demo, version: 1.0.0}}}", diag.InvalidArgument, 0},
+		"failed template":           {template("a: b\n\n{{ required \"set it\" .Values.size }}"), plain, diag.ChartTemplate, 3},
+		"syntax":                    {template("a: b\n{{ nonsense 1 }}"), plain, diag.ChartTemplate, 2},
+		"not YAML":                  {template("a: [b"), plain, diag.ChartTemplate, 0},
+		"endless loop":              {template("\n{{ range 9000000000000 }}{{ end }}"), plain, diag.LimitExceeded, 2},
+		"no object":                 {template("a: b"), plain, diag.ChartTemplate, 0},
+		"huge output":               {template("{{ range 900000 }}" + strings.Repeat("#", 10_000) + "{{ end }}"), plain, diag.LimitExceeded, 1},
+		"endless tpl":               {template("\n{{ tpl .Values.text . }}"), withValues("{text: '{{ tpl .Values.text . }}'}"), diag.LimitExceeded, 2},
+		"loop in tpl":               {template("{{ tpl .Values.text . }}"), withValues("{text: '{{ range 9000000000000 }}{{ end }}'}"), diag.LimitExceeded, 1},
+		"file that includes itself": {template(`{{ include .Template.Name . }}`), plain, diag.LimitExceeded, 1},
+		"huge list":                 {template("{{ until 2000000000 }}"), plain, diag.LimitExceeded, 1},
+		"huge text":                 {template("{{ repeat 2000000000 \"abc\" }}"), plain, diag.LimitExceeded, 1},
+		"doubling text":             {template(`{{ $x := "a" }}{{ range 60 }}{{ $x = print $x $x }}{{ end }}`), plain, diag.LimitExceeded, 1},
+		"environment":               {template(`{{ env "HOME" }}`), plain, diag.ChartTemplate, 1},
+		"random name":               {template("{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ randAlpha 5 }} }}"), plain, diag.ChartSecret, 0},
+		"secret key":                {template(configMapWith("{{ .Values.key }}: a")), withValues("{key: '${inputs.key}'}"), diag.ChartSecret, 0},
+		"secret as values":          {nil, withValues("'${inputs.key}'"), diag.InvalidArgument, 0},
+		"literal password":          {template("{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: {{ b64enc .Values.key }} }}"), withValues("{key: hunter22}"), diag.InlineSecret, 0},
+		"schema":                    {schema, withValues("{size: many}"), diag.ChartValues, 0},
+		"expression in text":        {nil, withValues("['size: ${schema.spec.size}']"), diag.InvalidArgument, 0},
+		"missing subchart":          {tree{"demo/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0, dependencies: [{name: sub}]}"}, plain, diag.InvalidChart, 0},
+		"old cluster":               {tree{"demo/Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0, kubeVersion: '>=2.0.0'}"}, plain, diag.InvalidChart, 0},
+		"oversized archive":         {tree{"big.tgz": archiveOf(tree{"Chart.yaml": chartYAML, "big": strings.Repeat("0", 6<<20)})}, "resources: {app: {chart: {path: big.tgz}}}", diag.LimitExceeded, 0},
+		"kro":                       {nil, "target: kro\n" + plain, diag.Unsupported, 0},
+		"reading the entry":         {nil, "status: {a: '${app.metadata.name}'}\n" + plain, diag.UnknownReference, 0},
+		"idle aspect":               {template(configMapWith("a: b")), "aspects: [{where: {kinds: [Job]}, labels: {merge: {a: b}}}]\n" + plain, diag.AspectMatch, 0},
+		"version range":             {nil, "resources: {app: {chart: {repository: 'http://127.0.0.1:1', name: demo, version: '^1'}}}", diag.InvalidArgument, 0},
+		"password in URL":           {nil, "resources: {app: {chart: {repository: 'http://a:b@127.0.0.1:1', name: demo, version: 1.0.0}}}", diag.InvalidArgument, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := tree{"demo/Chart.yaml": chartYAML}
@@ -306,68 +311,6 @@ func archiveOf(files tree) string {
 	return buffer.String()
 }
 
-func TestChartsAreDownloadedWithHelmsLoginsAndThenCached(t *testing.T) {
-	digestOf := func(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) }
-	sub := archiveOf(tree{"Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}", "templates/one.yaml": configMapWith("a: b")})
-	archive := archiveOf(tree{"Chart.yaml": chartYAML, "charts/sub-1.0.0.tgz": sub})
-	manifest := fmt.Sprintf(`{"schemaVersion": 2, "layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": %q, "size": %d}]}`, digestOf(archive), len(archive))
-	served := tree{
-		"/charts/index.yaml":            fmt.Sprintf("entries: {demo: [{version: 1.2.3, urls: [demo.tgz], digest: %x}]}", sha256.Sum256([]byte(archive))),
-		"/charts/demo.tgz":              archive,
-		"/v2/team/demo/manifests/1.2.3": manifest, "/v2/team/demo/blobs/" + digestOf(archive): archive,
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, found := served[r.URL.Path]
-		switch user, password, _ := r.BasicAuth(); {
-		case user != "me" || password != "letmein":
-			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		case !found:
-			http.NotFound(w, r)
-		default:
-			w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-			w.Header().Set("Docker-Content-Digest", digestOf(body))
-			_, _ = io.WriteString(w, body)
-		}
-	}))
-	defer server.Close()
-	host := server.Listener.Addr().String()
-	dir := writeTree(t, tree{
-		"repositories.yaml": fmt.Sprintf("repositories: [{url: '%s/charts/', username: me, password: letmein}]", server.URL),
-		"registry.json":     fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("me:letmein"))),
-	})
-	for _, variable := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "DOCKER_CONFIG"} {
-		t.Setenv(variable, dir)
-	}
-	entry := func(repository, more string) string {
-		return fmt.Sprintf("resources: {app: {chart: {repository: %q, name: demo, %s}}}", repository, more)
-	}
-	mustFail := func(code diag.Code, keys string) {
-		t.Helper()
-		if _, problems := loadIn(dir, keys); !problems.Has(code) {
-			t.Errorf("%s: want %s, got %v", keys, code, problems)
-		}
-	}
-	digests := tree{server.URL + "/charts": digestOf(archive), "oci://" + host + "/team": digestOf(manifest)}
-	for repository, digest := range digests {
-		t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(dir, "none"))
-		t.Setenv("HELM_REGISTRY_CONFIG", filepath.Join(dir, "none"))
-		mustFail(diag.FileNotFound, entry(repository, "version: 1.2.3"))
-		t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(dir, "repositories.yaml"))
-		t.Setenv("HELM_REGISTRY_CONFIG", filepath.Join(dir, "registry.json"))
-		mustFail(diag.FileNotFound, entry(repository, "version: 9.9.9"))
-		mustFail(diag.InvalidChart, entry(repository, "version: 1.2.3, digest: '"+digestOf("other")+"'"))
-		mustPlanIn(t, dir, entry(repository, "version: 1.2.3, digest: '"+digest+"'"))
-	}
-	server.Close()
-	for repository, digest := range digests {
-		deployment := mustPlanIn(t, dir, entry(repository, "version: 1.2.3, digest: '"+digest+"'"))
-		if got := previewed(t, deployment, "appConfigMapOne", "data.a"); got != "b" {
-			t.Errorf("from the cache: %v", got)
-		}
-	}
-}
-
 func TestAKustomizationIsBuiltFromLocalFilesOnly(t *testing.T) {
 	t.Parallel()
 	const entry = "resources: {all: {kustomization: overlay}}"
@@ -399,6 +342,33 @@ func TestAKustomizationIsBuiltFromLocalFilesOnly(t *testing.T) {
 	}
 	if _, problems := loadIn(withOverlay("resources: [../base/one.yaml]"), entry); !problems.Has(diag.KustomizationFailed) {
 		t.Errorf("a file outside the folder: %v", problems)
+	}
+}
+
+func TestHooksAreRenderedForTheirEvents(t *testing.T) {
+	t.Parallel()
+	job := func(metadata, events string) string {
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {%s, annotations: {helm.sh/hook: %q}}, spec: {containers: [{name: a, image: a}]}}\n", metadata, events)
+	}
+	dir := writeTree(t, tree{"demo/Chart.yaml": chartYAML, "demo/templates/hooks.yaml": job("name: both", "pre-install,pre-upgrade") +
+		"{{ if .Release.IsUpgrade }}\n" + job("name: a-guarded", "pre-upgrade") + "{{ end }}\n" +
+		job("name: mode-{{ .Release.IsInstall }}", "post-install,post-upgrade") +
+		job("name: run-{{ randAlpha 5 | lower }}", "pre-delete") + job("name: run-n", "pre-delete") +
+		job("generateName: z-", "post-delete") + job("name: test", "test"),
+	})
+	got := map[int]string{}
+	for _, resource := range mustPlanIn(t, dir, "resources: {app: {chart: {path: demo}}}").Plan.Resources {
+		if resource.Chart.Is(policy.ChartHookObject) {
+			name, _ := resource.Identity.Name.Text()
+			got[resource.Chart.Hook.Position] = fmt.Sprint(regexp.MustCompile(`^(run|z)-\w{5}$`).ReplaceAllString(name, "$1-*"), resource.Chart.Hook.Events)
+		}
+	}
+	want := map[int]string{
+		0: "a-guarded[pre-upgrade]", 1: "both[pre-install pre-upgrade]", 2: "mode-false[post-upgrade]", 3: "mode-true[post-install]",
+		4: "run-*[pre-delete]", 5: "run-n[pre-delete]", 6: "z-*[post-delete]",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -118,7 +118,7 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 		return true
 	}})
 	d.unanswered.Wait()
-	d.announceCharts(ctx)
+	d.describeCharts(ctx)
 	return ctx.Err()
 }
 

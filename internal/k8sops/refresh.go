@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -12,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
@@ -120,6 +122,7 @@ func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact
 	inHand := make(map[artifact.Key]cluster.Object, len(written))
 	for i, drift := range drifts {
 		inHand[drift.Ref.Key()] = live[i]
+		r.reporter.Add(release.CheckExpiry(live[i], time.Now())...)
 		for j, field := range drift.Fields {
 			drift.Fields[j].Live = r.reporter.Secrets.Tree(field.Live)
 		}

@@ -31,7 +31,7 @@ const (
 	Owned Relation = "owned"
 	// OtherToken is from another create of the same instance.
 	OtherToken Relation = "other-token"
-	// Shared is held by others, in a scope that the instance asks to join.
+	// Shared is held by others, in a scope that the instance asks to join. So is a chart's CRD that another has retained.
 	Shared Relation = "shared"
 	// Released was retained by this instance.
 	Released Relation = "released"
@@ -125,6 +125,8 @@ func (c Claim) relationTo(live map[string]any, v Verdict) Relation {
 		return Foreign
 	case v.Live.RetainedFrom == id && isOriginal:
 		return Released
+	case v.Live.RetainedFrom != "" && lifecycle.Instancing.Key == policy.ChartCRDScope:
+		return Shared // a CRD outlives its charts, and the next one uses it again
 	case uid != "" && uid == c.Entry.Written.UID:
 		return Stripped
 	}

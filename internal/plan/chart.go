@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/google/cel-go/cel"
+
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/typecheck"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -40,7 +43,8 @@ type ChartPackage interface {
 // ChartRequest is what a chart is rendered with.
 type ChartRequest struct {
 	Release policy.Release
-	// Values is a list of objects and YAML texts. An expression in an object gives a string that only the apply knows.
+	// Values is a list of objects and YAML texts. An expression in an object is one that only the apply can compute.
+	// It gives a string, unless it is a call of int() or bool().
 	Values      *expr.Value
 	KubeVersion string
 	// APIVersions are served besides the built-in ones.
@@ -79,6 +83,22 @@ type LateFields struct {
 type pendingChart struct {
 	*Chart
 	entryID string
+	// conversions names, by the key of an expression of the values, the conversion to its type if that is int or bool.
+	conversions map[string]string
+}
+
+// noteTypes finds the expressions of the values that give a number or a boolean, for which a plan renders stand-ins of that type.
+func (p *pendingChart) noteTypes(scope *typecheck.Scope, expressions *expr.Value) {
+	for _, key := range expressions.Keys() {
+		expression := expressions.Get(key).Expression
+		if expression == nil {
+			continue
+		}
+		found, err := scope.Checker.TypeOf(expression, scope.Types)
+		if err == nil && (found.Kind() == cel.IntKind || found.Kind() == cel.BoolKind) {
+			p.conversions[key] = found.TypeName()
+		}
+	}
 }
 
 // chartNode gives the node that stands for a chart until there is an instance.
@@ -108,7 +128,7 @@ func (c *capturing) chartNode(entry Entry) Node {
 	}).At(entry.Place)
 	return Node{
 		ID: entry.ID, Kind: ChartNode, Place: entry.Place, Intent: policy.Intent{Desired: desired, Lifecycle: policy.Owned()},
-		pending: &pendingChart{chart, entry.ID},
+		pending: &pendingChart{chart, entry.ID, map[string]string{}},
 	}
 }
 

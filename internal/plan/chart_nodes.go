@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,9 +13,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
-
-// sharedCRDs is the shared_scope of every chart's CRDs, so that two charts can bring the same one.
-const sharedCRDs = "chart-crds"
 
 // chartBuilder makes the nodes of one rendered chart.
 type chartBuilder struct {
@@ -64,7 +63,7 @@ func (c *capturing) chartNodes(entry Entry) []Node {
 		for _, hook := range hooks {
 			b.last = append(b.last, hook.ID)
 		}
-		b.stage(b.secret(joinID(entry.ID, "hookRecord"), policy.ChartRecord, policy.ChartRecordSuffix))
+		b.stage(b.recordNode())
 	}
 	b.followReads()
 	return b.nodes
@@ -88,8 +87,9 @@ func (b *chartBuilder) stage(nodes ...Node) {
 func (b *chartBuilder) stagePreHooks(hooks []Node) {
 	b.nodes = append(b.nodes, hooks...)
 	for _, hook := range hooks {
-		// A later hook may be of a kind that is not served yet.
-		if slices.Contains(hook.Chart.Hook.Events, "pre-install") || slices.Contains(hook.Chart.Hook.Events, "pre-upgrade") {
+		// That step also stores the delete hooks. It cannot wait for one of a kind that may not be served yet.
+		_, isBuiltIn := kinds.Scope(typeOf(hook.Desired).GroupKind())
+		if isBuiltIn || slices.ContainsFunc(hook.Chart.Hook.Events, policy.HookEvent.PrecedesWrites) {
 			b.last = append(b.last, hook.ID)
 		}
 	}
@@ -128,7 +128,7 @@ func (b *chartBuilder) objectNodes() []Node {
 				continue
 			}
 			node.Chart.Part = policy.ChartCRD
-			node.Lifecycle = b.lifecycle(node.Lifecycle, Entry{Lifecycle: LifecycleOptions{Deletion: policy.Retain, SharedScope: sharedCRDs}})
+			node.Lifecycle = b.lifecycle(node.Lifecycle, Entry{Lifecycle: LifecycleOptions{Deletion: policy.Retain, SharedScope: policy.ChartCRDScope}})
 		case strings.EqualFold(strings.TrimSpace(keep), "keep"):
 			node.Lifecycle.Deletion = policy.Retain
 		}
@@ -155,7 +155,8 @@ func (b *chartBuilder) hookNodes() []Node {
 	nodes, uses := make([]Node, len(objects)), map[string]int{}
 	for i, id := range b.ids("hook", objects) {
 		// Hooks for different events may have one name.
-		if uses[id]++; uses[id] > 1 {
+		uses[id]++
+		if uses[id] > 1 {
 			id += "Again" + strconv.Itoa(uses[id]-1)
 		}
 		nodes[i] = b.objectNode(id, objects[i], policy.ChartHookObject)
@@ -196,7 +197,8 @@ func (r *renderedChart) holdsGivenText(secret *expr.Value) bool {
 func (b *chartBuilder) ids(prefix string, objects []*expr.Value) []string {
 	named := make([]*expr.Value, len(objects))
 	for i, object := range objects {
-		if named[i] = object; object.Get("metadata", "namespace").Equal(expr.String(b.chart.release.Namespace)) {
+		named[i] = object
+		if object.Get("metadata", "namespace").Equal(expr.String(b.chart.release.Namespace)) {
 			named[i] = object.WithPath(nil, "metadata", "namespace")
 		}
 	}
@@ -249,6 +251,18 @@ func (b *chartBuilder) secretsNode() Node {
 		policy.ChartFieldsAnnotation:         expr.String(b.chart.Late.Digest),
 	}), "metadata", "annotations")
 	node.Chart.Renderer = b.chart.Late.Renderer
+	return node
+}
+
+// recordNode comes last, and so can describe all other nodes.
+func (b *chartBuilder) recordNode() Node {
+	var ids []string
+	for _, node := range b.nodes {
+		ids = append(ids, strings.TrimPrefix(node.ID, b.entry.ID))
+	}
+	digest := sha256.Sum256([]byte(strings.Join(ids, " ")))
+	node := b.secret(joinID(b.entry.ID, "hookRecord"), policy.ChartRecord, policy.ChartRecordSuffix)
+	node.Desired = node.Desired.WithPath(expr.String(hex.EncodeToString(digest[:8])), "metadata", "annotations", policy.ChartObjectsAnnotation)
 	return node
 }
 

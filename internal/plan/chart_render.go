@@ -69,7 +69,8 @@ func (c *Composition) planWithCharts(p *Plan, in Instance) (*Plan, diag.List) {
 		if !isPendingChart(node) {
 			continue
 		}
-		if charts.byID[node.ID] = nil; isFalse(node.Activation, scope) {
+		if isFalse(node.Activation, scope) {
+			charts.byID[node.ID] = nil
 			continue
 		}
 		rendered, found := c.renderChart(node, scope)
@@ -106,7 +107,8 @@ func (c *Composition) chartScope(p *Plan, in Instance) (expr.Scope, error) {
 		case SensitiveInput:
 			inputs[input.Name] = expr.Masked{}
 		case ArtifactInput:
-			if inputs[input.Name] = in.Artifacts.Get(input.Name).JSON(); in.Artifacts.IsUnknown() {
+			inputs[input.Name] = in.Artifacts.Get(input.Name).JSON()
+			if in.Artifacts.IsUnknown() {
 				inputs[input.Name] = expr.Unknown{}
 			}
 		case OrdinaryInput:
@@ -248,7 +250,13 @@ func (a *chartArguments) values() *expr.Value {
 			return written
 		}
 		position++
-		return a.resolve(a.node.Desired.Get("expressions", strconv.Itoa(position)), written)
+		key := strconv.Itoa(position)
+		resolved := a.resolve(a.node.Desired.Get("expressions", key), written)
+		if conversion := a.node.pending.conversions[key]; conversion != "" && resolved.IsComputed() {
+			term, _ := resolved.Term()
+			return expr.Call(conversion, term).Value().At(written.Place)
+		}
+		return resolved
 	})
 }
 

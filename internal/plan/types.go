@@ -141,7 +141,11 @@ func (c *capturing) checkTypes() map[string]extv1.JSONSchemaProps {
 	}
 	scope.Unreadable = c.unreadable()
 	for i := range c.Nodes {
-		c.checkNode(scope, &c.Nodes[i], variables[c.Nodes[i].ID])
+		node := &c.Nodes[i]
+		c.checkNode(scope, node, variables[node.ID])
+		if isPendingChart(*node) {
+			node.pending.noteTypes(scope, node.Desired.Get("expressions"))
+		}
 	}
 	for i, nested := range c.nestedSpecs {
 		scope.Value(typecheck.Site{Node: nested.id}, expr.Object(map[string]*expr.Value{"spec": nested.spec.Map(asRequired)}), targets[i])

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
@@ -29,6 +30,9 @@ func (ChartPart) Values() []ChartPart {
 	return []ChartPart{ChartObject, ChartCRD, ChartHookObject, ChartSecrets, ChartPreHooks, ChartRecord}
 }
 
+// ChartCRDScope is the shared_scope of every chart's CRDs, so that two charts can bring the same one.
+const ChartCRDScope = "chart-crds"
+
 // The names of a chart's two Secrets end in these.
 const (
 	ChartSecretsSuffix = ".typekro-secrets"
@@ -40,6 +44,9 @@ const (
 	ChartSecretsVersionAnnotation = "charts.typekro.io/secrets-version"
 	ChartFieldsAnnotation         = "charts.typekro.io/fields"
 )
+
+// ChartObjectsAnnotation is a digest of the names of a chart's objects. It changes the record's preview when one only leaves.
+const ChartObjectsAnnotation = "charts.typekro.io/objects"
 
 // Helm's annotations for a hook, and for an object that is to be kept.
 const (
@@ -80,10 +87,35 @@ type CapabilityProbe interface {
 // Is reports whether a node is one of the parts of a chart. It is safe on nil.
 func (m *ChartMember) Is(parts ...ChartPart) bool { return m != nil && slices.Contains(parts, m.Part) }
 
+// HookEvent is a moment at which Helm runs hooks.
+type HookEvent string
+
+// The events whose hooks are run.
+const (
+	PreInstall  HookEvent = "pre-install"
+	PostInstall HookEvent = "post-install"
+	PreUpgrade  HookEvent = "pre-upgrade"
+	PostUpgrade HookEvent = "post-upgrade"
+	PreDelete   HookEvent = "pre-delete"
+	PostDelete  HookEvent = "post-delete"
+)
+
+// String implements fmt.Stringer.
+func (e HookEvent) String() string { return string(e) }
+
+// IsUpgrade reports whether the event is part of an upgrade.
+func (e HookEvent) IsUpgrade() bool { return e == PreUpgrade || e == PostUpgrade }
+
+// IsDelete reports whether the event is part of an uninstall.
+func (e HookEvent) IsDelete() bool { return e == PreDelete || e == PostDelete }
+
+// PrecedesWrites reports whether the event comes before the chart's objects are written.
+func (e HookEvent) PrecedesWrites() bool { return e == PreInstall || e == PreUpgrade }
+
 // HelmHook is what the annotations of a hook say, in Helm's words.
 type HelmHook struct {
-	Events         []string `json:"events"`
-	DeletePolicies []string `json:"deletePolicies,omitempty"`
+	Events         []HookEvent `json:"events"`
+	DeletePolicies []string    `json:"deletePolicies,omitempty"`
 	// Position orders the hooks of a chart: by weight, name and kind.
 	Position int `json:"position"`
 }
@@ -92,8 +124,16 @@ type HelmHook struct {
 type LateRenderer interface {
 	// Keys lists the keys that Render gives.
 	Keys() []string
-	// Render gives the data to add to the chart's Secret.
-	Render(LateRequest) (map[string]string, diag.List)
+	// Render renders the chart with its real secrets.
+	Render(LateRequest) (LateResult, diag.List)
+}
+
+// LateResult is what a LateRenderer gives.
+type LateResult struct {
+	// Data is to be added to the chart's Secret.
+	Data map[string]string
+	// Expiry is that of the generated certificate that expires first, or zero.
+	Expiry time.Time
 }
 
 // LateRequest is what an apply knows, and a plan does not.

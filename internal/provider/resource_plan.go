@@ -53,7 +53,8 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		resp.Plan.Raw = r.planWithoutFiles(config, before, tfvalue.AttributesOf(req.Plan.Raw)).As(req.Plan.Raw.Type())
 		return nil, withMissingFilesAsWarnings(problems)
 	}
-	if problems.Add(checkMovedRelease(prior, described.deployment)...); problems.HasErrors() {
+	problems.Add(checkMovedRelease(prior, described.deployment)...)
+	if problems.HasErrors() {
 		return nil, problems
 	}
 	connection, found := s.compare(ctx, prior)

@@ -2,33 +2,37 @@ package acceptance
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
 
-// newChartExample copies examples/charts, with a group of its own for the CRD.
+// newChartExample calls examples/modules/broker as its usage does, with a group of its own for the CRD.
 func newChartExample(t *testing.T, w *tfcli.Workspace) (*kube.Client, string) {
 	t.Helper()
-	c := cluster.Shared(t)
-	k, group := kube.New(t, c), cluster.Unique("broker")+".example.com"
-	w.Connect(c.Config())
-	w.Copy(filepath.Join("..", "..", "examples", "charts"))
-	w.Var("namespace", k.Namespace)
-	for _, file := range []string{"broker/crds/queue.yaml", "composition.hcl"} {
-		w.Write(file, strings.ReplaceAll(w.Read(file), "broker.example.com", group))
-	}
-	return k, group
+	run := moduleRun{module: exampleModule{name: "broker"}, target: policy.Direct, k: kube.New(t, cluster.Shared(t)), id: cluster.Unique("")}
+	run.copyTo(t, w, "module")
+	w.Connect(cluster.Shared(t).Config())
+	w.Config(w.Read("module/usage/main.tf"), `"../"`, `"./module"`)
+	return run.k, run.unique("broker.example.com")
+}
+
+// edit replaces a text in a file of the workspace, and returns the function that undoes that.
+func edit(t *testing.T, w *tfcli.Workspace, file, from, to string) func() {
+	t.Helper()
+	before := w.Read(file)
+	w.Write(file, replaced(t, before, from, to))
+	return func() { w.Write(file, before) }
 }
 
 // runHelm runs the helm CLI in a workspace, against the test's namespace.
@@ -52,16 +56,6 @@ func mustRunHelm(t *testing.T, w *tfcli.Workspace, k *kube.Client, args ...strin
 	}
 }
 
-func secretValue(t *testing.T, k *kube.Client, name, key string) string {
-	t.Helper()
-	data, _ := k.Get("Secret", name).Object["data"].(map[string]any)
-	value, err := base64.StdEncoding.DecodeString(data[key].(string))
-	if err != nil || len(value) == 0 {
-		t.Fatalf("the Secret %s has no %s: %v", name, key, err)
-	}
-	return string(value)
-}
-
 func TestAChartKeepsItsSecretsOutOfPlanAndStateFromCreateToDestroy(t *testing.T) {
 	t.Parallel()
 	w := tfcli.New(t, tfcli.Tofu)
@@ -72,8 +66,8 @@ func TestAChartKeepsItsSecretsOutOfPlanAndStateFromCreateToDestroy(t *testing.T)
 	k.Get("Deployment", "orders").MustHave(".spec.replicas", "2")
 	k.Get("Queue."+group, "orders")
 	k.MustBeGone("Job", "orders-migrate")
-	password, key := secretValue(t, k, "orders", "password"), secretValue(t, k, "orders", "tls.key")
-	if len(password) != 24 || secretValue(t, k, "orders", "license") != firstCanary || !strings.Contains(key, "PRIVATE KEY-----\nMII") {
+	password, key := secretText(t, k, "orders", "password"), secretText(t, k, "orders", "tls.key")
+	if len(password) != 24 || secretText(t, k, "orders", "license") != firstCanary || !strings.Contains(key, "PRIVATE KEY-----\nMII") {
 		t.Fatal("the Secret does not hold the real values")
 	}
 	const checksumPath = ".spec.template.metadata.annotations.checksum/secret"
@@ -83,31 +77,33 @@ func TestAChartKeepsItsSecretsOutOfPlanAndStateFromCreateToDestroy(t *testing.T)
 	w.MustBeQuiet()
 
 	// An upgrade runs its hook, repairs drift, and finds lost pins again in the objects.
-	w.Write("broker/templates/old.yaml", `{{ if semverCompare "<1.36" .Capabilities.KubeVersion.Version }}{apiVersion: v1, kind: ConfigMap, metadata: {name: old}}{{ end }}`)
+	w.Write("module/chart/templates/old.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: old}, data: {a: "{{ .Capabilities.APIVersions.Has "kro.run/v1alpha1" }}"}}`)
 	k.Delete("Secret", "orders.broker.typekro-secrets")
-	w.Config(w.Read("main.tf"), "replicas = 2", "replicas = 3")
+	edit(t, w, "main.tf", "replicas  = 2", "replicas  = 3")
 	plan := search.plan(w)
-	plan.MustSay("2 -> 3", "appHookJobOrdersMigrate (pre-upgrade)", "CHART_CAPABILITIES")
+	plan.MustSay("2 -> 3", "pre-upgrade: Job orders-migrate", "CHART_CAPABILITIES")
 	search.output(w.Apply(plan.File))
 	k.Get("Job", "orders-migrate").MustHave(".status.succeeded", "1")
 	k.Get("Deployment", "orders").MustHave(checksumPath, checksum)
-	if secretValue(t, k, "orders", "password") != password || secretValue(t, k, "orders", "tls.key") != key {
+	if secretText(t, k, "orders", "password") != password || secretText(t, k, "orders", "tls.key") != key {
 		t.Error("an upgrade changed a generated value")
 	}
 	search.state(w)
 
-	unprotected := w.Read("main.tf")
-	w.Config(unprotected, "  chart_secrets_version", "  prevent_deletion = [\"app\"]\n  chart_secrets_version")
-	old := w.Read("broker/templates/deployment.yaml")
-	w.Write("broker/templates/deployment.yaml", "")
-	w.PlanFails("prevent_deletion", "Deployment")
-	w.Write("broker/templates/deployment.yaml", old)
+	// An object that only leaves the chart also runs the hook, and can be protected.
+	w.Write("module/chart/templates/old.yaml", "")
+	search.plan(w).MustHaveWarning(diag.ChartHook, "orders-migrate").MustHaveWarning(diag.DestructivePlan, "ConfigMap")
+	unprotect := edit(t, w, "module/main.tf", "  chart_secrets_version", "  prevent_deletion = [\"app\"]\n  chart_secrets_version")
+	w.PlanFails().MustHaveError(diag.DeletionPrevented, "ConfigMap")
+	unprotect()
 
-	w.Config(unprotected, `chart_secrets_version = "1"`, `chart_secrets_version = "2"`)
+	edit(t, w, "main.tf", "replicas  = 3", "replicas  = 3\n  secrets_version = 2")
 	search.output(w.Apply())
-	if secretValue(t, k, "orders", "password") == password || k.Get("Deployment", "orders").Field(checksumPath) == checksum {
+	if secretText(t, k, "orders", "password") == password || k.Get("Deployment", "orders").Field(checksumPath) == checksum {
 		t.Error("a new version did not replace the password and restart the Pods")
 	}
+	k.MustBeGone("ConfigMap", "old")
+	search.traces = append(search.traces, tracesOf(secretText(t, k, "orders", "password"))...)
 	search.state(w)
 	search.tree("inventory", k.Get("ConfigMap", "typekro-broker-orders").Object)
 	search.output(w.Destroy())
@@ -229,6 +225,7 @@ func mustTakeOver(t *testing.T, w *tfcli.Workspace, k *kube.Client) {
 		t.Error("the takeover changed the Secret")
 	}
 	k.Get("Deployment", "orders").MustHave(".metadata.uid", deployment.Field(".metadata.uid")).MustHave(".spec.template", deployment.Field(".spec.template"))
+	k.Get("Deployment", "orders").MustHave(`.metadata.annotations.meta\.helm\.sh/release-name`, "")
 	k.MustBeGone("Job", "orders-migrate")
 	w.MustBeQuiet()
 	output, err := runHelm(t, w, k, "uninstall", "orders")
@@ -242,9 +239,9 @@ func TestAChartTakesOverAReleaseOfTheHelmCLI(t *testing.T) {
 	t.Parallel()
 	w := tfcli.New(t, tfcli.Tofu)
 	k, _ := newChartExample(t, w)
-	mustRunHelm(t, w, k, "install", "orders", "broker", "--set", "replicas=2,license=trial-license")
+	mustRunHelm(t, w, k, "install", "orders", "module/chart", "--set", "replicas=2,license=trial-license")
 	w.PlanFails("OBJECT_EXISTS")
-	w.Config(w.Read("main.tf"), "  chart_secrets_version", "  apply = { existing_resource = \"patch\" }\n  chart_secrets_version")
+	edit(t, w, "module/main.tf", "  chart_secrets_version", "  apply = { existing_resource = \"patch\" }\n  chart_secrets_version")
 	mustTakeOver(t, w, k)
 }
 
@@ -258,13 +255,13 @@ func TestAHelmReleaseIsMovedToAnInstance(t *testing.T) {
 		w.Write("main.tf", fmt.Sprintf(`resource "helm_release" "orders" {
   name      = "orders"
   namespace = %q
-  chart     = "./broker"
+  chart     = "./module/chart"
   values    = [yamlencode({ replicas = 2, license = "trial-license" })]
   wait      = false
 }`, k.Namespace))
 		w.Apply()
-		w.Write("moved.tf", w.Read("moved.tf.example"))
-		w.Config(example, `name        = "orders"`, `name        = "other"`)
+		w.Write("moved.tf", w.Read("module/usage/moved.tf.example"))
+		w.Config(example, `name      = "orders"`, `name      = "other"`)
 		w.PlanFails("HELM_RELEASE")
 		w.Config(example)
 		mustTakeOver(t, w, k)

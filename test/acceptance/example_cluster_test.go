@@ -73,7 +73,7 @@ func (r moduleRun) find(t *testing.T, reference string) []*kube.Object {
 func (r moduleRun) mustBeGone(t *testing.T) {
 	t.Helper()
 	for _, reference := range r.module.objects {
-		if strings.Contains(reference, ".") {
+		if r.module.crd != "" && strings.Contains(reference, ".") {
 			r.k.MustBeGone("CustomResourceDefinition", r.unique(r.module.crd))
 		} else if len(r.find(t, reference)) > 0 {
 			t.Errorf("%s is still there", reference)

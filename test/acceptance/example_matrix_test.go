@@ -29,14 +29,16 @@ type exampleModule struct {
 	instance string
 	// objects are that instance's, each as "NAMESPACE KIND NAME". The name may be a pattern.
 	objects []string
-	// kept are objects that a deletion leaves, and crd defines each kind that objects gives with a group.
+	// kept are objects that a deletion leaves, and crd, if set, goes with each kind that objects gives with a group.
 	kept []string
 	crd  string
 	// outputs is a JSON object with some of the module's outputs.
 	outputs string
 	// rendersOnly marks a module that has no resource.
 	rendersOnly bool
-	standIns    standIns
+	// directOnly marks one that the target kro refuses.
+	directOnly bool
+	standIns   standIns
 	// secret gives the one sensitive input, and bindings the instance's arguments that instance.yaml cannot hold.
 	secret   func(*testing.T, moduleRun) string
 	bindings string
@@ -93,7 +95,7 @@ func (r moduleRun) unique(text string) string {
 		"example.com/v1alpha1", "example.com" + r.id + "/v1alpha1", `"charts"`, `"charts` + r.id + `"`, `"tenant"`, `"tenant` + r.id + `"`,
 	}
 	for _, name := range []string{
-		"group: example.com", "backup.example.com", "web-app", "app-with-database", "backup-operator", "chart-release", "chart-repository",
+		"group: example.com", "backup.example.com", "broker.example.com", "web-app", "app-with-database", "backup-operator", "chart-release", "chart-repository",
 		"private-app", "scheduled-report", "acme", "globex",
 	} {
 		oldNew = append(oldNew, name, name+r.id)
@@ -105,12 +107,18 @@ func (r moduleRun) unique(text string) string {
 func (r *moduleRun) workspace(t *testing.T, dir string) *tfcli.Workspace {
 	t.Helper()
 	r.k = r.k.For(t)
+	// Each module runs under both CLIs, at no further cost: one for each target.
+	w := tfcli.New(t, map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu}[r.target])
+	r.copyTo(t, w, dir)
+	return w
+}
+
+func (r moduleRun) copyTo(t *testing.T, w *tfcli.Workspace, dir string) {
+	t.Helper()
 	root, err := toolchain.Root()
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Each module runs under both CLIs, at no further cost: one for each target.
-	w := tfcli.New(t, map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu}[r.target])
 	source := filepath.Join(root, "examples", "modules", r.module.name)
 	if err := fs.WalkDir(os.DirFS(source), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -120,7 +128,6 @@ func (r *moduleRun) workspace(t *testing.T, dir string) *tfcli.Workspace {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	return w
 }
 
 // excerpt returns the group of a pattern that must match in one of the module's files.

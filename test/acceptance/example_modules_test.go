@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -59,6 +60,18 @@ var exampleModules = []exampleModule{{
 		r.k.Get(r.unique("BackupSchedule.backup.example.com"), "nightly").MustHave(".spec.schedule", "0 3 * * *")
 	},
 	outputs: `{"available": 1}`, directYAMLRefusal: string(policy.FeatureReadyEdge),
+}, {
+	name: "broker", composition: "broker", instance: "module.orders.typekro_instance.this", directOnly: true,
+	// The chart's Secret and Deployment hold generated values, which differ from run to run.
+	objects: []string{"default Queue.broker.example.com orders"},
+	kept:    []string{"- CustomResourceDefinition queues.broker.example.com"},
+	check: func(_ *testing.T, r moduleRun) {
+		r.k.Get("Deployment", "orders").MustHave(".spec.replicas", "2")
+		r.k.Get(r.unique("Queue.broker.example.com"), "orders").MustHave(".spec.size", "100")
+	},
+	outputs:  `{"available": 2}`,
+	secret:   func(t *testing.T, r moduleRun) string { return secretText(t, r.k, "orders", "license") },
+	bindings: `secrets_wo = { license = var.secret }`, directYAMLRefusal: string(policy.FeatureReadyEdge),
 }, {
 	name: "helm-releases", composition: "chart-release", instance: `module.releases.typekro_instance.this["cache"]`,
 	objects: []string{"default HelmRelease cache", `typekro-singletons HelmRepository "charts"`},
@@ -142,6 +155,11 @@ func TestExampleModules(t *testing.T) {
 				}
 			})
 			onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
+				if module.directOnly && target != policy.Direct {
+					run := moduleRun{module: module, target: target, k: k}
+					run.workspace(t, ".").Standalone("inspect", "-f", "composition.hcl", "--target", string(target), "--revision", "1").MustFail().MustHaveError(diag.Unsupported)
+					return
+				}
 				seen := &observed{}
 				if module.runEverywhere(t, moduleRun{module: module, target: target, k: k, id: cluster.Unique("")}, seen) {
 					byTarget.Store(target, seen.objects)

@@ -58,6 +58,9 @@ func externalOf(resource *artifact.Resource) (artifact.Ref, bool) {
 }
 
 func policyOf(resource *artifact.Resource) changes.Policy {
+	if resource.Chart.Is(policy.ChartHookObject) {
+		return changes.Policy{HookEvents: resource.Chart.Hook.Events}.WithDeletion(resource.Lifecycle.Deletion)
+	}
 	var apply policy.Apply
 	if resource.Apply != nil {
 		apply = *resource.Apply
@@ -75,8 +78,6 @@ func policyOf(resource *artifact.Resource) changes.Policy {
 	recreatable := resource.Role != artifact.RoleInstance && !kinds.IsNeverRecreated(resource.Identity.GroupKind())
 	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && lifecycle.AllowsRecreate()
 	rules.Rerun = resource.Rerun != ""
-	// A hook is replaced when it runs again.
-	rules.Recreate = rules.Recreate || resource.Operation == artifact.Prepare && recreatable
 	return rules
 }
 

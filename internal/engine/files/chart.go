@@ -112,7 +112,8 @@ func (f *chartFolder) walk(folder string) error {
 	if err != nil {
 		return unreadable(filepath.Join(f.root, folder), err)
 	}
-	if f.entries += len(entries); f.entries > MaxEntries {
+	f.entries += len(entries)
+	if f.entries > MaxEntries {
 		return chart.TooLarge()
 	}
 	for _, entry := range entries {

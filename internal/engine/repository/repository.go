@@ -53,7 +53,7 @@ func Get(c Chart) (*chart.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if archive := archives.Read(c.String()); archive != nil {
+	if archive := c.cached(); archive != nil {
 		return chart.FromArchive(archive)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), downloadTimeout)
@@ -81,6 +81,20 @@ func Get(c Chart) (*chart.Package, error) {
 	}
 	archives.Write(c.String(), got.archive)
 	return loaded, nil
+}
+
+// cached gives the archive, or nil. One that was downloaded without a digest serves if it has the one that is wanted now.
+func (c Chart) cached() []byte {
+	archive := archives.Read(c.String())
+	if archive != nil || c.Digest == "" {
+		return archive
+	}
+	archive = archives.Read(Chart{Repository: c.Repository, Name: c.Name, Version: c.Version}.String())
+	if digestOf(archive) != c.Digest {
+		return nil
+	}
+	archives.Write(c.String(), archive)
+	return archive
 }
 
 func (c Chart) check() error {

@@ -47,7 +47,8 @@ func FindHelmRelease(ctx context.Context, client *cluster.Client, release policy
 		found.Records = append(found.Records, artifact.RefOf(secret))
 	}
 	deployed := slices.DeleteFunc(slices.Clone(secrets), func(secret cluster.Object) bool { return cluster.Meta(secret).GetLabels()["status"] != "deployed" })
-	if found.Deployed = len(deployed) > 0; found.Deployed {
+	found.Deployed = len(deployed) > 0
+	if found.Deployed {
 		secrets = deployed
 	}
 	last := slices.MaxFunc(secrets, func(a, b cluster.Object) int { return revisionOf(a) - revisionOf(b) })
@@ -80,14 +81,27 @@ func decodeManifest(encoded string) ([]cluster.Object, error) {
 	objects, documents := []cluster.Object{}, yaml.NewYAMLToJSONDecoder(strings.NewReader(record.Manifest))
 	for err == nil {
 		var object cluster.Object
-		if err = documents.Decode(&object); object != nil {
-			objects = append(objects, object)
-		}
+		err = documents.Decode(&object)
+		objects = append(objects, itemsOf(object)...)
 	}
 	if errors.Is(err, io.EOF) {
 		return objects, nil
 	}
 	return nil, err
+}
+
+// itemsOf gives the objects of one document, which may be empty or a List.
+func itemsOf(document cluster.Object) []cluster.Object {
+	items, isList := document["items"].([]any)
+	if !isList && document != nil {
+		return []cluster.Object{document}
+	}
+	var objects []cluster.Object
+	for _, item := range items {
+		object, _ := item.(cluster.Object)
+		objects = append(objects, itemsOf(object)...)
+	}
+	return objects
 }
 
 // Compare tells whether the planned objects differ from the release's, apart from

@@ -1,5 +1,5 @@
 // Package release does for a chart what Helm does besides writing its objects: it
-// runs the hooks, and it takes a release over from Helm.
+// runs the hooks and keeps their record, and it takes a release over from Helm.
 package release
 
 import (
@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -17,16 +19,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/symptoms"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// The events, and the delete policies, in Helm's words.
+// The delete policies, in Helm's words.
 const (
-	PreDelete  = "pre-delete"
-	PostDelete = "post-delete"
-
 	beforeCreation = "before-hook-creation"
 	onSuccess      = "hook-succeeded"
 	onFailure      = "hook-failed"
@@ -44,9 +44,14 @@ type Hook struct {
 
 func (h Hook) ref() artifact.Ref { return artifact.RefOf(h.Object) }
 
+// deletes reports whether a delete policy applies. Unlike Helm, it never recreates
+// a volume or a Namespace, which would lose their contents at each upgrade.
 func (h Hook) deletes(when string) bool {
-	// Deleting a CRD would delete all objects of its kind.
-	return !kinds.IsCRD(h.ref().GroupKind()) && (slices.Contains(h.DeletePolicies, when) || when == beforeCreation && len(h.DeletePolicies) == 0)
+	kind := h.ref().GroupKind()
+	if when == beforeCreation {
+		return !kinds.IsNeverRecreated(kind) && (len(h.DeletePolicies) == 0 || slices.Contains(h.DeletePolicies, when))
+	}
+	return !kinds.IsCRD(kind) && slices.Contains(h.DeletePolicies, when)
 }
 
 // runsToCompletion reports whether Helm waits for an object.
@@ -55,7 +60,7 @@ func runsToCompletion(ref artifact.Ref) bool {
 }
 
 // For gives the hooks of an event, in order.
-func For(event string, hooks []Hook) []Hook {
+func For(event policy.HookEvent, hooks []Hook) []Hook {
 	hooks = slices.DeleteFunc(slices.Clone(hooks), func(hook Hook) bool { return !slices.Contains(hook.Events, event) })
 	slices.SortStableFunc(hooks, func(a, b Hook) int { return a.Position - b.Position })
 	return hooks
@@ -71,8 +76,8 @@ type Runner struct {
 }
 
 // Run runs the hooks of an event, one at a time.
-func (r Runner) Run(ctx context.Context, event string, hooks []Hook) error {
-	ctx = cluster.Because(ctx, "it is a "+event+" hook")
+func (r Runner) Run(ctx context.Context, event policy.HookEvent, hooks []Hook) error {
+	ctx = cluster.Because(ctx, "it is a "+event.String()+" hook")
 	var succeeded []Hook
 	var failure error
 	for _, hook := range For(event, hooks) {
@@ -91,7 +96,7 @@ func (r Runner) Run(ctx context.Context, event string, hooks []Hook) error {
 	return failure
 }
 
-func (r Runner) run(ctx context.Context, event string, hook Hook) error {
+func (r Runner) run(ctx context.Context, event policy.HookEvent, hook Hook) error {
 	err := r.Before(ctx)
 	if err != nil {
 		return err
@@ -99,23 +104,48 @@ func (r Runner) run(ctx context.Context, event string, hook Hook) error {
 	r.Reporter.Emit(report.Event{Node: hook.Node, Ref: hook.ref(), Action: report.Running})
 	err = r.create(ctx, hook)
 	if err == nil && runsToCompletion(hook.ref()) {
-		err = r.Client.Await(ctx, hook.ref(), hasCompleted)
-		if ctx.Err() == nil {
-			err = errors.Join(err, r.restoreTTL(ctx, hook))
-		}
-		if err != nil && ctx.Err() == nil && hook.deletes(onFailure) {
-			err = errors.Join(err, r.deleteOwn(ctx, hook.ref()))
-		}
+		err = r.await(ctx, hook)
 	}
-	if ctx.Err() != nil {
-		err = errors.New("it did not finish in the time limit")
-	}
-	if err == nil {
+	switch {
+	case err == nil:
 		r.Reporter.Emit(report.Event{Node: hook.Node, Ref: hook.ref(), Action: report.Ran})
 		return nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ctx.Err() // The user has interrupted the run, or another node has failed.
+	case ctx.Err() != nil:
+		return diag.Errorf(diag.HookFailed, "the time ran out before the %s hook %s had finished: %s", event, hook.ref(), err).On(hook.Node, "").
+			Fix("Look at its events and logs, and try again with more time: all hooks of this event then run again.")
 	}
 	return diag.Errorf(diag.HookFailed, "the %s hook %s failed: %s", event, hook.ref(), err).On(hook.Node, "").
 		Fix("Look at its events and logs, and try again: all hooks of this event then run again.")
+}
+
+// explainTimeout bounds the reads that say why a hook has failed. They may follow the end of the run's time.
+const explainTimeout = 5 * time.Second
+
+// await waits for a Job or a Pod. Its error has the state of the Pods, which a delete policy may remove next.
+func (r Runner) await(ctx context.Context, hook Hook) error {
+	var last cluster.Object
+	err := r.Client.Await(ctx, hook.ref(), func(object cluster.Object) (bool, error) {
+		last = object
+		return hasCompleted(object)
+	})
+	if err == nil {
+		return r.restoreTTL(ctx, hook)
+	}
+	if last == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	explaining, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
+	defer cancel()
+	err = errors.New(strings.Join(append([]string{err.Error()}, symptoms.Of(explaining, r.Client, last)...), "\n  "))
+	switch {
+	case ctx.Err() != nil:
+		return err
+	case hook.deletes(onFailure):
+		return errors.Join(err, r.deleteOwn(ctx, hook.ref()))
+	}
+	return errors.Join(err, r.restoreTTL(ctx, hook))
 }
 
 func (r Runner) create(ctx context.Context, hook Hook) error {

@@ -23,13 +23,28 @@ const recordVersion = 1
 // recordKey is the key of the Secret's data that holds the Record.
 const recordKey = "record"
 
-// Record is what is kept of a chart with hooks. It is written once the hooks of an
-// install or an upgrade have run, and it is a Secret, as a hook may hold secrets.
+// Action is an install or an upgrade.
+type Action string
+
+// The actions.
+const (
+	Install Action = "install"
+	Upgrade Action = "upgrade"
+)
+
+// Before is the event that precedes the writes.
+func (a Action) Before() policy.HookEvent { return policy.HookEvent("pre-" + a) }
+
+// After is the event that follows them. No hook has that of the empty Action.
+func (a Action) After() policy.HookEvent { return policy.HookEvent("post-" + a) }
+
+// Record is what is kept of a chart with hooks. It is a Secret, as a hook may hold secrets.
 type Record struct {
 	Version int    `json:"version"`
 	Owner   string `json:"owner"`
-	// Digest is that of the result for which the hooks have run.
-	Digest string `json:"digest"`
+	// Pending is an action whose hooks have not all succeeded. Otherwise Digest is that of the result for which they have.
+	Pending Action `json:"pending,omitempty"`
+	Digest  string `json:"digest,omitempty"`
 	// Objects are the chart's own, which go between the pre-delete and the post-delete hooks.
 	Objects []artifact.Ref `json:"objects"`
 	// DeleteHooks are here because a destroy has no configuration.
@@ -40,18 +55,37 @@ type Record struct {
 	PreDeleteDone bool `json:"preDeleteDone,omitempty"`
 }
 
-// NewRecord describes a release whose hooks have run.
-func NewRecord(owner artifact.Owner, digest string, objects []artifact.Ref, hooks []Hook) Record {
-	record := Record{Version: recordVersion, Owner: owner.ID(), Digest: digest, Objects: objects}
-	isDelete := func(event string) bool { return event == PreDelete || event == PostDelete }
+// NewRecord describes a release. Its caller sets Pending or Digest.
+func NewRecord(owner artifact.Owner, objects []artifact.Ref, hooks []Hook) Record {
+	record := Record{Version: recordVersion, Owner: owner.ID(), Objects: objects}
 	for _, hook := range hooks {
-		if slices.ContainsFunc(hook.Events, isDelete) {
+		if slices.ContainsFunc(hook.Events, policy.HookEvent.IsDelete) {
 			record.DeleteHooks = append(record.DeleteHooks, hook)
 		} else if cluster.Meta(hook.Object).GetAnnotations()[policy.HelmResourcePolicyAnnotation] != "keep" {
 			record.Leftovers = append(record.Leftovers, hook.ref())
 		}
 	}
 	return record
+}
+
+// WithDeleteHooksOf returns the record with the delete hooks of another, which may be nil.
+func (r Record) WithDeleteHooksOf(other *Record) Record {
+	r.DeleteHooks = nil
+	if other != nil {
+		r.DeleteHooks = other.DeleteHooks
+	}
+	return r
+}
+
+// ActionFor says which hooks are due for a result of the chart. It is empty if none are.
+func (r Record) ActionFor(digest string) Action {
+	switch {
+	case r.Pending != "":
+		return r.Pending
+	case r.Digest != digest:
+		return Upgrade
+	}
+	return ""
 }
 
 // Data gives the Secret's stringData.
@@ -84,10 +118,10 @@ func (r Runner) ReadRecord(ctx context.Context, ref artifact.Ref) (*Record, erro
 
 // BeforeUninstall runs the pre-delete hooks, unless an earlier try has.
 func (r Runner) BeforeUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	if record.PreDeleteDone || len(For(PreDelete, record.DeleteHooks)) == 0 {
+	if record.PreDeleteDone || len(For(policy.PreDelete, record.DeleteHooks)) == 0 {
 		return nil
 	}
-	err := r.runDeleteHooks(ctx, PreDelete, ref, record)
+	err := r.runDeleteHooks(ctx, policy.PreDelete, ref, record)
 	if err != nil {
 		return err
 	}
@@ -100,7 +134,7 @@ func (r Runner) BeforeUninstall(ctx context.Context, ref artifact.Ref, record Re
 // AfterUninstall runs the post-delete hooks, and deletes the Jobs and Pods of earlier hooks,
 // with their permissions. What may hold data stays, as in Helm: a chart makes a hook of what is to outlive it.
 func (r Runner) AfterUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	err := r.runDeleteHooks(ctx, PostDelete, ref, record)
+	err := r.runDeleteHooks(ctx, policy.PostDelete, ref, record)
 	for _, leftover := range record.Leftovers {
 		if err == nil && holdsNoData(leftover) {
 			err = r.deleteOwn(ctx, leftover)
@@ -113,7 +147,7 @@ func holdsNoData(ref artifact.Ref) bool {
 	return runsToCompletion(ref) || ref.APIVersion == "v1" && ref.Kind == "ServiceAccount" || ref.GroupKind().Group == "rbac.authorization.k8s.io"
 }
 
-func (r Runner) runDeleteHooks(ctx context.Context, event string, ref artifact.Ref, record Record) error {
+func (r Runner) runDeleteHooks(ctx context.Context, event policy.HookEvent, ref artifact.Ref, record Record) error {
 	for _, hook := range record.DeleteHooks {
 		r.Reporter.Learn(hook.Object)
 	}

@@ -27,7 +27,7 @@ func (w *writer) serverSideApply(ctx context.Context, live, merged cluster.Objec
 	if w.Mode == ReadOnly {
 		return merged, nil
 	}
-	ready, err := w.readyToApply(ctx, live)
+	ready, err := w.readyToApply(ctx, w.withoutHelmClaim(live))
 	switch {
 	case err != nil:
 		return nil, err
@@ -78,7 +78,7 @@ func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Ob
 	if !refused || refusal.Reason != cluster.FieldConflict {
 		return applied, err
 	}
-	if slices.ContainsFunc(refusal.Causes, w.isRival) {
+	if slices.ContainsFunc(refusal.Causes, func(conflict metav1.StatusCause) bool { return w.isRival(conflict, live) }) {
 		return nil, diag.Errorf(diag.FieldConflict, "%s: %s", w.Entry.Ref, refusal.Message).
 			Fix("Leave the field to its manager, by removing it or listing it in ignore_fields, or set %s.", diag.Setting("field_conflict_policy", "force-owned-fields"))
 	}
@@ -87,10 +87,13 @@ func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Ob
 
 // isRival tells a real conflict from one over our own annotations, with an earlier name of
 // ours, or with the tool from which we took the object over.
-func (w *writer) isRival(conflict metav1.StatusCause) bool {
+func (w *writer) isRival(conflict metav1.StatusCause, live cluster.Object) bool {
 	predecessors := w.formerManagers()
 	if w.out.Entry.Adopted {
 		predecessors = append(predecessors, handOverManagers...)
+	}
+	if w.out.Entry.Adopted && w.OfChart {
+		predecessors = append(predecessors, helmManagers(live)...)
 	}
 	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.KeyPrefix) &&
 		!slices.ContainsFunc(predecessors, func(name string) bool {

@@ -63,7 +63,7 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	if standing == takenOver && w.Mode != Real {
 		w.out.Warnings.Add(w.adoptionNotice(changes))
 	}
-	merged, err := w.inServedVersions(ctx, w.Declared.WithOwnership(live, w.stamp(merged, live), w.basis()))
+	merged, err := w.inServedVersions(ctx, w.Declared.WithOwnership(live, w.stamp(w.withoutHelmClaim(merged), live), w.basis()))
 	if err != nil {
 		return err
 	}
