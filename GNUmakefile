@@ -111,7 +111,7 @@ upgrade-check: tools
 	@$(TESTENV) path released-provider >/dev/null
 	$(GOTEST) -- -tags upgrade $(GOTEST_FLAGS) ./test/upgrade
 
-# CORPUS is a folder of other projects' manifests, as PROJECT/VERSION/**/*.yaml. Each project gets a cluster of its own.
+# CORPUS holds other projects' manifests, charts or Kustomize folders, each in PROJECT/VERSION. Each project gets a cluster of its own.
 corpus: tools
 	go test -tags corpus -count=1 -timeout=2h -v $(TESTFLAGS) ./test/corpus -corpus='$(abspath $(CORPUS))'
 

@@ -1,7 +1,7 @@
 //go:build corpus
 
-// Package corpus takes other projects' published manifests through install,
-// upgrade and destroy. They are read from a folder, and none is in this repository.
+// Package corpus takes other projects' manifests, charts and Kustomize folders through
+// install, upgrade and destroy. They are read from a folder, and none is in this repository.
 package corpus
 
 import (
@@ -18,12 +18,13 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
-var corpus = flag.String("corpus", "", "the folder of manifests, as PROJECT/VERSION/**/*.yaml")
+var corpus = flag.String("corpus", "", "the folder that holds manifests, a chart or a kustomization in each PROJECT/VERSION")
 
 // No Pod runs in the test cluster, so the aspects keep the API server from calling any.
 const config = `
@@ -39,9 +40,7 @@ resource "typekro_instance" "bundle" {
     kind                 = "Bundle"
     revision             = "1"
     allow_inline_secrets = true
-    resources = {
-      all = { manifests = [for path in fileset(var.folder, "**/*.{yaml,yml,json}") : file("${var.folder}/${path}")] }
-    }
+    resources            = { all = BODY }
     aspects = [
       {
         where    = { kinds = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"] }
@@ -71,28 +70,49 @@ func TestEachProjectInstallsUpgradesAndLeavesNothing(t *testing.T) {
 			c := cluster.New(t, cluster.Options{NoKRO: true})
 			w := tfcli.New(t, tfcli.Tofu)
 			w.Connect(c.Config())
-			w.Config(config)
 			namespace := kube.New(t, c)
 			namespace.Await("ServiceAccount", "default")
 			namespace.Await("ConfigMap", "kube-root-ca.crt")
 			w.Var("namespace", namespace.Namespace)
-			before := contents(t, c)
+			before, kept := contents(t, c), map[string]bool{}
 
 			for _, version := range folders(t, project) {
 				w.Var("folder", version)
+				w.Config(config, "BODY", bodyFor(version))
+				if isChart(version) {
+					mustRenderAsHelm(t, w, version, namespace.Namespace)
+					noteKept(t, version, namespace.Namespace, kept)
+				}
 				w.Apply()
 				w.MustBeQuiet()
 				t.Logf("%s is applied and its plan is empty; the cluster has %d objects more", filepath.Base(version), len(contents(t, c))-len(before))
 			}
 			w.Destroy()
 			kube.Eventually(t, func() error {
-				if diff := cmp.Diff(before, contents(t, c)); diff != "" {
+				after := slices.DeleteFunc(contents(t, c), func(name string) bool { return kept[name] })
+				if diff := cmp.Diff(before, after); diff != "" {
 					return fmt.Errorf("the cluster differs (-before +after):\n%s", diff)
 				}
 				return nil
 			})
 		})
 	}
+}
+
+// bodyFor gives the entry that deploys a folder.
+func bodyFor(folder string) string {
+	switch {
+	case isChart(folder):
+		return fmt.Sprintf(`{ chart = { path = var.folder, kube_version = %q, values = [%s] } }`, plan.DefaultKubeVersion, tfcli.Quote(valuesFor(folder)))
+	case exists(filepath.Join(folder, "kustomization.yaml")):
+		return `{ kustomization = var.folder }`
+	}
+	return `{ manifests = [for path in fileset(var.folder, "**/*.{yaml,yml,json}") : file("${var.folder}/${path}")] }`
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // folders lists the folders in a folder, in the order of their names.
