@@ -30,12 +30,15 @@ type Inventory struct {
 	Version int           `json:"version"`
 	Owner   Owner         `json:"owner"`
 	Target  policy.Target `json:"target"`
+	// Moving means that a change of the target has begun, and no apply has finished since.
+	// Whatever its role, an object may then be ours or KRO's child.
+	Moving bool `json:"moving,omitempty"`
 	// Host is the one that manages the owner.
 	Host  policy.Host `json:"host"`
 	Token string      `json:"token"`
 	// Supersedes holds the tokens of earlier creates, while objects may still have them.
 	Supersedes []string `json:"supersedes,omitempty"`
-	// UID is schema.metadata.uid on the direct target.
+	// UID is schema.metadata.uid on the direct target, and during a move.
 	UID     string  `json:"uid,omitempty"`
 	Phase   Phase   `json:"phase"`
 	Digests Digests `json:"digests"`
@@ -70,6 +73,13 @@ const (
 	// DeletingInstance is a destroy.
 	DeletingInstance Deleting = "instance"
 )
+
+// EndMove notes that the instance is on its target.
+func (i *Inventory) EndMove() {
+	if i.Moving = false; i.Target == policy.KRO {
+		i.UID = ""
+	}
+}
 
 // IsRecovered reports whether the inventory was put together from objects, and not read as it was stored.
 func (i Inventory) IsRecovered() bool { return i.Version == 0 }

@@ -1,6 +1,10 @@
 package artifact
 
-import "github.com/typekro/terraform-provider-typekro/internal/policy"
+import (
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
 
 // The ids of the resources that a compiler adds. No node's id starts with @.
 const (
@@ -15,6 +19,12 @@ const (
 	// PublicationID is the ConfigMap that holds a published composition.
 	PublicationID = "@published"
 )
+
+// IsGraphID reports whether an id is that of a composition's RGD, or of the RGD of one of its singletons.
+func IsGraphID(id string) bool {
+	_, within, _ := strings.Cut(id, SingletonKey("", ""))
+	return id == GraphID || strings.HasPrefix(id, "@") && "@"+within == GraphID
+}
 
 // Role says why a resource is in a plan.
 type Role string

@@ -78,6 +78,8 @@ type Change struct {
 	waitsForValue bool
 	// immutable means that an immutable field is the cause of a replacement.
 	immutable bool
+	// ofMove means that the object is one that only the kro target needs, and goes because the target changes.
+	ofMove bool
 }
 
 func changeOf(object Object, action Action) Change {
@@ -112,6 +114,11 @@ func (s Set) Destructive() Set {
 	destructive := slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return !c.Action.Destroys() })
 	slices.SortStableFunc(destructive, byDataRank)
 	return destructive
+}
+
+// WithoutMove leaves out the deletions that a move to direct consists of.
+func (s Set) WithoutMove() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return c.ofMove })
 }
 
 // Order sorts changes for a reviewer: by action, the most destructive first, and then data-holding kinds first.

@@ -2,7 +2,9 @@ package changes
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -90,6 +92,10 @@ func (c *comparison) removal(object Object, successors successors) Change {
 		change.Certain, change.Reason = false, "if it is left from its run as a hook for "+was.events()
 	case successors.external[ExternalID(object.Ref, c.before.Namespace)]:
 		change.Action, change.Reason = Retain, "because the composition still reads it"
+	case c.after.Target == policy.Direct && strings.HasSuffix(object.Node, artifact.InstanceID) && (!inSingleton || successors.singletons[singleton]):
+		change.Reason, change.ofMove = "as the target is now direct; its objects stay", true
+	case c.after.Target == policy.Direct && artifact.IsGraphID(object.Node):
+		change.Certain, change.Reason, change.ofMove = false, "once its last instance has moved to direct", true
 	case was.Deletion == policy.DeleteWhenUnused, inSingleton && !successors.singletons[singleton]:
 		change.Certain, change.Reason = false, "unless it is still in use"
 	case was.Existing == UseExisting:

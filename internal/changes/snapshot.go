@@ -12,6 +12,8 @@ type Snapshot struct {
 	// Namespace is that of the objects that name none.
 	Namespace string
 	Objects   []Object
+	// Target is that of a configuration, if it is known.
+	Target policy.Target
 	// UnknownNodes lists the nodes whose objects cannot even be named until the
 	// apply. AllUnknown means that not even the nodes are known.
 	UnknownNodes []string

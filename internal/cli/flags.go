@@ -70,6 +70,8 @@ func noOperands(cmd *cobra.Command, operands []string) error {
 
 // request is the flags that say what to plan, render or deploy.
 type request struct {
+	// targetGiven is set once the composition is read, if a flag or a file names the target.
+	targetGiven bool
 	composition input.Composition
 	instance    input.Instance
 	secrets     input.Secrets
@@ -82,7 +84,7 @@ func (a *app) compositionFlags(cmd *cobra.Command) *request {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&r.composition.Files, "filename", "f", nil,
 		"The composition's `FILE`: an RGD, HCL, or its arguments as YAML or JSON. Use - for standard input. A further one extends it")
-	flags.Var(choiceOf(&r.composition.Target, policy.Names[policy.Target]()...), "target", "Who applies the objects: direct or kro. The default is the file's, or else direct")
+	flags.Var(choiceOf(&r.composition.Target, policy.Names[policy.Target]()...), "target", "Who applies the objects: direct or kro. The default is the file's, or else direct. A deploy with the other one moves the instance in place")
 	flags.Var(word{&r.composition.Revision}, "revision", "The composition's revision, a `LABEL` for provenance. An RGD has none of its own")
 	complete(cmd, "filename", completeFiles("yaml", "yml", "json", "hcl"))
 	return r

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
+	"github.com/typekro/terraform-provider-typekro/internal/cli/input"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
@@ -28,6 +29,7 @@ func (a *app) loadComposition(r *request) *engine.Composition {
 	if !a.check(problems) {
 		return nil
 	}
+	r.targetGiven = input.GivesTarget(arguments)
 	composition, problems := a.engine.Load(arguments)
 	a.check(problems)
 	return composition
@@ -57,6 +59,7 @@ func (a *app) loadBundle(r *request) (deployer.Bundle, bool) {
 	if c == nil || !a.check(c.RequireRevision()) {
 		return b, false
 	}
+	b.TargetGiven = r.targetGiven
 	var problems diag.List
 	if r.side != string(render.InstanceSide) {
 		b.Definition, problems = engine.Definition(c, policy.Standalone, expr.String(a.connection.executor.InventoryNamespace))

@@ -24,7 +24,7 @@ var (
 	SharedMismatch   = define("SHARED_MISMATCH", "Consumers disagree", "The consumers of an object in a shared scope define it differently.")
 	DuplicateCreate  = define("DUPLICATE_INSTANCE", "Declared twice", "Two resources of one run create the same instance or composition.")
 	ManagedElsewhere = define("MANAGED_ELSEWHERE", "Managed by another tool", "An instance is managed by Terraform and the standalone command is asked to change it, or the other way round.")
-	TargetChanged    = define("TARGET_CHANGED", "Instance runs on the other target", "An instance cannot move between `direct` and `kro` while it exists.")
+	TargetChanged    = define("TARGET_CHANGED", "Instance runs on the other target", "The CLI was given no target, and what it is to deploy is on `kro`.")
 	InventoryLost    = define("INVENTORY_LOST", "Inventory is missing", "An inventory is gone although its objects are there. They were found by their ownership labels and annotations.")
 	NothingToImport  = define("NOTHING_TO_IMPORT", "Nothing to import", "The cluster has no inventory of the instance or composition.")
 	PinnedSecret     = define("PINNED_SECRET", "Pinned Secret was changed", "The Secret that pins the sensitive inputs was edited, or no longer has the value of a version in use.")

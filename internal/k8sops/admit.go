@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/move"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
@@ -22,7 +23,7 @@ import (
 )
 
 // Admit gives the reasons for which Apply would refuse a plan at once: another
-// host, another target, or an immutable spec field. On kro it also looks at the
+// host, an immutable spec field, or a move that would lose something. On kro it also looks at the
 // way from the old spec to the new, and at the objects that KRO would take over as
 // soon as it has the new RGD. It writes nothing.
 func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller) diag.List {
@@ -32,7 +33,7 @@ func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller
 		checker := kro.Checker{Graph: walk.NewGraph(plan), Client: e.client, Preflight: e.preflight, Reporter: reporter}
 		err = errors.Join(admitPlan(plan, caller, stored.Inventory), checker.CheckTransition(ctx, stored.Entries))
 	}
-	if _, isOnKRO := plan.Resource(artifact.InstanceID); stored != nil && isOnKRO && err == nil {
+	if _, isOnKRO := plan.Resource(artifact.InstanceID); stored != nil && err == nil && (isOnKRO || move.IsDue(plan, stored.Inventory)) {
 		err = e.newOperation(plan, caller, walk.DryRun, reporter).checkPredictedChildren(ctx)
 	}
 	reporter.Fail(err)
@@ -43,10 +44,11 @@ func (o *operation) checkPredictedChildren(ctx context.Context) error {
 	if err := o.open(ctx, nil); err != nil {
 		return err
 	}
-	if _, err := o.predict(ctx); err != nil {
+	predicted, err := o.predict(ctx)
+	if err != nil {
 		return err
 	}
-	return o.checkNewChildren(ctx)
+	return errors.Join(o.checkMove(ctx, predicted, nil), o.checkNewChildren(ctx))
 }
 
 // asHolder is the caller for an operation on a singleton itself, whichever host created that.
@@ -86,10 +88,6 @@ func (c Caller) admitSingleton(stored *inventory.Stored) error {
 func admitPlan(plan *artifact.Plan, caller Caller, earlier artifact.Inventory) error {
 	if err := caller.admitHost(earlier); err != nil {
 		return err
-	}
-	if target := plan.Compiler.Target; earlier.Target != target && !plan.Owner.IsDefinition() {
-		return diag.Errorf(diag.TargetChanged, "%s runs on the target %q, and cannot move to %q while it exists", plan.Owner, earlier.Target, target).
-			Fix("Delete it first. With Terraform or OpenTofu, switch off create_before_destroy for this change.")
 	}
 	var problems diag.List
 	for _, path := range slices.Sorted(maps.Keys(earlier.ImmutableSpec)) {

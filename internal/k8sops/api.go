@@ -78,8 +78,10 @@ type State struct {
 	// Owner is complete, even if the one asked for came from artifact.ParseOwner.
 	Owner  artifact.Owner `json:"owner"`
 	Target policy.Target  `json:"target"`
-	Host   policy.Host    `json:"host"`
-	Token  string         `json:"-"`
+	// Moving says that a change of the target has begun, and has not finished.
+	Moving bool        `json:"moving,omitempty"`
+	Host   policy.Host `json:"host"`
+	Token  string      `json:"-"`
 	// Digests are those of the last apply. They are empty if the inventory was
 	// lost, or if they would cover inline Secret data.
 	artifact.Digests
@@ -129,6 +131,8 @@ type DryRunOptions struct {
 	Caller
 	// Changing lists the ids of the resources whose preview differs from the last apply's.
 	Changing []string
+	// Moves says that the target may change, which is checked even if no resource does.
+	Moves bool
 	// ReadOnly sends no dry-run writes. Objects that are not ours, and the
 	// immutable fields that package kinds knows, are still found.
 	ReadOnly bool

@@ -76,6 +76,9 @@ func prepareApply(ctx context.Context, op *operation, options ApplyOptions) (pre
 	if err := inventory.CheckSize(op.header, op.tracker.Intended(), predicted.declared); err != nil {
 		return predicted, err
 	}
+	if err := op.checkMove(ctx, predicted, options.Approval); err != nil {
+		return predicted, err
+	}
 	if err := op.checkChildrenApproved(ctx, options.Approval); err != nil {
 		return predicted, err
 	}
@@ -102,6 +105,7 @@ func newApply(ctx context.Context, op *operation, options ApplyOptions, predicte
 	_, inner := op.walker.Graph.Split()
 	// A hook that follows KRO's children cannot do without them.
 	a.wait = options.Wait || hooks.run != nil && slices.ContainsFunc(inner, func(n *walk.Node) bool { return n.Operation == artifact.Run })
+	a.wait = a.wait || op.move != nil && op.move.NeedsKRO()
 	a.journal = &inventory.Journal{Guard: op.executor.store.Guard(op.plan.Owner, op.stored), Tracker: op.tracker, Header: a.currentHeader}
 	a.definitions = &kro.Definitions{Checker: op.kro, Walker: op.walker, Timeouts: op.executor.Timeouts.KRO}
 	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted, options.Approval)
@@ -116,11 +120,11 @@ func (a *apply) currentHeader() artifact.Inventory {
 }
 
 func (a *apply) run(ctx context.Context) Result {
-	written := a.writeAll(ctx)
+	written := a.changeTarget(ctx) && a.writeAll(ctx)
 	if !written && a.rollback && !errors.Is(ctx.Err(), context.Canceled) && a.rollBack(ctx) {
 		return Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
 	}
-	result := a.finish(ctx, written && a.prune(ctx))
+	result := a.finish(ctx, written && a.prune(ctx) && a.retireGraph(ctx))
 	// It moves last, as the run may have created its new namespace.
 	if stored := a.journal.Guard.Stored(); result.Phase != artifact.PhaseIncomplete && a.executor.store.IsMisplaced(stored) {
 		a.reporter.Fail(a.executor.store.Move(ctx, stored))

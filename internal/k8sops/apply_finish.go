@@ -29,6 +29,9 @@ func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 	case succeeded:
 		final.Phase, final.Secrets.InUse = artifact.PhaseApplied, final.Secrets.Wanted
 	}
+	if final.Phase != artifact.PhaseIncomplete {
+		final.EndMove()
+	}
 	limit := afterwards
 	if succeeded {
 		limit = withGrace // one request that hangs must not fail a run that has time left
@@ -39,6 +42,9 @@ func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 		if gone, _ := a.journal.Guard.Delete(recording, final.Token); gone { // a create that made nothing leaves nothing
 			return result
 		}
+	}
+	if succeeded && a.plan.Owner.IsDefinition() && len(a.plan.Resources)+len(final.Entries) == 0 {
+		return a.finishEmpty(recording, final)
 	}
 	result.Token, result.Done, result.Status = final.Token, a.done(), computed
 	result.Health = a.finalHealth(recording, final)
@@ -53,6 +59,15 @@ func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 		result.Token = a.caller.Token // the run took nothing over
 	}
 	return result
+}
+
+// finishEmpty ends the apply of a composition that has nothing left in the cluster, and so needs no inventory.
+func (a *apply) finishEmpty(ctx context.Context, final artifact.Inventory) Result {
+	if _, err := a.journal.Guard.Delete(ctx, final.Token); err != nil {
+		a.reporter.Fail(err)
+		return Result{Token: final.Token, Phase: artifact.PhaseIncomplete}
+	}
+	return Result{Phase: final.Phase}
 }
 
 func (a *apply) finalStatus(ctx context.Context, final artifact.Inventory, succeeded bool) (map[string]any, error) {

@@ -19,9 +19,14 @@ func (a *apply) prune(ctx context.Context) bool {
 		a.reporter.Fail(err)
 		return false
 	}
+	keepsGraph, err := a.awaitsInstances(ctx)
+	if err != nil {
+		a.reporter.Fail(err)
+		return false
+	}
 	declared, stale := a.partition()
 	leaving := slices.DeleteFunc(stale, func(entry artifact.Entry) bool {
-		if a.executor.singletons.StillNeeds(ctx, entry) {
+		if !keepsGraph && a.executor.singletons.StillNeeds(ctx, entry) {
 			a.reporter.Add(diag.Warningf(diag.ObjectRetained, "%s was kept, as its singleton is still there", entry.Ref).On(entry.Node, "").
 				Fix("It is deleted when the composition next changes, or is destroyed."))
 			return true
@@ -29,6 +34,9 @@ func (a *apply) prune(ctx context.Context) bool {
 		return entry.Role == artifact.RoleGraphChild && !a.wait // KRO prunes it in its own time
 	})
 	leaving, kept, err := a.keepUnapproved(ctx, leaving)
+	if keepsGraph {
+		leaving = slices.DeleteFunc(leaving, isForKRO)
+	}
 	if len(leaving) == 0 || err != nil {
 		a.reporter.Fail(err)
 		return err == nil
@@ -73,6 +81,12 @@ func (a *apply) remove(ctx context.Context, request prune.Request) artifact.Dele
 
 // rollBack deletes what the run created. It reports whether the instance is gone with that.
 func (a *apply) rollBack(ctx context.Context) bool {
+	if a.move != nil {
+		// KRO would delete the objects that it has taken over along with the new custom resource.
+		a.reporter.Add(diag.Warningf(diag.TargetMove, "nothing of %s was undone, as its target is changing", a.plan.Owner).
+			Fix("Apply again to finish the move, or apply the earlier target to reverse it."))
+		return false
+	}
 	var created, others []artifact.Entry
 	instanceIsNew := a.tracker.IsNew(a.plan.Owner.Ref())
 	for _, entry := range a.tracker.Entries() {
@@ -111,7 +125,7 @@ func (a *apply) rollBack(ctx context.Context) bool {
 // this one. That run has not seen them, so nothing else would delete them.
 func (a *apply) deleteOrphans(ctx context.Context) {
 	orphans := a.journal.Unchecked()
-	if len(orphans) == 0 {
+	if len(orphans) == 0 || a.move != nil { // a move's custom resource would take the instance's objects with it
 		return
 	}
 	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Record)

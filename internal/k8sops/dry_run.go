@@ -27,7 +27,7 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 		e.planned.Add(plan, options.Changing)
 	}
 	unnamed := plan.Bindings.Instance.Get("metadata", "name").IsUnknown() || plan.Bindings.Instance.Get("metadata", "namespace").IsUnknown()
-	if unnamed || (len(options.Changing) == 0 && len(plan.ImmutableSpec) == 0) {
+	if unnamed || (len(options.Changing) == 0 && len(plan.ImmutableSpec) == 0 && !options.Moves) {
 		return nil
 	}
 	ctx, reporter := report.New(ctx, nil)
@@ -43,8 +43,8 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 	if err == nil {
 		err = d.checkTakeovers(ctx)
 	}
-	if report.Has(err, diag.TargetChanged) {
-		return nil // the host replaces the instance, and deletes first
+	if err == nil {
+		_, err = d.awaitsInstances(ctx)
 	}
 	reporter.Fail(err)
 	return reporter.Diagnostics()
@@ -161,7 +161,7 @@ func isPremature(err error) bool {
 // after that, or after an import, will prune. It also checks that the inventory will fit.
 func (d *dryRun) checkTakeovers(ctx context.Context) error {
 	inherits := d.stored != nil && (d.caller.creates() || d.caller.Imported)
-	if !inherits && d.walker.Graph.Node(artifact.InstanceID) == nil && !d.plan.Known() {
+	if !inherits && d.move == nil && d.walker.Graph.Node(artifact.InstanceID) == nil && !d.plan.Known() {
 		return nil
 	}
 	// This also keeps an object that has moved to a node that was not walked from counting as pruned.
@@ -170,7 +170,7 @@ func (d *dryRun) checkTakeovers(ctx context.Context) error {
 		err = inventory.CheckSize(d.header, d.tracker.Intended(), predicted.declared)
 	}
 	if err == nil {
-		err = d.checkNewChildren(ctx)
+		err = errors.Join(d.checkMove(ctx, predicted, nil), d.checkNewChildren(ctx))
 	}
 	if err != nil || !inherits {
 		return err

@@ -94,6 +94,11 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 		return step{}, err
 	}
 	request.Mode, request.AssumeLive = d.mode, d.purpose == checkPlan
+	if d.move != nil && !d.move.ToKRO() {
+		request.AsIf = func(live cluster.Object) (cluster.Object, error) { return d.move.AsTakenBack(request.Entry, live) }
+		// To the server, KRO still holds the fields, and the object may be one that the inventory lacks.
+		request.Listed, request.Policy.FieldConflictPolicy = true, policy.ConflictForce
+	}
 	if !d.checked[n.ID] || (n.Role == artifact.RoleInstance && !d.kro.IsGraphLive(ctx)) {
 		request.Mode = write.ReadOnly
 	}

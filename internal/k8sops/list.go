@@ -63,7 +63,7 @@ func (e *Executor) Survey(ctx context.Context, namespace string) ([]State, diag.
 
 func stateOf(stored artifact.Inventory) State {
 	state := State{
-		Found: true, Owner: stored.Owner, Target: stored.Target, Host: stored.Host, Token: stored.Token,
+		Found: true, Owner: stored.Owner, Target: stored.Target, Moving: stored.Moving, Host: stored.Host, Token: stored.Token,
 		Digests: stored.Digests, Phase: stored.Phase, Objects: make([]Object, len(stored.Entries)),
 	}
 	for i, entry := range stored.Entries {

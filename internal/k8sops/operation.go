@@ -15,6 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/move"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
@@ -43,6 +44,8 @@ type operation struct {
 	tracker *inventory.Tracker
 	pins    secrets.Pins
 	names   evaluate.Names
+	// move is nil unless the instance changes its target.
+	move *move.Move
 }
 
 func (e *Executor) newOperation(plan *artifact.Plan, caller Caller, mode walk.Mode, reporter *report.Reporter) *operation {
@@ -75,7 +78,12 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 	if err != nil {
 		return err
 	}
-	o.header, o.tracker = o.newHeader(earlier, token), inventory.NewTracker(earlier.Entries)
+	o.tracker = inventory.NewTracker(earlier.Entries)
+	o.move, err = o.openMove(ctx, earlier, token)
+	if err != nil {
+		return err
+	}
+	o.header = o.newHeader(earlier, token)
 	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, o.tracker.WasListed
 	metadata := status.InstanceMetadata(nil, o.header.UID)
 	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
@@ -110,8 +118,11 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 	if earlier.Host == policy.Terraform {
 		header.Host = earlier.Host // an override is for one run
 	}
+	if o.move != nil {
+		header.Moving, header.UID = true, cmp.Or(earlier.UID, cluster.UID(o.move.Instance))
+	}
 	if header.Target == policy.Direct && !header.Owner.IsDefinition() {
-		header.UID = cmp.Or(earlier.UID, string(uuid.NewUUID()))
+		header.UID = cmp.Or(header.UID, earlier.UID, string(uuid.NewUUID()))
 	}
 	return header
 }

@@ -19,6 +19,8 @@ type prediction struct {
 	complete map[*walk.Node]bool
 	// declared holds the objects that the plan is sure to write, as far as they are known.
 	declared map[artifact.Key]fields.Declared
+	// unnamed lists the nodes that may be active, and whose objects are not certain.
+	unnamed []string
 	// namespace, if set, is the node that writes the inventory's Namespace, which is namespaceObject.
 	namespace       *walk.Node
 	namespaceObject cluster.Object
@@ -37,6 +39,9 @@ func (o *operation) predict(ctx context.Context) (prediction, error) {
 			}
 		}
 		p.values[n.ID] = value
+		if value.Activity != evaluate.Inactive && (value.Activity != evaluate.Active || len(named) == 0) {
+			p.unnamed = append(p.unnamed, n.ID)
+		}
 		if value.Activity == evaluate.Active && n.Writes() && len(named) > 0 {
 			o.predictFields(n, named, &p)
 		}

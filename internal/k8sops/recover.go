@@ -38,7 +38,7 @@ func (e *Executor) recoverInventory(ctx context.Context, owner artifact.Owner, c
 func (e *Executor) transfer(ctx context.Context, to artifact.Inventory, entries []artifact.Entry, before func(context.Context) error) error {
 	ctx = cluster.Because(ctx, "it is taken over from an earlier create")
 	return parallel.ForEach(ctx, entries, func(ctx context.Context, _ int, entry artifact.Entry) error {
-		if len(to.Supersedes) == 0 || entry.WrittenByKRO() {
+		if len(to.Supersedes) == 0 || entry.WrittenByKRO() && !to.Moving {
 			return nil
 		}
 		if err := before(ctx); err != nil {

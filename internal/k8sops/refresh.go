@@ -138,6 +138,9 @@ func driftOf(ctx context.Context, owner artifact.Owner, entry artifact.Entry, li
 		outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
 		return artifact.Drift{Node: entry.Node, Ref: entry.Ref, Fields: outdated}, err
 	}
+	if entry.Role == artifact.RoleApplication && ownership.IsKROChild(live, owner) {
+		return artifact.Drift{Node: entry.Node, Ref: entry.Ref}, nil // an unfinished move has handed it to KRO
+	}
 	// Annotations that cannot be read are the dry run's to report.
 	verdict, _ := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: entry, Recorded: true})
 	drift := artifact.Drift{Node: entry.Node, Ref: entry.Ref, Missing: !verdict.Relation.IsHeld() || cluster.IsTerminating(live)}

@@ -14,7 +14,7 @@ func (composition) schema(ctx context.Context) schema.Schema {
 		"The resource is also a value: pass it to an instance or a function, nest it, or extend it."
 	return resourceSchema(ctx, description, map[string]schema.Attribute{
 		"name":        optionalText("The composition's name, which is also that of its ResourceGraphDefinition. Required unless a starting point gives it. A change replaces the resource."),
-		"kind":        optionalText("The kind of its instances, such as `Web`. Required unless a starting point gives it. A change replaces the resource and its instances."),
+		"kind":        optionalText("The kind of its instances, such as `Web`. Required unless a starting point gives it. A change moves the instances in place: their objects keep their UIDs."),
 		"api_version": optionalText("The group and version of its instances. Defaults to `kro.run/v1alpha1`. A change of group replaces the resource and its instances."),
 		"scope":       optionalText("`Namespaced` (default) or `Cluster`. A change replaces the resource and its instances."),
 		"revision": schema.StringAttribute{

@@ -16,7 +16,7 @@ import (
 
 func (instance) schema(ctx context.Context) schema.Schema {
 	const description = "One use of a composition. The plan shows each of its objects field by field, on either target. " +
-		"Only a change of group, kind, scope, namespace, name or target replaces it."
+		"Only a change of group, kind, scope, namespace or name replaces it."
 	return resourceSchema(ctx, description, map[string]schema.Attribute{
 		"composition": schema.DynamicAttribute{
 			Required: true, WriteOnly: true,

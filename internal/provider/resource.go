@@ -96,7 +96,7 @@ func (d description) wanted() lifecycle.Wanted {
 	plan := d.deployment.Plan
 	wanted.Digest, wanted.Objects = plan.CompiledArtifact, d.deployment.Preview.Stored()
 	wanted.Snapshot = d.deployment.Preview.Snapshot(plan, wanted.Objects)
-	wanted.Snapshot.Entries, wanted.Snapshot.PoliciesUnknown = d.entries, d.policiesUnknown
+	wanted.Snapshot.Entries, wanted.Snapshot.PoliciesUnknown, wanted.Snapshot.Target = d.entries, d.policiesUnknown, d.identity.Target
 	wanted.Details = preview.DetailsOf(wanted.Snapshot, plan.Known())
 	return wanted
 }

@@ -92,7 +92,8 @@ type assignment struct {
 func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, k8sops.Result, diag.List) {
 	s.applying.Store(true)
 	failed := lifecycle.Outcome{Phase: artifact.PhaseIncomplete}
-	if a.noCluster {
+	// An RGD may have to stay until its instances have moved, which only an apply allows for.
+	if a.noCluster && !a.prior.HasGraph() {
 		problems := s.remove(ctx, a.prior)
 		if problems.HasErrors() {
 			return failed, k8sops.Result{}, problems
@@ -120,6 +121,9 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, k
 		Rollback: a.config.Text("on_failure") == rollback,
 	})
 	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Location: ownLocation(connected), Done: result.Done}
+	if a.noCluster && result.Token == "" {
+		outcome.Cluster, outcome.Location = "", lifecycle.Location{}
+	}
 	if problems.HasErrors() {
 		outcome.Phase = artifact.PhaseIncomplete
 		outcome.Refused = problems.Has(diag.WriteRefused) && cmp.Or(a.config.Text("on_failure"), keep) == keep

@@ -167,10 +167,8 @@ func (r *managed) pendingAttributes(described description, wanted lifecycle.Want
 
 // causeOfReplacement names an attribute that changes, as Terraform heeds no other.
 func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
-	for _, name := range []string{"id", "target"} {
-		if text := planned.Text(name); text != "" && text != before.Text(name) {
-			return path.Root(name)
-		}
+	if id := planned.Text("id"); id != "" && id != before.Text("id") {
+		return path.Root("id")
 	}
 	return path.Root("record")
 }
@@ -179,11 +177,12 @@ func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 // off an update still reads them, so that the plan warns of each one that is recreated.
 func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
 	var written preview.Stored
-	if prior != nil {
+	moves := deployment != nil && (prior.Moves(wanted) || wanted.NoCluster && prior.HasGraph())
+	if prior != nil && !moves {
 		written = prior.Objects
 	}
 	changing := wanted.Objects.Changed(written)
-	if len(changing) == 0 || s.cluster == nil || !s.dryRun && !prior.InCluster() {
+	if len(changing) == 0 && !moves || s.cluster == nil || !s.dryRun && !prior.InCluster() {
 		return nil
 	}
 	if reachable, warnings := s.reachable(ctx); !reachable {
@@ -191,6 +190,6 @@ func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deploym
 	}
 	who := caller(prior)
 	who.Inherited = s.predecessor(wanted.Identity.ID)
-	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, ReadOnly: !s.dryRun, Replaces: replaces})
+	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, Moves: moves, ReadOnly: !s.dryRun, Replaces: replaces})
 }
 

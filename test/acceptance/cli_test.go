@@ -117,9 +117,8 @@ func TestCLIFromDiffToDelete(t *testing.T) {
 		s.exits(0, "list").MustSay(fmt.Sprintf("%s %s shop %s standalone ready", s.k.Namespace, s.kind, s.target))
 		s.exits(0, "__complete", "delete", "").MustSay(s.shop())
 
-		other := map[policy.Target]string{policy.Direct: "kro", policy.KRO: "direct"}[s.target]
-		s.exits(1, s.on("deploy", "--target", other)...).MustSay("Give --target " + string(s.target))
 		if s.target == policy.KRO {
+			s.exits(1, "deploy", "-f", "web.yaml", "-i", "shop.yaml").MustHaveError(diag.TargetChanged, "--target kro")
 			s.exits(1, "delete", "composition/"+s.name).MustSay("blocked").MustHaveError(diag.InstancesRemain, "/shop")
 		} else {
 			s.k.MustBeGone("ResourceGraphDefinition.kro.run", s.name)

@@ -20,6 +20,8 @@ type fault struct {
 	then faultproxy.Rule
 	// abandons means that the user destroys, and does not retry.
 	abandons bool
+	// reverts means that the user applies the create's configuration again, and does not retry.
+	reverts bool
 	// interfere, if set, takes the place of first: it changes the cluster while the request is held.
 	interfere func(*interference)
 	// during lists the operations that can meet the fault. Nil stands for all.

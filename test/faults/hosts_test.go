@@ -107,6 +107,11 @@ func (h *executorHost) call(ctx context.Context, executor *k8sops.Executor, op o
 	if (op != create || h.updates) && h.kind == policy.Terraform {
 		caller.Token, caller.Known = h.state.Token, slices.Collect(maps.Values(h.state.objects))
 	}
+	if definition := h.definitions[op]; definition != nil {
+		if _, problems := executor.Apply(ctx, definition, k8sops.ApplyOptions{Caller: caller, Wait: true}); problems.HasErrors() {
+			return k8sops.Result{}, problems
+		}
+	}
 	if op != destroy {
 		return executor.Apply(ctx, h.plans[op], k8sops.ApplyOptions{Caller: caller, Secrets: h.nextSecrets(op), Wait: true})
 	}

@@ -74,6 +74,8 @@ func (sc *scenario) runCase(c faultCase, clean map[operation]cleanRun) {
 			sc.inspect(op)
 			if c.fault.abandons {
 				op = destroy
+			} else if c.fault.reverts {
+				op = create
 			}
 			sc.mustSucceed(op)
 		}

@@ -47,6 +47,9 @@ func (s *fixture) observe() (snapshot, map[string]string) {
 		case "ConfigMap scaffold", "ConfigMap create":
 			continue // the update prunes them
 		}
+		if s.moves() && (object.GetKind() == s.kind || object.GetNamespace() == "") {
+			continue // only kro has them
+		}
 		data["the UID of "+name] = string(object.GetUID())
 	}
 	if inventory := s.inventory(); inventory != nil {
@@ -64,10 +67,11 @@ func (s *fixture) observe() (snapshot, map[string]string) {
 // objects lists by kind and not by label, so that it finds an object that has lost its labels.
 func (s *fixture) objects() []*kube.Object {
 	objects := s.List("ConfigMap")
-	if s.owner().IsDefinition() {
+	if s.owner().IsDefinition() || s.definitions != nil {
 		objects = append(objects, s.Find("ResourceGraphDefinition", strings.ToLower(s.kind)))
 		objects = append(objects, s.List("CustomResourceDefinition", "kro.run/resource-graph-definition-name="+strings.ToLower(s.kind))...)
-	} else {
+	}
+	if !s.owner().IsDefinition() {
 		objects = slices.Concat(objects, s.List("Secret"), s.List("PersistentVolumeClaim"), s.List("Deployment"))
 	}
 	if s.instanceKind != "" {
@@ -94,7 +98,9 @@ func comparedFields(object *kube.Object) string {
 	maps.Copy(ownership, object.GetLabels())
 	maps.Copy(ownership, object.GetAnnotations())
 	// The fence shows only that an earlier run was killed while it deleted.
-	maps.DeleteFunc(ownership, func(key, _ string) bool { return !artifact.IsOurKey(key) || key == "typekro.io/fence" })
+	maps.DeleteFunc(ownership, func(key, _ string) bool {
+		return !artifact.IsOurKey(key) && key != "kro.run/reconcile" && key != artifact.KRONodeLabel || key == "typekro.io/fence"
+	})
 	text, _ := json.MarshalIndent(map[string]any{ // what came as JSON encodes
 		"ownership": ownership, "spec": object.Object["spec"], "data": object.Object["data"], "terminating": object.GetDeletionTimestamp() != nil,
 	}, "", " ")

@@ -73,6 +73,8 @@ type fixture struct {
 	kind, composition string
 	// plans holds the plan of the create, and of the update.
 	plans map[operation]*artifact.Plan
+	// definitions, if set, holds the composition's plan for each, which a run applies first.
+	definitions map[operation]*artifact.Plan
 	// instanceKind is the kind of the object that KRO is given, if there is one.
 	instanceKind string
 	// runs counts the runs so far.

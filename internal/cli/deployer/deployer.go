@@ -21,6 +21,8 @@ type Bundle struct {
 	Definition, Instance *engine.Deployment
 	// Secrets holds the values of the instance's sensitive inputs, by name.
 	Secrets map[string]string
+	// TargetGiven says that a flag or a file names the target. Only then does a deploy change it.
+	TargetGiven bool
 }
 
 // sides lists, in order, the sides that need the cluster.
@@ -41,10 +43,21 @@ func sidesToApply(ctx context.Context, c *engine.Cluster, b Bundle) ([]*engine.D
 	case problems.Has(diag.Forbidden): // a user who cannot read the inventory has not deployed the composition
 	case problems.HasErrors():
 		return nil, problems
-	case live.Host == policy.Standalone && live.Target == policy.Direct && len(live.Objects) > 0:
+	case live.Host != policy.Standalone || len(live.Objects) == 0:
+	case live.Target == policy.Direct || b.leavesKRO(ctx, c):
 		return slices.Insert(sides, 0, b.Definition), nil
 	}
 	return sides, nil
+}
+
+// leavesKRO reports whether a bundle for direct is meant to move its composition there.
+// A new instance on direct is not: it can live beside those on kro.
+func (b Bundle) leavesKRO(ctx context.Context, c *engine.Cluster) bool {
+	if !b.TargetGiven || b.Instance == nil {
+		return b.TargetGiven
+	}
+	live, _ := c.Recorded(ctx, b.Instance.Plan.Owner) // admitted reports a failure
+	return live.Target == policy.KRO || live.Moving
 }
 
 func (b Bundle) secretsOf(side *engine.Deployment) map[string]string {
@@ -116,10 +129,10 @@ func admitted(ctx context.Context, c *engine.Cluster, b Bundle, caller k8sops.Ca
 		}
 		isTerraforms := p.Owner.IsDefinition() && len(sides) > 1 && live.Host == policy.Terraform && !caller.Override
 		switch {
-		case live.Found && live.Target != p.Compiler.Target:
-			// Most often --target was forgotten, and to go on would prune the RGD.
+		case live.Found && live.Target != p.Compiler.Target && !b.TargetGiven:
+			// Most often --target was forgotten.
 			problems.Add(diag.Errorf(diag.TargetChanged, "%s is deployed for the target %q, and this run is for %q", p.Owner, live.Target, p.Compiler.Target).
-				Fix("Give --target %s. To change the target, delete it first.", live.Target))
+				Fix("Give --target %s. To move it in place, give --target %s.", live.Target, p.Compiler.Target))
 		case isTerraforms && live.CompiledArtifact == p.CompiledArtifact:
 		case isTerraforms:
 			problems.Add(diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu, and differs from this one", p.Owner).

@@ -37,6 +37,11 @@ func (c Composition) Arguments(files *Files) (*expr.Value, diag.List) {
 	return c.Apply.over(arguments), problems
 }
 
+// GivesTarget reports whether a composition's arguments name the target, or those that they extend do.
+func GivesTarget(arguments *expr.Value) bool {
+	return arguments != nil && (arguments.Get("target") != nil || GivesTarget(arguments.Get("extends")))
+}
+
 // extend reads a file, and makes base, if there is one, its starting point.
 func extend(base *expr.Value, files *Files, path string) (*expr.Value, diag.List) {
 	name, data, problems := files.Source("-f", path)

@@ -18,6 +18,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
@@ -124,13 +125,10 @@ type attributes struct {
 	ID         string
 	Phase      artifact.Phase
 	ApplyPhase artifact.Phase `json:"apply_phase"`
-	Target     string
+	Target     policy.Target
 	Objects    map[string]string
 	Details    map[string]string `json:"object_details"`
-	Record     struct {
-		Target    string
-		Resumable bool
-	}
+	Record     struct{ Resumable bool }
 }
 
 // unknowns say which attributes are not known: each is true, or says so of its keys.
@@ -160,11 +158,13 @@ func (r resourceChange) read(schemas preview.Schemas) (PlannedResource, diag.Lis
 	}
 	before := old.snapshot(unknowns{}, changes.Snapshot{})
 	after := now.snapshot(unknown, before)
+	if now.ID != "" {
+		after.Target = cmp.Or(now.Target, policy.Direct) // one that its file puts on kro keeps its RGD
+	}
 	planned.ID = cmp.Or(now.ID, old.ID)
 
 	// These replacements go on with the objects that are there.
-	sameIdentity := now.ID == old.ID && (now.Target == "" || now.Target == old.Record.Target)
-	resumes := sameIdentity && (old.Record.Resumable || r.Type == compositionType || actions[0] == "create")
+	resumes := now.ID == old.ID && (old.Record.Resumable || r.Type == compositionType || actions[0] == "create")
 	if creates && deletes && !resumes {
 		planned.Changes = changes.Recreate(before, after)
 	} else {

@@ -50,6 +50,16 @@ func (j *Journal) BeforeUndo(ctx context.Context) error {
 	return j.Guard.Check(ctx)
 }
 
+// SaveEarlier stores the inventory without what the run intends, for the steps that come ahead of its writes.
+func (j *Journal) SaveEarlier(ctx context.Context) error {
+	inventory := j.Header()
+	inventory.Entries, inventory.Deleting = j.Tracker.Entries(), artifact.DeletingObjects
+	return j.Guard.Save(cluster.Because(ctx, "recording that the target is about to change"), inventory)
+}
+
+// Check fails if the run has been overtaken. It writes nothing.
+func (j *Journal) Check(ctx context.Context) error { return j.Guard.CheckCached(ctx) }
+
 // AfterCreate finds out whether the run was overtaken while a create was in flight.
 func (j *Journal) AfterCreate(ctx context.Context) error {
 	if _, created := j.Tracker.progress(); j.checked.Load() >= int64(created) {

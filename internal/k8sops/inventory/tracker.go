@@ -66,7 +66,17 @@ func (t *Tracker) Earlier(ref artifact.Ref) (artifact.Entry, bool) {
 	return entry, listed
 }
 
-// AddEarlier adds entries from before the run that the inventory did not have.
+// Declared gives the entry of an object that the plan is sure to have.
+func (t *Tracker) Declared(ref artifact.Ref) (artifact.Entry, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, declared := t.declared[ref.Key()]; !declared {
+		return artifact.Entry{}, false
+	}
+	return t.intended[ref.Key()], true
+}
+
+// AddEarlier adds or corrects entries from before the run.
 func (t *Tracker) AddEarlier(entries []artifact.Entry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -91,17 +91,26 @@ func (d *deletion) requireNoInstances(ctx context.Context, t *task) error {
 		Fix("Delete them first, while KRO can still remove their objects. Then try again.")
 }
 
-// lastingObjects lists the objects of a kind that are not being deleted. If all
-// are, it waits for them. Given an RGD's name, it leaves out the instances that KRO runs for another.
+// InstancesOf lists the metadata of the instances that keep an RGD from being deleted.
+func InstancesOf(ctx context.Context, client *cluster.Client, rgd cluster.Object) ([]cluster.Object, error) {
+	return listKind(ctx, client, artifact.InstanceKind(rgd), artifact.RefOf(rgd).Name)
+}
+
+// listKind lists the objects of a kind. Given an RGD's name, it leaves out the instances that KRO runs for another.
+func listKind(ctx context.Context, client *cluster.Client, kind schema.GroupVersionKind, rgd string) ([]cluster.Object, error) {
+	objects, err := client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+	return slices.DeleteFunc(objects, func(object cluster.Object) bool {
+		return rgd != "" && cmp.Or(cluster.Meta(object).GetLabels()[artifact.KROGraphLabel], rgd) != rgd
+	}), err
+}
+
+// lastingObjects gives those of listKind's objects that are not being deleted. If all are, it waits for them.
 func (d *deletion) lastingObjects(ctx context.Context, t *task, kind schema.GroupVersionKind, rgd string) ([]artifact.Ref, error) {
 	for {
-		objects, err := d.client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+		objects, err := listKind(ctx, d.client, kind, rgd)
 		if err != nil {
 			return nil, unlistable(t.Ref, err)
 		}
-		objects = slices.DeleteFunc(objects, func(object cluster.Object) bool {
-			return rgd != "" && cmp.Or(cluster.Meta(object).GetLabels()[artifact.KROGraphLabel], rgd) != rgd
-		})
 		var lasting []artifact.Ref
 		for _, object := range objects {
 			if !cluster.IsTerminating(object) {

@@ -44,6 +44,9 @@ func (d *deletion) awaitChild(ctx context.Context, t *task) error {
 		return err
 	}
 	switch {
+	case d.owns(t.live) && !ownership.IsKROChild(t.live, d.Owner):
+		t.Role = artifact.RoleApplication // the target was changing, and KRO does not have it
+		return d.settle(ctx, t)
 	case t.live != nil && !ownership.IsKROChild(t.live, d.Owner):
 		t.kept = &retention{artifact.RetainedNotOurs, "it is not a child of " + d.Owner.String()}
 		return nil

@@ -20,6 +20,9 @@ import (
 func (d *deletion) survey(ctx context.Context) bool {
 	each(d.tasks, func(t *task) {
 		t.failure = d.read(ctx, t)
+		if t.Role == artifact.RoleApplication && ownership.IsKROChild(t.live, d.Owner) {
+			t.Role = artifact.RoleGraphChild // the target was changing, and KRO has it already
+		}
 		switch {
 		case t.failure != nil:
 		case t.Role == artifact.RoleGraphChild:

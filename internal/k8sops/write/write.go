@@ -55,6 +55,8 @@ type Request struct {
 	Mode  Mode
 	// AssumeLive is that of fields.Basis.
 	AssumeLive bool
+	// AsIf, in a dry run, gives the live object as an earlier step of the apply will leave it.
+	AsIf func(live cluster.Object) (cluster.Object, error)
 	// Before is called ahead of each real write, and stops it by failing.
 	Before func() error
 	// Remove deletes the object and waits until it is gone, so that it can be recreated.
@@ -117,7 +119,15 @@ func (w *writer) run(ctx context.Context) error {
 		return err
 	}
 	reread := func() (cluster.Object, error) { return w.client.Get(ctx, w.Entry.Ref) }
-	return retry.OnConflict(ctx, live, reread, func(live cluster.Object) error { return w.attempt(ctx, live) })
+	return retry.OnConflict(ctx, live, reread, func(live cluster.Object) (err error) {
+		if live != nil && w.AsIf != nil {
+			live, err = w.AsIf(live)
+		}
+		if err != nil {
+			return err
+		}
+		return w.attempt(ctx, live)
+	})
 }
 
 // first reads the object, unless it is probably new: creating it then saves a request.

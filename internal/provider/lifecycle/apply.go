@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -67,7 +68,8 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	if len(failed.Objects) == 0 {
 		failed.Details = wanted.Details
 	}
-	record.Resumable = prior.Record.Resumable
+	// The next plan has to show an unfinished move again.
+	record.Resumable, record.Target = prior.Record.Resumable, cmp.Or(prior.Record.Target, record.Target)
 	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, withDone(failed.Objects, outcome.Done, wanted.Objects)
 	return &failed
 }

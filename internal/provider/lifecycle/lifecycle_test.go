@@ -87,10 +87,10 @@ func TestPlan(t *testing.T) {
 		"the group":     {prior: applied(), wanted: configured(func(w *Wanted) { w.Identity.Group = "other" }), want: replace},
 		"the kind":      {prior: applied(), wanted: configured(func(w *Wanted) { w.Identity.Kind = "Other" }), want: replace},
 		"the scope":     {prior: applied(), wanted: configured(func(w *Wanted) { w.Identity.Scope = policy.Cluster }), want: replace},
-		"the target":    {prior: applied(), wanted: configured(onKRO), want: replace},
+		"the target":    {prior: applied(), wanted: configured(onKRO), want: rewrite},
 
 		"an unknown name":                 {prior: applied(), wanted: configured(unknownName), want: rewrite, says: "warning IDENTITY_UNKNOWN"},
-		"an unknown name, another target": {prior: applied(), wanted: configured(unknownName, onKRO), want: replace},
+		"an unknown name, another target": {prior: applied(), wanted: configured(unknownName, onKRO), want: rewrite, says: "warning IDENTITY_UNKNOWN"},
 		"just imported":                   {prior: applied(imported), wanted: configured(), want: rewrite},
 		"imported as something else":      {prior: applied(imported), wanted: configured(renamed), want: replace, says: "error IMPORT_MISMATCH"},
 
@@ -159,7 +159,7 @@ func TestWhichDeletesLeaveTheObjects(t *testing.T) {
 		"a replacement that was asked for": {state: applied(before())},
 		"the retry of a failed create":     {state: applied(resumable, before()), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},
 		"a retry under another name":       {state: applied(resumable, before(renamed))},
-		"a retry on another target":        {state: applied(resumable, before(onKRO))},
+		"a retry on another target":        {state: applied(resumable, before(onKRO)), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},
 		"a retry under an unknown name":    {state: applied(resumable, before(unknownName)), leaves: true, says: "warning IDENTITY_UNKNOWN"},
 		"a composition's destroy":          {state: applied(ofComposition)},
 		"a composition's replacement":      {state: applied(ofComposition, before()), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},

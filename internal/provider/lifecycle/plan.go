@@ -49,25 +49,26 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 		return Change{Action: Create}, nil
 	}
 	problems := prior.CheckConnection(connection)
-	if wanted.Identity.Differs(prior.Identity()) {
-		if prior.Private.Imported {
-			problems.Add(importMismatch(prior))
-		}
+	replaces := wanted.Identity.Differs(prior.Identity())
+	if prior.Private.Imported && (replaces || prior.Moves(wanted)) {
+		problems.Add(importMismatch(prior))
+	}
+	if replaces {
 		return Change{Action: Replace}, problems
 	}
 	if wanted.Identity.ID == "" {
 		problems.Add(diag.Warningf(diag.IdentityUnknown, "the kind, name, namespace or target is only known at apply, so the plan takes it to be unchanged").
-			Fix("If it turns out to differ, the apply stops at this resource before it is touched, and the next plan shows the replacement."))
+			Fix("If the target turns out to differ, it changes in place. If another does, the apply stops at this resource before it is touched, and the next plan shows the replacement."))
 	}
 	keepsRecord := connection == Same && wanted.Identity.ID != "" && wanted.Objects != nil &&
-		wanted.NoCluster != prior.InCluster() && !prior.Record.Resumable && !prior.Private.Imported
+		wanted.NoCluster != prior.InCluster() && !prior.Record.Resumable && !prior.Private.Imported && !prior.Moves(wanted)
 	if keepsRecord && !edited && prior.Phase != artifact.PhaseIncomplete && wanted.Digest == prior.Private.Digest && maps.Equal(wanted.Objects, prior.Objects) {
 		return Change{Action: Keep, KeepsRecord: true}, problems
 	}
 	return Change{Action: Update, KeepsRecord: keepsRecord}, problems
 }
 
-// importMismatch stands in for a replacement, which would delete what was only just imported.
+// importMismatch stands in for a replacement or a move of what was only just imported.
 func importMismatch(imported *State) diag.Diagnostic {
 	what := imported.ID
 	if imported.Record.Target != "" {

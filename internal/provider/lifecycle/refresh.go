@@ -25,7 +25,7 @@ type Observation struct {
 func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 	switch {
 	case !seen.Found:
-		return nil, nil
+		return prior.retired(), nil
 	case differ(seen.Token, prior.Record.Token):
 		return nil, diag.List{diag.Warningf(diag.Superseded, "%s has been created again since this resource made it", prior.Owner()).
 			Fix("This resource counts as gone, and deletes nothing. If it is still in the configuration, an apply takes the objects back.")}

@@ -21,9 +21,12 @@ func (s *State) ReviewUpdate(wanted Wanted) (changes.Set, diag.List) {
 	before := s.Snapshot()
 	set := changes.Compare(before, wanted.Snapshot)
 	// KRO deletes a child as soon as it sees a new graph or new data, and no apply can hold it back.
-	violations := changes.Protect(wanted.Protected, before, wanted.Snapshot).Violations(set, s.Record.Target != policy.KRO)
+	violations := changes.Protect(wanted.Protected, before, wanted.Snapshot).Violations(set, s.Record.Target != policy.KRO && wanted.Identity.Target != policy.KRO)
 	if len(violations) > 0 {
 		return set, changes.Refusal(s.Owner(), violations, unprotectInConfiguration)
+	}
+	if s.Moves(wanted) {
+		return set, append(changes.Warning(s.Owner(), set.WithoutMove()), s.moveWarning(wanted.Identity.Target))
 	}
 	return set, changes.Warning(s.Owner(), set)
 }

@@ -60,10 +60,10 @@ type Identity struct {
 	ID string `json:"id,omitempty"`
 }
 
-// Differs reports whether the two are known not to be the same.
+// Differs reports whether the two are known not to be the same. The target does not count: it changes in place.
 func (i Identity) Differs(other Identity) bool {
 	return differ(i.Group, other.Group) || differ(i.Kind, other.Kind) || differ(i.Scope, other.Scope) ||
-		differ(i.Target, other.Target) || differ(i.Namespace, other.Namespace) || differ(i.Name, other.Name)
+		differ(i.Namespace, other.Namespace) || differ(i.Name, other.Name)
 }
 
 func differ[T ~string](a, b T) bool { return a != "" && b != "" && a != b }

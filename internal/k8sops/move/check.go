@@ -1,0 +1,151 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Check refuses a move that the new target could not make without loss. It only reads.
+func (m *Move) Check(ctx context.Context, singletons singleton.Registry) error {
+	entries, existing := m.movable(), map[string]bool{}
+	for _, entry := range entries {
+		planned, _ := m.Tracker.Declared(entry.Ref)
+		existing[entry.Node], existing[planned.Node] = true, true
+	}
+	errs := make([]error, len(entries))
+	_ = parallel.ForEach(ctx, entries, func(ctx context.Context, i int, entry artifact.Entry) error {
+		errs[i] = m.checkChild(ctx, entry)
+		return nil // every object's problem is wanted
+	})
+	for _, n := range m.Graph.Nodes {
+		if existing[n.ID] && isMovable(n.Role) {
+			errs = append(errs, m.checkUID(n), m.checkPods(n))
+		}
+		errs = append(errs, m.checkSingleton(ctx, n, singletons))
+	}
+	return errors.Join(append(errs, m.checkInstance(), ctx.Err())...)
+}
+
+func (m *Move) refusal(node, format string, args ...any) diag.Diagnostic {
+	return diag.Errorf(diag.MoveRefused, "%s cannot move to the target %q: "+format, append([]any{m.owner(), m.Graph.Plan.Compiler.Target}, args...)...).On(node, "")
+}
+
+// checkChild refuses to give KRO an object that it would not treat as we have to.
+func (m *Move) checkChild(ctx context.Context, entry artifact.Entry) error {
+	if !m.ToKRO() || !m.mayBecomeChild(entry) {
+		return nil
+	}
+	live, err := m.Client.Get(ctx, entry.Ref)
+	if err != nil || ownership.IsKROChild(live, m.owner()) {
+		return err
+	}
+	const keepOut = "To keep it out of KRO's hands, read it with external_ref."
+	verdict, err := ownership.Classify(live, m.claim(entry))
+	switch {
+	case err != nil:
+		return err
+	case live == nil && entry.Written.Run.Succeeded():
+		return m.refusal(entry.Node, "%s has run and is gone, and KRO would run it again", entry.Ref).Fix("Remove the entry, or switch it off with include_when.")
+	case live == nil:
+		return nil
+	case verdict.Relation == ownership.Foreign:
+		return m.refusal(entry.Node, "%s now belongs to %s, and KRO would take it over", entry.Ref, verdict.Holder).Fix(keepOut)
+	case len(verdict.Others) > 0:
+		return m.refusal(entry.Node, "%s is shared with %s, and KRO gives an object to one instance", entry.Ref, strings.Join(verdict.Others, ", ")).Fix(keepOut)
+	case verdict.Deletion != policy.Delete:
+		return m.refusal(entry.Node, "%s has the deletion policy %q, and KRO deletes every child with its instance", entry.Ref, verdict.Deletion).
+			Fix("%s To let KRO have it, first apply without its lifecycle, on the target direct.", keepOut)
+	case verdict.Adopted && kinds.IsNamespace(entry.GroupKind()):
+		return m.refusal(entry.Node, "%s was adopted, and KRO would delete it with the instance", entry.Ref).Fix("Set hoist_namespaces = true. %s", keepOut)
+	}
+	return nil
+}
+
+// checkInstance refuses to take the children of a custom resource that could not be deleted afterwards.
+func (m *Move) checkInstance() error {
+	if m.ToKRO() || m.Instance == nil {
+		return nil
+	}
+	ref := artifact.RefOf(m.Instance)
+	verdict, err := ownership.Classify(m.Instance, m.claim(artifact.Entry{Ref: ref}))
+	if err != nil || verdict.Relation.IsHeld() {
+		return err
+	}
+	return m.refusal(artifact.InstanceID, "%s does not have the instance's ownership annotations", ref).Fix("Apply on the target kro first, which puts them back.")
+}
+
+// checkUID refuses a node whose objects would change with schema.metadata.uid. On
+// direct we choose that, and keep KRO's. On kro the API server does.
+func (m *Move) checkUID(n *walk.Node) error {
+	if !m.ToKRO() || m.UID == "" || m.UID == cluster.UID(m.Instance) {
+		return nil
+	}
+	content := n.Intent
+	content.Desired = n.Desired.WithPath(nil, "metadata", "ownerReferences")
+	if !slices.ContainsFunc(content.References(), readsUID) {
+		return nil
+	}
+	return m.refusal(n.ID, "the entry reads schema.metadata.uid, which is new on kro, so a name or a password that is made of it would change").
+		Fix("Give the present value in spec or in a sensitive input, and read that. The uid is %s.", m.UID)
+}
+
+func readsUID(reference expr.Reference) bool {
+	return reference.Root == expr.InstanceRoot && reference.Path.Overlaps(expr.Keys("metadata", "uid"))
+}
+
+// movedMetadata are the fields that differ once an object has been handed over.
+var movedMetadata = []string{"resourceVersion", "generation", "labels", "annotations"}
+
+// checkPods refuses a node whose Pods would restart because the move changes another object's metadata.
+func (m *Move) checkPods(n *walk.Node) error {
+	spec, metadata, hasPods := kinds.PodTemplatePaths(n.Identity.GroupKind())
+	if !hasPods {
+		return nil
+	}
+	for path, leaf := range n.Desired.Leaves() {
+		if !path.Overlaps(metadata) && !path.Overlaps(spec) {
+			continue
+		}
+		if i := slices.IndexFunc(leaf.References(), m.readsMovedMetadata); i >= 0 {
+			return m.refusal(n.ID, "%s reads %s, which the move changes, so the Pods would restart", path, leaf.References()[i]).
+				Fix("First apply a version that does not read it, on the present target. To restart Pods on a rotation, read a spec field that you change with the secret's version.")
+		}
+	}
+	return nil
+}
+
+func (m *Move) readsMovedMetadata(reference expr.Reference) bool {
+	producer := m.Graph.Node(reference.Root)
+	keys := slices.DeleteFunc(slices.Clone(reference.Path), func(step expr.Step) bool { return step.Kind != expr.KeyStep })
+	return producer != nil && isMovable(producer.Role) && len(keys) == 2 && keys[0].Key == "metadata" && slices.Contains(movedMetadata, keys[1].Key)
+}
+
+// checkSingleton refuses to move a singleton away from the target on which another composition needs it.
+func (m *Move) checkSingleton(ctx context.Context, n *walk.Node, singletons singleton.Registry) error {
+	if n.Singleton == nil {
+		return nil
+	}
+	_, record, err := singletons.Read(ctx, n.Singleton.Owner)
+	if record == nil || record.Spec.Target == n.Singleton.Compiler.Target {
+		return err
+	}
+	others := slices.DeleteFunc(record.Holders.IDs(), func(id string) bool { return record.Holders.ByID[id].Composition == m.owner().Composition })
+	if len(others) == 0 {
+		return nil
+	}
+	return m.refusal(n.ID, "the singleton %s has one target, and is also used by %s", n.Singleton.Owner, strings.Join(others, ", ")).
+		Fix("Take it out of the other compositions until all have moved, or give it another key here, which makes a second one.")
+}

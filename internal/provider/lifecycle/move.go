@@ -1,0 +1,50 @@
+package lifecycle
+
+import (
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
+)
+
+// Moves reports whether the resource is known to change its target. A nil state does not.
+func (s *State) Moves(wanted Wanted) bool {
+	return s != nil && differ(s.Record.Target, wanted.Identity.Target)
+}
+
+// HasGraph reports whether a composition may have an RGD in the cluster.
+func (s *State) HasGraph() bool {
+	if !s.InCluster() {
+		return false
+	}
+	_, has := s.Objects[artifact.GraphID]
+	return has
+}
+
+// moveWarning says what a change of the target does.
+func (s *State) moveWarning(to policy.Target) diag.Diagnostic {
+	const kept = " They keep their UIDs, and the move restarts no Pod."
+	owner := s.Owner()
+	warning := diag.Warningf(diag.TargetMove, "%s moves in place from the target %q to %q", owner, s.Record.Target, to)
+	switch {
+	case owner.IsDefinition() && to == policy.KRO:
+		return warning.Fix("The apply creates its ResourceGraphDefinition. Each instance moves when it is applied.")
+	case owner.IsDefinition():
+		return warning.Fix("Its ResourceGraphDefinition is deleted once the last instance has moved. An instance of another configuration stays on KRO until it is applied there.")
+	case to == policy.KRO:
+		return warning.Fix("The apply creates the custom resource, and KRO takes over the objects." + kept)
+	}
+	return warning.Fix("The apply takes the objects from KRO, and then deletes only the custom resource." + kept)
+}
+
+// retired returns the state of a composition on direct whose last instance has deleted
+// its RGD, and with it the inventory. It is nil for any other, whose objects are missing.
+func (s *State) retired() *State {
+	objects := s.Objects.WithInventory(nil, "")
+	if !s.Owner().IsDefinition() || s.Record.Target != policy.Direct || len(objects) > 0 || s.Phase == artifact.PhaseIncomplete || s.Private.Imported {
+		return nil
+	}
+	retired := *s
+	retired.Objects, retired.Record.Token, retired.Record.Cluster, retired.Private.LastConnection = preview.Stored{}, "", "", LastConnection{}
+	return &retired
+}
