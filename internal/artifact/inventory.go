@@ -42,6 +42,8 @@ type Inventory struct {
 	UID     string  `json:"uid,omitempty"`
 	Phase   Phase   `json:"phase"`
 	Digests Digests `json:"digests"`
+	// Graph, on kro, is the GraphDigest of an instance's plan.
+	Graph string `json:"graph,omitempty"`
 	// ImmutableSpec is that of the plan.
 	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`
 	Entries       []Entry           `json:"entries"`

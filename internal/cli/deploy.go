@@ -47,6 +47,7 @@ keeps what was done; the next deploy goes on from there.`,
 	flags.BoolVar(&options.Wait, "wait", true, "Wait until everything is ready")
 	limit := timeoutFlag(cmd, changeTime)
 	flags.BoolVar(&options.Rollback, "rollback", false, "After a failure, delete the objects that this run created for the instance or composition that failed")
+	flags.BoolVar(&options.Restore, "restore", false, "Like --rollback, and also put back the objects of the instance that this run updated")
 	allowHooks := flags.Bool("allow-hooks", false, "Let the composition's hooks run their commands on this machine")
 	flags.BoolVar(&options.Force, "force", false, "Change it although Terraform or OpenTofu manages it")
 	r.applyFlags(flags)

@@ -48,6 +48,8 @@ type ApplyOptions struct {
 	Wait bool
 	// Rollback deletes what a failed run created. A cancelled run keeps it.
 	Rollback bool
+	// Restore is Rollback, and also puts back the objects that a failed run updated.
+	Restore bool
 	// Approval, unless nil, is what the plan named. Nothing else is deleted, recreated or adopted.
 	Approval *changes.Approval
 	// RunHook runs a hook. If it is nil, only hooks that are satisfied externally pass.
@@ -62,7 +64,9 @@ type Result struct {
 	Token string
 	// Resumed means that a create found objects of an earlier one.
 	Resumed bool
-	Phase   artifact.Phase
+	// Restored means that the run failed, and left the instance's own objects and its inventory as they were.
+	Restored bool
+	Phase    artifact.Phase
 	// Health is that of the objects as the run last saw them. It is empty if the run did not begin.
 	Health readiness.State
 	// Status has a leaf for each projection, which is nil if its data is missing.

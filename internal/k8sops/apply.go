@@ -98,10 +98,12 @@ type apply struct {
 	shares      *shareHandler
 	hooks       hookHandler
 	definitions *kro.Definitions
+	// restorer is nil unless a failure is to put updated objects back.
+	restorer *restorer
 }
 
 func newApply(ctx context.Context, op *operation, options ApplyOptions, predicted prediction, hooks hookHandler) *apply {
-	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback, approval: options.Approval}
+	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback || options.Restore, approval: options.Approval}
 	_, inner := op.walker.Graph.Split()
 	// A hook that follows KRO's children cannot do without them.
 	a.wait = options.Wait || hooks.run != nil && slices.ContainsFunc(inner, func(n *walk.Node) bool { return n.Operation == artifact.Run })
@@ -109,6 +111,10 @@ func newApply(ctx context.Context, op *operation, options ApplyOptions, predicte
 	a.journal = &inventory.Journal{Guard: op.executor.store.Guard(op.plan.Owner, op.stored), Tracker: op.tracker, Header: a.currentHeader}
 	a.definitions = &kro.Definitions{Checker: op.kro, Walker: op.walker, Timeouts: op.executor.Timeouts.KRO}
 	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted, options.Approval)
+	if options.Restore {
+		a.restorer = newRestorer(ctx, op, a.journal.Guard)
+		a.writes.updates = a.restorer.log
+	}
 	a.shares = &shareHandler{operation: op, journal: a.journal, options: options}
 	return a
 }
@@ -121,8 +127,10 @@ func (a *apply) currentHeader() artifact.Inventory {
 
 func (a *apply) run(ctx context.Context) Result {
 	written := a.changeTarget(ctx) && a.writeAll(ctx)
-	if !written && a.rollback && !errors.Is(ctx.Err(), context.Canceled) && a.rollBack(ctx) {
-		return Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
+	if !written {
+		if result, ended := a.undo(ctx); ended {
+			return result
+		}
 	}
 	result := a.finish(ctx, written && a.prune(ctx) && a.retireGraph(ctx))
 	// It moves last, as the run may have created its new namespace.

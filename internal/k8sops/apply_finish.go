@@ -107,9 +107,16 @@ func (a *apply) done() []string {
 			return a.tracker.IsNew(artifact.RefOf(object)) && a.tracker.IsDropped(artifact.RefOf(object))
 		})
 		handedToKRO := n.Role == artifact.RoleGraphChild && instance != nil && instance.IsPublished()
-		if (n.IsPublished() || handedToKRO) && !rolledBack {
+		if (n.IsPublished() || handedToKRO) && !rolledBack && !a.restorer.undoes(n.ID, n.Role) {
 			ids = append(ids, n.ID)
 		}
+	}
+	return append(ids, a.doneInSingletons()...)
+}
+
+func (a *apply) doneInSingletons() []string {
+	var ids []string
+	for _, n := range a.walker.Graph.Nodes {
 		if n.Singleton != nil && !a.tracker.IsDropped(n.Singleton.Owner.Ref()) {
 			ids = append(ids, a.shares.doneWithin(n)...)
 		}

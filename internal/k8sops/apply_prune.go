@@ -81,12 +81,6 @@ func (a *apply) remove(ctx context.Context, request prune.Request) artifact.Dele
 
 // rollBack deletes what the run created. It reports whether the instance is gone with that.
 func (a *apply) rollBack(ctx context.Context) bool {
-	if a.move != nil {
-		// KRO would delete the objects that it has taken over along with the new custom resource.
-		a.reporter.Add(diag.Warningf(diag.TargetMove, "nothing of %s was undone, as its target is changing", a.plan.Owner).
-			Fix("Apply again to finish the move, or apply the earlier target to reverse it."))
-		return false
-	}
 	var created, others []artifact.Entry
 	instanceIsNew := a.tracker.IsNew(a.plan.Owner.Ref())
 	for _, entry := range a.tracker.Entries() {

@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/restore"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
@@ -27,6 +28,8 @@ type writeHandler struct {
 	definitions *kro.Definitions
 	predicted   prediction
 	approval    *changes.Approval
+	// updates is nil unless the run may have to undo them.
+	updates *restore.Log
 	// fence is that of write.Request.
 	fence string
 	slots chan struct{}
@@ -114,6 +117,9 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 // send writes an object, and notes a failure that may have gone through.
 func (h *writeHandler) send(request write.Request) (write.Outcome, error) {
 	outcome, err := write.Object(h.lasting, h.op.executor.client, request)
+	if outcome.Original != nil && outcome.MayHaveWritten && !h.op.tracker.IsNew(request.Entry.Ref) {
+		h.updates.Add(restore.Update{Claim: request.Claim(), Before: outcome.Original, After: outcome.After})
+	}
 	if err != nil && outcome.MayHaveWritten {
 		h.op.tracker.RecordInDoubt(outcome.Entry, outcome.MayHaveCreated && !request.Listed && h.op.caller.Token == "")
 	}

@@ -118,6 +118,9 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 	if earlier.Host == policy.Terraform {
 		header.Host = earlier.Host // an override is for one run
 	}
+	if !header.Owner.IsDefinition() {
+		header.Graph = o.plan.GraphDigest
+	}
 	if o.move != nil {
 		header.Moving, header.UID = true, cmp.Or(earlier.UID, cluster.UID(o.move.Instance))
 	}

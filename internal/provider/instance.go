@@ -26,6 +26,7 @@ import (
 const (
 	keep     = "keep"
 	rollback = "rollback"
+	restore  = "restore"
 )
 
 // instance is the subject of typekro_instance.

@@ -55,8 +55,9 @@ func (instance) schema(ctx context.Context) schema.Schema {
 		},
 		"on_failure": schema.StringAttribute{
 			Optional: true, Computed: true, Default: stringdefault.StaticString(keep),
-			Validators:          []validator.String{stringvalidator.OneOf(keep, rollback)},
-			MarkdownDescription: "What a failed apply does with the objects that it created: `keep` (default) them for the retry, or `rollback`, which deletes those and nothing else.",
+			Validators: []validator.String{stringvalidator.OneOf(keep, rollback, restore)},
+			MarkdownDescription: "What a failed apply does: `keep` (default) its work for the retry; `rollback`, which deletes the objects that it created; " +
+				"or `restore`, which also puts back the objects that it updated, as Helm's `atomic` does.",
 		},
 		changes.ProtectionArgument: schema.ListAttribute{
 			Optional: true, ElementType: types.StringType,

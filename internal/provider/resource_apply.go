@@ -119,8 +119,9 @@ func (s *session) write(ctx context.Context, a assignment) (lifecycle.Outcome, k
 		Secrets:  secretsOf(a.config),
 		Wait:     a.config["wait"].IsNull() || a.config.Bool("wait"),
 		Rollback: a.config.Text("on_failure") == rollback,
+		Restore:  a.config.Text("on_failure") == restore,
 	})
-	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Location: ownLocation(connected), Done: result.Done}
+	outcome := lifecycle.Outcome{Phase: result.Phase, Cluster: clusterID, Token: result.Token, Location: ownLocation(connected), Done: result.Done, Restored: result.Restored}
 	if a.noCluster && result.Token == "" {
 		outcome.Cluster, outcome.Location = "", lifecycle.Location{}
 	}

@@ -74,6 +74,8 @@ type Options struct {
 	Wait  bool
 	// Rollback deletes what the side that failed has created.
 	Rollback bool
+	// Restore is Rollback, and also puts back what has been updated of an instance that failed.
+	Restore bool
 	// Hooks is nil unless hooks may run.
 	Hooks    *hook.Runner
 	Progress func(report.Event)
@@ -107,7 +109,8 @@ func Deploy(ctx context.Context, c *engine.Cluster, b Bundle, options Options) (
 		}
 		p := side.Plan
 		result, found := c.Apply(ctx, side, k8sops.ApplyOptions{
-			Caller: caller, Secrets: b.secretsOf(side), Wait: options.Wait, Rollback: options.Rollback,
+			Caller: caller, Secrets: b.secretsOf(side), Wait: options.Wait,
+			Rollback: options.Rollback || options.Restore, Restore: options.Restore && side == b.Instance,
 			RunHook: options.Hooks.For(p), Progress: options.Progress,
 		})
 		problems.Add(found...)

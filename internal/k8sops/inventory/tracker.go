@@ -139,6 +139,13 @@ func (t *Tracker) Record(entry artifact.Entry, created bool) {
 	}
 }
 
+// Forget takes back the record of a write that has been undone.
+func (t *Tracker) Forget(ref artifact.Ref) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.written, ref.Key())
+}
+
 // RecordInDoubt notes a failed write that may have gone through. The entry keeps its intended fields.
 func (t *Tracker) RecordInDoubt(entry artifact.Entry, created bool) {
 	t.mu.Lock()

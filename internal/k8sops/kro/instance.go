@@ -134,16 +134,32 @@ func (k Instance) await(ctx context.Context) error {
 
 // lagOf says what an instance's status does not reflect yet, its generation apart.
 func (k Instance) lagOf(instance cluster.Object) string {
-	plan := k.Walker.Graph.Plan
+	var pin cluster.Object
+	if n := k.Walker.Graph.Node(artifact.SecretsID); n != nil {
+		pin = n.Objects()[0]
+	}
+	return lagOf(instance, k.Walker.Graph.Plan, pin)
+}
+
+// HasCaughtUp reports whether KRO is seen to have run an instance with its present spec, graph and secrets.
+func HasCaughtUp(ctx context.Context, client *cluster.Client, plan *artifact.Plan) bool {
+	instance, err := client.Get(ctx, plan.Owner.Ref())
+	var pin cluster.Object
+	if _, hasSecrets := plan.Resource(artifact.SecretsID); hasSecrets && err == nil {
+		pin, err = client.Get(ctx, plan.Owner.SecretsRef())
+	}
+	return err == nil && lagOf(instance, plan, pin) == "" && readiness.Check(readiness.KROInstance, instance).State == readiness.Ready
+}
+
+func lagOf(instance cluster.Object, plan *artifact.Plan, pin cluster.Object) string {
 	if graph, _ := artifact.GraphStatusPath.Get(instance); graph != plan.GraphDigest && !plan.ExternalGraph {
 		return "KRO has not yet run the current definition for it"
 	}
-	pin := k.Walker.Graph.Node(artifact.SecretsID)
 	if pin == nil {
 		return ""
 	}
 	read, _ := artifact.SecretsStatusPath.Get(instance)
-	if order, err := resourceversion.CompareResourceVersion(fmt.Sprint(read), cluster.ResourceVersion(pin.Objects()[0])); err != nil || order < 0 {
+	if order, err := resourceversion.CompareResourceVersion(fmt.Sprint(read), cluster.ResourceVersion(pin)); err != nil || order < 0 {
 		return "KRO has not yet read its current secrets"
 	}
 	return ""

@@ -24,14 +24,15 @@ const (
 	leftAlone
 )
 
-func (w *writer) claim() ownership.Claim {
-	return ownership.Claim{Owner: w.Owner, Token: w.Token, Entry: w.Entry, Recorded: w.Listed, Manager: w.Policy.FieldManager}
+// Claim is the instance's interest in the request's object.
+func (r Request) Claim() ownership.Claim {
+	return ownership.Claim{Owner: r.Owner, Token: r.Token, Entry: r.Entry, Recorded: r.Listed, Manager: r.Policy.FieldManager}
 }
 
 // classify decides whether the request may write an existing object.
 func (w *writer) classify(ctx context.Context, live cluster.Object) (standing, error) {
 	var err error
-	w.verdict, err = ownership.Classify(live, w.claim())
+	w.verdict, err = ownership.Classify(live, w.Claim())
 	if err != nil {
 		return 0, err
 	}
@@ -115,9 +116,9 @@ func (w *writer) agree(changed []expr.Path) error {
 
 // stamp returns an object with our ownership annotations. Live is nil for a new object.
 func (w *writer) stamp(object, live cluster.Object) cluster.Object {
-	annotations, spec := w.claim().ForCreate(), w.spec()
+	annotations, spec := w.Claim().ForCreate(), w.spec()
 	if live != nil {
-		annotations, spec = w.claim().ForUpdate(w.verdict), w.agreed
+		annotations, spec = w.Claim().ForUpdate(w.verdict), w.agreed
 		annotations.Fence = cmp.Or(w.Fence, annotations.Fence)
 	}
 	annotations.Holders.Spec = spec

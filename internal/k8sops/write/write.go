@@ -82,6 +82,8 @@ type Outcome struct {
 	Effect Effect
 	// Before is nil if there was no object.
 	Before, After cluster.Object
+	// Original is Before as it was ahead of any request that may have gone through.
+	Original cluster.Object
 	// Entry is the request's, brought up to date.
 	Entry artifact.Entry
 	// Resumed means that an earlier create of the same instance had made the object.
@@ -162,6 +164,9 @@ func (w *writer) sends(object cluster.Object) bool {
 
 func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 	w.out.Before, w.out.Warnings, w.verdict, w.obstacles = live, nil, ownership.Verdict{}, nil
+	if !w.out.MayHaveWritten {
+		w.out.Original = live
+	}
 	switch {
 	case w.hasRun(live):
 		w.out.Effect, w.out.After = Unchanged, w.Entry.AsFinished(w.Declared.Object())

@@ -20,6 +20,8 @@ type Outcome struct {
 	Location Location
 	// Done lists the nodes that were written.
 	Done []string
+	// Restored means that the apply failed, and undid all but what Done lists.
+	Restored bool
 	// Refused means that the API server refused an object.
 	Refused bool
 }
@@ -71,6 +73,9 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	// The next plan has to show an unfinished move again.
 	record.Resumable, record.Target = prior.Record.Resumable, cmp.Or(prior.Record.Target, record.Target)
 	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, withDone(failed.Objects, outcome.Done, wanted.Objects)
+	if outcome.Restored && maps.Equal(failed.Objects, prior.Objects) {
+		failed.Phase = prior.Phase // so the earlier configuration plans nothing
+	}
 	return &failed
 }
 

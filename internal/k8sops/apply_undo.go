@@ -1,0 +1,34 @@
+package k8sops
+
+import (
+	"context"
+	"errors"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+)
+
+// undo takes back as much of a failed run as the caller asked for. It reports whether that has ended the run, and with what result.
+func (a *apply) undo(ctx context.Context) (Result, bool) {
+	switch {
+	case !a.rollback || errors.Is(ctx.Err(), context.Canceled):
+		return Result{}, false
+	case a.move != nil:
+		// KRO would delete the objects that it has taken over along with the new custom resource.
+		a.reporter.Add(diag.Warningf(diag.TargetMove, "nothing of %s was undone, as its target is changing", a.plan.Owner).
+			Fix("Apply again to finish the move, or apply the earlier target to reverse it."))
+		return Result{}, false
+	case a.restorer != nil:
+		// This comes first, so that nothing refers to the new objects when they go.
+		a.restorer.run(ctx)
+	}
+	if a.rollBack(ctx) {
+		return Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}, true
+	}
+	if !a.restorer.isComplete() {
+		return Result{}, false
+	}
+	result := a.restorer.finish(ctx)
+	result.Done = a.doneInSingletons() // they are shared, so they are not put back
+	return result, true
+}
