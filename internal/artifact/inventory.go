@@ -48,6 +48,7 @@ type Inventory struct {
 	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`
 	Entries       []Entry           `json:"entries"`
 	Secrets       SecretVersions    `json:"secrets,omitzero"`
+	Arguments     Arguments         `json:"arguments,omitzero"`
 	// Status, Bindings and Sources are enough to compute the status without the composition.
 	Status   []Projection `json:"status,omitempty"`
 	Bindings Bindings     `json:"bindings,omitzero"`

@@ -36,6 +36,11 @@ func IsKROKey(key string) bool {
 	return prefix == "kro.run" || prefix == "internal.kro.run" || prefix == "applyset.kubernetes.io"
 }
 
+// IsAddedByKRO reports whether a label or annotation is one that KRO puts on an instance or a child.
+func IsAddedByKRO(key string, value any) bool {
+	return IsKROKey(key) || key == KROManagedByLabel && value == "kro"
+}
+
 // InstanceKind gives the kind that an RGD defines.
 func InstanceKind(rgd map[string]any) schema.GroupVersionKind {
 	field := func(name string) string {

@@ -28,6 +28,8 @@ type Plan struct {
 	// instances then carry GraphDigest, which is its ExternalGraphDigest.
 	ExternalGraph bool     `json:"externalGraph,omitempty"`
 	Bindings      Bindings `json:"bindings"`
+	// Arguments are for the inventory alone. They enter no digest, as Bindings has all that they say.
+	Arguments Arguments `json:"-"`
 	// ImmutableSpec, on direct, has a digest for each spec field that is marked
 	// immutable and is set. On kro the API server keeps such fields.
 	ImmutableSpec map[string]string `json:"immutableSpec,omitempty"`

@@ -64,6 +64,7 @@ func instance(p *plan.Plan, s subject, in plan.Instance) (*artifact.Plan, diag.L
 	b.out.Owner.Name, _ = p.Instance.Name.Text()
 	b.out.Owner.Namespace, _ = p.Instance.Namespace.Text()
 	b.bind(p)
+	b.out.Arguments = b.arguments()
 	b.markUnreadSecrets(b.dropGuarded())
 	if b.Target == policy.KRO {
 		b.addKROInstance(p)

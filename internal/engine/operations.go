@@ -47,6 +47,11 @@ func (c *Cluster) Import(ctx context.Context, owner artifact.Owner) (k8sops.Stat
 	return c.executor.Import(ctx, owner)
 }
 
+// Arguments returns the spec, labels and annotations of an instance that was found.
+func (c *Cluster) Arguments(ctx context.Context, found k8sops.State) (artifact.Arguments, diag.List) {
+	return c.executor.Arguments(ctx, found)
+}
+
 // Recorded returns what the inventory of an instance or a composition says, without status or drift.
 func (c *Cluster) Recorded(ctx context.Context, owner artifact.Owner) (k8sops.State, diag.List) {
 	return c.executor.Recorded(ctx, owner)

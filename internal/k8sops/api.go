@@ -93,6 +93,10 @@ type State struct {
 	Phase artifact.Phase `json:"phase"`
 	// Health is the worst of the objects' at present. It is empty for a composition, and if that cannot be told.
 	Health readiness.State `json:"health,omitempty"`
+	// Arguments are those that the inventory has. Executor.Arguments may find more.
+	Arguments artifact.Arguments `json:"-"`
+	// IsSingleton is set only by List.
+	IsSingleton bool `json:"-"`
 	// KnowsReadiness is false if the inventory is too old to say what the entries' own tests are.
 	KnowsReadiness bool     `json:"-"`
 	Objects        []Object `json:"objects"`

@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 )
 
 // List gives the instances that have an inventory, in order of namespace and name.
@@ -22,6 +23,7 @@ func (e *Executor) List(ctx context.Context, filter Filter) ([]State, diag.List)
 	states, statuses := make([]State, len(stored)), e.statuses()
 	err = cmp.Or(err, parallel.ForEach(ctx, stored, func(ctx context.Context, i int, s *inventory.Stored) (err error) {
 		states[i] = stateOf(s.Inventory)
+		states[i].IsSingleton = singleton.Admit(s) != nil
 		get := eachOnce(statuses.Getter(s.Entries, nil))
 		e.addHealth(ctx, &states[i], s.Inventory, get)
 		states[i].Status, err = statuses.Compute(ctx, s.Inventory, get, reporter)
@@ -64,7 +66,7 @@ func (e *Executor) Survey(ctx context.Context, namespace string) ([]State, diag.
 func stateOf(stored artifact.Inventory) State {
 	state := State{
 		Found: true, Owner: stored.Owner, Target: stored.Target, Moving: stored.Moving, Host: stored.Host, Token: stored.Token,
-		Digests: stored.Digests, Phase: stored.Phase, Objects: make([]Object, len(stored.Entries)),
+		Digests: stored.Digests, Phase: stored.Phase, Arguments: stored.Arguments, Objects: make([]Object, len(stored.Entries)),
 	}
 	for i, entry := range stored.Entries {
 		state.Objects[i] = Object{Ref: entry.Ref, Node: entry.Node, Role: entry.Role}

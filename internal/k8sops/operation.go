@@ -119,7 +119,7 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 		header.Host = earlier.Host // an override is for one run
 	}
 	if !header.Owner.IsDefinition() {
-		header.Graph = o.plan.GraphDigest
+		header.Graph, header.Arguments = o.plan.GraphDigest, secrets.StorableArguments(o.plan)
 	}
 	if o.move != nil {
 		header.Moving, header.UID = true, cmp.Or(earlier.UID, cluster.UID(o.move.Instance))

@@ -12,7 +12,7 @@ import (
 )
 
 // refusedLast is an entry that the server refuses, once the others are written.
-const refusedLast = "\n\tlast: {after: [%s], template: {apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name}}}"
+const refusedLast = "\n\tlast: {after: [%s], template: {apiVersion: v1, kind: ConfigMap, metadata: {name: last}, data: {not a key: x}}}"
 
 func restoredConfig(name, data string) string {
 	return fmt.Sprintf("\n\t%[1]s: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: %[1]s}, data: {%[2]s}}}", name, data)
@@ -33,7 +33,7 @@ func TestRestoreUndoesOnlyTheRunsOwnChanges(t *testing.T) {
 			f.define("resources:" + restoredConfig("edited", "changed: b, added: b") + restoredConfig("unanswered", "changed: b") +
 				restoredConfig("adopted", "changed: b") + restoredConfig("created", "") + fmt.Sprintf(refusedLast, "edited, unanswered, adopted, created"))
 			f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("unanswered")), Times: 1, Fault: faultproxy.LostReply})
-			f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("Not_A_Name")), Times: 1, Fault: faultproxy.Before(func() {
+			f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("last")), Times: 1, Fault: faultproxy.Before(func() {
 				f.Patch("ConfigMap", "adopted", "{metadata: {labels: {meanwhile: added}}}")
 			})})
 			result := f.refused(instance, diag.WriteRefused)

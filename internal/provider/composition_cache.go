@@ -84,6 +84,7 @@ func (c *compositionCache) load(value tftypes.Value) compositionArgument {
 // cachingServer wraps the framework in the calls that carry a configuration.
 type cachingServer struct {
 	tfprotov6.ProviderServer
+	tfprotov6.ListResourceServer
 	compositions *compositionCache
 }
 

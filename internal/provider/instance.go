@@ -148,6 +148,17 @@ func (instance) imported(found k8sops.State) tfvalue.Attributes {
 	return identityAttributes(found).With(tfvalue.Attributes{"wait": tfvalue.FromJSON(true), "on_failure": tfvalue.FromJSON(keep)})
 }
 
+// argumentAttributes is the inverse of instanceArguments, for what an inventory has of them.
+func argumentAttributes(arguments artifact.Arguments) tfvalue.Attributes {
+	attributes := tfvalue.Attributes{"spec": tfvalue.FromJSON(arguments.Get(artifact.SpecPath))}
+	for name, path := range map[string]expr.Path{"labels": artifact.LabelsPath, "annotations": artifact.AnnotationsPath} {
+		if entries := tfvalue.AttributesOf(tfvalue.FromJSON(arguments.Get(path))); len(entries) > 0 {
+			attributes[name] = tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, map[string]tftypes.Value(entries))
+		}
+	}
+	return attributes
+}
+
 // identityAttributes tell which instance one in the cluster is, and what was deployed as it.
 func identityAttributes(found k8sops.State) tfvalue.Attributes {
 	return digestAttributes(found.Digests, tfvalue.TextOrNull).With(tfvalue.Attributes{

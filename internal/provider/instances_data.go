@@ -46,13 +46,17 @@ func (d *instances) Read(ctx context.Context, req datasource.ReadRequest, resp *
 		return
 	}
 	config := tfvalue.AttributesOf(req.Config.Raw)
-	found, problems := cluster.List(ctx, k8sops.Filter{Kind: config.Text("kind"), Namespace: config.Text("namespace"), Name: config.Text("name")})
+	found, problems := cluster.List(ctx, filterOf(config))
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
 	slices.SortFunc(found, func(a, b k8sops.State) int { return strings.Compare(a.Owner.ID(), b.Owner.ID()) })
 	config["instances"] = tfvalue.Tuple(found, listedInstance)
 	resp.State.Raw = config.As(req.Config.Raw.Type())
+}
+
+func filterOf(config tfvalue.Attributes) k8sops.Filter {
+	return k8sops.Filter{Kind: config.Text("kind"), Namespace: config.Text("namespace"), Name: config.Text("name")}
 }
 
 func listedInstance(found k8sops.State) tftypes.Value {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -31,6 +32,7 @@ type typekro struct {
 var (
 	_ provider.ProviderWithFunctions      = (*typekro)(nil)
 	_ provider.ProviderWithValidateConfig = (*typekro)(nil)
+	_ provider.ProviderWithListResources = (*typekro)(nil)
 )
 
 // NewServer returns the provider, as it speaks protocol 6.
@@ -38,7 +40,9 @@ func NewServer(version string) tfprotov6.ProviderServer {
 	p := &typekro{version: version}
 	p.compositions.engine = &p.engine
 	p.session.Store(&session{})
-	return cachingServer{providerserver.NewProtocol6(p)(), &p.compositions}
+	framework := providerserver.NewProtocol6(p)()
+	lists, _ := framework.(tfprotov6.ListResourceServer) // ProviderServer does not include these calls yet
+	return cachingServer{framework, lists, &p.compositions}
 }
 
 func (p *typekro) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -77,6 +81,12 @@ func (p *typekro) Resources(context.Context) []func() resource.Resource {
 		func() resource.Resource { return &managed{p, composition{&p.engine}} },
 		func() resource.Resource { return &managed{p, instance{&p.compositions}} },
 		func() resource.Resource { return &managed{p, runtimeBootstrap{&p.engine}} },
+	}
+}
+
+func (p *typekro) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{
+		func() list.ListResource { return instanceList{&managed{p, instance{&p.compositions}}} },
 	}
 }
 

@@ -31,6 +31,7 @@ var (
 	_ resource.ResourceWithValidateConfig = (*managed)(nil)
 	_ resource.ResourceWithModifyPlan     = (*managed)(nil)
 	_ resource.ResourceWithImportState    = (*managed)(nil)
+	_ resource.ResourceWithIdentity       = (*managed)(nil)
 )
 
 // subject is what one type of resource manages.

@@ -29,6 +29,7 @@ func (r *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 	problems.Add(statusDiffers(described, planned, result.Status)...)
 	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 	if state := lifecycle.Created(left, described.wanted(), outcome); state != nil {
+		setIdentity(ctx, resp.Identity, state.Owner())
 		resp.State.Raw = r.withStatus(planned, result.Status).With(r.stateAttributes(state), healthAttributes(result.Health)).As(req.Plan.Raw.Type())
 		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 		resp.Diagnostics.Append(storeOrigins(ctx, resp.Private, described)...)
@@ -66,6 +67,7 @@ func (r *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *
 		attributes = attributes.With(healthAttributes(result.Health))
 	}
 	state := lifecycle.Updated(prior, described.wanted(), outcome)
+	setIdentity(ctx, resp.Identity, state.Owner())
 	resp.State.Raw = attributes.With(r.stateAttributes(state)).As(req.Plan.Raw.Type())
 	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
 }

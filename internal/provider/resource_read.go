@@ -22,6 +22,7 @@ func (r *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
+	setIdentity(ctx, resp.Identity, prior.Owner())
 	s := r.provider.session.Load()
 	state, live, problems := s.refresh(ctx, prior)
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
@@ -75,7 +76,7 @@ func (r *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
 	defer cancel()
 
-	owner, problems := r.subject.importable(req.ID)
+	owner, problems := r.subject.importable(importID(req))
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
@@ -83,13 +84,32 @@ func (r *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
 		return
 	}
-	state := &lifecycle.State{
+	state := importedState(live, clusterID)
+	attributes, problems := r.importedAttributes(ctx, state, live)
+	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
+		return
+	}
+	resp.State.Raw = attributes.As(resp.State.Raw.Type())
+	setIdentity(ctx, resp.Identity, state.Owner())
+	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+}
+
+func importedState(live k8sops.State, clusterID string) *lifecycle.State {
+	return &lifecycle.State{
 		ID: live.Owner.ID(), Phase: live.Phase,
 		Record:  lifecycle.Record{Version: lifecycle.RecordVersion, Token: live.Token, Cluster: clusterID, Form: importedForm(live)},
 		Private: lifecycle.Private{Imported: true},
 	}
-	resp.State.Raw = r.stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status), presentHealth(live)).As(resp.State.Raw.Type())
-	resp.Diagnostics.Append(storePrivate(ctx, resp.Private, state.Private)...)
+}
+
+// importedAttributes include an instance's arguments, from which Terraform generates its configuration.
+func (r *managed) importedAttributes(ctx context.Context, state *lifecycle.State, live k8sops.State) (tfvalue.Attributes, diag.List) {
+	attributes := r.stateAttributes(state).With(r.subject.imported(live), r.statusAttributes(live.Status), presentHealth(live))
+	if live.Owner.IsDefinition() {
+		return attributes, nil
+	}
+	arguments, problems := r.provider.session.Load().cluster.Arguments(ctx, live)
+	return attributes.With(argumentAttributes(arguments)), problems
 }
 
 // find returns the instance or composition to import, and the ID of the cluster that it has objects in.

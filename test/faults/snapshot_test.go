@@ -47,6 +47,9 @@ func (s *fixture) observe() (snapshot, map[string]string) {
 		case "ConfigMap scaffold", "ConfigMap create":
 			continue // the update prunes them
 		}
+		if s.definitions != nil && object.GetKind() == "ResourceGraphDefinition" {
+			consistent["COMPOSITION_TOKEN"] = object.GetAnnotations()["typekro.io/token"]
+		}
 		if s.moves() && (object.GetKind() == s.kind || object.GetNamespace() == "") {
 			continue // only kro has them
 		}

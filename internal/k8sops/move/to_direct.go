@@ -80,7 +80,7 @@ func withoutKROKeys(object cluster.Object) cluster.Object {
 	for _, field := range []string{"labels", "annotations"} {
 		for _, entry := range expr.Keys("metadata", field).Each().Find(object) {
 			key := entry.Path[len(entry.Path)-1].Key
-			if artifact.IsKROKey(key) || key == artifact.PassAnnotation || key == artifact.KROManagedByLabel && entry.Value == "kro" {
+			if artifact.IsAddedByKRO(key, entry.Value) || key == artifact.PassAnnotation {
 				object, _ = entry.Path.Remove(object).(cluster.Object)
 			}
 		}

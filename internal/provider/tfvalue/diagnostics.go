@@ -46,7 +46,7 @@ func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 // the first of those with one summary, and none of these may be hidden.
 var objectWarnings = []diag.Code{
 	diag.ImmutableField, diag.ObjectAdopted, diag.ObjectRetained, diag.PrunedUnseen, diag.DestructivePlan, diag.NotInPlan, diag.KeptForReplacement,
-	diag.InstanceFailed, diag.InstanceNotReady, diag.TargetMove, diag.Restored, diag.NotRestored,
+	diag.InstanceFailed, diag.InstanceNotReady, diag.TargetMove, diag.Restored, diag.NotRestored, diag.SpecUnrecorded,
 }
 
 func summaryAndDetail(problem diag.Diagnostic) (summary, detail string) {
