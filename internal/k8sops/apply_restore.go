@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/restore"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -45,14 +46,19 @@ func newRestorer(ctx context.Context, op *operation, guard *inventory.Guard) *re
 func (r *restorer) run(ctx context.Context) {
 	writing, cancel := afterwards(ctx, r.executor.Timeouts.Rollback)
 	defer cancel()
+	var pins []*walk.Node
 	for _, n := range r.walker.Graph.Nodes {
-		if n.ID != artifact.SecretsID {
-			r.undo(writing, r.log.Of(n.ID))
+		if holdsPins(n) {
+			pins = append(pins, n)
+		} else {
+			r.undo(writing, n)
 		}
 	}
-	r.undo(writing, r.log.Of(artifact.SecretsID))
+	for _, n := range pins {
+		r.undo(writing, n)
+	}
 	if len(r.restored) > 0 {
-		r.reporter.Add(diag.Warningf(diag.Restored, "this run had updated, and has now put back: %s", artifact.Enumerate(r.restored)))
+		r.reporter.Add(diag.Warningf(diag.Restored, "the run failed, so the objects that it updated were put back: %s", artifact.Enumerate(r.restored)))
 	}
 	if r.stored != nil && r.stored.Graph != r.header.Graph {
 		r.keep("the objects of %s follow the present ResourceGraphDefinition, which is the composition's and was not put back", r.plan.Owner)
@@ -68,10 +74,16 @@ func (r *restorer) keep(format string, args ...any) {
 	r.reporter.Add(diag.Warningf(diag.NotRestored, format, args...).Fix("Fix the failure and apply again, or apply the earlier configuration."))
 }
 
-func (r *restorer) undo(ctx context.Context, updates []restore.Update) {
+// holdsPins reports whether a node is a Secret that keeps values which could not be made again.
+func holdsPins(n *walk.Node) bool {
+	return n.Operation == artifact.Pin || n.Chart.Is(policy.ChartSecrets)
+}
+
+func (r *restorer) undo(ctx context.Context, n *walk.Node) {
+	updates, refusal := r.log.Of(n.ID), r.reasonToKeep(n)
 	errs := make([]error, len(updates))
 	_ = parallel.ForEach(context.WithoutCancel(ctx), updates, func(_ context.Context, i int, update restore.Update) error {
-		if errs[i] = r.reasonToKeep(update.Entry); errs[i] == nil {
+		if errs[i] = refusal; refusal == nil {
 			errs[i] = update.Undo(ctx, r.executor.client, r.guard.Check)
 		}
 		return nil // the others are put back all the same
@@ -89,11 +101,11 @@ func (r *restorer) undo(ctx context.Context, updates []restore.Update) {
 }
 
 // reasonToKeep says why to undo an update would lose something.
-func (r *restorer) reasonToKeep(entry artifact.Entry) error {
+func (r *restorer) reasonToKeep(n *walk.Node) error {
 	switch {
-	case entry.Role == artifact.RolePinnedSecrets && r.partial:
+	case holdsPins(n) && r.partial:
 		return errors.New("an object that was not put back may have its new values")
-	case entry.Role == artifact.RoleInstance && r.reporter.Diagnostics().Has(diag.ObjectAdopted):
+	case n.Role == artifact.RoleInstance && r.reporter.Diagnostics().Has(diag.ObjectAdopted):
 		return errors.New("KRO would delete the objects that it has taken over")
 	}
 	return nil

@@ -81,8 +81,9 @@ func (c Claim) Holds(v Verdict) bool {
 // WouldDelete predicts whether an object, which may be nil, is deleted once the instance no longer wants it.
 // The deletion itself may still find a reason to keep it, such as the contents of a Namespace.
 func (c Claim) WouldDelete(live map[string]any) bool {
-	if c.Entry.WrittenByKRO() {
-		return IsKROChild(live, c.Owner)
+	// While the target changes, an object that is listed as a child may be ours.
+	if c.Entry.WrittenByKRO() && IsKROChild(live, c.Owner) {
+		return true
 	}
 	v, _ := Classify(live, c) // the deletion reports annotations that cannot be read
 	if c.Holds(v) {

@@ -32,7 +32,7 @@ type typekro struct {
 var (
 	_ provider.ProviderWithFunctions      = (*typekro)(nil)
 	_ provider.ProviderWithValidateConfig = (*typekro)(nil)
-	_ provider.ProviderWithListResources = (*typekro)(nil)
+	_ provider.ProviderWithListResources  = (*typekro)(nil)
 )
 
 // NewServer returns the provider, as it speaks protocol 6.

@@ -104,6 +104,7 @@ func (d description) wanted() lifecycle.Wanted {
 
 func (r *managed) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + r.subject.name()
+	resp.ResourceBehavior.MutableIdentity = true // a moved helm_release gets its group and kind only from its first apply
 }
 
 func (r *managed) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {

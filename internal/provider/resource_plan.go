@@ -192,4 +192,3 @@ func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deploym
 	who.Inherited = s.predecessor(wanted.Identity.ID)
 	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, Moves: moves, ReadOnly: !s.dryRun, Replaces: replaces})
 }
-

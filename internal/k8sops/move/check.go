@@ -25,18 +25,15 @@ func (m *Move) Check(ctx context.Context, singletons singleton.Registry) error {
 		planned, _ := m.Tracker.Declared(entry.Ref)
 		existing[entry.Node], existing[planned.Node] = true, true
 	}
-	errs := make([]error, len(entries))
-	_ = parallel.ForEach(ctx, entries, func(ctx context.Context, i int, entry artifact.Entry) error {
-		errs[i] = m.checkChild(ctx, entry)
-		return nil // every object's problem is wanted
-	})
+	_, err := parallel.Map(entries, func(entry artifact.Entry) (struct{}, error) { return struct{}{}, m.checkChild(ctx, entry) })
+	errs := []error{err, m.checkInstance()}
 	for _, n := range m.Graph.Nodes {
 		if existing[n.ID] && isMovable(n.Role) {
 			errs = append(errs, m.checkUID(n), m.checkPods(n))
 		}
 		errs = append(errs, m.checkSingleton(ctx, n, singletons))
 	}
-	return errors.Join(append(errs, m.checkInstance(), ctx.Err())...)
+	return errors.Join(errs...)
 }
 
 func (m *Move) refusal(node, format string, args ...any) diag.Diagnostic {

@@ -95,10 +95,14 @@ type edit func(entry artifact.Entry, live cluster.Object) (cluster.Object, error
 // patchEach sends an edit for each object that exists, and that the edit changes.
 func (m *Move) patchEach(ctx context.Context, journal Journal, entries []artifact.Entry, change edit) error {
 	return parallel.ForEach(ctx, entries, func(ctx context.Context, _ int, entry artifact.Entry) error {
-		return retry.OnConflict(ctx, func(bool) error {
-			live, err := m.Client.Get(ctx, entry.Ref)
+		read := func() (cluster.Object, error) { return m.Client.Get(ctx, entry.Ref) }
+		live, err := read()
+		if err != nil {
+			return err
+		}
+		return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
 			if live == nil {
-				return err
+				return nil
 			}
 			m.Reporter.Learn(live)
 			changed, err := change(entry, live)

@@ -72,11 +72,12 @@ var (
 // It calls before ahead of the write, which stops that by failing.
 func (u Update) Undo(ctx context.Context, client *cluster.Client, before func(context.Context) error) error {
 	ctx = cluster.Because(ctx, "the run that updated it has failed")
-	return retry.OnConflict(ctx, func(bool) error {
-		live, err := client.Get(ctx, u.Entry.Ref)
-		if err != nil {
-			return err
-		}
+	read := func() (cluster.Object, error) { return client.Get(ctx, u.Entry.Ref) }
+	live, err := read()
+	if err != nil {
+		return err
+	}
+	return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
 		patch, err := u.reversePatch(live)
 		if len(patch) == 0 {
 			return err
