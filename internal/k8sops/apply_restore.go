@@ -163,6 +163,9 @@ func (r *restorer) finish(ctx context.Context) Result {
 	ctx, cancel := afterwards(ctx, r.executor.Timeouts.Record)
 	defer cancel()
 	earlier, result := r.stored.Inventory, Result{Token: r.header.Token, Phase: artifact.PhaseIncomplete}
+	if !earlier.RecordsReadiness() { // it is saved in the present version, which does
+		earlier.Readiness, earlier.Sensitive = r.header.Readiness, true
+	}
 	if err := r.guard.Save(cluster.Because(ctx, "recording that the run was undone"), earlier); err != nil {
 		r.reporter.Fail(err)
 		return result

@@ -23,7 +23,7 @@ schema: {data: "map[string]string"}
 resources:
 	config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: "${schema.spec.data}"}}
 	server: {template: {apiVersion: apps/v1, kind: Deployment, metadata: {name: server}, spec: {replicas: 0, selector: {matchLabels: {app: server}}, template: {
-		metadata: {labels: {app: server}}, spec: {containers: "${schema.spec.data.map(name, {'name': name, 'image': name})}"}}}}}`
+		metadata: {labels: {app: server}}, spec: {containers: [{name: "${schema.spec.data.map(key, key)[0]}", image: server}]}}}}}`
 	f.define(composition)
 	f.apply("spec: {data: {first: x}}")
 	uid := f.UID("ConfigMap", "config")

@@ -20,10 +20,10 @@ func restoredConfig(name, data string) string {
 
 func TestRestoreUndoesOnlyTheRunsOwnChanges(t *testing.T) {
 	t.Parallel()
-	for _, strategy := range []policy.ApplyStrategy{policy.CreateOrPatch, policy.ServerSideApply, policy.Replace} {
+	for strategy, more := range map[policy.ApplyStrategy]string{policy.CreateOrPatch: "", policy.ServerSideApply: "field_conflict_policy: force-owned-fields", policy.Replace: ""} {
 		t.Run(string(strategy), func(t *testing.T) {
 			f := newFixture(t, policy.Direct)
-			instance := fmt.Sprintf("apply: {strategy: %s, existing_resource: patch}", strategy)
+			instance := fmt.Sprintf("apply: {strategy: %s, existing_resource: patch, %s}", strategy, more)
 			before := "resources:" + restoredConfig("edited", "changed: a, dropped: a") + restoredConfig("unanswered", "changed: a")
 			f.define(before)
 			f.apply(instance)

@@ -43,8 +43,9 @@ func (m *Move) mayBecomeChild(entry artifact.Entry) bool {
 	if planned, declared := m.Tracker.Declared(entry.Ref); declared {
 		return planned.Role == artifact.RoleGraphChild
 	}
+	mayBeRenamed := m.Graph.Node(entry.Node) == nil
 	return slices.ContainsFunc(m.Unnamed, func(id string) bool {
 		n := m.Graph.Node(id)
-		return n.Role == artifact.RoleGraphChild && n.Identity.GroupKind() == entry.GroupKind()
+		return (id == entry.Node || mayBeRenamed) && n.Role == artifact.RoleGraphChild && n.Identity.GroupKind() == entry.GroupKind()
 	})
 }
