@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
@@ -177,7 +178,7 @@ func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 // off an update still reads them, so that the plan warns of each one that is recreated.
 func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
 	var written preview.Stored
-	moves := deployment != nil && (prior.Moves(wanted) || wanted.NoCluster && prior.HasGraph())
+	moves := deployment != nil && (prior.Moves(wanted) || wanted.Identity.Target == policy.Direct && prior.HasGraph())
 	if prior != nil && !moves {
 		written = prior.Objects
 	}
