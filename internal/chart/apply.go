@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -60,7 +61,9 @@ func (l *lateFields) Render(request policy.LateRequest) (policy.LateResult, diag
 			return policy.LateResult{}, diag.List{diag.Errorf(diag.ChartSecret, "the pinned values of the chart are damaged, or from a newer release").
 				Fix("Upgrade the provider, or delete the chart's Secret: the values are then read back from the objects.")}
 		}
-		p.rotates = p.earlier.SecretsVersion != request.Version
+		// A command that leaves the version out must not replace a password.
+		p.next.SecretsVersion = cmp.Or(request.Version, p.earlier.SecretsVersion)
+		p.rotates = p.next.SecretsVersion != p.earlier.SecretsVersion
 	}
 	if p.rotates {
 		p.earlier = pins{}
@@ -162,7 +165,7 @@ func (p *pinning) generate(c call) ([]string, error) {
 func (p *pinning) generateNew(c call) ([]string, error) {
 	if signer, isSigned := signerOf(c); isSigned && signer.Key == "" {
 		p.problems.Add(diag.Errorf(diag.ChartSecret, "the chart needs a new certificate, and the key of its CA was not kept in any object").
-			Fix("Change %s, which makes all of the chart's passwords and certificates anew.", diag.Option("chart_secrets_version")))
+			Fix("Change %s, which replaces all generated passwords and certificates of the instance's charts.", diag.Option("chart_secrets_version")))
 		return nil, p.problems.Err()
 	}
 	parts, err := generateReal(c)

@@ -70,6 +70,9 @@ func TestEveryGeneratedValueIsPinnedUntilItsVersionOrItsArgumentsChange(t *testi
 	if len(first.fields) != 4 || !maps.Equal(first.stored, again.stored) {
 		t.Fatalf("%v became %v: %v", first.fields, again.fields, first.problems)
 	}
+	if unversioned := apply(t, "a.yaml", all, "one", policy.LateRequest{Stored: rotated.stored}, nil); !maps.Equal(unversioned.stored, rotated.stored) {
+		t.Errorf("without a version, %v became %v", rotated.fields, unversioned.fields)
+	}
 	for key, text := range first.fields {
 		if rotated.fields[key] == text || (rekeyed.fields[key] != text) != (key == "hash") {
 			t.Errorf("%s was %q, is %q after a rotation and %q with another input", key, text, rotated.fields[key], rekeyed.fields[key])

@@ -4,8 +4,10 @@ package chart
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -125,6 +127,9 @@ func withSubchartsUnpacked(files []File) ([]File, error) {
 }
 
 func unpack(data []byte, prefix string) ([]File, error) {
+	if isOversized(data) {
+		return nil, TooLarge()
+	}
 	unpacked, err := archive.LoadArchiveFiles(bytes.NewReader(data))
 	switch {
 	case err != nil && strings.Contains(err.Error(), "larger than the maximum"):
@@ -137,6 +142,17 @@ func unpack(data []byte, prefix string) ([]File, error) {
 		files[i] = File{prefix + file.Name, file.Data}
 	}
 	return files, nil
+}
+
+// isOversized measures a whole archive. Helm counts only the contents, and so would take any number of empty files.
+func isOversized(data []byte) bool {
+	const limit = MaxSize + MaxFiles*2048 // A header and its padding take less than that.
+	unpacked, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return false // Helm says what the file is instead.
+	}
+	size, _ := io.Copy(io.Discard, io.LimitReader(unpacked, limit+1))
+	return size > limit
 }
 
 // TooLarge is the error for a chart past the limits.

@@ -116,7 +116,7 @@ func (p *pinning) fieldsToHold(texts map[string]string) map[string]heldField {
 		case p.missed:
 			held[key] = live
 			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.describe(field)).
-				Fix("It is rendered anew, with other values, once the chart or its values change it."))
+				Fix("It is rendered again, with other values, once the chart or its values change it."))
 		}
 	}
 	// If the user has changed a secret, its Pods must restart.

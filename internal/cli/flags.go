@@ -103,7 +103,7 @@ func (a *app) instanceFlags(cmd *cobra.Command) *request {
 	flags.Var(word{&in.Name}, "name", "The instance's `NAME`. With it, no manifest is needed")
 	flags.StringArrayVar(&in.Set, "set", nil, "Set a spec field, as `PATH=VALUE`. The schema gives the value its type")
 	flags.StringArrayVar(&in.SetFile, "set-file", nil, "Set a spec field to the content of a file, as `PATH=FILE`")
-	flags.StringVar(&in.ChartSecretsVersion, "chart-secrets-version", "", "A new `VERSION` makes the passwords and certificates that charts generate anew")
+	flags.StringVar(&in.ChartSecretsVersion, "chart-secrets-version", "", "A new `VERSION` replaces the passwords and certificates that charts generate")
 	flags.StringArrayVar(&in.SecretVersions, "secret-version", nil, "The version of a sensitive input, as `NAME=VERSION`. Its value changes only with its version")
 	complete(cmd, "name", cobra.NoFileCompletions)
 	complete(cmd, "set", a.completeInput(r, specPaths))

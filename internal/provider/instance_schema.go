@@ -40,7 +40,7 @@ func (instance) schema(ctx context.Context) schema.Schema {
 		},
 		"secret_versions": optionalTexts("A version for each sensitive input, by name. Change one to rotate that secret."),
 		"chart_secrets_version": schema.StringAttribute{
-			Optional: true, MarkdownDescription: "A new value makes the passwords and certificates that the instance's charts generate anew. Until then they are pinned in the cluster.",
+			Optional: true, MarkdownDescription: "A new value replaces the passwords and certificates that the instance's charts generate. Until then they are pinned in the cluster.",
 		},
 		"artifacts": optionalValue("The outputs of the composition's artifact inputs, by input and output name."),
 

@@ -151,7 +151,7 @@ var instanceKeys = Table{"instance", []Key{
 	{"annotations", "Its annotations."},
 	{"spec", "Its values for the composition's `schema`."},
 	{"secret_versions", "By sensitive input, a version. The pinned value is kept until its version changes."},
-	{"chart_secrets_version", "A new value makes the passwords and certificates that its charts generate anew."},
+	{"chart_secrets_version", "A new value replaces the passwords and certificates that its charts generate. Removing it replaces nothing."},
 	{"artifacts", "By artifact input, the values of its outputs."},
 	{"apply", "The apply policy for its objects."},
 	{"apply_overrides", "By resource id, an apply policy that is laid over `apply`."},
