@@ -58,8 +58,8 @@ resource "typekro_instance" "bundle" {
         override = { spec = { merge = { conversion = null } } }
       },
       { where = { kinds = ["Job"] }, expect = "zero-or-more", override = { "spec.ttlSecondsAfterFinished" = { replace = null } } },
-      # No operator runs either, to give these a status.
-      { where = { kinds = ["Prometheus", "Alertmanager"] }, expect = "zero-or-more", options = { readiness = "exists" } },
+      # No operator or load balancer runs either, to give these a status.
+      { where = { kinds = ["Prometheus", "Alertmanager", "Service"] }, expect = "zero-or-more", options = { readiness = "exists" } },
     ]
   }
 }`
