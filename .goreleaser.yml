@@ -6,6 +6,7 @@ builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    tags: [kustomize_disable_go_plugin_support]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [darwin, freebsd, linux, windows]

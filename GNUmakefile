@@ -14,6 +14,10 @@ PLUGIN_DIR ?= $(if $(EXE),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
 BIN_DIR    ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 REGISTRIES := registry.opentofu.org registry.terraform.io
 
+# Without this tag Kustomize imports Go's plugin package, with which the linker keeps all unused code and takes three times as long.
+TAGS           := kustomize_disable_go_plugin_support
+export GOFLAGS += -tags=$(TAGS)
+
 TESTENV := go run ./internal/testenv/cmd/testenv
 
 # Tests mostly wait for the cluster, so more of them run at once than there are cores.
@@ -82,7 +86,7 @@ test: tools
 	$(GOTEST) $(CONFORMANCE) -- $(GOTEST_FLAGS) ./...
 
 test-unit:
-	@scripts/test-unit $(TESTFLAGS)
+	@TAGS=$(TAGS) scripts/test-unit $(TESTFLAGS)
 
 testacc: tools
 	$(GOTEST) -- $(GOTEST_FLAGS) ./test/acceptance/...
