@@ -107,7 +107,7 @@ func (l *lateFields) textsOf(rendered *rendering) (map[string]string, diag.List)
 	for _, key := range slices.Sorted(maps.Keys(differing)) {
 		field := differing[key]
 		if _, isLate := l.fields[key]; !isLate {
-			problems.Add(diag.Errorf(diag.ChartSecret, "with the real values of its secrets, the chart renders %s otherwise than the plan showed", l.describe(field)).
+			problems.Add(diag.Errorf(diag.ChartSecret, "with the real values of its secrets, the chart renders %s differently from the plan", l.describe(field)).
 				At(l.planned[field.object].value.Place).Fix("The chart tests a secret's content or length. Make it use a Secret that exists."))
 		}
 		texts[key] = field.texts[1]

@@ -85,7 +85,7 @@ func (a *app) compositionFlags(cmd *cobra.Command) *request {
 	flags.StringArrayVarP(&r.composition.Files, "filename", "f", nil,
 		"The composition's `FILE`: an RGD, HCL, or its arguments as YAML or JSON. Use - for standard input. A further one extends it")
 	flags.Var(choiceOf(&r.composition.Target, policy.Names[policy.Target]()...), "target", "Who applies the objects: direct or kro. The default is the file's, or else direct. A deploy with the other one moves the instance in place")
-	flags.Var(word{&r.composition.Revision}, "revision", "The composition's revision, a `LABEL` for provenance. An RGD has none of its own")
+	flags.Var(word{&r.composition.Revision}, "revision", "The composition's revision, your `LABEL` for this version. An RGD has none of its own")
 	complete(cmd, "filename", completeFiles("yaml", "yml", "json", "hcl"))
 	return r
 }

@@ -71,6 +71,6 @@ func (c *chart) reportTakeover(helm *release.HelmRelease, tense string) {
 		Fix("Its records stay. Once you do not need its history, run: kubectl delete secret -n %s -l owner=typekro,name=%s", c.release.Namespace, c.release.Name))
 	if _, dropped := c.compareWithHelm(helm); len(dropped) > 0 {
 		c.op.reporter.Add(diag.Warningf(diag.ObjectRetained, "the Helm release %s has objects that the chart does not render now, and they stay: %s", c.release.ID(), artifact.Enumerate(dropped)).
-			Fix("Check the values. If those objects are to go, delete them with kubectl."))
+			Fix("Check the values. If you do not need those objects, delete them with kubectl."))
 	}
 }

@@ -14,17 +14,17 @@ func (composition) schema(ctx context.Context) schema.Schema {
 		"The resource is also a value: pass it to an instance or a function, nest it, or extend it."
 	return resourceSchema(ctx, description, map[string]schema.Attribute{
 		"name":        optionalText("The composition's name, which is also that of its ResourceGraphDefinition. Required unless a starting point gives it. A change replaces the resource."),
-		"kind":        optionalText("The kind of its instances, such as `Web`. Required unless a starting point gives it. A change moves the instances in place: their objects keep their UIDs."),
+		"kind":        optionalText("The kind of its instances, such as `Web`. Required unless a starting point gives it. A change replaces the resource and its instances."),
 		"api_version": optionalText("The group and version of its instances. Defaults to `kro.run/v1alpha1`. A change of group replaces the resource and its instances."),
 		"scope":       optionalText("`Namespaced` (default) or `Cluster`. A change replaces the resource and its instances."),
 		"revision": schema.StringAttribute{
 			Required:            true,
-			MarkdownDescription: "The author's label for this edition, kept as provenance. Edits take effect without a new one.",
+			MarkdownDescription: "Your label for this version of the composition. Edits take effect without a new one.",
 		},
 		"target": schema.StringAttribute{
 			Required: true,
 			MarkdownDescription: "Who writes an instance's objects: the provider (`direct`) or the KRO controller (`kro`). " +
-				"A change replaces the resource and its instances.",
+				"A change moves the instances in place: their objects keep their UIDs.",
 		},
 
 		"schema": optionalValue("The fields of an instance's `spec`, in KRO's SimpleSchema: `{ replicas = \"integer | default=2 minimum=0\" }`."),
@@ -45,7 +45,7 @@ func (composition) schema(ctx context.Context) schema.Schema {
 			"or `{ artifact = { outputs = [\"ref\"] } }` for something that is built elsewhere."),
 		"aspects":              optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override, options }`. Null entries are skipped."),
 		"prerequisites":        optionalValue("Literal objects or manifest texts, such as CRDs, which this resource applies before all else on either target."),
-		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. Defaults to `false`."),
+		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. Defaults to `false`."),
 		"crds": optionalValue("A list of paths, folders, globs or texts of CustomResourceDefinitions, read for their schemas only. " +
 			"Templates and references of their kinds are then checked without a cluster, as those of built-in kinds are."),
 

@@ -47,7 +47,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
-	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so lies in state, and a condition that reads an external Secret. The default is `false`."},
+	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. The default is `false`."},
 	{"publish", "Store the composition in the cluster, for the data source `typekro_composition` to read by name. The default is `false`."},
 	{"hoist_namespaces", "On `kro`, apply the composition's Namespaces outside the graph. The default is `true`."},
 	{"allow_breaking_changes", "On `kro`, accept a schema change that existing instances may not fit. The default is `false`."},
@@ -160,7 +160,7 @@ var instanceKeys = Table{"instance", []Key{
 var applyKeys = Table{"apply", []Key{
 	{"strategy", "`create-or-patch` (the default), `server-side-apply`, `create-only` or `replace`."},
 	{"patch_type", "With `create-or-patch`: `merge` (the default) or `strategic`."},
-	{"existing_resource", "What to do about an object that exists and is not ours: `fail` (the default), `warn`, `patch` or `replace`."},
+	{"existing_resource", "What to do about an object that exists and is not managed from here: `fail` (the default), `warn`, `patch` or `replace`."},
 	{"immutable_field_policy", "What to do when a field cannot change in place: `fail` (the default) or `recreate`."},
 	{"field_manager", "The name under which fields are written. The default is `typekro`."},
 	{"field_conflict_policy", "With `server-side-apply`, what to do about another manager's field: `fail` (the default) or `force-owned-fields`."},

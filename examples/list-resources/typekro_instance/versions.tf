@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    typekro = { source = "typekro/typekro" }
+  }
+}
