@@ -14,7 +14,7 @@ func (p *partial) reduce(t *Term) *Term {
 		return t
 	}
 	// What reads an object is taken apart too, so that each reference is judged by its own path.
-	if e := p.expression(t); p.obstacle(e) == nil && !p.readsObject(e) {
+	if e := p.expression(t); p.obstacle(e) == nil && !p.readsObject(e) || isPath(t) {
 		return t
 	}
 	return p.step(t).Spelled(t.Spelling)

@@ -42,10 +42,8 @@ func (s Step) children(parent Field) []Field {
 			children = append(children, Field{parent.Path.Key(key), container[key]})
 		}
 	case []any:
-		for i, item := range container {
-			if s.selects(i, item) {
-				children = append(children, Field{parent.Path.Index(i), item})
-			}
+		for _, i := range s.indexesOf(container) {
+			children = append(children, Field{parent.Path.Index(i), container[i]})
 		}
 	}
 	return children
@@ -59,6 +57,19 @@ func (s Step) keysOf(object map[string]any) []string {
 		return []string{s.Key}
 	}
 	return nil
+}
+
+func (s Step) indexesOf(list []any) []int {
+	if s.Kind == IndexStep && 0 <= s.Index && s.Index < len(list) {
+		return []int{s.Index}
+	}
+	var indexes []int
+	for i, item := range list {
+		if s.selects(i, item) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
 // Matches reports whether a MatchStep picks the item whose Key field is given.
@@ -120,6 +131,35 @@ func (p Path) replace(tree any, change func(any) (any, bool)) (any, bool) {
 	default:
 		return tree, true
 	}
+}
+
+// ReplaceAll returns tree with the fields of each path in turn put through change.
+// It copies the tree once, where Replace would copy each parent for each path.
+func ReplaceAll(tree any, paths []Path, change func(any) any) any {
+	if len(paths) > 0 {
+		tree = cloned(tree)
+	}
+	for _, path := range paths {
+		tree = path.replaceInPlace(tree, change)
+	}
+	return tree
+}
+
+func (p Path) replaceInPlace(tree any, change func(any) any) any {
+	if len(p) == 0 {
+		return change(tree)
+	}
+	switch container := tree.(type) {
+	case map[string]any:
+		for _, key := range p[0].keysOf(container) {
+			container[key] = p[1:].replaceInPlace(container[key], change)
+		}
+	case []any:
+		for _, i := range p[0].indexesOf(container) {
+			container[i] = p[1:].replaceInPlace(container[i], change)
+		}
+	}
+	return tree
 }
 
 // Remove returns tree without the fields that p addresses.

@@ -73,6 +73,9 @@ func (c *capturing) applyAspectOptions(subjects []aspect.Subject, substitution e
 func (c *capturing) setOptions(node *Node, options Entry, substitution expr.Substitution) {
 	options.ID = node.ID
 	*node = c.withOptions(*node, options)
+	if len(options.ReadyWhen)+len(options.FailedWhen) == 0 {
+		return // only conditions hold expressions
+	}
 	c.inlineNode(node, substitution)
 	if !node.IsCollection() {
 		// One condition may serve many objects, so it can call its own each, as in a collection.

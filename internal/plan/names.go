@@ -63,8 +63,8 @@ func (c *capturing) checkID(id, what string, place diag.Place) bool {
 	switch {
 	case !idPattern.MatchString(id):
 		c.report(diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
-			Fix("Use letters, digits and single underscores, starting with a lower-case letter, such as %q.", LowerCamel(id)))
-	case IsReservedID(id), id == expr.InputsRoot && len(c.readable) > 0:
+			Fix("Use letters, digits and single underscores, starting with a lower-case letter, such as %q.", lowerCamel(id)))
+	case isReservedID(id), id == expr.InputsRoot && len(c.readable) > 0:
 		c.report(diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
 			Fix("Choose another, such as %q.", joinID("app", id)))
 	default:
@@ -73,8 +73,8 @@ func (c *capturing) checkID(id, what string, place diag.Place) bool {
 	return false
 }
 
-// IsReservedID reports whether CEL or KRO keeps a word from being an id.
-func IsReservedID(id string) bool {
+// isReservedID reports whether CEL or KRO keeps a word from being an id.
+func isReservedID(id string) bool {
 	return slices.Contains(celKeywords, id) || slices.Contains(kroKeywords, id)
 }
 
@@ -86,8 +86,7 @@ func joinID(outer, inner string) string {
 	return outer + strings.ToUpper(inner[:1]) + inner[1:]
 }
 
-// LowerCamel joins the words of a text, as in webApp.
-func LowerCamel(text string) string {
+func lowerCamel(text string) string {
 	id := ""
 	for _, word := range wordPattern.FindAllString(text, -1) {
 		id = joinID(id, word)
@@ -112,7 +111,7 @@ func objectIDs(objects []*expr.Value) []string {
 		identity := policy.IdentityOf(object, "")
 		namespace, _ := identity.Namespace.Text()
 		name, _ := identity.Name.Text()
-		ids[i] = LowerCamel(identity.Kind + " " + namespace + " " + name)
+		ids[i] = lowerCamel(identity.Kind + " " + namespace + " " + name)
 		keys[i] = identityKey(identity)
 		if keysByID[ids[i]] == nil {
 			keysByID[ids[i]] = map[string]bool{}

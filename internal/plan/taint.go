@@ -36,13 +36,29 @@ func (l *link) String() string {
 }
 
 // taints holds the tainted fields of each variable.
-type taints map[string][]taint
+type taints map[string]indexedTaints
+
+type indexedTaints struct {
+	fields []taint
+	index  *expr.PathIndex
+}
+
+// indexed returns the fields as references meet them.
+func indexed(fields []taint, collection bool) indexedTaints {
+	read, paths := make([]taint, len(fields)), make([]expr.Path, len(fields))
+	for i, field := range fields {
+		read[i] = field.asRead(collection)
+		paths[i] = read[i].path
+	}
+	return indexedTaints{read, expr.IndexPaths(paths)}
+}
 
 // chain returns the way from a secret into value, or nil if there is none.
 func (t taints) chain(value *expr.Value) *link {
 	for _, reference := range value.References() {
-		for _, field := range t[reference.Root] {
-			if reveals(reference, field.path) {
+		tainted := t[reference.Root]
+		for _, i := range tainted.index.Overlapping(reference.Path) {
+			if field := tainted.fields[i]; reveals(reference, field.path) {
 				return field.chain
 			}
 		}
@@ -111,14 +127,14 @@ type secretTrace struct {
 }
 
 func newSecretTrace(inputs []Input, allowsSwitch func(*Node) bool) *secretTrace {
-	tainted := taints{}
+	var sensitive []taint
 	for _, input := range inputs {
 		if input.Kind == SensitiveInput {
 			source := fmt.Sprintf("the sensitive input %q", input.Name)
-			tainted[expr.InputsRoot] = append(tainted[expr.InputsRoot], taint{expr.Keys(input.Name), &link{step: source}})
+			sensitive = append(sensitive, taint{expr.Keys(input.Name), &link{step: source}})
 		}
 	}
-	return &secretTrace{tainted: tainted, external: map[string]bool{}, allowsSwitch: allowsSwitch}
+	return &secretTrace{tainted: taints{expr.InputsRoot: indexed(sensitive, false)}, external: map[string]bool{}, allowsSwitch: allowsSwitch}
 }
 
 // follow returns the paths of a node's sensitive fields. mayExist says that another tool may have created its object.
@@ -128,8 +144,8 @@ func (t *secretTrace) follow(node *Node, mayExist bool) []expr.Path {
 	fields := taintedFields(node, t.tainted, mayExist)
 	for _, field := range fields {
 		paths = append(paths, field.path)
-		t.tainted[node.ID] = append(t.tainted[node.ID], field.asRead(node.IsCollection()))
 	}
+	t.tainted[node.ID] = indexed(fields, node.IsCollection())
 	t.refuseDisclosures(node, fields)
 	return paths
 }
@@ -203,12 +219,8 @@ func (t *secretTrace) refuseDisclosures(node *Node, own []taint) {
 	for _, iterator := range node.Iteration {
 		t.refuseTaint(t.tainted, node.ID, "for_each", iterator.List, "an iteration, which names objects")
 	}
-	itself := taints{}
-	for _, field := range own {
-		for _, root := range []string{node.ID, expr.EachRoot} {
-			itself[root] = append(itself[root], field.asRead(false))
-		}
-	}
+	single := indexed(own, false)
+	itself := taints{node.ID: single, expr.EachRoot: single}
 	for _, condition := range node.Readiness.ReadyWhen {
 		t.checkCondition(node, "ready_when", condition, itself)
 	}

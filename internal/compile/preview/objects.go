@@ -84,27 +84,25 @@ func (e *evaluation) masked(resource *artifact.Resource, objects ...map[string]a
 	// Partial evaluation has masked the secrets within a computed list or map. The
 	// instance and the RGD are literal, so only their paths tell what is secret.
 	isComputed := e.mode == partial && !strings.HasPrefix(resource.ID, "@") && !kinds.IsSecret(resource.Identity.GroupKind())
-	hide := func(field any) (any, bool) {
+	hide := func(field any) any {
 		switch field.(type) {
 		case map[string]any, []any:
 			if isComputed {
-				return field, true
+				return field
 			}
 		}
 		return mask(field)
 	}
-	for _, path := range resource.SensitivePaths {
-		for i, object := range objects {
-			objects[i], _ = path.Replace(object, hide).(map[string]any)
-		}
+	for i, object := range objects {
+		objects[i], _ = expr.ReplaceAll(object, resource.SensitivePaths, hide).(map[string]any)
 	}
 	return objects
 }
 
-func mask(field any) (any, bool) {
+func mask(field any) any {
 	// An unknown may yet turn out to be null, and the field to be absent.
 	if expr.HasUnknown(field) {
-		return expr.Unknown{}, true
+		return expr.Unknown{}
 	}
-	return expr.Masked{}, true
+	return expr.Masked{}
 }

@@ -105,8 +105,9 @@ func (t tracer) trace(resource *artifact.Resource, entry Entry) changes.Computed
 		return computed
 	}
 	computed.Fields = map[string]changes.Source{}
+	sensitive := expr.IndexPaths(resource.SensitivePaths)
 	for path, leaf := range resource.Desired.Leaves() {
-		masked := slices.ContainsFunc(resource.SensitivePaths, path.Overlaps)
+		masked := len(sensitive.Overlapping(path)) > 0
 		switch {
 		case masked && !leaf.IsComputed():
 			// A digest of the value alone would let anyone who reads the plan guess it.

@@ -1,7 +1,6 @@
 package rgd
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,14 +22,9 @@ func renamesOf(nodes []plan.Node) artifact.Renamed {
 	}
 	renamed := artifact.Renamed{}
 	for _, name := range slices.Sorted(maps.Keys(taken)) {
-		if !strings.Contains(name, "_") {
-			continue
+		if strings.Contains(name, "_") {
+			renamed[name] = plan.FreeID(name, taken)
 		}
-		free := plan.LowerCamel(name)
-		for n := 2; taken[free] || plan.IsReservedID(free); n++ {
-			free = fmt.Sprint(plan.LowerCamel(name), n)
-		}
-		renamed[name], taken[free] = free, true
 	}
 	return renamed
 }

@@ -62,12 +62,10 @@ func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
 	if isSecret {
 		object, ignore = foldStringData(object, sensitive), inData(ignore)
 	}
-	var tree any = object
-	for _, path := range sensitive {
-		if !isSecret || !isData(path) {
-			tree = mark(tree, path, func(value any) any { return secret{value: value} })
-		}
-	}
+	sensitive = slices.DeleteFunc(slices.Clone(sensitive), func(path expr.Path) bool { return isSecret && isData(path) })
+	// The longest paths go first, as none leads into a value that is already wrapped.
+	slices.SortStableFunc(sensitive, func(a, b expr.Path) int { return len(b) - len(a) })
+	tree := expr.ReplaceAll(object, sensitive, func(value any) any { return secret{value: value} })
 	for _, path := range ignore {
 		tree = ignoreAt(tree, path)
 	}

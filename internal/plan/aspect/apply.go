@@ -6,7 +6,6 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Subject is a resource that aspects may edit.
@@ -16,6 +15,11 @@ type Subject struct {
 	// Matched lists, by their index, the aspects that selected the subject, and
 	// Possible those that may turn out to, once an unknown value is known.
 	Matched, Possible []int
+
+	// kind is that of Object, which no aspect changes.
+	kind objectKind
+	// copies marks the objects within Object that Apply has made, and so may change in place.
+	copies map[*expr.Value]bool
 }
 
 // Apply returns the subjects, in the same order, after each aspect in turn. An
@@ -23,6 +27,9 @@ type Subject struct {
 // diag.AspectMatch are those that a further subject could have prevented.
 func Apply(aspects []Aspect, subjects []Subject) ([]Subject, diag.List) {
 	edited := slices.Clone(subjects)
+	for i, subject := range edited {
+		edited[i].kind, edited[i].copies = kindOf(subject.Object), map[*expr.Value]bool{}
+	}
 	var problems diag.List
 	for index, a := range aspects {
 		problems.Add(a.apply(index, edited)...)
@@ -42,6 +49,7 @@ func (a Aspect) apply(index int, subjects []Subject) diag.List {
 			subjects[i].Matched = append(subjects[i].Matched, index)
 			problems.Add(found...)
 		case unknown:
+			subject.copies = nil // the object as it is now is needed too
 			object, _ := editAll(edits, subject)
 			subjects[i].Object, possible = blur(subject.Object, object), append(possible, subject.ID)
 			subjects[i].Possible = append(subjects[i].Possible, index)
@@ -142,9 +150,14 @@ func sortedOverrides(overrides []Override) []Override {
 func editAll(edits []*edit, subject Subject) (*expr.Value, diag.List) {
 	var walks []*walk
 	for _, e := range edits {
-		if path, ok := resolve(e.Path, subject.Object); ok {
-			walks = append(walks, &walk{edit: e, id: subject.ID, path: path, schema: schemaOf(subject.Object)})
-		} else if _, known := groupKind(subject.Object); !known {
+		if path, ok := subject.kind.resolve(e.Path); ok {
+			w := &walk{edit: e, id: subject.ID, path: path, schema: subject.kind.schema}
+			// A path of keys leads to one field, so its edit cannot fail halfway.
+			if hasOnlyKeys(path) {
+				w.copies = subject.copies
+			}
+			walks = append(walks, w)
+		} else if !subject.kind.known {
 			e.reached = true
 		}
 	}
@@ -158,20 +171,6 @@ func editAll(edits []*edit, subject Subject) (*expr.Value, diag.List) {
 		problems.Add(w.problems...)
 	}
 	return object, problems
-}
-
-// resolve spells out podSpec and podMetadata. It is false if the object has no Pods.
-func resolve(path expr.Path, object *expr.Value) (expr.Path, bool) {
-	gk, _ := groupKind(object)
-	podSpec, podMetadata, hasPods := kinds.PodTemplatePaths(gk)
-	switch path[0].Key {
-	case "podSpec":
-		return podSpec.Join(path[1:]...), hasPods
-	case "podMetadata":
-		return podMetadata.Join(path[1:]...), hasPods
-	default:
-		return path, true
-	}
 }
 
 // blur returns what is certain of a value that will be one of the two.

@@ -84,14 +84,20 @@ func withoutNullItems(v *expr.Value) *expr.Value {
 
 func itemsOf(list *expr.Value) []*expr.Value { return cmp.Or(list, expr.List()).Items }
 
-func merge(object, operand *expr.Value) *expr.Value {
+// changesOf returns the fields that the operand of a merge sets, with nil for each that it removes.
+func changesOf(operand *expr.Value) map[string]*expr.Value {
 	changes := make(map[string]*expr.Value, len(operand.Fields))
 	for key, field := range operand.Fields {
 		if changes[key] = field; field.IsNull() {
 			changes[key] = nil
 		}
 	}
-	merged := withFields(object, changes).At(object.Where().Or(operand.Place))
+	return changes
+}
+
+func merge(object, operand *expr.Value) *expr.Value {
+	merged := copyOf(object, operand.Place)
+	setFields(merged, changesOf(operand))
 	if object.IsNull() && len(merged.Fields) == 0 {
 		return object
 	}

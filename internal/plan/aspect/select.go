@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/kube-openapi/pkg/validation/spec"
-
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -37,7 +34,10 @@ func verdictOf(passed bool) verdict {
 
 // judge tests a subject. If the verdict is undecided, the reason says why.
 func (s Selector) judge(subject Subject) (result verdict, reason string) {
-	result = min(verdictOf(s.ID == "" || s.ID == subject.ID), verdictOf(s.Slot == "" || s.Slot == subject.Slot), s.judgeKind(subject.Object))
+	result = min(verdictOf(s.ID == "" || s.ID == subject.ID), verdictOf(s.Slot == "" || s.Slot == subject.Slot), s.judgeKind(subject.kind))
+	if result == no {
+		return no, ""
+	}
 	test := func(what, want string, keys ...string) {
 		field := lookUp(subject.Object, keys...)
 		outcome := equalsText(field, want)
@@ -52,7 +52,7 @@ func (s Selector) judge(subject Subject) (result verdict, reason string) {
 	if s.Name != "" {
 		test("name", s.Name, "metadata", "name")
 	}
-	if s.Namespace != "" && inheritsNamespace(subject.Object) {
+	if s.Namespace != "" && inheritsNamespace(subject) {
 		return min(result, undecided), "namespace is the instance's"
 	}
 	if s.Namespace != "" {
@@ -61,36 +61,21 @@ func (s Selector) judge(subject Subject) (result verdict, reason string) {
 	return result, reason
 }
 
-func (s Selector) judgeKind(object *expr.Value) verdict {
-	gk, known := groupKind(object)
+func (s Selector) judgeKind(k objectKind) verdict {
 	switch {
 	case len(s.Kinds) == 0:
 		return yes
-	case !known:
+	case !k.known:
 		return unknown
 	}
-	_, _, hasPods := kinds.PodTemplatePaths(gk)
 	return verdictOf(slices.ContainsFunc(s.Kinds, func(kind string) bool {
-		return strings.EqualFold(kind, gk.Kind) || strings.EqualFold(kind, gk.String()) || hasPods && strings.EqualFold(kind, Workloads)
+		return strings.EqualFold(kind, k.Kind) || strings.EqualFold(kind, k.String()) || k.hasPods && strings.EqualFold(kind, Workloads)
 	}))
 }
 
-// groupKind is false while the object's type is unknown.
-func groupKind(object *expr.Value) (schema.GroupKind, bool) {
-	apiVersion, kind := lookUp(object, "apiVersion"), lookUp(object, "kind")
-	apiVersionText, _ := apiVersion.Text()
-	kindText, _ := kind.Text()
-	return schema.FromAPIVersionAndKind(apiVersionText, kindText).GroupKind(), !apiVersion.IsUnknown() && !kind.IsUnknown()
-}
-
-func schemaOf(object *expr.Value) *spec.Schema {
-	return kinds.Schema(policy.IdentityOf(object, "").GroupVersionKind())
-}
-
-func inheritsNamespace(object *expr.Value) bool {
-	gk, _ := groupKind(object)
-	scope, _ := kinds.Scope(gk)
-	namespace := lookUp(object, "metadata", "namespace")
+func inheritsNamespace(subject Subject) bool {
+	scope, _ := kinds.Scope(subject.kind.GroupKind)
+	namespace := lookUp(subject.Object, "metadata", "namespace")
 	return scope != policy.Cluster && (namespace.IsNull() || namespace.Literal == "")
 }
 
@@ -144,8 +129,7 @@ func (s Selector) nearest(subjects []Subject) (string, bool) {
 	var ids, slots []string
 	kindNames := []string{Workloads}
 	for _, subject := range subjects {
-		gk, _ := groupKind(subject.Object)
-		ids, slots, kindNames = append(ids, subject.ID), append(slots, subject.Slot), append(kindNames, gk.Kind)
+		ids, slots, kindNames = append(ids, subject.ID), append(slots, subject.Slot), append(kindNames, subject.kind.Kind)
 	}
 	for _, test := range []struct{ given, present []string }{{[]string{s.ID}, ids}, {[]string{s.Slot}, slots}, {s.Kinds, kindNames}} {
 		for _, given := range test.given {

@@ -1,8 +1,8 @@
 package aspect
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
@@ -22,7 +22,9 @@ type walk struct {
 	// path is that of the edit, with podSpec and podMetadata spelled out.
 	path expr.Path
 	// schema is that of the object's kind, or nil.
-	schema   *spec.Schema
+	schema *spec.Schema
+	// copies marks the objects that may be changed in place. If it is nil, none may.
+	copies   map[*expr.Value]bool
 	problems diag.List
 }
 
@@ -62,16 +64,34 @@ func (w *walk) below(v *expr.Value, at expr.Path) *expr.Value {
 }
 
 func (w *walk) belowFields(object *expr.Value, at expr.Path, keys ...string) *expr.Value {
-	changes := map[string]*expr.Value{}
+	var changes map[string]*expr.Value
 	for _, key := range keys {
-		if changed := w.below(object.Get(key), at.Key(key)); changed != object.Get(key) {
-			changes[key] = changed
+		changed := w.below(object.Get(key), at.Key(key))
+		if changed == object.Get(key) {
+			continue
 		}
+		if changes == nil {
+			changes = map[string]*expr.Value{}
+		}
+		changes[key] = changed
 	}
 	if len(changes) == 0 {
 		return object
 	}
-	return withFields(object, changes).At(object.Where().Or(w.place))
+	return w.withFields(object, changes)
+}
+
+// withFields returns an object with fields set, or removed where they are nil. It
+// copies an object only once, or many aspects on one map would take quadratic time.
+func (w *walk) withFields(object *expr.Value, changes map[string]*expr.Value) *expr.Value {
+	if !w.copies[object] {
+		object = copyOf(object, w.place)
+		if w.copies != nil {
+			w.copies[object] = true
+		}
+	}
+	setFields(object, changes)
+	return object
 }
 
 func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.Value {
@@ -137,7 +157,7 @@ func picks(step expr.Step, index int, item *expr.Value) verdict {
 // belowExpression goes on into what an expression gives.
 func (w *walk) belowExpression(v *expr.Value, at expr.Path) *expr.Value {
 	rest := w.path[len(at):]
-	if slices.ContainsFunc(rest, func(step expr.Step) bool { return step.Kind != expr.KeyStep }) {
+	if !hasOnlyKeys(rest) {
 		return w.towardItems(v, at)
 	}
 	// Each level has a variable of its own, so that the expression is written once.
@@ -158,6 +178,9 @@ func (w *walk) operate(current *expr.Value, at expr.Path) *expr.Value {
 		return current
 	}
 	w.reached = true
+	if w.Verb == Merge && current.Is(expr.ObjectKind) && w.Operand.Is(expr.ObjectKind) {
+		return w.withFields(current, changesOf(w.Operand))
+	}
 	result, refused := w.applyTo(current)
 	if refused != nil {
 		w.refuse(at, refused)
@@ -166,14 +189,22 @@ func (w *walk) operate(current *expr.Value, at expr.Path) *expr.Value {
 	return result
 }
 
-// withFields returns an object with fields set, or removed where they are nil.
-func withFields(object *expr.Value, changes map[string]*expr.Value) *expr.Value {
-	fields := map[string]*expr.Value{}
-	if object != nil {
-		maps.Copy(fields, object.Fields)
+// copyOf returns an object that is safe to change. One that is absent is made at place.
+func copyOf(object *expr.Value, place diag.Place) *expr.Value {
+	return expr.Object(cmp.Or(object, expr.Null()).Fields).At(object.Where().Or(place))
+}
+
+// setFields changes an object in place. A field that is nil is removed.
+func setFields(object *expr.Value, changes map[string]*expr.Value) {
+	for key, field := range changes {
+		if object.Fields[key] = field; field == nil {
+			delete(object.Fields, key)
+		}
 	}
-	maps.Copy(fields, changes)
-	return expr.Object(fields)
+}
+
+func hasOnlyKeys(path expr.Path) bool {
+	return !slices.ContainsFunc(path, func(step expr.Step) bool { return step.Kind != expr.KeyStep })
 }
 
 // typeName says what a value is, and for a template what it gives.
