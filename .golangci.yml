@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [release, upgrade, corpus]
+  build-tags: [release, upgrade, corpus, flux]
   allow-parallel-runners: true
 
 issues:

@@ -35,7 +35,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -
 # The seed of the property tests. With 0, each run draws its own.
 export RAPID_SEED ?= 1
 
-.PHONY: build install uninstall fmt lint lint-release tools demo bench test test-unit testacc faults race fuzz generate upgrade-check corpus release-check
+.PHONY: build install uninstall fmt lint lint-release tools demo bench test test-unit testacc faults race fuzz generate upgrade-check bootstrap-check corpus release-check
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY)$(EXE) .
@@ -61,7 +61,7 @@ fmt:
 
 lint:
 	tool=$$($(TESTENV) path golangci-lint) && "$$tool" run
-	go vet -tags release,upgrade,corpus ./...
+	go vet -tags release,upgrade,corpus,flux ./...
 	go vet -tags unit ./internal/...
 
 lint-release:
@@ -114,6 +114,11 @@ generate:
 upgrade-check: tools
 	@$(TESTENV) path released-provider >/dev/null
 	$(GOTEST) -- -tags upgrade $(GOTEST_FLAGS) ./test/upgrade
+
+# The first run builds two of Flux's controllers, which takes a quarter of an hour on two cores.
+bootstrap-check: tools
+	@$(TESTENV) path helm source-controller helm-controller >/dev/null
+	go test -tags flux -count=1 -timeout=1h -v $(TESTFLAGS) ./test/bootstrap
 
 # CORPUS holds other projects' manifests, charts or Kustomize folders, each in PROJECT/VERSION. Each project gets a cluster of its own.
 corpus: tools

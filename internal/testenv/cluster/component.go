@@ -27,26 +27,34 @@ type component struct {
 	process *proc.Process
 }
 
+// run starts a program that ends with the cluster.
 func (c *Cluster) run(ctx context.Context, tool toolchain.Tool, args ...string) error {
+	started, err := c.startComponent(ctx, tool, args)
+	if err == nil {
+		c.components = append(c.components, started)
+	}
+	return err
+}
+
+func (c *Cluster) startComponent(ctx context.Context, tool toolchain.Tool, args []string, env ...string) (*component, error) {
 	path, err := toolchain.Path(ctx, tool)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	log, err := os.Create(c.path(string(tool) + ".log"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 	cmd := exec.Command(path, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, log, log
 	// Nothing is inherited, so that no program finds the user's own cluster or proxy.
-	cmd.Env = []string{"HOME=" + c.Dir, "GOGC=200", "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
+	cmd.Env = append([]string{"HOME=" + c.Dir, "GOGC=200", "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}, env...)
 	process, err := proc.Start(cmd)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.components = append(c.components, &component{tool: tool, log: log.Name(), process: process})
-	return nil
+	return &component{tool: tool, log: log.Name(), process: process}, nil
 }
 
 // await polls until check passes, and gives up at once if a program has ended.

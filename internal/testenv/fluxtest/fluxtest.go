@@ -1,4 +1,4 @@
-// Package fluxtest stands in for Flux, whose controllers the tests cannot run:
+// Package fluxtest stands in for Flux, whose controllers are too slow to build for most tests:
 // it has install manifests, a server for them, and what helm-controller would
 // report on a release.
 package fluxtest

@@ -15,6 +15,9 @@ import (
 const (
 	kroModule  = "github.com/kubernetes-sigs/kro"
 	kwokModule = "sigs.k8s.io/kwok"
+	// fluxModules starts the module path of each of Flux's controllers, and fluxTools pins them.
+	fluxModules = "github.com/fluxcd/"
+	fluxTools   = "tools/flux"
 )
 
 // The root is found at start-up, since a test may change directory later.
@@ -57,16 +60,21 @@ func (g goTool) locate(ctx context.Context, tool Tool) (string, error) {
 }
 
 // KRODir returns the source of the pinned KRO module, with its examples, CRDs and chart.
-func KRODir(ctx context.Context) (string, error) { return moduleDir(ctx, kroModule) }
+func KRODir(ctx context.Context) (string, error) { return moduleDir(ctx, "tools", kroModule) }
 
 // KWOKDir returns the source of the pinned KWOK module, with its stages.
-func KWOKDir(ctx context.Context) (string, error) { return moduleDir(ctx, kwokModule) }
+func KWOKDir(ctx context.Context) (string, error) { return moduleDir(ctx, "tools", kwokModule) }
 
-func moduleDir(ctx context.Context, module string) (string, error) {
+// FluxDir returns the source of one of Flux's pinned controllers, with its CRDs.
+func FluxDir(ctx context.Context, controller Tool) (string, error) {
+	return moduleDir(ctx, fluxTools, fluxModules+string(controller))
+}
+
+func moduleDir(ctx context.Context, pinnedIn, module string) (string, error) {
 	if errRoot != nil {
 		return "", errRoot
 	}
-	out, err := goCommand(ctx, "tools", "mod", "download", "-json", module).Output()
+	out, err := goCommand(ctx, pinnedIn, "mod", "download", "-json", module).Output()
 	if err != nil {
 		return "", fmt.Errorf("download %s: %w\n%s", module, err, out)
 	}
@@ -106,5 +114,10 @@ func BuildProvider(ctx context.Context, dir string, flags ...string) (string, er
 func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = filepath.Join(root, dir)
+	if dir == fluxTools {
+		// Flux needs a newer Go than the provider does. Its controllers are large and do little
+		// work here, so they are built without optimizations, which is quicker.
+		cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN=auto", `GOFLAGS='-gcflags=all=-N -l -dwarf=false' -buildvcs=false`)
+	}
 	return cmd
 }

@@ -35,6 +35,8 @@ const (
 	HelmProvider       Tool = "terraform-provider-helm"
 	KRO                Tool = "kro"
 	KWOK               Tool = "kwok"
+	SourceController   Tool = "source-controller"
+	HelmController     Tool = "helm-controller"
 	PluginDocs         Tool = "tfplugindocs"
 	Provider           Tool = "terraform-provider-typekro"
 	ReleasedProvider   Tool = "released-provider"
@@ -76,6 +78,8 @@ var origins = map[Tool]origin{
 	},
 	KRO:              goTool{"tools", kroModule + "/cmd/controller"},
 	KWOK:             goTool{"tools", kwokModule + "/cmd/kwok"},
+	SourceController: goTool{fluxTools, fluxModules + string(SourceController)},
+	HelmController:   goTool{fluxTools, fluxModules + string(HelmController)},
 	PluginDocs:       goTool{"tools/docs", "github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs"},
 	Provider:         mainPackage{},
 	ReleasedProvider: pastCommit(lastRelease),
