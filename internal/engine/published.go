@@ -44,7 +44,8 @@ func (c *Cluster) ReadComposition(ctx context.Context, name string, allowInlineS
 		return nil, connectionFailed(rgdErr)
 	case configMapErr != nil:
 		return nil, diag.List{diag.Errorf(diag.Forbidden, "cannot read the composition %q: %s", name, configMapErr).
-			Fix("Ask for the permission to get %s. If the composition is published in another namespace, set inventory_namespace to that one.", ref)}
+			Fix("Ask for the permission to get %s or, for a ResourceGraphDefinition of another tool, %s. "+
+				"If the composition is published in another namespace, set inventory_namespace to that one.", ref, artifact.RGDRef(name))}
 	default:
 		return nil, diag.List{c.notPublished(ctx, name, rgd != nil, rgdErr != nil)}
 	}
