@@ -94,7 +94,7 @@ func need(node *plan.Node, id string) (needed *expr.Term, isHCL bool) {
 		}
 		needed = expr.Or(iterator.List.Needs(id), needed)
 	}
-	isCEL := func(leaf *expr.Value) bool { return slices.Contains(leaf.Roots(), id) && !leaf.IsTranslated() }
+	isCEL := func(leaf *expr.Value) bool { return slices.Contains(leaf.Roots(), id) && !leaf.HasHCLRules() }
 	return expr.Or(expr.List(node.Activation...).Needs(id), needed), !inputs.Contains(isCEL)
 }
 

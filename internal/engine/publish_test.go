@@ -12,7 +12,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/compile"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -71,12 +70,7 @@ func mustComeBackTheSame(t *testing.T, arguments *expr.Value) string {
 	if read == nil {
 		t.Fatal(problems)
 	}
-	instance := plan.Instance{Name: expr.String("one"), Spec: expr.UnknownValue(), Artifacts: expr.UnknownValue()}
-	want, _ := compile.Instance(c.Composition, instance)
-	if got, problems := compile.Instance(read.Composition, instance); (got == nil) != (want == nil) {
-		t.Errorf("only one of the two has instances: %v", problems)
-	}
-	want, _ = compile.Definition(c.Composition)
+	want, _ := compile.Definition(c.Composition)
 	got, _ := compile.Definition(read.Composition)
 	if diff := cmp.Diff(textOf(want), textOf(got)); diff != "" {
 		t.Errorf("the reader compiles something else: %s", diff)
@@ -103,6 +97,31 @@ func TestEveryExampleFileIsPublishedWhole(t *testing.T) {
 	}
 	if published < 6 {
 		t.Errorf("only %d examples were tried", published)
+	}
+}
+
+// In CEL, what names an inactive entry is inactive too, so a reader that forgot HCL's rule would delete the Deployment.
+func TestAPublishedCompositionKeepsTheRulesOfHCL(t *testing.T) {
+	spec := object{"services": object{"api": object{"image": "api:1"}}}
+	for _, target := range policy.Direct.Values() {
+		written := expr.FromJSON(object{"source_file": "../../examples/hcl/shop.hcl", "revision": "1", "target": string(target)})
+		read, problems := decodePublished(mustComeBackTheSame(t, written.With("publish", expr.Bool(true))))
+		if read == nil {
+			t.Fatal(problems)
+		}
+		compiled := func(arguments *expr.Value) (itself, nested string) {
+			c, _ := new(Engine).Load(arguments)
+			itself, _ = Compile(c, expr.FromJSON(object{"name": "one", "spec": spec}))
+			c, _ = new(Engine).Load(configMapComposition("a").With("target", expr.String(string(target))).With("schema", expr.FromJSON(object{"on": "boolean | default=false"})).
+				WithPath(arguments, "resources", "shop", "composition").WithPath(expr.FromJSON(spec).With("metrics", expr.String("${schema.spec.on}")), "resources", "shop", "spec"))
+			nested, _ = Compile(c, expr.FromJSON(object{"name": "one"}))
+			return itself, nested
+		}
+		want, wantNested := compiled(written)
+		got, gotNested := compiled(read.Arguments)
+		if diff := cmp.Diff(want+wantNested, got+gotNested); diff != "" || want == "" || wantNested == "" {
+			t.Errorf("on %s: %s", target, diff)
+		}
 	}
 }
 

@@ -165,8 +165,8 @@ func callOf(call ast.CallExpr) (*Term, error) {
 		return args[0].SelectOptional(fmt.Sprint(args[1].Const)), nil
 	}
 	if !call.IsMemberFunction() {
-		if name == implicitOmitText.Name && Call(name, args...).String() == implicitOmitText.String() {
-			return ImplicitOmit(), nil
+		if name == hclMark && len(args) == 1 {
+			return args[0].withHCLRules(), nil
 		}
 		return Call(name, args...), nil
 	}

@@ -10,33 +10,6 @@ import (
 // KRO has omit() only behind a feature gate, so an RGD says the same in other ways.
 func ImplicitOmit() *Term { return &Term{Op: CallOp, Name: "omit", Implicit: true} }
 
-// implicitOmitText is how a published composition writes an ImplicitOmit, and Parse reads it back.
-// No author's expression has it, as omit() takes no argument.
-var implicitOmitText = Call("omit", Const(nil))
-
-// WithImplicitOmitsMarked returns an expression or a template whose text tells each ImplicitOmit from an author's omit().
-func (v *Value) WithImplicitOmitsMarked() *Value {
-	switch {
-	case v.Is(ExpressionKind):
-		return v.Expression.term.withImplicitOmitsMarked().Value()
-	case v.Is(TemplateKind):
-		return Template(List(v.Items...).Map((*Value).WithImplicitOmitsMarked).Items...)
-	default:
-		return v
-	}
-}
-
-func (t *Term) withImplicitOmitsMarked() *Term {
-	if t.Implicit {
-		return implicitOmitText
-	}
-	args := make([]*Term, len(t.Args))
-	for i, arg := range t.Args {
-		args[i] = arg.withImplicitOmitsMarked()
-	}
-	return t.withArgs(args...)
-}
-
 // OmitRewriter rewrites terms so that they leave fields and items out without calling omit().
 type OmitRewriter struct {
 	// Explicit extends it from the calls of ImplicitOmit to those that an author wrote.

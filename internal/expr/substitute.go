@@ -71,7 +71,7 @@ func (r rewritten) asTerm() *Term {
 
 func (s Substitution) rewrite(t *Term) rewritten {
 	if t.Spelling == nil {
-		return s.rewriteUnspelled(t)
+		return s.rewriteUnspelled(t).withRulesOf(t)
 	}
 	unspelled := *t
 	unspelled.Spelling = nil

@@ -30,8 +30,10 @@ type Term struct {
 	Args  []*Term
 	// Optional marks a selection written x.?f.
 	Optional bool
-	// Implicit marks the call that ImplicitOmit returns. Only a published composition keeps it.
+	// Implicit marks the call that ImplicitOmit returns. Only hclMark keeps it in a text.
 	Implicit bool
+	// HCLRules marks a term that was written in HCL and has no Spelling, as it was read from a published composition.
+	HCLRules bool
 	// Spelling is nil for a term that was written in CEL.
 	Spelling *Spelling
 }

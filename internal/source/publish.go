@@ -91,7 +91,7 @@ func unscan(v *expr.Value) *expr.Value {
 		if _, isText := leaf.Text(); leaf.HasUnknown() {
 			return expr.UnknownValue()
 		} else if isText || leaf.IsComputed() {
-			return expr.String(leaf.WithImplicitOmitsMarked().Interpolation())
+			return expr.String(leaf.WithHCLMarked().Interpolation())
 		}
 		return leaf
 	})

@@ -89,7 +89,7 @@ func (s *Scope) decodedTwice(site Site, t *expr.Term) *expr.Term {
 // warnOfDecodingTwice is no error, as the data may itself be base64.
 func (s *Scope) warnOfDecodingTwice(site Site, value *expr.Value) {
 	term, _ := value.Term()
-	if data := s.decodedTwice(site, term); data != nil && !value.IsTranslated() {
+	if data := s.decodedTwice(site, term); data != nil && !value.HasHCLRules() {
 		s.report(site, value, diag.Warningf(diag.DecodedTwice, "CEL has decoded %s already, so base64.decode fails unless the secret itself is base64", data).
 			Fix("Write string(%s). If the secret is base64 itself, write base64.decode(string(dyn(%[1]s))).", data))
 	}
