@@ -7,6 +7,7 @@ package bootstrap
 import (
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
@@ -62,6 +63,7 @@ func TestFluxInstallsUpgradesAndUninstallsKRO(t *testing.T) {
 		"chart-installer":          `rbac_cluster_role = "chart-installer"`,
 	} {
 		t.Run(role, func(t *testing.T) {
+			t.Parallel()
 			c := cluster.New(t, cluster.Options{NoKRO: true})
 			k, w := kube.New(t, c), tfcli.New(t, tfcli.Tofu)
 			k.Apply(ownRole)
@@ -80,7 +82,8 @@ func TestFluxInstallsUpgradesAndUninstallsKRO(t *testing.T) {
 				t.Error("the upgrade recreated KRO's Deployment or a child")
 			}
 
-			if result := w.Destroy(); result.Warnings() != nil {
+			// The plan names the instance's objects. Any other warning is about something that was kept.
+			if result := w.Destroy().MustHaveWarning(diag.DestructivePlan); len(result.Warnings()) > 1 {
 				t.Error(result)
 			}
 			mustBeUninstalled(t, k)
