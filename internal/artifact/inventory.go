@@ -79,7 +79,8 @@ const (
 
 // EndMove notes that the instance is on its target.
 func (i *Inventory) EndMove() {
-	if i.Moving = false; i.Target == policy.KRO {
+	i.Moving = false
+	if i.Target == policy.KRO {
 		i.UID = ""
 	}
 }

@@ -55,7 +55,8 @@ func (a *apply) changeTarget(ctx context.Context) bool {
 	if err == nil {
 		err = a.move.Run(ctx, a.journal)
 	}
-	if a.reporter.Fail(err); err != nil || a.move.ToKRO() {
+	a.reporter.Fail(err)
+	if err != nil || a.move.ToKRO() {
 		return err == nil
 	}
 	request := prune.Request{Entries: a.customResource(), Before: a.journal.Guard.Check, Reason: "the instance has moved to the target direct"}

@@ -83,7 +83,8 @@ func (r *restorer) undo(ctx context.Context, n *walk.Node) {
 	updates, refusal := r.log.Of(n.ID), r.reasonToKeep(n)
 	errs := make([]error, len(updates))
 	_ = parallel.ForEach(context.WithoutCancel(ctx), updates, func(_ context.Context, i int, update restore.Update) error {
-		if errs[i] = refusal; refusal == nil {
+		errs[i] = refusal
+		if refusal == nil {
 			errs[i] = update.Undo(ctx, r.executor.client, r.guard.Check)
 		}
 		return nil // the others are put back all the same
@@ -94,8 +95,10 @@ func (r *restorer) undo(ctx context.Context, n *walk.Node) {
 			continue
 		}
 		r.restored = append(r.restored, update.Entry)
-		if r.tracker.Forget(update.Entry.Ref); update.Adopts() {
+		if update.Adopts() {
 			r.tracker.Drop(update.Entry.Ref)
+		} else if update.Recorded {
+			r.tracker.Forget(update.Entry.Ref)
 		}
 	}
 }

@@ -105,7 +105,8 @@ func (e *Executor) retire(ctx context.Context, composition artifact.Owner, repor
 	if len(staying) == 0 {
 		request.Inventory = guard
 	}
-	if result := e.prune(ctx, remaining, request, reporter); result.Status != artifact.DeletionComplete || len(staying) == 0 {
+	result := e.prune(ctx, remaining, request, reporter)
+	if result.Status != artifact.DeletionComplete || len(staying) == 0 {
 		return result.Status == artifact.DeletionComplete, nil
 	}
 	remaining.Entries, remaining.Deleting = staying, ""

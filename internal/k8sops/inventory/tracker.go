@@ -139,7 +139,7 @@ func (t *Tracker) Record(entry artifact.Entry, created bool) {
 	}
 }
 
-// Forget takes back the record of a write that has been undone.
+// Forget goes back to an object's earlier entry, as its write has been undone.
 func (t *Tracker) Forget(ref artifact.Ref) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

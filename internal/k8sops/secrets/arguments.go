@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 )
@@ -10,9 +11,12 @@ import (
 const maxArguments = 128 << 10
 
 // StorableArguments gives those of a plan's arguments that an inventory may hold. The compiler has
-// withheld what a Secret's template reads. This also finds a value that got into one another way, as through a chart.
+// withheld what a Secret's template reads. This also finds a value that equals a Secret's literal data.
 func StorableArguments(plan *artifact.Plan) artifact.Arguments {
 	arguments := plan.Arguments
+	if slices.ContainsFunc(plan.Resources, func(r artifact.Resource) bool { return r.Chart != nil && inlineData(r) != nil }) {
+		return arguments.Withhold(nil) // nothing shows from which values a chart has made its Secret
+	}
 	if HasInline(plan) {
 		inline := inlineSecrets(plan)
 		for path, leaf := range plan.Arguments.Values.Leaves() {
