@@ -56,6 +56,9 @@ resources:
 	seed := f.Await("ConfigMap", "seed")
 	late := f.Await("ConfigMap", "late-"+string(seed.GetUID()))
 
+	// Someone has suspended it already, with KRO's older word for that.
+	f.Patch(f.kind, "app", "{metadata: {annotations: {kro.run/reconcile: disabled}}}")
+	f.AwaitField(f.kind, "app", `.status.conditions[?(@.type=="ResourcesReady")].reason`, "ReconciliationSuspended")
 	f.moveTo(policy.Direct, composition)
 	f.apply("")
 	f.MustBeGone(f.kind, "app")

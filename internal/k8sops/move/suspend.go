@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubernetes-sigs/kro/api/v1alpha1"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -14,8 +16,8 @@ import (
 
 // How KRO is asked to leave an instance's children alone, and how it answers.
 const (
-	reconcileAnnotation = "kro.run/reconcile"
-	suspended           = "suspended"
+	reconcileAnnotation = v1alpha1.InstanceReconcileAnnotation
+	suspended           = v1alpha1.ReconcileSuspended
 	suspendedReason     = "ReconciliationSuspended"
 )
 
@@ -62,7 +64,7 @@ func (m *Move) awaitInstance(ctx context.Context, passes func(cluster.Object) bo
 }
 
 func isAnnotated(instance cluster.Object) bool {
-	return cluster.Meta(instance).GetAnnotations()[reconcileAnnotation] == suspended
+	return v1alpha1.IsReconcileSuspended(cluster.Meta(instance).GetAnnotations()[reconcileAnnotation])
 }
 
 func reportsSuspension(instance cluster.Object) bool {
