@@ -109,6 +109,6 @@ func objectWithKey(l *Lowerer, objects, key value) value {
 		}
 		return l.fail("for_each has no key %q", name)
 	}
-	position := cel("B in A ? A.transformList(i, k, k == B, i)[0] : C", keys.term, key.term, failure(intType, "for_each has no such key"))
+	position := cel("B in A ? A.transformList(i, k, k == B, i)[0] : C", keys.term, key.term, failure(intType, "for_each makes no object with that key"))
 	return l.item(objects, step{key: position}, cel("B in A", keys.term, key.term))
 }
