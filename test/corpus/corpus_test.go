@@ -57,7 +57,7 @@ resource "typekro_instance" "bundle" {
         expect   = "zero-or-more"
         override = { spec = { merge = { conversion = null } } }
       },
-      { where = { kinds = ["Job"] }, expect = "zero-or-more", override = { "spec.ttlSecondsAfterFinished" = { replace = null } } },
+      { where = { kinds = ["Job"] }, expect = "zero-or-more", override = { spec = { merge = { ttlSecondsAfterFinished = null } } } },
       # No operator or load balancer runs either, to give these a status.
       { where = { kinds = ["Prometheus", "Alertmanager", "Service"] }, expect = "zero-or-more", options = { readiness = "exists" } },
     ]
