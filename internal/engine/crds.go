@@ -44,7 +44,7 @@ func (c *Cluster) checkKindsOfCharts(ctx context.Context, p *artifact.Plan) diag
 	var warnings diag.List
 	known := definedKinds(p)
 	for _, resource := range p.Resources {
-		if !resource.Chart.Is(policy.ChartObject) || known[kindName(resource.Identity)] {
+		if !resource.Chart.Is(policy.ChartObject, policy.ChartCRD) || known[kindName(resource.Identity)] {
 			continue
 		}
 		known[kindName(resource.Identity)] = true
