@@ -125,6 +125,23 @@ func TestAPublishedCompositionKeepsTheRulesOfHCL(t *testing.T) {
 	}
 }
 
+// Clusters hold this format, so never edit the text: raise publicationVersion instead.
+func TestVersion1OfAPublicationStillOpens(t *testing.T) {
+	const stored = `{"api_version":"kro.run/v1alpha1","crds":[],"kind":"Note","name":"note","prerequisites":[],"revision":"1","target":"kro",
+"schema":{"tier":"string"},"resources":{
+"files":{"manifests":["{\"apiVersion\":\"v1\",\"kind\":\"ServiceAccount\",\"metadata\":{\"name\":\"note\"}}"]},
+"config":{"template":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"note"},
+"data":{"tier":"${hcl_(has(schema.spec.tier) ? schema.spec.tier : omit())}"}}}}}`
+	read, problems := readPublication("note", object{"data": object{"version": "1", "composition.json": stored}})
+	if read == nil || len(read.Nodes) != 2 {
+		t.Fatalf("want two nodes: %v", problems)
+	}
+	compiled, problems := compile.Definition(read.Composition)
+	if text := textOf(compiled); compiled == nil || strings.Contains(text, "omit()") || strings.Contains(text, "hcl_") {
+		t.Errorf("want an RGD that a default KRO takes: %v\n%s", problems, text)
+	}
+}
+
 func TestWhatIsPublishedNeedsNothingElse(t *testing.T) {
 	crd := func(kind string) string {
 		return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ` + strings.ToLower(kind) + `s.example.com}, spec: {
