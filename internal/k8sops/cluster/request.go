@@ -102,7 +102,8 @@ func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *hi
 	var body []byte
 	response, err := t.open(limited, r)
 	if err == nil {
-		body, err = r.readBody(response.Body)
+		body, err = io.ReadAll(r.limited(response.Body))
+		_ = response.Body.Close()
 	}
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
@@ -124,12 +125,11 @@ func (c *Client) attempt(ctx context.Context, t *transport, r *request, past *hi
 	return r.interpret(response, body)
 }
 
-func (r *request) readBody(body io.ReadCloser) ([]byte, error) {
-	defer func() { _ = body.Close() }()
-	if r.maxBytes > 0 {
-		body = http.MaxBytesReader(nil, body, r.maxBytes-r.received)
+func (r *request) limited(body io.ReadCloser) io.Reader {
+	if r.maxBytes == 0 {
+		return body
 	}
-	return io.ReadAll(body)
+	return http.MaxBytesReader(nil, body, r.maxBytes-r.received)
 }
 
 // isFromAPIServer tells an API server's response, even a refusal, from that of whatever else is at the address.

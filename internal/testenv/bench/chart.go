@@ -23,7 +23,7 @@ func (w Workload) chartFiles() Files {
 }
 
 func withChart(ctx context.Context, t *trial) error {
-	return t.measureChart(ctx, ours, inTurn(), func(release string) string {
+	return t.measureChart(ctx, ours, inTurn(), t.tofu("destroy", "-auto-approve"), func(release string) string {
 		return fmt.Sprintf(`
 resource "typekro_composition" "apps" {
   name      = %q
@@ -43,8 +43,14 @@ resource "typekro_instance" "apps" {
 
 // withHelmRelease has the manifest diff on only for the plan, which without it would compare no objects.
 func withHelmRelease(ctx context.Context, t *trial) error {
-	withDiff := t.write(Files{"provider.tf": t.providerBlock(helmProvider, "experiments = { manifest = true }")})
-	return t.measureChart(ctx, helmProvider, inTurn(withDiff, t.tofu("apply", "-auto-approve")), func(release string) string {
+	withDiff := func(kubeconfig string) action {
+		return t.write(Files{"provider.tf": helmProvider.block(kubeconfig, "experiments = { manifest = true }")})
+	}
+	// What is not measured goes past the relay.
+	apart := func(command string) action {
+		return inTurn(withDiff(t.cluster.Kubeconfig), t.tofu(command, "-auto-approve"), withDiff(t.kubeconfig))
+	}
+	return t.measureChart(ctx, helmProvider, apart("apply"), apart("destroy"), func(release string) string {
 		return fmt.Sprintf(`
 resource "helm_release" "apps" {
   name      = "apps"
@@ -56,7 +62,7 @@ resource "helm_release" "apps" {
 	})
 }
 
-func (t *trial) measureChart(ctx context.Context, provider *plugin, beforePlan action, module func(release string) string) error {
+func (t *trial) measureChart(ctx context.Context, provider *plugin, beforePlan, uninstall action, module func(release string) string) error {
 	t.Spread = false
 	if err := t.install(ctx, provider); err != nil {
 		return err
@@ -66,6 +72,6 @@ func (t *trial) measureChart(ctx context.Context, provider *plugin, beforePlan a
 		t.measure(apply, t.tofu("apply", "-auto-approve")), t.expect(t.Apps),
 		t.write(Files{"main.tf": module("two")}), t.measure(upgrade, t.tofu("apply", "-auto-approve")),
 		beforePlan, t.measure(replan, t.tofu("plan", "-detailed-exitcode")),
-		t.tofu("destroy", "-auto-approve"), t.expect(0),
+		uninstall, t.expect(0),
 	)(ctx)
 }

@@ -121,13 +121,13 @@ func (t *trial) install(ctx context.Context, p *plugin) error {
 	release := filepath.Join(mirror, "registry.opentofu.org", p.source, "0.0.1", runtime.GOOS+"_"+runtime.GOARCH)
 	return errors.Join(os.MkdirAll(release, 0o750), os.Symlink(binary, filepath.Join(release, filepath.Base(binary))), t.write(Files{
 		"cli.tfrc":    fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %s }\n}\n", tfcli.Quote(mirror)),
-		"provider.tf": t.providerBlock(p, ""),
+		"provider.tf": p.block(t.kubeconfig, ""),
 	})(ctx))
 }
 
-func (t *trial) providerBlock(p *plugin, moreSettings string) string {
+func (p *plugin) block(kubeconfig, moreSettings string) string {
 	return fmt.Sprintf("terraform {\n  required_providers {\n    %s = { source = %q }\n  }\n}\nprovider %[1]q {\n  %[3]s\n  %[4]s\n}\n",
-		p.name, p.source, fmt.Sprintf(p.settings, tfcli.Quote(t.kubeconfig)), moreSettings)
+		p.name, p.source, fmt.Sprintf(p.settings, tfcli.Quote(kubeconfig)), moreSettings)
 }
 
 // measure records what an action costs.
