@@ -54,3 +54,41 @@ func (t *Term) MapResults(replace func(*Term) *Term) *Term {
 	}
 	return &rebuilt
 }
+
+// MapParts replaces t, and then each term that goes straight into its result, at any depth.
+func (t *Term) MapParts(replace func(*Term) *Term) *Term {
+	var first int
+	switch t = replace(t); {
+	case t.Op == ListOp, t.Op == MapOp, t.IsCall("dyn"), t.IsCall(operators.Add), t.isMethod("merge", "flatten", "orValue"):
+	case t.IsCall(operators.Conditional):
+		first = 1
+	case t.IsCall("cel.bind"), t.isMethod("map", "transformList", "transformMap", "transformMapEntry"):
+		first = len(t.Args) - 1
+	default:
+		return t
+	}
+	args := slices.Clone(t.Args)
+	for i := first; i < len(args); i++ {
+		args[i] = args[i].MapParts(replace)
+	}
+	return t.withArgs(args...)
+}
+
+// WithNullFieldsOmitted returns t with an ImplicitOmit for each null that it writes into a field of its result.
+func (t *Term) WithNullFieldsOmitted() *Term {
+	return t.MapParts(func(part *Term) *Term {
+		if part.Op != MapOp {
+			return part
+		}
+		entries := slices.Clone(part.Args)
+		for entry := range slices.Chunk(entries, 2) {
+			entry[1] = entry[1].MapResults(func(result *Term) *Term {
+				if result.IsNull() {
+					return ImplicitOmit()
+				}
+				return result
+			})
+		}
+		return part.withArgs(entries...)
+	})
+}

@@ -79,6 +79,8 @@ func (p *partial) call(t *Term) *Term {
 		if field, known := p.lookUp(t.Args[1], t.Args[0]); known {
 			return Const(field != nil)
 		}
+	case t.IsCall(operators.NotEquals) && t.Args[1].IsNull() && (bare(t.Args[0]).Op == ListOp || bare(t.Args[0]).Op == MapOp):
+		return Const(true)
 	case t.IsCall("size") && len(t.Args) == 1, isMethod("size", 0):
 		if items, ok := p.writtenItems(bare(t.Args[0])); ok {
 			return Const(int64(len(items)))

@@ -19,11 +19,14 @@ var everyOmit = expr.OmitRewriter{Explicit: true}
 // or item out, that stays out. edit gets a variable.
 func (w *walk) editComputed(v *expr.Value, at expr.Path, edit func(given *expr.Term) *expr.Value) *expr.Value {
 	given := w.variable("given", at)
+	outer := w.inComputed
+	w.inComputed = true
 	changed, known := edit(given).Term()
+	w.inComputed = outer
 	if !known || v.HasUnknown() {
 		return expr.UnknownValue().At(v.Place)
 	}
-	term := everyOmit.Rewrite(v.Expression.Term())
+	term := everyOmit.Rewrite(v.Expression.Term().WithNullFieldsOmitted())
 	if optional, mayBeAbsent := everyOmit.AsNull(term).AsOptional(); mayBeAbsent {
 		// Without a dyn() of its own, the checker would guess the type of the optional's value.
 		edited := expr.Dyn(bind(given, expr.Dyn(given), changed))
@@ -48,8 +51,22 @@ func (w *walk) towardItems(v *expr.Value, at expr.Path) *expr.Value {
 		key := expr.Const(step.Key)
 		field, _ := w.below(expr.Call(operators.Index, given, key).Value(), at.Key(step.Key)).Term()
 		edited := given.Method("merge", expr.Dyn(expr.MapOf(key, field)))
-		return expr.Call(operators.Conditional, expr.Call(operators.In, key, given), expr.Dyn(edited), given).Value()
+		return expr.Call(operators.Conditional, isSet(given, step.Key), expr.Dyn(edited), given).Value()
 	})
+}
+
+// isSet tests that an object has a field which is not null.
+func isSet(object *expr.Term, key string) *expr.Term {
+	field := expr.Call(operators.Index, object, expr.Const(key))
+	return expr.And(expr.Call(operators.In, expr.Const(key), object), expr.Call(operators.NotEquals, field, expr.Const(nil)))
+}
+
+// fieldOf returns a field of an object that an expression gives, in a form that operations take for absent if it is.
+func (w *walk) fieldOf(object *expr.Term, key string) *expr.Value {
+	if !w.inComputed {
+		return optionalField(object, key).Value()
+	}
+	return expr.Call(operators.Conditional, isSet(object, key), expr.Call(operators.Index, object, expr.Const(key)), expr.Dyn(expr.Const(nil))).Value()
 }
 
 // computedItems edits the items of a list, or for [*] the values of a map, that the step at the end of at picks.

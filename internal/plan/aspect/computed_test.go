@@ -7,7 +7,7 @@ import (
 )
 
 func TestAPathMeansTheSameInAComputedList(t *testing.T) {
-	const data = `{pod: {containers: [{name: a, port: 80, env: [{name: X}, {name: Z}]}, {name: b}, {port: 81}], byName: {a: {k: 1}, b: {}}}}`
+	const data = `{pod: {containers: [{name: a, port: 80, env: [{name: X}, {name: Z}]}, {name: b, env: null, security: null}, {port: 81}], byName: {a: {k: 1}, b: {}}}}`
 	scope := expr.Scope{"data": {Data: object(t, data).JSON()}}
 	evaluate := func(operations, template string) string {
 		t.Helper()
@@ -29,7 +29,7 @@ func TestAPathMeansTheSameInAComputedList(t *testing.T) {
 		`"pod.containers[1].name": {replace: second}, "pod.containers[0].env[1]": {replace: null}`,
 		`"pod.byName[*].k": {replace: 2}`,
 	} {
-		want := evaluate(operations, data)
+		want := evaluate(operations, data) // null fields are left out of the result
 		for _, template := range []string{
 			`{pod: "${data.pod}"}`,
 			`{pod: "${data.?pod}"}`,

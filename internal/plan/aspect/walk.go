@@ -24,8 +24,10 @@ type walk struct {
 	// schema is that of the object's kind, or nil.
 	schema *spec.Schema
 	// copies marks the objects that may be changed in place. If it is nil, none may.
-	copies   map[*expr.Value]bool
-	problems diag.List
+	copies map[*expr.Value]bool
+	// inComputed is set within editComputed, where the data may hold nulls.
+	inComputed bool
+	problems   diag.List
 }
 
 func (w *walk) refuse(at expr.Path, r *refusal) {
@@ -162,7 +164,7 @@ func (w *walk) belowExpression(v *expr.Value, at expr.Path) *expr.Value {
 	}
 	// Each level has a variable of its own, so that the expression is written once.
 	key, parent := rest[0].Key, w.variable("level", at)
-	field := optionalField(parent, key).Value()
+	field := w.fieldOf(parent, key)
 	changed := w.below(field, at.Key(key))
 	if changed == field {
 		return v

@@ -11,6 +11,8 @@ import (
 
 func (l library) length(args []value) value {
 	switch v := l.required(args[0]).forReading(); {
+	case v.objects != nil:
+		return computed(naturalType, cel("size(A)", v.objects.term))
 	case v.written:
 		return integer(int64(len(v.values())))
 	case v.kind == stringKind:
@@ -125,8 +127,8 @@ func (l library) compact(args []value) value {
 }
 
 func (l library) keys(args []value) value {
-	if keys := args[0].itemKeys; keys != nil {
-		return *keys
+	if args[0].objects != nil {
+		return *args[0].keyList
 	}
 	m := l.toMap(args[0]).forReading()
 	if m.written {
@@ -136,8 +138,8 @@ func (l library) keys(args []value) value {
 }
 
 func (l library) values(args []value) value {
-	if args[0].itemKeys != nil {
-		return l.toList(args[0])
+	if args[0].objects != nil {
+		return *args[0].objects
 	}
 	m := l.toMap(args[0]).forReading()
 	if m.written {

@@ -63,6 +63,10 @@ func pick(test *expr.Term, yes, no value) value {
 	if present := either(test, yes.isSet(), no.isSet()); present.Const != true {
 		v.present = present
 	}
+	isMap := func(branch value) bool { return branch.kind == mapKind || branch.kind == recordKind || branch.isNull() }
+	if (yes.keyList != nil || no.keyList != nil) && isMap(yes) && isMap(no) {
+		v.keyList = new(pick(test, keysOf(yes), keysOf(no)))
+	}
 	return v
 }
 

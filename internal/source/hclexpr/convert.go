@@ -113,7 +113,7 @@ func (l *Lowerer) toList(v value) value {
 		if v.set && v.written {
 			return tuple(v.items)
 		}
-		v.set, v.itemKeys = false, nil
+		v.set = false
 		return v
 	case dynKind:
 		l.needs.untyped = true
@@ -128,9 +128,6 @@ func (l *Lowerer) toList(v value) value {
 // toMap returns a map or a record. An object with a schema becomes the map of
 // its fields that are set.
 func (l *Lowerer) toMap(v value) value {
-	if v.itemKeys != nil {
-		return byKey(v)
-	}
 	switch v = l.required(v); v.kind {
 	case mapKind, recordKind:
 		return v

@@ -16,13 +16,12 @@ type keyed struct {
 	source value
 }
 
-// keyedBy checks the value of a for_each. One that is not set has no items.
+// keyedBy checks the value of a for_each. One that is null or not set has no items.
 func keyedBy(l *Lowerer, source value) keyed {
-	if source.itemKeys != nil {
-		return keyed{l, source}
-	}
 	switch {
-	case source.term == invalid.term, source.hasKeys(), source.kind == dynKind, source.isNull():
+	case source.term == invalid.term, source.hasKeys(), source.isNull():
+	case source.kind == dynKind:
+		source = l.orNull(source)
 	case source.kind == listKind && !source.set && (source.schema == nil || !source.schema.UniqueItems):
 		source = l.report(diag.Errorf(diag.InvalidArgument, "for_each takes a map or a set of strings, and this is a list").
 			Fix("For strings, write toset(LIST). For objects, write { for item in LIST : item.name => item }."))
@@ -35,32 +34,47 @@ func keyedBy(l *Lowerer, source value) keyed {
 	return keyed{l, source}
 }
 
-func (v value) isSetOfKeys() bool { return v.kind == listKind && v.itemKeys == nil }
-
 // keys returns the list of the keys, in the order of the objects that are made.
 func (k keyed) keys() value {
-	source := k.source.notNull()
-	switch {
+	var keys value
+	switch source := k.source.notNull(); {
 	case source.term == invalid.term:
 		return invalid
+	case source.kind == listKind:
+		keys = k.mapped(k.toSet(source), k.toString)
 	case source.isNull():
-		return tuple(nil)
-	case source.isSetOfKeys():
-		source = k.mapped(k.toSet(source), k.toString)
+		keys = tuple(nil)
 	default:
-		source = library{k.Lowerer}.keys([]value{source})
+		keys = keysOf(k.toMap(source))
 	}
-	return pick(k.source.isSet(), source, tuple(nil))
+	keys = pick(k.source.isSet(), keys, tuple(nil))
+	keys.term = keys.term.Spelled(k.source.spelling)
+	return keys
+}
+
+// keysOf returns the sorted keys of a map. Where it can, it reads no value, as one may be a secret.
+func keysOf(m value) value {
+	switch {
+	case m.keyList != nil:
+		return *m.keyList
+	case m.written, m.isNull():
+		return tuple(each(m.keys(), text))
+	default:
+		return computed(listOf(stringType), cel("A.transformList(k, v, k).sort()", m.forReading().term))
+	}
 }
 
 // each returns the value of each, given that of its key.
 func (k keyed) each(key value) value {
-	item := key
-	if source := k.source.notNull(); source.term == invalid.term || source.isNull() || source.written && len(source.values()) == 0 {
+	var item value
+	switch source := k.source.notNull(); {
+	case source.term == invalid.term, source.isNull(), source.written && len(source.values()) == 0:
 		item = computed(dynType, expr.Dyn(key.term))
-	} else if source.itemKeys != nil {
+	case source.kind == listKind:
+		item = key
+	case source.objects != nil:
 		item = objectWithKey(k.Lowerer, source, key)
-	} else if !source.isSetOfKeys() {
+	default:
 		m := k.toMap(source).forReading()
 		item = load(m.element(), cel("A[B]", m.term, key.term))
 	}
@@ -79,7 +93,7 @@ func (l *Lowerer) ForEach(e hclsyntax.Expression) *expr.Value {
 	return expr.Object(map[string]*expr.Value{key.Name: list}).At(l.source.Place(l.at))
 }
 
-// withKeys gives the objects of an entry the keys of its for_each, so that they can be read as a map too.
+// withKeys returns the objects of an entry as a map, if its for_each has keys.
 func withKeys(l *Lowerer, id string, objects value) value {
 	forEach := l.scope.ForEach[id]
 	if forEach == nil || objects.kind != listKind {
@@ -87,20 +101,17 @@ func withKeys(l *Lowerer, id string, objects value) value {
 	}
 	// The entry itself reports what is wrong with its for_each.
 	lowered := l.lowerOnce("for_each of "+id, nil, func() value { return keyedBy(l, l.lower(forEach)).keys() })
-	if lowered.done && len(lowered.problems) == 0 {
-		objects.itemKeys = &lowered.value
+	if !lowered.done || len(lowered.problems) > 0 {
+		return objects
 	}
-	return objects
-}
-
-// byKey returns the objects of an entry as a map.
-func byKey(objects value) value {
-	return computed(mapOf(objects.element()), cel("A.transformMapEntry(i, k, {k: B[i]})", objects.itemKeys.term, objects.term))
+	byKey := computed(mapOf(objects.element()), cel("A.transformMapEntry(i, k, {k: B[i]})", lowered.value.term, objects.term))
+	byKey.keyList, byKey.objects = &lowered.value, &objects
+	return byKey
 }
 
 // objectWithKey returns one of the objects of an entry.
-func objectWithKey(l *Lowerer, objects, key value) value {
-	keys := *objects.itemKeys
+func objectWithKey(l *Lowerer, byKey, key value) value {
+	keys, objects := *byKey.keyList, *byKey.objects
 	if name, fixed := key.text(); fixed && keys.constant != nil {
 		for i, item := range keys.items {
 			if other, _ := item.text(); other == name {

@@ -24,10 +24,10 @@ func (l *Lowerer) loop(e *hclsyntax.ForExpr) value {
 			return v
 		}
 	}
-	switch collection.kind {
-	case listKind:
+	switch {
+	case collection.kind == listKind, collection.objects != nil:
 		return l.loopOverItems(e, collection)
-	case dynKind:
+	case collection.kind == dynKind:
 		l.needs.untyped = true
 		return l.loopOverKeys(e, collection, dynType, "type(A) == type([]) ? dyn(lists.range(size(A))) : dyn(A.map(k, k).sort())")
 	default:
@@ -84,13 +84,13 @@ func (l *Lowerer) unroll(e *hclsyntax.ForExpr, collection value) (value, bool) {
 	return l.gather(rounds, e.Group), true
 }
 
-// keyOf returns what the first variable of a loop is for an item of a list or a set.
+// keyOf returns what the first variable of a loop is for an item of a list or a set, or an object of an entry.
 func (v value) keyOf(position, item value) value {
 	switch {
 	case v.set:
 		return item
-	case v.itemKeys != nil:
-		return computed(stringType, cel("A[B]", v.itemKeys.term, position.term))
+	case v.objects != nil:
+		return computed(stringType, cel("A[B]", v.keyList.term, position.term))
 	default:
 		return position
 	}
@@ -148,7 +148,8 @@ func (c comprehension) collect(test, result *expr.Term) *expr.Term {
 	return c.macro("map", result)
 }
 
-func (l *Lowerer) loopOverItems(e *hclsyntax.ForExpr, list value) value {
+func (l *Lowerer) loopOverItems(e *hclsyntax.ForExpr, collection value) value {
+	list := *cmp.Or(collection.objects, &collection)
 	item, release := l.variable(e.ValVar)
 	defer release()
 	c, position := comprehension{list: list.term, item: item}, invalid
@@ -157,7 +158,7 @@ func (l *Lowerer) loopOverItems(e *hclsyntax.ForExpr, list value) value {
 		position = computed(naturalType, c.position)
 	}
 	element := root(list.element(), item.Name)
-	return l.comprehend(e, c, list.keyOf(position, element), element)
+	return l.comprehend(e, c, collection.keyOf(position, element), element)
 }
 
 func (l *Lowerer) loopOverKeys(e *hclsyntax.ForExpr, collection value, keyType typ, keys string) value {
@@ -183,15 +184,18 @@ func (l *Lowerer) comprehend(e *hclsyntax.ForExpr, c comprehension, key, item va
 	case e.Group:
 		return computed(mapOf(listOf(elem)), cel(groupedPairs, c.collect(r.test, expr.ListOf(expr.Dyn(r.key.term), result))))
 	}
-	l.needs.add(cel("size(A.distinct()) == size(A)", c.collect(r.test, r.key.term)))
+	keys := c.collect(r.test, r.key.term)
+	l.needs.add(cel("size(A.distinct()) == size(A)", keys))
 	if c.position == nil {
 		c.position, _ = l.variable("_")
 	}
-	entry := expr.MapOf(r.key.term, result)
+	body := []*expr.Term{r.test, expr.MapOf(r.key.term, result)}
 	if r.test.Const == true {
-		return computed(mapOf(elem), c.macro("transformMapEntry", entry))
+		body = body[1:]
 	}
-	return computed(mapOf(elem), c.macro("transformMapEntry", r.test, entry))
+	m := computed(mapOf(elem), c.macro("transformMapEntry", body...))
+	m.keyList = new(computed(listOf(stringType), cel("A.sort()", keys)))
+	return m
 }
 
 // mapped returns the list with each item put through change.
@@ -214,6 +218,7 @@ func (l *Lowerer) mapped(list value, change func(value) value) value {
 // list of one, or of none if it is null.
 func (l *Lowerer) splat(e *hclsyntax.SplatExpr) value {
 	source := l.lower(e.Source)
+	source = *cmp.Or(source.objects, &source)
 	if source.isNull() {
 		return tuple(nil)
 	}

@@ -170,7 +170,10 @@ func (l library) extreme(function string, list value) value {
 
 // sequence lowers range, which counts down if its end lies below its start.
 func (l library) sequence(args []value) value {
-	bounds := each(args, func(arg value) *expr.Term { return l.toInt(arg).term })
+	// A fraction is no error to Terraform, so try must not take it for one.
+	numbers := each(args, l.toNumber)
+	whole, _ := l.observe(func() value { return tuple(each(numbers, l.toInt)) })
+	bounds := each(whole.items, func(bound value) *expr.Term { return bound.term })
 	if len(args) == 3 {
 		l.needs.add(cel("C > 0 && B >= A || C < 0 && B <= A", bounds...))
 	}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/google/cel-go/common/operators"
-
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
@@ -14,21 +12,12 @@ import (
 
 // omitting returns t with omit() for each null that goes straight into its result.
 func omitting(t *expr.Term) *expr.Term {
-	if same(t, nullTerm) {
-		return expr.ImplicitOmit()
-	}
-	var first int
-	switch {
-	case t.Op == expr.ListOp, t.Op == expr.MapOp, t.IsCall("dyn"), t.IsCall(operators.Add):
-	case t.Op == expr.MethodOp && slices.Contains([]string{"merge", "flatten", "orValue"}, t.Name):
-	case t.IsCall(operators.Conditional):
-		first = 1
-	case t.IsCall("cel.bind"), t.Op == expr.MethodOp && slices.Contains([]string{"map", "transformList", "transformMap", "transformMapEntry"}, t.Name):
-		first = len(t.Args) - 1
-	default:
-		return t
-	}
-	return withArgs(t, slices.Concat(t.Args[:first], each(t.Args[first:], omitting)))
+	return t.MapParts(func(part *expr.Term) *expr.Term {
+		if same(part, nullTerm) {
+			return expr.ImplicitOmit()
+		}
+		return part
+	})
 }
 
 func holdsNull(t *expr.Term) bool {

@@ -130,7 +130,7 @@ func (s step) isIn(t *expr.Term) *expr.Term {
 // field reads a constant key, which was written after a dot if dotted is set.
 func (l *Lowerer) field(v value, name string, dotted bool) value {
 	v = l.required(v).forReading()
-	if v.itemKeys != nil {
+	if v.objects != nil {
 		return objectWithKey(l, v, text(name))
 	}
 	s := step{key: expr.Const(name)}
@@ -221,7 +221,7 @@ func (l *Lowerer) index(v, key value) value {
 	switch {
 	case v.set:
 		return l.report(diag.Errorf(diag.ExpressionFailed, "the items of a set have no index").Fix("Convert it with tolist() first."))
-	case v.itemKeys != nil && !key.isNumber():
+	case v.objects != nil:
 		return objectWithKey(l, v, l.toString(key))
 	case v.kind == listKind, v.kind == dynKind && key.isNumber():
 		return l.listItem(v, l.toInt(key))

@@ -1,6 +1,10 @@
 package hclexpr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+)
 
 // CEL has no sets. A set is a list without repeats, in the order in which Terraform goes through it.
 
@@ -36,12 +40,17 @@ func (l *Lowerer) toSet(v value) value {
 	switch elem := list.element(); {
 	case list.constant != nil:
 		return l.convertConstant(list, anySet)
-	case !elem.nullable && (elem.isScalar() || elem.kind == dynKind):
+	case !elem.nullable && (elem.isScalar() || elem.kind == dynKind && !readsOnlyInputs(list)):
 		return generic(setOf(elem), cel("A.distinct().sort()", list.term))
 	default:
-		// Only Terraform knows its order for these.
+		// Only Terraform knows its order for these, and their common type.
 		return l.byTerraform(setOf(elem), "toset", list)
 	}
+}
+
+// readsOnlyInputs reports whether v is likely to be a constant once the inputs are inlined.
+func readsOnlyInputs(v value) bool {
+	return slices.Equal(v.term.Value().Roots(), []string{expr.InputsRoot})
 }
 
 // unifiedLists converts the items of several lists or sets to their common type.

@@ -75,6 +75,7 @@ func TestRefusalsSayWhyAndWhere(t *testing.T) {
 		{`sensitive(s.text)`, diag.HCLUnsupported, 1, "sensitive = true"},
 		{`try(s.free.port + 1, 0)`, diag.HCLUnsupported, 5, "cannot catch"},
 		{`yamlencode({ a = s.n / 3 })`, diag.HCLUnsupported, 1, "1/3"},
+		{`format("%.20f", s.n / 7)`, diag.HCLUnsupported, 1, "1/3"},
 		{`s.names == []`, diag.HCLUnsupported, 1, "length()"},
 		{`s.n % 1.5`, diag.HCLUnsupported, 1, "whole numbers"},
 		{`s.n * (2 / 3)`, diag.HCLUnsupported, 1, "Divide last"},

@@ -193,7 +193,11 @@ func (l library) format(args []value) value {
 	return l.template(append(parts, text(layout[end:])))
 }
 
-var zeroPadded = regexp.MustCompile(`^0[1-9]\d?$`)
+var (
+	zeroPadded = regexp.MustCompile(`^0[1-9]\d?$`)
+	// fewDecimals matches the verbs that write no more of a quotient than a double knows.
+	fewDecimals = regexp.MustCompile(`^[^.]*(\.[0-6]?)?[ef]$`)
+)
 
 func (l library) formatted(flags, letter string, arg value) value {
 	switch whole := flags + letter; {
@@ -217,7 +221,7 @@ func (l library) formatted(flags, letter string, arg value) value {
 		width, _ := strconv.Atoi(flags)
 		return computed(asciiType, cel(`(A < 0 ? "-" : "") + B.substring([size(string(A)), size(B)].min()) + string(A).replace("-", "")`,
 			l.toInt(arg).term, expr.Const(strings.Repeat("0", width))))
-	case arg.has(func(t typ) bool { return t.rounded }) && letter != "f" && letter != "e":
+	case arg.has(func(t typ) bool { return t.rounded }) && !fewDecimals.MatchString(whole):
 		return l.refuseRounded()
 	default:
 		return l.byTerraform(stringType, "format", text("%"+whole), arg)

@@ -43,8 +43,10 @@ type value struct {
 	parts []value
 	// decoded is, for a map of base64 texts, that map as CEL holds it.
 	decoded *value
-	// itemKeys is, for the objects of an entry with for_each over a map or a set, the list of their keys.
-	itemKeys *value
+	// keyList is, for some maps, a way to their sorted keys that reads none of their values.
+	keyList *value
+	// objects is, for the objects of an entry by their each.key, the list that CEL holds them in.
+	objects *value
 	// exact is a computed number as a quotient of integers.
 	exact *fraction
 
