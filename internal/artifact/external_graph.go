@@ -2,12 +2,11 @@ package artifact
 
 import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // RGDRef names a ResourceGraphDefinition.
 func RGDRef(name string) Ref {
-	return Ref{APIVersion: kinds.RGD.Group + "/v1alpha1", Kind: kinds.RGD.Kind, Name: name}
+	return Ref{APIVersion: "kro.run/v1alpha1", Kind: "ResourceGraphDefinition", Name: name}
 }
 
 // ExternalGraphDigest identifies the graph of a live RGD that another tool wrote.

@@ -60,9 +60,9 @@ func compileDefinition(c *Composition, inventoryNamespace *expr.Value) (*artifac
 // publishedDocument returns the text to publish, which is unknown while any part of the composition is.
 func (c *Composition) publishedDocument() (*expr.Value, diag.List) {
 	arguments, problems := source.Publish(c.toPublish)
-	if secrets := c.EmbeddedSecrets(); c.toPublish.AllowsInlineSecrets() && len(secrets) > 0 {
+	if secrets := plan.EmbeddedSecrets(c.toPublish, c.Composition); len(secrets) > 0 {
 		problems.Add(diag.Errorf(diag.NotPublishable, "whoever reads the published composition would see the secret values of %s", diag.Quoted(secrets)).
-			Fix("Take each value from a sensitive input, or read an existing Secret with external_ref. Or set publish = false."))
+			Fix("Take each from a sensitive input, with no default and no placeholder, or move what is no secret to a ConfigMap. Or set publish = false."))
 	}
 	document := source.JSONText(arguments)
 	text, known := document.Text()
@@ -100,6 +100,8 @@ type Published struct {
 	Arguments *expr.Value
 	// AllowInlineSecrets is the argument of that name.
 	AllowInlineSecrets bool
+
+	definition *plan.Definition
 }
 
 func decodePublished(document string) (*Published, diag.List) {
@@ -121,5 +123,5 @@ func loadWithoutFiles(arguments *expr.Value) (*Published, diag.List) {
 	if problems.Add(found...); captured == nil || problems.HasErrors() {
 		return nil, problems
 	}
-	return &Published{captured, arguments, definition.AllowInlineSecrets}, nil
+	return &Published{captured, arguments, definition.AllowInlineSecrets, definition}, nil
 }

@@ -29,6 +29,18 @@ func secretOf(value any) object {
 	return object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": "s", "namespace": "n"}, "stringData": object{"key": value}}
 }
 
+// secretBeside returns a Secret with the value, and with another key that reads something else.
+func secretBeside(value any, key, other string) object {
+	return expr.Keys("stringData", key).Set(secretOf(value), other)
+}
+
+// withDatabase returns entries with a Secret, and a Service db for it to read.
+func withDatabase(secret object) object {
+	return object{"one": object{"template": secret}, "db": object{"external_ref": object{"apiVersion": "v1", "kind": "Service", "metadata": object{"name": "db"}}}}
+}
+
+var sensitiveKey = object{"key": object{"sensitive": true}}
+
 func entryOf(body string, content any) object { return object{"one": object{body: content}} }
 
 func innerWith(arguments object) object {
@@ -166,6 +178,9 @@ func TestWhatIsPublishedNeedsNothingElse(t *testing.T) {
 		"a removal":        {"aspects": []any{nil, object{"override": object{"data.text": object{"replace": nil}}}}},
 		"prerequisites":    {"prerequisites": []any{crd("Widget")}},
 		"a secret input":   {"inputs": object{"key": object{"sensitive": true}}, "resources": entryOf("template", secretOf("user:${inputs.key}"))},
+		"a user name":      {"inputs": sensitiveKey, "resources": entryOf("template", secretBeside("${inputs.key}", "POSTGRES_USER", "app"))},
+		"an address":       {"resources": withDatabase(secretBeside(`${db.metadata.labels["a.b/c"]}`, "host", "${db.metadata.name}.svc"))},
+		"a seeded secret":  {"resources": entryOf("template", secretOf(`${random.seededString(8, schema.metadata.uid + "salt")}`))},
 		"a secret in spec": {"allow_inline_secrets": true, "schema": object{"key": "string"}, "resources": entryOf("template", secretOf("${schema.spec.key}"))},
 	} {
 		for _, target := range policy.Direct.Values() {
@@ -189,6 +204,7 @@ func TestWhatCannotBePublishedSafelyIsRefused(t *testing.T) {
 	}
 	chart := filepath.Dir(tempFile(t, "Chart.yaml", "{apiVersion: v2, name: empty, version: 1.0.0}"))
 	generator := filepath.Dir(tempFile(t, "kustomization.yaml", "secretGenerator: [{name: s, literals: [key="+canary+"]}]"))
+	replacing := []any{object{"override": object{"stringData.key": object{"replace": "${inputs.key}"}}}}
 	iterated := object{"one": object{"for_each": object{"key": []any{canary}}, "template": expr.Keys("metadata", "name").Set(secretOf("${key}"), "${string(size(key))}")}}
 	for name, arguments := range map[string]object{
 		"a hook":                   {"resources": hook},
@@ -200,6 +216,15 @@ func TestWhatCannotBePublishedSafelyIsRefused(t *testing.T) {
 		"a secret prerequisite":    inline(object{"prerequisites": []any{secretOf(canary)}}),
 		"a secret in an input":     inline(object{"inputs": object{"key": object{"value": canary}}, "resources": entryOf("template", secretOf("${inputs.key}"))}),
 		"a secret in a list":       inline(object{"resources": iterated}),
+		"a secret beside a host":   {"resources": withDatabase(secretBeside(canary, "host", "${db.metadata.name}"))},
+		"a secret beside an input": {"inputs": sensitiveKey, "resources": entryOf("template", secretBeside(canary, "token", "${inputs.key}"))},
+		"a secret in a URL":        {"resources": withDatabase(secretOf("postgres://app:" + canary + "@${db.metadata.name}"))},
+		"a replaced secret":        {"inputs": sensitiveKey, "aspects": replacing, "resources": entryOf("template", secretOf(canary))},
+		"a replaced manifest":      {"inputs": sensitiveKey, "aspects": replacing, "resources": entryOf("manifests", secretOf(canary))},
+		"a secret from an aspect":  inline(object{"resources": entryOf("template", secretOf("")), "aspects": []any{object{"override": object{"stringData.key": object{"replace": canary}}}}}),
+		"a replaced default": {"inputs": sensitiveKey, "resources": object{"one": object{
+			"spec": object{"key": "${inputs.key}"}, "composition": innerWith(fromSpec("string | default="+canary, "${schema.spec.key}")),
+		}}},
 		"a secret default":         fromSpec("string | default="+canary, "${schema.spec.key}"),
 		"a secret fallback":        fromSpec("string", `${schema.spec.?key.orValue("`+canary+`")}`),
 		"a nested secret":          {"resources": entryOf("composition", innerWith(inline(object{"resources": entryOf("template", secretOf(canary))})))},
@@ -289,10 +314,15 @@ func rgdWith(template object) object {
 
 func TestTheSecretsOfAnExternalRGDNeedConsent(t *testing.T) {
 	for _, test := range []struct {
-		value             string
+		secret            object
 		allowed, accepted bool
-	}{{"${schema.spec.key}", false, true}, {canary, false, false}, {canary, true, true}} {
-		published, problems := readExternalRGD("note", rgdWith(secretOf(test.value)), test.allowed)
+	}{
+		{secretOf("${schema.spec.key}"), false, true},
+		{secretOf(canary), false, false},
+		{secretOf(canary), true, true},
+		{secretBeside(canary, "seed", "${schema.metadata.uid}"), false, false},
+	} {
+		published, problems := readExternalRGD("note", rgdWith(test.secret), test.allowed)
 		if (published != nil) != test.accepted || !test.accepted && !problems.Has(diag.InlineSecret) {
 			t.Errorf("%+v: got %v", test, problems)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
 
@@ -103,17 +104,17 @@ func firstError(problems diag.List) string {
 // sensitive inputs. One whose values stand in the RGD would copy them into the reader's state.
 func readExternalRGD(name string, rgd cluster.Object, allowInlineSecrets bool) (*Published, diag.List) {
 	arguments := source.ExternalRGD(name, expr.FromJSON(rgd["spec"]), artifact.ExternalGraphDigest(rgd))
-	if published, _ := loadWithoutFiles(arguments); published != nil {
-		return published, nil
+	published, problems := loadWithoutFiles(arguments)
+	if published == nil {
+		published, problems = loadWithoutFiles(arguments.With(inlineSecretsKey, expr.Bool(true)))
 	}
-	published, problems := loadWithoutFiles(arguments.With(inlineSecretsKey, expr.Bool(true)))
 	if published == nil {
 		for i, problem := range problems {
 			problems[i].Message = "in " + artifact.RGDRef(name).String() + ", " + problem.Message
 		}
 		return nil, problems
 	}
-	if secrets := published.EmbeddedSecrets(); len(secrets) > 0 && !allowInlineSecrets {
+	if secrets := plan.EmbeddedSecrets(published.definition, published.Composition); len(secrets) > 0 && !allowInlineSecrets {
 		return nil, diag.List{diag.Errorf(diag.InlineSecret, "%s holds the secret values of %s, which would be stored in state and in plan files", artifact.RGDRef(name), diag.Quoted(secrets)).
 			Fix("If that is acceptable, set %s = true on the data source.", inlineSecretsKey)}
 	}

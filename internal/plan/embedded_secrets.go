@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 
+	"github.com/google/cel-go/common/operators"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -11,56 +13,126 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// EmbeddedSecrets lists the ids of the Secrets that have a value which can be read off the
-// composition itself: a literal, or the default of a spec field. Prerequisites and singletons count too.
-func (g *Graph) EmbeddedSecrets() []string {
-	var ids []string
-	for _, inputs := range g.Requirements(policy.Direct, PrerequisiteRequirement) {
-		if id, _ := inputs.Get("id").Text(); embedsSecret(policy.Intent{Desired: inputs.Get("object")}, nil) {
-			ids = append(ids, id)
+// harmlessKey matches the keys that often stand beside a password, and hold no secret themselves.
+var harmlessKey = regexp.MustCompile(`(?i)(^|[-_.])(name|project|user|username|host|hostname|port|db|dbname|database|type|provider|region|bucket|sslmode)$`)
+
+// EmbeddedSecrets lists, as ID.KEY, the values of Secrets that can be read off a composition: those with
+// literal text, an ordinary input or a default, and no secret from elsewhere. c is what d was captured as.
+// Both are searched, since aspects and nested specs can bring in such a value, and can also hide one.
+func EmbeddedSecrets(d *Definition, c *Composition) []string {
+	found := append(embeddedInDefinition(d), embeddedInGraph(&c.Graph, c.Inputs, defaultsOf(c.Schemas.Spec.OpenAPI))...)
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func embeddedInDefinition(d *Definition) []string {
+	search := secretSearch{inputs: d.Inputs}
+	if parsed, _ := specschema.Parse(d.Schema, d.Types); parsed != nil {
+		search.written = defaultsOf(parsed.OpenAPI)
+	}
+	var found []string
+	search.addObjects(d.Prerequisites)
+	for _, entry := range d.Entries {
+		search.addObjects(entry.Manifests)
+		search.nodes = append(search.nodes,
+			Node{ID: entry.ID, Intent: policy.Intent{Desired: entry.Template, Iteration: entry.ForEach}},
+			Node{ID: entry.ID, Intent: policy.Intent{Desired: entry.ExternalRef}})
+		if entry.Nested != nil {
+			for _, inner := range embeddedInDefinition(entry.Nested.Definition) {
+				found = append(found, joinID(entry.ID, inner))
+			}
 		}
 	}
-	defaults := g.specDefaults()
+	return append(found, search.run()...)
+}
+
+func embeddedInGraph(g *Graph, inputs []Input, written []expr.Path) []string {
+	found := secretSearch{nodes: g.Nodes, inputs: inputs, written: written}.run()
 	for _, node := range g.Nodes {
-		if embedsSecret(node.Intent, defaults) || node.Singleton != nil && node.Singleton.embedsSecrets() {
-			ids = append(ids, node.ID)
+		if node.Singleton == nil {
+			continue
+		}
+		// A singleton's whole spec stands in the composition that uses it.
+		for _, inner := range embeddedInGraph(&node.Singleton.Graph, nil, []expr.Path{expr.Keys("spec")}) {
+			found = append(found, joinID(node.ID, inner))
 		}
 	}
-	return ids
+	return found
 }
 
-// embedsSecrets also counts the spec, which for a singleton stands in the composition that uses it.
-func (p *Plan) embedsSecrets() bool {
-	wholeSpec := []expr.Path{expr.Keys("spec")}
-	return len(p.EmbeddedSecrets()) > 0 || slices.ContainsFunc(p.Nodes, func(node Node) bool { return embedsSecret(node.Intent, wholeSpec) })
-}
-
-// embedsSecret takes the paths of the instance whose values stand in the composition.
-func embedsSecret(intent policy.Intent, embedded []expr.Path) bool {
-	if !kinds.IsSecret(typeOf(intent.Desired).GroupKind()) {
-		return false
-	}
-	readsEmbedded := func(reference expr.Reference) bool {
-		return reference.Root == expr.InstanceRoot && slices.ContainsFunc(embedded, reference.Path.Overlaps)
-	}
-	for _, value := range expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData")).Leaves() {
-		sources := withIteratedLists(value, intent)
-		if !comesFromElsewhere(value, intent) && (sources.Contains(holdsText) || slices.ContainsFunc(sources.References(), readsEmbedded)) {
-			return true
-		}
-	}
-	return false
-}
-
-// specDefaults lists the paths of the spec fields that have a default with content.
-func (g *Graph) specDefaults() []expr.Path {
+// defaultsOf lists the paths of the spec fields that have a default with content.
+func defaultsOf(spec *extv1.JSONSchemaProps) []expr.Path {
 	var paths []expr.Path
-	specschema.Walk(g.Schemas.Spec.OpenAPI, func(path expr.Path, field *extv1.JSONSchemaProps) {
+	if spec == nil {
+		return nil
+	}
+	specschema.Walk(spec, func(path expr.Path, field *extv1.JSONSchemaProps) {
 		if field.Default != nil && !slices.Contains([]string{`""`, "{}", "[]"}, string(field.Default.Raw)) {
 			paths = append(paths, expr.Keys("spec").Join(path...))
 		}
 	})
 	return paths
+}
+
+// secretSearch looks through the nodes of one composition.
+type secretSearch struct {
+	nodes  []Node
+	inputs []Input
+	// written holds the paths of the instance whose values stand in the composition.
+	written []expr.Path
+}
+
+func (s *secretSearch) addObjects(objects []*expr.Value) {
+	for i, id := range objectIDs(objects) {
+		s.nodes = append(s.nodes, Node{ID: id, Intent: policy.Intent{Desired: objects[i]}})
+	}
+}
+
+func (s secretSearch) run() []string {
+	var found []string
+	for _, node := range s.nodes {
+		if !isSecret(node) {
+			continue
+		}
+		for _, field := range []string{"data", "stringData"} {
+			for path, value := range node.Desired.Get(field).Leaves() {
+				key := field // if one expression gives the whole map
+				if len(path) > 0 {
+					key = path[0].Key
+				}
+				if !harmlessKey.MatchString(key) && s.isEmbedded(withIteratedLists(value, node.Intent)) {
+					found = append(found, node.ID+"."+key)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func isSecret(node Node) bool { return kinds.IsSecret(typeOf(node.Desired).GroupKind()) }
+
+// isEmbedded lets a value with a real secret in it pass, as the text around that is only its frame, such as a URL.
+func (s secretSearch) isEmbedded(sources *expr.Value) bool {
+	references := sources.References()
+	return !slices.ContainsFunc(references, s.readsSecret) && (sources.Contains(holdsText) || slices.ContainsFunc(references, s.readsWritten))
+}
+
+func (s secretSearch) readsSecret(reference expr.Reference) bool {
+	if reference.Root == expr.InstanceRoot {
+		return reference.Path.HasPrefix(instanceUID)
+	}
+	return s.readsInput(reference, SensitiveInput) || slices.ContainsFunc(SecretData, reference.Path.Overlaps) &&
+		slices.ContainsFunc(s.nodes, func(node Node) bool { return node.ID == reference.Root && isSecret(node) })
+}
+
+func (s secretSearch) readsWritten(reference expr.Reference) bool {
+	return s.readsInput(reference, OrdinaryInput) || reference.Root == expr.InstanceRoot && slices.ContainsFunc(s.written, reference.Path.Overlaps)
+}
+
+func (s secretSearch) readsInput(reference expr.Reference, kind InputKind) bool {
+	return reference.Root == expr.InputsRoot && slices.ContainsFunc(s.inputs, func(input Input) bool {
+		return input.Kind == kind && reference.Path.Overlaps(expr.Keys(input.Name))
+	})
 }
 
 // holdsText reports whether a leaf is, or is computed from, a text that is not empty. An unknown one is judged later.
@@ -70,6 +142,9 @@ func holdsText(leaf *expr.Value) bool {
 }
 
 func hasTextConstant(term *expr.Term) bool {
+	if term.IsCall(operators.Index) || term.IsCall(operators.OptIndex) {
+		return hasTextConstant(term.Args[0]) // a key is no part of the value
+	}
 	switch constant := term.Const.(type) {
 	case string:
 		return constant != ""
@@ -80,12 +155,15 @@ func hasTextConstant(term *expr.Term) bool {
 	}
 }
 
+// instanceUID is what a generated password is seeded with.
+var instanceUID = expr.Keys("metadata", "uid")
+
 // comesFromElsewhere reports whether a Secret's data reads more than the configuration:
 // a sensitive input, another object, or the instance's UID.
 func comesFromElsewhere(data *expr.Value, intent policy.Intent) bool {
 	return slices.ContainsFunc(withIteratedLists(data, intent).References(), func(reference expr.Reference) bool {
 		if reference.Root == expr.InstanceRoot {
-			return reference.Path.HasPrefix(expr.Keys("metadata", "uid"))
+			return reference.Path.HasPrefix(instanceUID)
 		}
 		return !intent.IsIterator(reference.Root)
 	})
@@ -100,11 +178,4 @@ func withIteratedLists(value *expr.Value, intent policy.Intent) *expr.Value {
 		}
 	}
 	return sources
-}
-
-// AllowsInlineSecrets reports whether the definition, or one that is nested in it, sets allow_inline_secrets.
-func (d *Definition) AllowsInlineSecrets() bool {
-	return d.AllowInlineSecrets || slices.ContainsFunc(d.Entries, func(entry Entry) bool {
-		return entry.Nested != nil && entry.Nested.Definition.AllowsInlineSecrets()
-	})
 }
