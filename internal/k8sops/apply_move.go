@@ -18,7 +18,8 @@ func (o *operation) openMove(ctx context.Context, earlier artifact.Inventory, to
 	}
 	instance, err := move.FindInstance(ctx, o.executor.client, earlier)
 	return &move.Move{
-		Client: o.executor.client, Graph: o.walker.Graph, Tracker: o.tracker, Reporter: o.reporter, Token: token, UID: earlier.UID, Instance: instance,
+		Client: o.executor.client, Graph: o.walker.Graph, Tracker: o.tracker, Reporter: o.reporter, Token: token,
+		UID: earlier.UID, Instance: instance, Resumes: earlier.Target == o.plan.Compiler.Target,
 	}, err
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // prune deletes what has left the plan, and reports whether that is complete.
@@ -91,9 +90,6 @@ func (a *apply) rollBack(ctx context.Context) bool {
 		}
 	}
 	isPin := func(entry artifact.Entry) bool { return entry.Role == artifact.RolePinnedSecrets }
-	isRetained := func(entry artifact.Entry) bool {
-		return entry.Role == artifact.RoleApplication && entry.Lifecycle.Deletion != policy.Delete
-	}
 	if i := slices.IndexFunc(created, isPin); i >= 0 && (len(others) > 0 || slices.ContainsFunc(created, isRetained)) {
 		// An object that stays may have been given its values.
 		others = append(others, created[i])

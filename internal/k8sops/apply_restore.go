@@ -3,6 +3,7 @@ package k8sops
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/restore"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
@@ -46,6 +48,15 @@ func newRestorer(ctx context.Context, op *operation, guard *inventory.Guard) *re
 func (r *restorer) run(ctx context.Context) {
 	writing, cancel := afterwards(ctx, r.executor.Timeouts.Rollback)
 	defer cancel()
+	if r.graphChanged() {
+		r.keep("the objects of %s follow the present ResourceGraphDefinition, which is the composition's and was not put back", r.plan.Owner)
+	}
+	// Only an apply that waited has listed all the children, so that the others are known to be new.
+	wasReady := r.stored != nil && r.stored.Phase == artifact.PhaseReady
+	var additions kro.Additions
+	if wasReady && len(r.log.Of(artifact.InstanceID)) > 0 {
+		additions = kro.FindAdditions(writing, r.executor.client, r.tracker)
+	}
 	var pins []*walk.Node
 	for _, n := range r.walker.Graph.Nodes {
 		if holdsPins(n) {
@@ -57,14 +68,38 @@ func (r *restorer) run(ctx context.Context) {
 	for _, n := range pins {
 		r.undo(writing, n)
 	}
-	if len(r.restored) > 0 {
-		r.reporter.Add(diag.Warningf(diag.Restored, "the run failed, so the objects that it updated were put back: %s", artifact.Enumerate(r.restored)))
+	if len(r.restored) == 0 {
+		return
 	}
-	if r.stored != nil && r.stored.Graph != r.header.Graph {
-		r.keep("the objects of %s follow the present ResourceGraphDefinition, which is the composition's and was not put back", r.plan.Owner)
-	}
-	if len(r.restored) > 0 && !r.partial && r.stored != nil && r.stored.Phase == artifact.PhaseReady {
+	r.reporter.Add(diag.Warningf(diag.Restored, "the run failed, so the objects that it updated were put back: %s", artifact.Enumerate(r.restored)))
+	if wasReady && !r.partial {
 		r.awaitReady(ctx)
+		r.removeAdditions(ctx, additions)
+	}
+}
+
+// graphChanged reports whether KRO runs another graph than before. The first release
+// did not record it, and then only a new sensitive input shows a change.
+func (r *restorer) graphChanged() bool {
+	switch {
+	case r.stored == nil || r.header.Graph == "":
+		return false
+	case r.stored.Graph == "":
+		return !slices.Equal(slices.Sorted(maps.Keys(r.stored.Secrets.Wanted)), slices.Sorted(maps.Keys(r.header.Secrets.Wanted)))
+	}
+	return r.stored.Graph != r.header.Graph
+}
+
+// removeAdditions waits for KRO to delete the children that the run added, and removes what KRO leaves behind.
+func (r *restorer) removeAdditions(ctx context.Context, additions kro.Additions) {
+	ctx, cancel := afterwards(ctx, r.readyWithin)
+	defer cancel()
+	if len(additions.Children) > 0 {
+		request := prune.Request{Entries: additions.Children, Before: r.guard.Check, Reason: "the run that created it is undone"}
+		r.partial = r.executor.prune(ctx, r.header, request, r.reporter).Status != artifact.DeletionComplete
+	}
+	if err := additions.RemoveKeys(ctx, r.executor.client, r.guard.Check); err != nil {
+		r.keep("a Secret of %s may keep keys that the run added: %s", r.plan.Owner, err)
 	}
 }
 
@@ -106,10 +141,10 @@ func (r *restorer) undo(ctx context.Context, n *walk.Node) {
 // reasonToKeep says why to undo an update would lose something.
 func (r *restorer) reasonToKeep(n *walk.Node) error {
 	switch {
-	case holdsPins(n) && r.partial:
-		return errors.New("an object that was not put back may have its new values")
-	case n.Role == artifact.RoleInstance && r.reporter.Diagnostics().Has(diag.ObjectAdopted):
-		return errors.New("KRO would delete the objects that it has taken over")
+	case holdsPins(n) && (r.partial || slices.ContainsFunc(r.tracker.Created(), isRetained)):
+		return errors.New("an object that stays may have its new values")
+	case n.Role == artifact.RoleInstance:
+		return r.errTakenOver()
 	}
 	return nil
 }
@@ -137,7 +172,7 @@ func (r *restorer) awaitReady(ctx context.Context) {
 		return nil
 	})
 	if err != nil {
-		r.reporter.Add(diag.Warningf(diag.NotRestored, "the objects of %s were put back, and are not ready again after %s", r.plan.Owner, r.readyWithin.Round(time.Second)).
+		r.reporter.Add(diag.Warningf(diag.InstanceNotReady, "the objects of %s were put back, and are not ready again after %s", r.plan.Owner, r.readyWithin.Round(time.Second)).
 			Fix("The next plan shows the instance's health."))
 	}
 }

@@ -19,7 +19,10 @@ func (e *Executor) Arguments(ctx context.Context, found State) (artifact.Argumen
 			if err != nil {
 				return arguments, report.Describe(err, "")
 			}
-			arguments = kro.ArgumentsOf(instance)
+			if instance != nil {
+				rgd, _ := e.client.GetManaged(ctx, artifact.RGDRef(found.Owner.Composition)) // without it, all is withheld
+				arguments = kro.ArgumentsOf(instance, rgd)
+			}
 		}
 	}
 	const remedy = "If you generate its configuration, add that by hand."
@@ -27,7 +30,7 @@ func (e *Executor) Arguments(ctx context.Context, found State) (artifact.Argumen
 	case arguments.Values == nil:
 		return arguments, diag.List{diag.Warningf(diag.SpecUnrecorded, "the cluster has no record of the spec of %s, as its inventory is lost or from an earlier release", found.Owner).Fix(remedy)}
 	case len(arguments.Withheld) > 0:
-		return arguments, diag.List{diag.Warningf(diag.SpecUnrecorded, "the cluster has no record of %s of %s, as a Secret is made of it or it is too large", artifact.Enumerate(arguments.Withheld), found.Owner).Fix(remedy)}
+		return arguments, diag.List{diag.Warningf(diag.SpecUnrecorded, "%s of %s is left out, as a Secret may be made of it or it is too large", artifact.Enumerate(arguments.Withheld), found.Owner).Fix(remedy)}
 	}
 	return arguments, nil
 }

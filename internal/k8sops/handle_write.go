@@ -117,7 +117,7 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 // send writes an object, and notes a failure that may have gone through.
 func (h *writeHandler) send(request write.Request) (write.Outcome, error) {
 	outcome, err := write.Object(h.lasting, h.op.executor.client, request)
-	if outcome.Original != nil && outcome.MayHaveWritten && !h.op.tracker.IsNew(request.Entry.Ref) {
+	if outcome.Original != nil && (outcome.MayHaveWritten || outcome.MayHaveDeleted) && !h.op.tracker.IsNew(request.Entry.Ref) {
 		h.updates.Add(restore.Update{Claim: request.Claim(), Before: outcome.Original, After: outcome.After})
 	}
 	if err != nil && outcome.MayHaveWritten {

@@ -214,19 +214,24 @@ func (f *fixture) destroy() {
 // forgetUnfinished leaves the instance as a create that was killed does: incomplete, and in no state.
 func (f *fixture) forgetUnfinished() {
 	f.t.Helper()
+	f.editInventory(func(unfinished *artifact.Inventory) { unfinished.Phase = artifact.PhaseIncomplete })
+	f.options.Token = ""
+}
+
+func (f *fixture) editInventory(edit func(*artifact.Inventory)) {
+	f.t.Helper()
 	client := cluster.ForConfig(f.proxy.Config())
 	defer client.Close()
 	store := inventory.NewStore(client)
 	stored, err := store.Reread(f.t.Context(), f.plan.Owner)
 	if err == nil {
-		unfinished := stored.Inventory
-		unfinished.Phase = artifact.PhaseIncomplete
-		_, err = store.Update(f.t.Context(), stored, unfinished)
+		edited := stored.Inventory
+		edit(&edited)
+		_, err = store.Update(f.t.Context(), stored, edited)
 	}
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.options.Token = ""
 }
 
 func (f *fixture) inventory() string { return f.plan.Owner.InventoryRef().Name }

@@ -7,6 +7,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 )
 
 // moveTo defines a composition for another target.
@@ -97,4 +98,19 @@ resources:
 	must(executor.Delete(ctx, f.plan.Owner, k8sops.DeleteOptions{Caller: f.options.Caller}))(f)
 	f.MustBeGone("ConfigMap", name)
 	f.equal("labels", 0, len(f.Get("ConfigMap", "kept").GetLabels()))
+}
+
+func TestAMoveThatAddsASeededEntryCanBeResumed(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	const composition = "resources:\n\tconfig: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}}}"
+	f.define(composition)
+	f.apply("")
+	f.moveTo(policy.KRO, composition+`
+	seeded: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: seeded}, data: {uid: "${schema.metadata.uid}"}}}`)
+	created := f.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("app")), Fault: faultproxy.Forbidden})
+	f.proxy.Inject(faultproxy.Rule{Match: func(faultproxy.Request) bool { return created.Hits() > 0 }, Fault: faultproxy.Forbidden})
+	f.refused("", diag.Forbidden)
+	f.proxy.Reset()
+	f.apply("")
+	f.Get("ConfigMap", "seeded").MustHave(".data.uid", f.UID(f.kind, "app"))
 }

@@ -44,6 +44,8 @@ type operation struct {
 	tracker *inventory.Tracker
 	pins    secrets.Pins
 	names   evaluate.Names
+	// takenOver lists the existing objects that KRO takes over in this run, or in an unfinished one before it. checkNewChildren sets it.
+	takenOver []artifact.Ref
 	// move is nil unless the instance changes its target.
 	move *move.Move
 }
@@ -191,7 +193,21 @@ func (o *operation) checkNewChildren(ctx context.Context) error {
 	children := slices.DeleteFunc(o.tracker.Intended(), func(entry artifact.Entry) bool {
 		return o.tracker.WasListed(entry.Ref) || entry.Role != artifact.RoleGraphChild
 	})
-	return o.kro.CheckNewChildren(ctx, children, o.executor.store)
+	exist, err := o.kro.CheckNewChildren(ctx, children, o.executor.store)
+	for i, child := range children {
+		if exist[i] {
+			o.takenOver = append(o.takenOver, child.Ref)
+		}
+	}
+	if o.stored != nil && o.stored.Phase == artifact.PhaseIncomplete {
+		for _, entry := range o.stored.Entries {
+			if entry.Role == artifact.RoleGraphChild && entry.Adopted {
+				o.takenOver = append(o.takenOver, entry.Ref)
+			}
+		}
+	}
+	o.tracker.MarkAdopted(o.takenOver)
+	return err
 }
 
 // partition gives the entries that the plan declares, and those that have left it. One of

@@ -190,14 +190,15 @@ func TestThePlanRefusesWhatKROCouldNotKeep(t *testing.T) {
 	a.define(`resources = {
   kept   = { lifecycle = { deletion = "retain" }, `+kroConfigMap("kept", "")+` }
   seeded = { `+kroConfigMap("seeded", `token = "$${random.seededString(8, schema.metadata.uid)}"`)+` }
-  rolled = { `+strings.Replace(kroDeployment("rolled", "app"), "{ metadata = { labels", `{ metadata = { annotations = { at = "$${kept.metadata.resourceVersion}" }, labels`, 1)+`
+  relay  = { `+kroConfigMap("relay", `at = "$${kept.metadata.resourceVersion}"`)+` }
+  rolled = { `+strings.Replace(kroDeployment("rolled", "app"), "{ metadata = { labels", `{ metadata = { annotations = { at = "$${relay.data.at}" }, labels`, 1)+`
   }
 }`, kroInstance("shop", ""))
 	a.edit(onKRO, onDirect)
 	a.Apply()
 	a.edit(onDirect, onKRO, `lifecycle = { deletion = "retain" }, `, "")
 	a.PlanFails().MustHaveError(diag.MoveRefused, "/kept", "retain").MustHaveError(diag.MoveRefused, "seeded", "schema.metadata.uid").
-		MustHaveError(diag.MoveRefused, "rolled", "resourceVersion")
+		MustHaveError(diag.MoveRefused, "rolled", "relay.data.at")
 }
 
 func TestCLIChangesTheTargetInPlace(t *testing.T) {

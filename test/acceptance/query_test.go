@@ -70,12 +70,12 @@ func TestAQueryGeneratesTheConfigurationOfAnInstance(t *testing.T) {
 
 func TestAnImportGeneratesTheSpecOfAnInstanceThatKubectlMade(t *testing.T) {
 	a := parallelKROApp(t)
-	a.define(kroGreeter)
+	a.define(queriedApp)
 	a.Apply()
-	a.applyOutside("byhand", "{greeting: welcome}")
+	a.applyOutside("byhand", "{greeting: welcome, token: "+queriedToken+"}")
 	a.Write("import.tf", a.expand("import {\nto = typekro_instance.byhand\nid = \"kro.run/_KIND_/_NAMESPACE_/byhand\"\n}"))
 	a.Run("plan", "-generate-config-out=generated.tf") // it fails until the composition is filled in
-	if generated := a.Read("generated.tf"); !strings.Contains(generated, `greeting = "welcome"`) || strings.Contains(generated, "kro.run/owned") {
-		t.Errorf("want the spec, and none of KRO's labels:\n%s", generated)
+	if generated := a.Read("generated.tf"); !strings.Contains(generated, `greeting = "welcome"`) || strings.Contains(generated, "kro.run/owned") || strings.Contains(generated, queriedToken) {
+		t.Errorf("want the spec, without the secret and KRO's labels:\n%s", generated)
 	}
 }

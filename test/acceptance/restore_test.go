@@ -70,3 +70,12 @@ func TestRestorePutsBackWhatAFailedUpdateChanged(t *testing.T) {
 		})
 	}
 }
+
+func TestCLIRestores(t *testing.T) {
+	s := directStandalone(t)
+	s.exits(0, s.on("deploy")...)
+	image := s.k.Get("Deployment", "shop").Field(mainContainer + ".image")
+	s.Write("check.yaml", "resources:\n  "+strings.Replace(jobEntry("check", "testenv/fails"), "{template:", "{after: [deployment], template:", 1))
+	s.exits(1, s.on("deploy", "-f", "check.yaml", "--restore", "--set", "image=web:2")...).MustHaveWarning(diag.Restored, "Deployment")
+	s.k.Get("Deployment", "shop").MustHave(mainContainer+".image", image)
+}

@@ -177,6 +177,18 @@ func (t *Tracker) RecordChildren() {
 	}
 }
 
+// MarkAdopted notes that intended objects were there before the instance, for a retry to know.
+func (t *Tracker) MarkAdopted(refs []artifact.Ref) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, ref := range refs {
+		if entry, intended := t.intended[ref.Key()]; intended {
+			entry.Adopted = true
+			t.intended[ref.Key()] = entry
+		}
+	}
+}
+
 // MarkLeftover notes that an object from before the run has left the plan, and stays all the same.
 func (t *Tracker) MarkLeftover(ref artifact.Ref) {
 	t.mu.Lock()

@@ -127,19 +127,19 @@ func (c Checker) IsGraphLive(ctx context.Context) bool {
 }
 
 // CheckNewChildren refuses children that exist already as another instance's. KRO
-// would take such an object without asking, and delete it with its own instance.
-func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry, store inventory.Store) error {
-	_, err := parallel.Map(children, func(child artifact.Entry) (cluster.Object, error) {
+// would take such an object without asking, and delete it with its own instance. It reports, by position, which children KRO will take over.
+func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry, store inventory.Store) ([]bool, error) {
+	return parallel.Map(children, func(child artifact.Entry) (bool, error) {
 		live, err := c.Client.Get(ctx, child.Ref)
-		if live != nil && !ownership.IsKROChild(live, c.Graph.Plan.Owner) && !cluster.IsTerminating(live) {
+		exists := live != nil && !ownership.IsKROChild(live, c.Graph.Plan.Owner) && !cluster.IsTerminating(live)
+		if exists {
 			err = c.checkTakeover(ctx, child, live, store)
 		}
 		if cluster.Is(err, cluster.Forbidden, cluster.Invalid, cluster.WebhookNotReady) {
-			return nil, nil // KRO writes the children, so the user need not be able to read them
+			return exists, nil // KRO writes the children, so the user need not be able to read them
 		}
-		return live, err
+		return exists, err
 	})
-	return err
 }
 
 func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live cluster.Object, store inventory.Store) error {

@@ -2,9 +2,6 @@ package kro
 
 import (
 	"context"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -47,21 +44,6 @@ func FindUnmanaged(ctx context.Context, client *cluster.Client, owner artifact.O
 	return artifact.Inventory{
 		Owner: owner, Target: policy.KRO, Host: policy.Terraform, Token: token, Phase: artifact.PhaseIncomplete, Entries: []artifact.Entry{entry},
 	}, nil
-}
-
-// ArgumentsOf gives what a custom resource was given, without what we, KRO and kubectl have added. It is zero for nil.
-func ArgumentsOf(instance cluster.Object) artifact.Arguments {
-	if instance == nil {
-		return artifact.Arguments{}
-	}
-	given := artifact.SpecPath.Key(artifact.ReservedField).Remove(instance)
-	for _, entry := range slices.Concat(artifact.LabelsPath.Each().Find(instance), artifact.AnnotationsPath.Each().Find(instance)) {
-		key := entry.Path[len(entry.Path)-1].Key
-		if artifact.IsOurKey(key) || artifact.IsAddedByKRO(key, entry.Value) || key == corev1.LastAppliedConfigAnnotation {
-			given = entry.Path.Remove(given)
-		}
-	}
-	return artifact.ArgumentsOf(given)
 }
 
 // AdoptImported lets the first apply after an import take over the RGD or the

@@ -28,7 +28,8 @@ func (m *Move) Check(ctx context.Context, singletons singleton.Registry) error {
 	_, err := parallel.Map(entries, func(entry artifact.Entry) (struct{}, error) { return struct{}{}, m.checkChild(ctx, entry) })
 	errs := []error{err, m.checkInstance()}
 	for _, n := range m.Graph.Nodes {
-		if existing[n.ID] && isMovable(n.Role) {
+		// After an unfinished move, the inventory also lists the entries that came with it.
+		if existing[n.ID] && isMovable(n.Role) && !m.Resumes {
 			errs = append(errs, m.checkUID(n), m.checkPods(n))
 		}
 		errs = append(errs, m.checkSingleton(ctx, n, singletons))
@@ -103,8 +104,11 @@ func readsUID(reference expr.Reference) bool {
 	return reference.Root == expr.InstanceRoot && reference.Path.Overlaps(expr.Keys("metadata", "uid"))
 }
 
-// movedMetadata are the fields that differ once an object has been handed over.
-var movedMetadata = []string{"resourceVersion", "generation", "labels", "annotations"}
+// movedMetadata are the fields that differ once an object has been handed over. Each map of keys has one for all that come and go.
+var movedMetadata = []expr.Path{
+	expr.Keys("metadata", "resourceVersion"), expr.Keys("metadata", "generation"),
+	artifact.LabelsPath.Key(artifact.KROManagedByLabel), artifact.AnnotationsPath.Key(ownership.TokenAnnotation),
+}
 
 // checkPods refuses a node whose Pods would restart because the move changes another object's metadata.
 func (m *Move) checkPods(n *walk.Node) error {
@@ -124,10 +128,36 @@ func (m *Move) checkPods(n *walk.Node) error {
 	return nil
 }
 
+// readsMovedMetadata also follows a reference through the field of another template that it reads.
 func (m *Move) readsMovedMetadata(reference expr.Reference) bool {
 	producer := m.Graph.Node(reference.Root)
-	keys := slices.DeleteFunc(slices.Clone(reference.Path), func(step expr.Step) bool { return step.Kind != expr.KeyStep })
-	return producer != nil && isMovable(producer.Role) && len(keys) == 2 && keys[0].Key == "metadata" && slices.Contains(movedMetadata, keys[1].Key)
+	if producer == nil || !isMovable(producer.Role) {
+		return false
+	}
+	read := reference.Path
+	for len(read) > 0 && read[0].Kind != expr.KeyStep {
+		read = read[1:] // an item of a collection
+	}
+	if len(read) == 0 {
+		return false // such as the size of a collection
+	}
+	if slices.ContainsFunc(movedMetadata, read.Overlaps) || len(read) == 3 && read[0].Key == "metadata" && artifact.IsKROKey(read[2].Key) {
+		return true
+	}
+	for path, leaf := range producer.Desired.Leaves() {
+		if path.Overlaps(read) && slices.ContainsFunc(leaf.References(), m.readsMovedMetadata) {
+			return true
+		}
+	}
+	return false
+}
+
+// warnOfStalledConsumers names the instances whose graph reads the custom resource that a singleton is about to lose.
+func (m *Move) warnOfStalledConsumers(n *walk.Node, others []string) {
+	if !m.ToKRO() && len(others) > 0 {
+		m.Reporter.Add(diag.Warningf(diag.TargetMove, "the singleton %s moves with its first consumer, and KRO cannot reconcile the others until they have moved too", n.Singleton.Owner).
+			On(n.ID, "").Fix("Their objects stay as they are. Besides %s, these use it: %s.", m.owner(), strings.Join(others, ", ")))
+	}
 }
 
 // checkSingleton refuses to move a singleton away from the target on which another composition needs it.
@@ -141,6 +171,7 @@ func (m *Move) checkSingleton(ctx context.Context, n *walk.Node, singletons sing
 	}
 	others := slices.DeleteFunc(record.Holders.IDs(), func(id string) bool { return record.Holders.ByID[id].Composition == m.owner().Composition })
 	if len(others) == 0 {
+		m.warnOfStalledConsumers(n, record.Holders.Others(m.owner().ID()))
 		return nil
 	}
 	return m.refusal(n.ID, "the singleton %s has one target, and is also used by %s", n.Singleton.Owner, strings.Join(others, ", ")).

@@ -34,6 +34,8 @@ type Move struct {
 	UID string
 	// Instance is the custom resource as it was before the run, or nil.
 	Instance cluster.Object
+	// Resumes says that an earlier run has begun this same move, and so has passed its checks.
+	Resumes bool
 	// Unnamed lists the nodes that may be active, and whose objects only the cluster can name.
 	Unnamed []string
 }

@@ -87,6 +87,8 @@ func (d *deletion) removeOrphanedPods(ctx context.Context, t *task) error {
 	selector, traced := labels.Set{jobNameLabel: t.Name}, t.descendants != nil
 	if traced {
 		selector = labels.Set{jobUIDLabel: t.descendants.uids[0]}
+	} else if t.Written.UID != "" {
+		selector, traced = labels.Set{jobUIDLabel: t.Written.UID}, true
 	}
 	pods, err := d.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: t.Namespace, Labels: selector.String()})
 	if cluster.Is(err, cluster.Forbidden) && !traced {

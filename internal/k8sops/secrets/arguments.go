@@ -2,31 +2,49 @@ package secrets
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/redact"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // maxArguments keeps the arguments from crowding the objects out of an inventory.
 const maxArguments = 128 << 10
 
 // StorableArguments gives those of a plan's arguments that an inventory may hold. The compiler has
-// withheld what a Secret's template reads. This also finds a value that equals a Secret's literal data.
+// withheld what a Secret's template reads. This looks at the Secrets' literal data, which names no source.
 func StorableArguments(plan *artifact.Plan) artifact.Arguments {
 	arguments := plan.Arguments
-	if slices.ContainsFunc(plan.Resources, func(r artifact.Resource) bool { return r.Chart != nil && inlineData(r) != nil }) {
-		return arguments.Withhold(nil) // nothing shows from which values a chart has made its Secret
+	var literal redact.Redactor
+	for _, resource := range plan.Resources {
+		texts := literalData(resource)
+		if len(texts) > 0 && resource.Chart != nil {
+			return arguments.Withhold(nil) // a chart may have encoded or hashed any of its values
+		}
+		literal.Derived(texts)
 	}
-	if HasInline(plan) {
-		inline := inlineSecrets(plan)
-		for path, leaf := range plan.Arguments.Values.Leaves() {
-			if text, _ := leaf.Text(); text != "" && inline.Covers(text) {
-				arguments = arguments.Withhold(path)
-			}
+	for path, leaf := range plan.Arguments.Values.Leaves() {
+		if text, _ := leaf.Text(); text != "" && literal.Covers(text) {
+			arguments = arguments.Withhold(path)
 		}
 	}
 	if encoded, _ := json.Marshal(arguments.Values); len(encoded) > maxArguments { // an unknown value has no size yet
 		arguments = arguments.Withhold(nil)
 	}
 	return arguments
+}
+
+// literalData lists those values of a Secret that stand in the plan, whatever its other values read.
+func literalData(resource artifact.Resource) []any {
+	if !kinds.IsSecret(resource.Identity.GroupKind()) {
+		return nil
+	}
+	var texts []any
+	for _, leaf := range expr.List(resource.Desired.Get("data"), resource.Desired.Get("stringData")).Leaves() {
+		if text, _ := leaf.Text(); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }

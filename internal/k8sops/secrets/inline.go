@@ -23,15 +23,6 @@ func inlineData(resource artifact.Resource) *expr.Value {
 	return data
 }
 
-// inlineSecrets recognises the Secret data that a plan holds.
-func inlineSecrets(plan *artifact.Plan) *redact.Redactor {
-	var inline redact.Redactor
-	for _, resource := range plan.Resources {
-		inline.Derived(inlineData(resource).JSON())
-	}
-	return &inline
-}
-
 // HasInline reports whether a plan's digests cover Secret data, and so are hashes of it that could be guessed.
 func HasInline(plan *artifact.Plan) bool {
 	return slices.ContainsFunc(plan.Resources, func(resource artifact.Resource) bool {
@@ -46,7 +37,10 @@ func StorableDigests(plan *artifact.Plan, reporter *report.Reporter) (artifact.D
 	if !HasInline(plan) {
 		return plan.Digests, plan.ImmutableSpec
 	}
-	inline := inlineSecrets(plan)
+	var inline redact.Redactor
+	for _, resource := range plan.Resources {
+		inline.Derived(inlineData(resource).JSON())
+	}
 	storable := maps.Clone(plan.ImmutableSpec)
 	for path, leaf := range plan.Bindings.Instance.Leaves() {
 		if text, _ := leaf.Text(); len(storable) == 0 || !inline.Covers(text) {

@@ -135,6 +135,7 @@ func (w *writer) deleteForRecreate(ctx context.Context, live cluster.Object) err
 	if err := w.Before(); err != nil {
 		return err
 	}
+	w.out.MayHaveDeleted = true
 	return w.Remove()
 }
 

@@ -91,7 +91,9 @@ type Outcome struct {
 	// MayHaveWritten means that some request went through, or got no clear answer.
 	// MayHaveCreated is set beside an error, if a create got none.
 	MayHaveWritten, MayHaveCreated bool
-	Warnings                       diag.List
+	// MayHaveDeleted means that a recreate has begun.
+	MayHaveDeleted bool
+	Warnings       diag.List
 }
 
 // ErrTerminating means that the object's name is not free yet.

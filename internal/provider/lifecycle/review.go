@@ -69,7 +69,7 @@ func (s *State) DestroyApproval() *changes.Approval {
 }
 
 // refusals are the errors of a dry run that the apply reports too, before the object is changed.
-var refusals = []diag.Code{diag.WriteRefused, diag.ImmutableField, diag.ObjectExists, diag.FieldConflict, diag.SharedMismatch, diag.KindTaken}
+var refusals = []diag.Code{diag.WriteRefused, diag.ImmutableField, diag.ObjectExists, diag.FieldConflict, diag.SharedMismatch, diag.KindTaken, diag.MoveRefused}
 
 // AfterFailedApply turns a dry run's refusals into warnings, for a configuration whose
 // apply has failed already. A destroy begins with an ordinary plan, which a
