@@ -147,11 +147,11 @@ resource "namespaceShop" {
 }
 
 func TestNamesThatClashGetIDsOfTheirOwn(t *testing.T) {
-	manifests := ""
+	var configMaps strings.Builder
 	for _, name := range []string{"a-b", "a.b", "a--b", strings.Repeat("x", 200) + "1", strings.Repeat("x", 200) + "2"} {
-		manifests += "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: shop}}\n"
+		configMaps.WriteString("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: shop}}\n")
 	}
-	manifests += "---\n{apiVersion: v1, kind: Service, metadata: {name: account-name, namespace: shop}}\n"
+	manifests := configMaps.String() + "---\n{apiVersion: v1, kind: Service, metadata: {name: account-name, namespace: shop}}\n"
 	mustRender(t, manifests, manifests, nil)
 }
 
