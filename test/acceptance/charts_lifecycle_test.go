@@ -104,6 +104,24 @@ func TestDeleteHooksRunAfterAFailedInstallOnceObjectsWereWritten(t *testing.T) {
 	}
 }
 
+func TestAFailedPreDeleteHookKeepsTheObjectsUntilItsRecordIsDeleted(t *testing.T) {
+	a := newChartApp(t, `
+{apiVersion: v1, kind: ConfigMap, metadata: {name: object}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: backup, annotations: {helm.sh/hook: pre-delete, helm.sh/hook-delete-policy: hook-failed}}
+spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: `+cluster.ImageFails+`}]}}}`)
+	a.deploy("shop", "{}").MustSucceed()
+	a.delete("shop").MustFail().MustHaveError(diag.HookFailed, "backup", "shop.demo.typekro-hooks")
+	a.k.Get("ConfigMap", "object")
+	a.k.MustBeGone("Job", "backup")
+
+	a.k.Delete("Secret", "shop.demo.typekro-hooks")
+	a.delete("shop").MustSucceed()
+	a.k.MustBeGone("ConfigMap", "object")
+}
+
 func TestAfterATakeoverAChartChangesAndDropsHelmsFields(t *testing.T) {
 	a := newChartApp(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: {{ toJson .Values }} }")
 	for _, strategy := range []string{"create-or-patch", "server-side-apply"} {

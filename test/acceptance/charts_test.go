@@ -90,6 +90,9 @@ func TestAChartKeepsItsSecretsOutOfPlanAndStateFromCreateToDestroy(t *testing.T)
 	}
 	search.state(w)
 
+	w.Write("module/chart/templates/old.yaml", "{apiVersion: apiextensions.k8s.io/v1beta1, kind: CustomResourceDefinition, metadata: {name: olds.example.com}}")
+	w.Plan().MustHaveWarning(diag.KindMissing, "v1beta1")
+
 	// An object that only leaves the chart also runs the hook, and can be protected.
 	w.Write("module/chart/templates/old.yaml", "")
 	search.plan(w).MustHaveWarning(diag.ChartHook, "orders-migrate").MustHaveWarning(diag.DestructivePlan, "ConfigMap")
