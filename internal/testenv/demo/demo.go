@@ -64,7 +64,7 @@ func (s *stage) script() []step {
 		s.say("With image = %q, the plan is one field of one object.", "nginx:1.28"),
 		s.configure("direct", "nginx:1.28"), plan, apply,
 
-		s.say("With target = %q, the same file becomes a Kubernetes API, and the KRO controller makes the objects.", "kro"),
+		s.say("With target = %q, the same file becomes a Kubernetes API, and the KRO controller takes over the objects in place.", "kro"),
 		s.configure("kro", "nginx:1.28"), s.quietly(toolchain.Tofu, "plan", "-out=tfplan"), apply,
 		s.show(toolchain.Kubectl, "get", "webapps."+s.Group+",deployments,services", "--namespace="+s.Namespace, "--field-selector=metadata.name=shop"),
 

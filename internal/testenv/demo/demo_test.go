@@ -59,7 +59,7 @@ func TestDemoShowsBothTargetsAndLeavesNothing(t *testing.T) {
 	rest := out.String()
 	for _, want := range []string{
 		`\+ kind += "Deployment"`, `deployment.apps/shop +2/2`, `~ image = "nginx:1.27" -> "nginx:1.28"`,
-		`webapp.\S+/shop +ACTIVE`, `~ image = "nginx:1.28" -> "nginx:1.29"`, `2 destroyed`, `No resources found`,
+		`Warning: .*\[TARGET_MOVE\]`, `webapp.\S+/shop +ACTIVE`, `~ image = "nginx:1.28" -> "nginx:1.29"`, `2 destroyed`, `No resources found`,
 	} {
 		at := regexp.MustCompile(want).FindStringIndex(rest)
 		if at == nil {
@@ -67,8 +67,8 @@ func TestDemoShowsBothTargetsAndLeavesNothing(t *testing.T) {
 		}
 		rest = rest[at[1]:]
 	}
-	if strings.Contains(out.String(), "Warning") || strings.Contains(out.String(), "\x1b") {
-		t.Errorf("want no warning and no color in:\n%s", &out)
+	if strings.Count(out.String(), "Warning") != 1 || strings.Contains(out.String(), "\x1b") {
+		t.Errorf("want no other warning and no color in:\n%s", &out)
 	}
 	k.MustBeGone("Service", "shop")
 	k.MustBeGone("ResourceGraphDefinition.kro.run", name)
