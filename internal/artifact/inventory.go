@@ -108,6 +108,8 @@ type Entry struct {
 	Lifecycle policy.Lifecycle `json:"lifecycle"`
 	// Adopted means that the object was there before the owner took it over.
 	Adopted bool `json:"adopted,omitempty"`
+	// OfChart means that the object is a chart's, so that Helm's annotations on it count.
+	OfChart bool `json:"ofChart,omitempty"`
 	// Leftover means that the last apply no longer had the object, and kept it because its plan did not name it.
 	Leftover bool `json:"leftover,omitempty"`
 	// DeleteAfter names the nodes whose objects must be gone before this one is deleted.

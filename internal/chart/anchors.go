@@ -19,14 +19,15 @@ type anchor struct {
 	isPEM          bool
 }
 
-func findAnchors(late *lateFields, first, second *calls) map[string][][]anchor {
+// findAnchors takes the texts of fields in two renders that differ only in their generated values.
+func findAnchors(texts map[string][2]string, first, second *calls) map[string][][]anchor {
 	anchors := map[string][][]anchor{}
-	keys := slices.Sorted(maps.Keys(late.fields))
+	keys := slices.Sorted(maps.Keys(texts))
 	for site, parts := range first.results {
 		anchors[site] = make([][]anchor, len(parts))
 		for i := range min(len(parts), len(second.results[site])) {
 			for _, key := range keys {
-				if found, isAnchor := anchorOf(late.fields[key].texts, [2]string{parts[i], second.results[site][i]}); isAnchor {
+				if found, isAnchor := anchorOf(texts[key], [2]string{parts[i], second.results[site][i]}); isAnchor {
 					found.field = key
 					anchors[site][i] = append(anchors[site][i], found)
 				}

@@ -27,8 +27,8 @@ type pins struct {
 	// SecretsVersion is the chart_secrets_version under which they were made.
 	SecretsVersion string `json:"secretsVersion"`
 	Values         []pin  `json:"values"`
-	// Held is by the key of a field.
-	Held map[string]heldField `json:"held,omitempty"`
+	// Shapes holds, by the key of a field, a digest of all that it is made of, other than chance.
+	Shapes map[string]string `json:"shapes,omitempty"`
 }
 
 type pin struct {
@@ -42,19 +42,13 @@ type pin struct {
 	Parts [][]byte `json:"parts"`
 }
 
-// heldField keeps the text that a field had when its object was taken over, until the chart renders it otherwise.
-type heldField struct {
-	Rendered string `json:"rendered"`
-	Text     string `json:"text"`
-}
-
 // Keys implements policy.LateRenderer.
 func (l *lateFields) Keys() []string { return append(slices.Sorted(maps.Keys(l.fields)), pinsKey) }
 
 // Render implements policy.LateRenderer.
 func (l *lateFields) Render(request policy.LateRequest) (policy.LateResult, diag.List) {
 	p := pinning{lateFields: l, request: request, live: map[int]map[string]any{}, fresh: map[string]bool{}}
-	p.next = pins{Version: pinsVersion, SecretsVersion: request.Version, Held: map[string]heldField{}}
+	p.next = pins{Version: pinsVersion, SecretsVersion: request.Version}
 	if stored, exists := request.Stored[pinsKey]; exists {
 		err := canon.UnmarshalVersioned([]byte(stored), "chart's pinned values", pinsVersion, &p.earlier)
 		if err != nil {
@@ -68,21 +62,85 @@ func (l *lateFields) Render(request policy.LateRequest) (policy.LateResult, diag
 	if p.rotates {
 		p.earlier = pins{}
 	}
-	rendered, problems := l.chart.render(l.request, request.Inputs, p.generate)
-	if p.problems.HasErrors() {
-		return policy.LateResult{}, p.problems
-	}
-	if rendered == nil {
-		return policy.LateResult{}, withoutSecrets(problems)
-	}
-	data, problems := l.textsOf(rendered)
+	problems := p.analyze()
 	if problems.HasErrors() {
 		return policy.LateResult{}, problems
 	}
-	p.hold(data)
+	data, _, problems := p.renderWith(p.generate)
+	if p.problems.HasErrors() {
+		return policy.LateResult{}, p.problems
+	}
+	if problems.HasErrors() {
+		return policy.LateResult{}, problems
+	}
+	p.keepUnchanged(data)
+	if p.isRecovering() {
+		p.keepLive(data)
+	}
 	encoded, _ := json.Marshal(p.next) // Strings and bytes always encode.
 	data[pinsKey] = string(encoded)
 	return policy.LateResult{Data: data, Expiry: p.next.firstExpiry()}, p.problems
+}
+
+// renderWith gives the late fields as they are with the real inputs.
+func (p *pinning) renderWith(generate generator) (map[string]string, *calls, diag.List) {
+	rendered, problems := p.chart.render(p.lateFields.request, p.request.Inputs, generate)
+	if rendered == nil {
+		return nil, nil, withoutSecrets(problems)
+	}
+	texts, problems := p.textsOf(rendered)
+	return texts, rendered.calls, problems
+}
+
+// analyze finds the fields that depend on generated values, where those values stand, and each field's shape.
+func (p *pinning) analyze() diag.List {
+	p.generated = map[string][2]string{}
+	if len(p.standIns[0].made) == 0 {
+		return nil
+	}
+	for key, field := range p.fields {
+		p.generated[key] = field.texts
+	}
+	made := p.standIns
+	if len(p.request.Inputs) > 0 {
+		// The plan's two renders differ in the inputs too.
+		for _, set := range []standIns{firstSet, secondSet} {
+			texts, calls, problems := p.renderWith(set.generate)
+			if problems.HasErrors() {
+				return problems
+			}
+			made[set] = calls
+			for key, pair := range p.generated {
+				pair[set] = texts[key]
+				p.generated[key] = pair
+			}
+		}
+	}
+	maps.DeleteFunc(p.generated, func(_ string, pair [2]string) bool { return pair[0] == pair[1] })
+	p.anchors = findAnchors(p.generated, made[0], made[1])
+
+	// A chart may refuse equal stand-ins. Its fields then have no shapes, and follow their pins alone.
+	shapes, _, problems := p.renderWith(func(c call) ([]string, error) {
+		c.Site = c.Function + c.argumentsDigest() // It is the same wherever the call stands.
+		return firstSet.generate(c)
+	})
+	if !problems.HasErrors() {
+		p.next.Shapes = map[string]string{}
+		for key := range p.generated {
+			p.next.Shapes[key] = shortDigest(shapes[key])
+		}
+	}
+	return nil
+}
+
+// keepUnchanged gives each field whose shape has not changed the text that it has had. So a
+// password that is derived from random values stays, even if their calls cannot be told apart after a move.
+func (p *pinning) keepUnchanged(texts map[string]string) {
+	for key, shape := range p.next.Shapes {
+		if stored, exists := p.request.Stored[key]; exists && p.earlier.Shapes[key] == shape {
+			texts[key] = stored
+		}
+	}
 }
 
 // withoutSecrets keeps the place of each error. Its message may quote a secret in any encoding.
@@ -127,6 +185,10 @@ type pinning struct {
 	earlier, next pins
 	// rotates says that chart_secrets_version has changed.
 	rotates bool
+	// generated has the texts, with each set of stand-ins, of the fields that depend on generated values.
+	generated map[string][2]string
+	// anchors says, by site, where each part of a call's result stands in the objects.
+	anchors map[string][][]anchor
 	// live caches the objects that have been read, by their index.
 	live map[int]map[string]any
 	// fresh holds the certificates that are new, and missed says that some value was not found in the objects.
@@ -137,7 +199,7 @@ type pinning struct {
 
 // generate prefers the pinned value, then the one that the objects have, and only then makes one.
 func (p *pinning) generate(c call) ([]string, error) {
-	next := pin{Site: c.Site, Function: c.Function, Arguments: shortDigest(fmt.Sprintf("%#v", c.Args)), Anchors: p.anchorKeys(c.Site)}
+	next := pin{Site: c.Site, Function: c.Function, Arguments: c.argumentsDigest(), Anchors: p.anchorKeys(c.Site)}
 	var parts []string
 	earlier, isPinned := p.pinned(next)
 	switch {

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -22,9 +23,15 @@ type applied struct {
 // apply renders a Secret with the stringData, whose values have the sensitive input key.
 func apply(t *testing.T, file, stringData, key string, request policy.LateRequest, live map[string]any) applied {
 	t.Helper()
+	return applyTemplate(t, file, "apiVersion: v1\nkind: Secret\nmetadata: {name: one}\nstringData:\n  "+stringData, key, request, map[string]any{"data": live})
+}
+
+// applyTemplate gives each field by its last key. Every object is live as the one given.
+func applyTemplate(t *testing.T, file, template, key string, request policy.LateRequest, live map[string]any) applied {
+	t.Helper()
 	loaded, err := FromFiles([]File{
 		{"Chart.yaml", []byte("{apiVersion: v2, name: demo, version: 1.0.0}")},
-		{"templates/" + file, []byte("apiVersion: v1\nkind: Secret\nmetadata: {name: one}\nstringData:\n  " + stringData)},
+		{"templates/" + file, []byte(template)},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -37,12 +44,12 @@ func apply(t *testing.T, file, stringData, key string, request policy.LateReques
 		t.Fatalf("no late fields: %v", problems)
 	}
 	request.Inputs = map[string]string{inputKey(input): key}
-	request.Live = func(_, _, _, _ string) (map[string]any, error) { return map[string]any{"data": live}, nil }
+	request.Live = func(_, _, _, _ string) (map[string]any, error) { return live, nil }
 	result := applied{fields: map[string]string{}}
 	late, problems := rendered.Late.Renderer.Render(request)
 	result.stored, result.expiry, result.problems = late.Data, late.Expiry, problems
 	for key, field := range rendered.Late.Renderer.(*lateFields).fields {
-		result.fields[field.path[1].Key] = result.stored[key]
+		result.fields[field.path[len(field.path)-1].Key] = result.stored[key]
 	}
 	return result
 }
@@ -110,5 +117,51 @@ func TestTheExpiryIsThatOfTheFirstCertificateThatAnObjectHolds(t *testing.T) {
 	result := apply(t, "a.yaml", certificates, "", policy.LateRequest{}, nil)
 	if days := time.Until(result.expiry).Round(24*time.Hour).Hours() / 24; days != 90 {
 		t.Errorf("the expiry is in %v days: %v", days, result.problems)
+	}
+}
+
+func TestADerivedPasswordStaysWhenItsCallsMove(t *testing.T) {
+	const derived = `hashed: x{{ randAlphaNum 32 | sha256sum }}
+  mixed: x{{ printf "%s%s" (randAlphaNum 12) (randNumeric 4) | shuffle }}`
+	first := apply(t, "a.yaml", derived, "", policy.LateRequest{}, nil)
+	for file, text := range map[string]string{"b.yaml": derived, "a.yaml": "added: x{{ randAlphaNum 32 | upper }}\n  " + derived} {
+		later := apply(t, file, text, "", policy.LateRequest{Stored: first.stored}, nil)
+		delete(later.fields, "added")
+		if len(first.fields) != 2 || !maps.Equal(first.fields, later.fields) {
+			t.Errorf("in %s, %v became %v", file, first.fields, later.fields)
+		}
+	}
+}
+
+func TestAGeneratedValueInAListFollowsItsItemsName(t *testing.T) {
+	const list = "{apiVersion: v1, kind: Pod, metadata: {name: one}, env: [%s{name: a, a: x{{ randAlpha 9 }} }, {name: b, b: x{{ randAlpha 9 }} }]}"
+	first := applyTemplate(t, "a.yaml", fmt.Sprintf(list, ""), "", policy.LateRequest{}, nil)
+	later := applyTemplate(t, "a.yaml", fmt.Sprintf(list, "{name: new}, "), "", policy.LateRequest{Stored: first.stored}, nil)
+	if len(first.fields) != 2 || !maps.Equal(first.fields, later.fields) {
+		t.Errorf("%v became %v", first.fields, later.fields)
+	}
+}
+
+func TestATakeoverKeepsEachFieldThatHasGeneratedValues(t *testing.T) {
+	const template = `{apiVersion: v1, kind: Secret, metadata: {name: one}, stringData: {
+  ini: "db = {{ .Values.key }}, key = {{ randAlphaNum 9 }}", login: {{ htpasswd "me" (randAlphaNum 9) | quote }} }}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: one}, spec: {template: {metadata: {annotations: {sum: x{{ randAlphaNum 9 | sha256sum | trunc 8 }} }}}}}`
+	want := map[string]string{"ini": "db = same, key = hunter2", "login": "me:$2a$10$hash", "sum": "x0123abcd"}
+	live := expr.Keys("spec", "template", "metadata", "annotations", "sum").
+		Set(map[string]any{"data": map[string]any{"ini": encode(want["ini"]), "login": encode(want["login"])}}, want["sum"])
+	taken := applyTemplate(t, "a.yaml", template, "same", policy.LateRequest{}, live)
+	again := applyTemplate(t, "a.yaml", template, "same", policy.LateRequest{Stored: taken.stored}, nil)
+	if !maps.Equal(taken.fields, want) || !maps.Equal(again.fields, want) {
+		t.Errorf("got %v, and then %v: %v", taken.fields, again.fields, taken.problems)
+	}
+	if rekeyed := applyTemplate(t, "a.yaml", template, "new", policy.LateRequest{Stored: taken.stored}, nil); rekeyed.fields["ini"] != "db = new, key = hunter2" {
+		t.Errorf("with another input: %v", rekeyed.fields)
+	}
+
+	// An upgrade that brings the first generated value has nothing to keep.
+	upgraded := applyTemplate(t, "a.yaml", template, "other", policy.LateRequest{NoneGenerated: true}, live)
+	if len(upgraded.problems) > 0 || upgraded.fields["sum"] == want["sum"] {
+		t.Errorf("got %v: %v", upgraded.fields, upgraded.problems)
 	}
 }

@@ -88,6 +88,6 @@ func (p probe) Asks() []string {
 func (p probe) Differs(kubeVersion string, served []string) bool {
 	request := p.request
 	request.KubeVersion, request.APIVersions = cmp.Or(request.KubeVersion, kubeVersion), slices.Concat(request.APIVersions, served)
-	other, _ := p.chart.renderStandIns(request, firstSet, firstSet)
+	other, _ := p.chart.renderStandIns(request, firstSet)
 	return other == nil || !slices.EqualFunc(valuesOf(p.planned), valuesOf(other.objects), (*expr.Value).Equal)
 }

@@ -20,6 +20,8 @@ type call struct {
 	Args     []any
 }
 
+func (c call) argumentsDigest() string { return shortDigest(fmt.Sprintf("%#v", c.Args)) }
+
 // generator gives the result of a call as texts: one, or a certificate and its key.
 type generator func(call) ([]string, error)
 
@@ -62,9 +64,14 @@ func (c *calls) functions() template.FuncMap {
 		enterFunction:     c.enter,
 		leaveFunction:     c.leave,
 		"buildCustomCert": buildCustomCert,
-		"keys":            sortedKeys,
-		"values":          sortedValues,
-		"ago":             func(any) (string, error) { return "", errors.New("its result would differ in every plan") },
+		// Sprig's own would use the machine's time zone.
+		"date":       formatInUTC,
+		"htmlDate":   func(date any) string { return formatInUTC(time.DateOnly, date) },
+		"mustToDate": time.Parse,
+		"toDate":     parseInUTC,
+		"keys":       sortedKeys,
+		"values":     sortedValues,
+		"ago":        func(any) (string, error) { return "", errors.New("its result would differ in every plan") },
 	}
 	for _, name := range generatingFunctions {
 		functions[name] = func(args ...any) (any, error) { return c.call(name, args) }
@@ -176,6 +183,15 @@ func buildCustomCert(certificate, key string) (Certificate, error) {
 	decodedCertificate, certificateErr := base64.StdEncoding.DecodeString(certificate)
 	decodedKey, keyErr := base64.StdEncoding.DecodeString(key)
 	return Certificate{string(decodedCertificate), string(decodedKey)}, errors.Join(certificateErr, keyErr)
+}
+
+func formatInUTC(layout string, date any) string {
+	return sprigFunction[func(string, any, string) string]("dateInZone")(layout, date, "UTC")
+}
+
+func parseInUTC(layout, text string) time.Time {
+	parsed, _ := time.Parse(layout, text) // Sprig's toDate gives the zero time too.
+	return parsed
 }
 
 func sortedKeys(dicts ...map[string]any) []string {

@@ -3,8 +3,10 @@ package chart
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
+	"text/template"
 
 	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
@@ -58,6 +60,23 @@ func (p *Package) mentions(text string) bool {
 	return slices.ContainsFunc(p.files, func(file File) bool {
 		return !strings.HasSuffix(file.Name, ".md") && bytes.Contains(file.Data, []byte(text))
 	})
+}
+
+// checksOfHooksOnly makes fail and required do nothing outside the files of hooks. Many
+// charts refuse an upgrade in which lookup finds no password, and only its hooks are wanted.
+func checksOfHooksOnly(made *calls, sources map[string]string) template.FuncMap {
+	fail := func(message string) (string, error) {
+		if strings.Contains(sources[made.files[0].name], policy.HelmHookAnnotation) {
+			return "", errors.New(message)
+		}
+		return "", nil
+	}
+	return template.FuncMap{"fail": fail, "required": func(message string, value any) (any, error) {
+		if text, isText := value.(string); value == nil || isText && text == "" {
+			return fail(message)
+		}
+		return value, nil
+	}}
 }
 
 // withUpgradeHooks gives the objects of an install, with the upgrade hooks as an upgrade renders them.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -27,7 +28,7 @@ func (p *Package) Render(request plan.ChartRequest) (*plan.RenderedChart, diag.L
 		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%q is not a valid namespace: %s", request.Release.Namespace, faults[0]).At(request.Place)}
 	}
 	inputs := inputsOf(request.Values)
-	first, problems := p.renderStandIns(request, firstSet, firstSet)
+	first, problems := p.renderStandIns(request, firstSet)
 	if first == nil {
 		return nil, problems
 	}
@@ -49,12 +50,12 @@ func (p *Package) Render(request plan.ChartRequest) (*plan.RenderedChart, diag.L
 	return rendered, problems
 }
 
-func (p *Package) renderStandIns(request plan.ChartRequest, given, generated standIns) (*rendering, diag.List) {
+func (p *Package) renderStandIns(request plan.ChartRequest, set standIns) (*rendering, diag.List) {
 	inputs := map[string]string{}
 	for key, input := range inputsOf(request.Values) {
-		inputs[key] = given.input(input)
+		inputs[key] = set.input(input)
 	}
-	return p.render(request, inputs, generated.generate)
+	return p.render(request, inputs, set.generate)
 }
 
 func assemble(objects []object, probe policy.CapabilityProbe) *plan.RenderedChart {
@@ -79,8 +80,6 @@ type field struct {
 	// texts has its text in each, and scalar its type in both.
 	texts  [2]string
 	scalar scalar
-	// readsInputs says that it depends on an expression of the values.
-	readsInputs bool
 }
 
 // lateFields are the fields of a chart that only an apply can render.
@@ -91,13 +90,13 @@ type lateFields struct {
 	planned []object
 	// fields is by the key of the Secret's data.
 	fields map[string]field
-	// anchors says, by site, where each part of a call's result stands in the objects.
-	anchors map[string][][]anchor
+	// standIns has the generated values of the render with each set.
+	standIns [2]*calls
 }
 
 func (p *Package) findLateFields(request plan.ChartRequest, first *rendering) (*lateFields, diag.List) {
 	late := &lateFields{chart: p, request: request, planned: first.objects}
-	second, problems := p.renderStandIns(request, secondSet, secondSet)
+	second, problems := p.renderStandIns(request, secondSet)
 	if second == nil {
 		return nil, problems
 	}
@@ -105,26 +104,7 @@ func (p *Package) findLateFields(request plan.ChartRequest, first *rendering) (*
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	late.anchors = findAnchors(late, first.calls, second.calls)
-	if len(inputsOf(request.Values)) == 0 || len(first.calls.made) == 0 {
-		for key, field := range late.fields {
-			field.readsInputs = len(first.calls.made) == 0
-			late.fields[key] = field
-		}
-		return late, nil
-	}
-	mixed, problems := p.renderStandIns(request, secondSet, firstSet)
-	if mixed == nil {
-		return nil, problems
-	}
-	ofInputs, problems := compare(first.objects, mixed.objects, request.Place)
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	for key, field := range late.fields {
-		_, field.readsInputs = ofInputs[key]
-		late.fields[key] = field
-	}
+	late.standIns = [2]*calls{first.calls, second.calls}
 	return late, nil
 }
 
@@ -149,13 +129,33 @@ func compare(planned, other []object, chart diag.Place) (map[string]field, diag.
 		}
 		obstacle := diff(object.value, counterpart.value, expr.Path{}, func(found field) {
 			found.object = i
-			fields["f"+shortDigest(object.key()+" "+found.path.String())] = found
+			fields["f"+shortDigest(object.key()+" "+byItemNames(object.value, found.path))] = found
 		})
 		if obstacle != nil {
 			return nil, refuse(object.value.Place, fmt.Sprintf("the form of %q in the %s %q", obstacle, object.text("kind"), object.text("metadata", "name")))
 		}
 	}
 	return fields, nil
+}
+
+// byItemNames spells a path with the names of list items, which outlast their positions.
+func byItemNames(value *expr.Value, path expr.Path) string {
+	var steps []string
+	for _, step := range path {
+		if step.Kind == expr.KeyStep {
+			value, steps = value.Get(step.Key), append(steps, step.Key)
+			continue
+		}
+		items := value.Items
+		value = items[step.Index]
+		name, _ := value.Get("name").Text()
+		isNamesake := func(item *expr.Value) bool { return item != value && item.Get("name").Equal(value.Get("name")) }
+		if name == "" || slices.ContainsFunc(items, isNamesake) {
+			name = strconv.Itoa(step.Index)
+		}
+		steps = append(steps, name)
+	}
+	return fmt.Sprintf("%q", steps)
 }
 
 // diff passes on each scalar that differs. It returns the path of the first other difference, or nil.

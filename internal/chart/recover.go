@@ -13,6 +13,11 @@ import (
 
 // This file finds generated values that have no pin in the live objects: after a takeover from Helm, or when the pins are lost.
 
+// isRecovering reports whether the live objects may hold generated values that have no pins.
+func (p *pinning) isRecovering() bool {
+	return p.earlier.Version == 0 && !p.rotates && !p.request.NoneGenerated
+}
+
 // recoverValue reads a value back from the objects, or gives nil.
 func (p *pinning) recoverValue(c call) []string {
 	signer, _ := signerOf(c)
@@ -48,7 +53,7 @@ func (p *pinning) recoverPart(anchors []anchor) string {
 			unreadable = append(unreadable, field)
 		}
 	}
-	if len(unreadable) > 0 && p.earlier.Version == 0 {
+	if len(unreadable) > 0 && p.isRecovering() {
 		p.problems.Add(diag.Errorf(diag.ChartSecret, "%s holds a generated value, and the text around it differs from the chart's, so the value cannot be kept", p.describe(unreadable[0])).
 			Fix("Take the release over with the chart version and the values that it has, and change them afterwards. To get a new value, delete that key first."))
 	}
@@ -77,51 +82,50 @@ func (p *pinning) liveText(f field) string {
 	return string(text)
 }
 
-var checksum = regexp.MustCompile(`^[0-9a-f]{40,}$`)
-
-// hold gives each held field the text that it had when it was taken over, while the chart renders it as it did then.
-func (p *pinning) hold(texts map[string]string) {
-	held := p.earlier.Held
-	if p.earlier.Version == 0 && !p.rotates {
-		held = p.fieldsToHold(texts)
-	}
-	for key, field := range held {
-		if text, isLate := texts[key]; isLate && field.Rendered == shortDigest(text) {
-			texts[key], p.next.Held[key] = field.Text, field
-		}
-	}
-}
-
-// fieldsToHold finds the live fields that are computed from generated values which cannot be read
-// back. Helm renders a checksum from values that it throws away, and a new one would restart the Pods.
-func (p *pinning) fieldsToHold(texts map[string]string) map[string]heldField {
-	anchored := map[string]bool{}
-	for site := range p.anchors {
-		for _, key := range p.anchorKeys(site) {
-			anchored[key] = true
-		}
-	}
-	held, checksums, inputsChanged := map[string]heldField{}, map[string]heldField{}, false
+// keepLive keeps the live text of the fields that are computed from generated values which cannot be
+// read back. Helm renders a checksum from values that it throws away, and a new one would restart the Pods.
+func (p *pinning) keepLive(texts map[string]string) {
+	readBack := p.fieldsReadBack()
+	checksums, contentChanged := map[string]string{}, false
 	for _, key := range slices.Sorted(maps.Keys(p.fields)) {
 		field := p.fields[key]
-		if anchored[key] || p.planned[field.object].hook != nil {
+		if p.planned[field.object].hook != nil {
 			continue
 		}
-		switch live := (heldField{Rendered: shortDigest(texts[key]), Text: p.liveText(field)}); {
-		case live.Text == "" || live.Text == texts[key]:
-		case checksum.MatchString(live.Text) && field.path.HasPrefix(expr.Keys("spec")):
+		_, isGenerated := p.generated[key]
+		switch live := p.liveText(field); {
+		case live == "" || live == texts[key]:
+		case isGenerated && !readBack[key] && isChecksum(field, live):
 			checksums[key] = live
-		case field.readsInputs:
-			inputsChanged = true
-		case p.missed:
-			held[key] = live
+		case isGenerated && !readBack[key] && p.missed:
+			texts[key] = live
 			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.describe(field)).
 				Fix("It is rendered again, with other values, once the chart or its values change it."))
+		default:
+			contentChanged = true
 		}
 	}
 	// If the user has changed a secret, its Pods must restart.
-	if !inputsChanged && len(p.next.Values) > 0 {
-		maps.Copy(held, checksums)
+	if !contentChanged {
+		maps.Copy(texts, checksums)
 	}
-	return held
+}
+
+// fieldsReadBack holds the keys of the fields from which recoverValue can read a value.
+func (p *pinning) fieldsReadBack() map[string]bool {
+	keys := map[string]bool{}
+	for _, made := range p.next.Values {
+		for _, key := range made.Anchors {
+			keys[key] = keys[key] || !slices.Contains(saltedFunctions, made.Function)
+		}
+	}
+	return keys
+}
+
+var hexDigest = regexp.MustCompile(`^[0-9a-f]{40,}$`)
+
+// isChecksum reports whether a field is one of a workload's whose only use is to restart its Pods.
+func isChecksum(f field, text string) bool {
+	isMetadata := slices.ContainsFunc(f.path, func(step expr.Step) bool { return step.Key == "annotations" || step.Key == "labels" })
+	return f.path.HasPrefix(expr.Keys("spec")) && (isMetadata || hexDigest.MatchString(text))
 }

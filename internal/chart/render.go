@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/template"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -39,8 +40,10 @@ func (p *Package) render(request plan.ChartRequest, inputs map[string]string, ge
 		if found.Has(diag.LimitExceeded) {
 			return nil, found
 		}
-		// Some charts refuse an upgrade in which lookup finds no password. Their hooks stay those of the install.
-		if !found.HasErrors() {
+		if index := slices.IndexFunc(found, func(d diag.Diagnostic) bool { return d.Severity == diag.SeverityError }); index >= 0 {
+			problems.Add(diag.Warningf(diag.ChartHook, "the chart cannot be rendered as an upgrade, so its upgrade hooks are those that an install renders: %s", found[index].Message).
+				At(found[index].Place).Fix("Check that no hook needs .Release.IsUpgrade, or correct the values."))
+		} else {
 			objects = withUpgradeHooks(objects, upgrade)
 		}
 	}
@@ -76,7 +79,11 @@ func (p *Package) runEngine(request plan.ChartRequest, release common.ReleaseOpt
 	}
 	sources := map[string]string{}
 	p.instrumentAll(loaded, loaded.Name(), sources)
-	texts, err := execute(loaded, top, made)
+	functions := made.functions()
+	if release.IsUpgrade {
+		maps.Copy(functions, checksOfHooksOnly(made, sources))
+	}
+	texts, err := execute(loaded, top, functions, made.limiter)
 	if err != nil {
 		return nil, append(problems, templateError(err, made.limiter, sources, request.Place))
 	}
@@ -106,9 +113,8 @@ func (p *Package) instrumentAll(loaded *helmchart.Chart, folder string, sources 
 }
 
 // execute leaves lookup and getHostByName as they are without a cluster: they find nothing.
-func execute(loaded *helmchart.Chart, top common.Values, made *calls) (map[string]string, error) {
-	functions := made.functions()
-	maps.Copy(functions, made.limiter.functions())
+func execute(loaded *helmchart.Chart, top common.Values, functions template.FuncMap, limits *limiter) (map[string]string, error) {
+	maps.Copy(functions, limits.functions())
 	var texts map[string]string
 	done := make(chan error, 1)
 	go func() {
@@ -118,14 +124,14 @@ func execute(loaded *helmchart.Chart, top common.Values, made *calls) (map[strin
 	}()
 	select {
 	case <-time.After(maxTime):
-		return nil, made.limiter.exceed("it takes more than %s", maxTime)
+		return nil, limits.exceed("it takes more than %s", maxTime)
 	case err := <-done:
 		size := 0
 		for _, text := range texts {
 			size += len(text)
 		}
 		if size > maxOutput {
-			return nil, made.limiter.exceed("it renders more than %d MiB", maxOutput>>20)
+			return nil, limits.exceed("it renders more than %d MiB", maxOutput>>20)
 		}
 		return texts, err
 	}

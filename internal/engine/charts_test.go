@@ -333,6 +333,7 @@ func TestAKustomizationIsBuiltFromLocalFilesOnly(t *testing.T) {
 	for _, text := range []string{
 		"resources: ['http://127.0.0.1:1/all.yaml']", "components: ['git::file:///no/such/repository']", "patches: [{path: 'http://127.0.0.1:1/p'}]",
 		"configMapGenerator: [{name: a, files: ['k=http://127.0.0.1:1/f']}]", "helmCharts: [{name: demo}]",
+		"namespace: a\nnamespace: b\nresources: ['http://127.0.0.1:1/all.yaml']",
 		"transformers: ['{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: \"http://127.0.0.1:1/p\"}']",
 	} {
 		_, problems := loadIn(withOverlay(text), entry)
@@ -350,7 +351,8 @@ func TestHooksAreRenderedForTheirEvents(t *testing.T) {
 	job := func(metadata, events string) string {
 		return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {%s, annotations: {helm.sh/hook: %q}}, spec: {containers: [{name: a, image: a}]}}\n", metadata, events)
 	}
-	dir := writeTree(t, tree{"demo/Chart.yaml": chartYAML, "demo/templates/hooks.yaml": job("name: both", "pre-install,pre-upgrade") +
+	const refusesUpgrades = `{{ if .Release.IsUpgrade }}{{ fail "no password was found" }}{{ end }}`
+	dir := writeTree(t, tree{"demo/Chart.yaml": chartYAML, "demo/templates/check.yaml": refusesUpgrades, "demo/templates/hooks.yaml": job("name: both", "pre-install,pre-upgrade") +
 		"{{ if .Release.IsUpgrade }}\n" + job("name: a-guarded", "pre-upgrade") + "{{ end }}\n" +
 		job("name: mode-{{ .Release.IsInstall }}", "post-install,post-upgrade") +
 		job("name: run-{{ randAlpha 5 | lower }}", "pre-delete") + job("name: run-n", "pre-delete") +

@@ -10,6 +10,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // prune deletes what has left the plan, and reports whether that is complete.
@@ -89,11 +90,17 @@ func (a *apply) rollBack(ctx context.Context) bool {
 			others = append(others, entry)
 		}
 	}
-	isPin := func(entry artifact.Entry) bool { return entry.Role == artifact.RolePinnedSecrets }
-	if i := slices.IndexFunc(created, isPin); i >= 0 && (len(others) > 0 || slices.ContainsFunc(created, isRetained)) {
-		// An object that stays may have been given its values.
-		others = append(others, created[i])
-		created = slices.Delete(created, i, i+1)
+	isPin := func(entry artifact.Entry) bool {
+		n := a.walker.Graph.Node(entry.Node)
+		return entry.Role == artifact.RolePinnedSecrets || n != nil && holdsPins(n)
+	}
+	mayHoldValues := func(entry artifact.Entry) bool {
+		return isRetained(entry) && entry.Lifecycle.Instancing.Key != policy.ChartCRDScope
+	}
+	if len(others) > 0 || slices.ContainsFunc(created, mayHoldValues) {
+		// An object that stays may have been given their values.
+		others = append(others, slices.DeleteFunc(slices.Clone(created), func(entry artifact.Entry) bool { return !isPin(entry) })...)
+		created = slices.DeleteFunc(created, isPin)
 	}
 	if len(created) == 0 {
 		return false

@@ -20,8 +20,9 @@ type chart struct {
 	objects, hooks  []*walk.Node
 	record, secrets *walk.Node
 
-	// action is set by the step before the objects, for the one after them.
-	action release.Action
+	// action and earlier are set by the step before the objects, for the one after them. Earlier is zero if no record was stored.
+	action  release.Action
+	earlier release.Record
 
 	findHelm sync.Once
 	helm     *release.HelmRelease

@@ -66,13 +66,13 @@ func (c *chart) checkCapabilities(ctx context.Context) {
 }
 
 func (c *chart) describeHooks(ctx context.Context) {
-	action, _, _ := c.decideAction(ctx)
+	action, _ := c.decideAction(ctx)
 	if action == "" {
 		return
 	}
 	hooks := make([]release.Hook, len(c.hooks))
 	for i, n := range c.hooks {
-		hooks[i] = release.Hook{Node: n.ID, HelmHook: *n.Chart.Hook}
+		hooks[i] = c.hookOf(n)
 	}
 	var steps []string
 	for _, event := range []policy.HookEvent{action.Before(), action.After()} {

@@ -1,6 +1,7 @@
 package k8sops
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,22 +11,22 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // beginRelease runs the pre-install or pre-upgrade hooks. The record is written ahead of
 // them and of the objects, so that a destroy after a failure knows what there is to undo.
 func (a *apply) beginRelease(ctx context.Context, c *chart) error {
-	action, earlier, err := c.decideAction(ctx)
+	action, err := c.decideAction(ctx)
 	if err != nil || action == "" {
 		return err
 	}
 	c.action = action
-	record := c.newRecord()
-	record.Pending = action
+	record := c.newRecord().AsPending(action, c.earlier)
 	if hooks := release.For(action.Before(), c.preparedHooks()); len(hooks) > 0 {
 		// The new delete hooks may need objects that are not written if one of these fails.
-		_, err = a.writeRecord(ctx, c, record.WithDeleteHooksOf(earlier))
+		_, err = a.writeRecord(ctx, c, record.WithDeleteHooksOf(c.earlier))
 		if err != nil {
 			return err
 		}
@@ -45,7 +46,12 @@ func (a *apply) finishRelease(ctx context.Context, c *chart) ([]cluster.Object, 
 		return nil, err
 	}
 	record := c.newRecord()
+	record.SecretsVersion = c.secretsVersion()
 	record.Digest, err = c.digest()
+	if err != nil {
+		return nil, err
+	}
+	err = c.runner(a.journal.BeforeWrite).DeleteDroppedHooks(ctx, c.earlier, record)
 	if err != nil {
 		return nil, err
 	}
@@ -99,19 +105,19 @@ func (c *chart) newRecord() release.Record {
 	return release.NewRecord(c.op.plan.Owner, refs, c.preparedHooks())
 }
 
-// decideAction says which hooks are due, and gives the stored record, if any. The
-// action is empty if the chart's result is the one for which the hooks have run.
-func (c *chart) decideAction(ctx context.Context) (release.Action, *release.Record, error) {
+// decideAction reads the stored record, and says which hooks are due. The action
+// is empty if the chart's result is the one for which the hooks have run.
+func (c *chart) decideAction(ctx context.Context) (release.Action, error) {
 	record, err := c.runner(nil).ReadRecord(ctx, artifact.RefOf(c.recordSecret()))
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	if record == nil {
-		action, err := c.actionWithoutRecord(ctx)
-		return action, nil, err
+		return c.actionWithoutRecord(ctx)
 	}
+	c.earlier = *record
 	digest, err := c.digest()
-	return record.ActionFor(digest), record, err
+	return record.ActionFor(digest), err
 }
 
 func (c *chart) actionWithoutRecord(ctx context.Context) (release.Action, error) {
@@ -130,15 +136,39 @@ func (c *chart) actionWithoutRecord(ctx context.Context) (release.Action, error)
 	return release.Install, nil
 }
 
-// wasInstalled tells an install from the upgrade of a chart that had no hooks, or whose record is lost.
-// An install that has failed before its hooks has the record in the inventory, unwritten.
+// wasInstalled tells an install from the upgrade of a chart that had no hooks, or whose record
+// is lost. An install with hooks writes its record before its first object.
 func (c *chart) wasInstalled() bool {
-	if entry, listed := c.op.tracker.Earlier(artifact.RefOf(c.recordSecret())); listed {
-		return entry.Written.UID != ""
-	}
-	return c.op.stored != nil && c.op.stored.Phase != artifact.PhaseIncomplete && slices.ContainsFunc(c.op.stored.Entries, func(entry artifact.Entry) bool {
-		return slices.ContainsFunc(c.objects, func(n *walk.Node) bool { return n.ID == entry.Node && n.Chart.Is(policy.ChartObject) })
+	return slices.ContainsFunc(c.objects, func(n *walk.Node) bool { return n.Chart.Is(policy.ChartObject) && c.wasWritten(n) })
+}
+
+// wasWritten reports whether an earlier run has written a node's object.
+func (c *chart) wasWritten(n *walk.Node) bool {
+	return c.op.stored != nil && slices.ContainsFunc(c.op.stored.Entries, func(entry artifact.Entry) bool {
+		return entry.Node == n.ID && entry.Written.UID != ""
 	})
+}
+
+// secretsVersion is chart_secrets_version, or the one in the stored record if none is given.
+func (c *chart) secretsVersion() string {
+	var version string
+	if c.secrets != nil {
+		version, _ = c.secrets.Desired.Get("metadata", "annotations", policy.ChartSecretsVersionAnnotation).Text()
+	}
+	return cmp.Or(version, c.earlier.SecretsVersion)
+}
+
+// hookOf describes a hook, without its object. When the generated values are replaced, an
+// install hook that stores some of them runs again, or they would differ from the other objects'.
+func (c *chart) hookOf(n *walk.Node) release.Hook {
+	hook := release.Hook{Node: n.ID, HelmHook: *n.Chart.Hook}
+	rotates := c.earlier.Version != 0 && c.secretsVersion() != c.earlier.SecretsVersion
+	kind := n.Identity.GroupKind()
+	if rotates && (kind == kinds.Secret || kind == kinds.ConfigMap) && slices.Contains(n.Desired.Roots(), c.secrets.ID) &&
+		!slices.ContainsFunc(hook.Events, policy.HookEvent.IsUpgrade) && !slices.ContainsFunc(hook.Events, policy.HookEvent.IsDelete) {
+		hook.Events = append(slices.Clone(hook.Events), policy.PreUpgrade)
+	}
+	return hook
 }
 
 // preparedHooks gives the hooks whose objects have been computed.
@@ -146,7 +176,9 @@ func (c *chart) preparedHooks() []release.Hook {
 	var hooks []release.Hook
 	for _, n := range c.hooks {
 		for _, object := range n.Objects() {
-			hooks = append(hooks, release.Hook{Node: n.ID, HelmHook: *n.Chart.Hook, Object: object})
+			hook := c.hookOf(n)
+			hook.Object = object
+			hooks = append(hooks, hook)
 		}
 	}
 	return hooks

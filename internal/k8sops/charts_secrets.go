@@ -33,6 +33,7 @@ func (c *chart) completeSecrets(ctx context.Context, secret cluster.Object) (clu
 	}
 	request := policy.LateRequest{
 		Inputs: map[string]string{}, Stored: report.SecretData(stored), Version: cluster.Meta(secret).GetAnnotations()[policy.ChartSecretsVersionAnnotation],
+		NoneGenerated: c.wasInstalled() && !c.wasWritten(c.secrets),
 		Live: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			return c.read(ctx, artifact.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},

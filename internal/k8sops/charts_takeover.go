@@ -19,7 +19,7 @@ func (o *operation) isMovedFromHelm(n *walk.Node) bool {
 // takesOver reports whether the run may take the chart's objects from Helm.
 func (c *chart) takesOver() bool {
 	return c.op.caller.HelmRelease == c.release.ID() || slices.ContainsFunc(c.objects, func(n *walk.Node) bool {
-		return n.Writes() && n.Chart.Is(policy.ChartObject) && (n.Apply.Effective().Adopts() || n.Lifecycle.Creation != policy.Create)
+		return n.Writes() && (n.Apply.Effective().Adopts() || n.Lifecycle.Creation != policy.Create)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -63,7 +64,7 @@ func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 		if err != nil {
 			return nil, err
 		}
-		if record != nil && !u.stays(*record) {
+		if record != nil && !u.stays(*record) && !u.isRetained(*record) {
 			charts = append(charts, u.describe(entry, *record))
 		}
 	}
@@ -78,6 +79,22 @@ func (u *uninstall) stays(record release.Record) bool {
 		return !kinds.IsNamespace(entry.GroupKind()) && !kinds.IsCRD(entry.GroupKind()) &&
 			slices.ContainsFunc(record.Objects, func(ref artifact.Ref) bool { return ref.Key() == entry.Key() })
 	})
+}
+
+// isRetained reports whether all of a chart's objects stay in the cluster, so that its delete hooks must not act on them.
+func (u *uninstall) isRetained(record release.Record) bool {
+	entries, retained := inventory.Index(u.request.Entries), false
+	for _, ref := range record.Objects {
+		entry, listed := entries[ref.Key()]
+		if !listed || kinds.IsCRD(ref.GroupKind()) {
+			continue
+		}
+		if entry.Lifecycle.Deletion != policy.Retain {
+			return false
+		}
+		retained = true
+	}
+	return retained
 }
 
 func (u *uninstall) describe(record artifact.Entry, content release.Record) leavingChart {

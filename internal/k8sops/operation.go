@@ -169,7 +169,7 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 	entry := o.tracker.WithLastWrite(n.Entry(artifact.RefOf(desired)))
 	request := write.Request{
 		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: o.tracker.WasListed(entry.Ref), Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
-		Inventories: o.executor.store, OfChart: n.Chart != nil,
+		Inventories: o.executor.store,
 	}
 	content, err := contentToRun(n, desired)
 	if err != nil {

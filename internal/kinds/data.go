@@ -43,3 +43,9 @@ func IsBuiltIn(name string) bool {
 	}
 	return false
 }
+
+// IsDisposableHook reports whether what a chart's hook of the kind leaves is deleted with it: Jobs
+// and Pods, and their permissions. All else stays, as in Helm: a chart makes a hook of what is to outlive it.
+func IsDisposableHook(gk schema.GroupKind) bool {
+	return gk.Group == "rbac.authorization.k8s.io" || slices.Contains([]schema.GroupKind{{Group: "batch", Kind: "Job"}, {Kind: "Pod"}, {Kind: "ServiceAccount"}}, gk)
+}

@@ -103,6 +103,10 @@ func Classify(live map[string]any, claim Claim) (Verdict, error) {
 		Live: annotations, Holder: cmp.Or(annotations.Holders.Creator, KROParent(live)), Others: annotations.Holders.Others(claim.Owner.ID()),
 		Deletion: claim.Entry.Lifecycle.Deletion.OrRetain(annotations.Deletion),
 	}
+	// As in Helm, the annotation also counts if it was put on the live object.
+	if claim.Entry.OfChart && policy.IsKeptByHelm(metadataOf(live).GetAnnotations()[policy.HelmResourcePolicyAnnotation]) {
+		v.Deletion = policy.Retain
+	}
 	v.Relation = claim.relationTo(live, v)
 	// A killed run may have annotated what it adopted, and not recorded that.
 	v.Adopted = claim.Entry.Adopted || annotations.Adopted || v.Relation == Released

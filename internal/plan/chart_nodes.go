@@ -129,7 +129,7 @@ func (b *chartBuilder) objectNodes() []Node {
 			}
 			node.Chart.Part = policy.ChartCRD
 			node.Lifecycle = b.lifecycle(node.Lifecycle, Entry{Lifecycle: LifecycleOptions{Deletion: policy.Retain, SharedScope: policy.ChartCRDScope}})
-		case strings.EqualFold(strings.TrimSpace(keep), "keep"):
+		case policy.IsKeptByHelm(keep):
 			node.Lifecycle.Deletion = policy.Retain
 		}
 		nodes = append(nodes, node)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -53,6 +54,9 @@ const (
 	HelmHookAnnotation           = "helm.sh/hook"
 	HelmResourcePolicyAnnotation = "helm.sh/resource-policy"
 )
+
+// IsKeptByHelm reports whether a value of HelmResourcePolicyAnnotation says to keep the object.
+func IsKeptByHelm(value string) bool { return strings.EqualFold(strings.TrimSpace(value), "keep") }
 
 // Release is one use of a chart.
 type Release struct {
@@ -142,6 +146,8 @@ type LateRequest struct {
 	Inputs, Stored map[string]string
 	// Version is chart_secrets_version.
 	Version string
+	// NoneGenerated says that the instance has written the chart's objects before, when it generated no values.
+	NoneGenerated bool
 	// Live reads an object, and gives nil if there is none. A cluster-scoped kind ignores the namespace.
 	Live func(apiVersion, kind, namespace, name string) (map[string]any, error)
 }

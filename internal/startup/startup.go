@@ -16,7 +16,7 @@ func IsPlugin() bool {
 // about 15 MB as they are initialized, and Terraform starts the plugin many times.
 var ballast = newBallast() //nolint:unused // It only has to be reachable.
 
-func newBallast() []byte {
+func newBallast() []byte { //nolint:unused // Likewise.
 	if !IsPlugin() {
 		return nil
 	}

@@ -255,3 +255,78 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: 
 	a.k.ReleasePods("job-name=migrate")
 	deploy.Wait().MustSucceed()
 }
+
+func TestATakeoverRetiresAReleaseOfOnlyCRDs(t *testing.T) {
+	a := newChartApp(t, chartCRD(cluster.Unique("only")+".example.com", "", ""))
+	mustRunHelm(t, a.Workspace, a.k, "install", "shop", "demo")
+	a.deploy("shop", "{}", "--existing-resource", "patch").MustSucceed()
+	output, err := runHelm(t, a.Workspace, a.k, "uninstall", "shop")
+	if err == nil {
+		t.Errorf("helm uninstall still finds the release: %s", output)
+	}
+}
+
+// versionedChart changes its hooks with .Values.version.
+const versionedChart = `
+{apiVersion: v1, kind: Secret, metadata: {name: once, annotations: {helm.sh/hook: pre-install}}, stringData: {password: x{{ randAlpha 9 }} }}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: hook-{{ .Values.version }}, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: becomes-a-hook{{ if eq .Values.version "two" }}, annotations: {helm.sh/hook: pre-upgrade}{{ end }} }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}
+`
+
+func TestHooksFollowAChartsVersionsAndItsSecretsVersion(t *testing.T) {
+	a := newChartApp(t, versionedChart)
+	a.deploy("shop", "{version: one}").MustSucceed()
+	password := secretText(t, a.k, "once", "password")
+
+	a.deploy("shop", "{version: two}").MustSucceed()
+	a.k.MustBeGone("ServiceAccount", "hook-one")
+	a.k.Get("ServiceAccount", "becomes-a-hook").MustHave(`.metadata.annotations.helm\.sh/hook`, "pre-upgrade")
+	if secretText(t, a.k, "once", "password") != password {
+		t.Error("an upgrade replaced the password")
+	}
+	a.deploy("shop", "{version: two}", "--chart-secrets-version", "2").MustSucceed()
+	if secretText(t, a.k, "once", "password") == password {
+		t.Error("a new version did not replace the password of an install hook")
+	}
+
+	a.k.Patch("ConfigMap", "data", "metadata: {annotations: {helm.sh/resource-policy: keep}}")
+	a.delete("shop").MustSucceed()
+	a.k.Get("ConfigMap", "data")
+}
+
+func TestARollbackKeepsThePinsOfAKeptObjectAndNoDeleteHookActsOnThat(t *testing.T) {
+	a := newChartApp(t, strings.Replace(failingHooks, "{name: object}", "{name: object, annotations: {helm.sh/resource-policy: keep}}, data: {id: x{{ randAlpha 9 }} }", 1))
+	a.deploy("shop", "{post-install: "+cluster.ImageFails+"}", "--rollback").MustFail().MustHaveError(diag.HookFailed)
+	a.k.Get("Secret", "shop.demo.typekro-secrets")
+	a.deploy("shop", "{}").MustSucceed()
+	a.delete("shop").MustSucceed()
+	a.k.Get("ConfigMap", "object")
+	a.k.MustBeGone("ConfigMap", "farewell")
+}
+
+func TestAnUpgradeThatBringsTheFirstHooksStaysOneAndAFailedUninstallEndsIt(t *testing.T) {
+	const object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: object}}"
+	a := newChartApp(t, object)
+	a.deploy("shop", "{}").MustSucceed()
+	a.Write("demo/templates/hooks.yaml", `{{ range list "pre-install" "pre-upgrade" }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ . }}, annotations: {helm.sh/hook: {{ . }} }}}
+{{ end }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: taken, annotations: {helm.sh/hook: post-delete}}}
+---
+{{ if .Values.broken }}{apiVersion: v1, kind: Namespace, metadata: {name: {{ .Release.Namespace }} }}{{ end }}`)
+	a.deploy("shop", "{broken: true}").MustFail().MustHaveError(diag.ObjectExists)
+	a.deploy("shop", "{}").MustSucceed()
+	a.k.Get("ConfigMap", "pre-upgrade")
+	a.k.MustBeGone("ConfigMap", "pre-install")
+
+	a.k.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: taken}}")
+	a.delete("shop").MustFail().MustHaveError(diag.HookFailed, "taken")
+	a.deploy("shop", "{}").MustSucceed()
+	a.k.Get("ConfigMap", "pre-install")
+}

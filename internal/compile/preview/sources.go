@@ -59,7 +59,11 @@ func externalOf(resource *artifact.Resource) (artifact.Ref, bool) {
 
 func policyOf(resource *artifact.Resource) changes.Policy {
 	if resource.Chart.Is(policy.ChartHookObject) {
-		return changes.Policy{HookEvents: resource.Chart.Hook.Events}.WithDeletion(resource.Lifecycle.Deletion)
+		rules := changes.Policy{HookEvents: resource.Chart.Hook.Events}
+		if !kinds.IsDisposableHook(resource.Identity.GroupKind()) {
+			rules.Deletion = policy.Retain
+		}
+		return rules
 	}
 	var apply policy.Apply
 	if resource.Apply != nil {

@@ -3,6 +3,8 @@ package files
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -110,11 +112,16 @@ func (k *kustomizeFS) check(path string, data []byte, isKustomization bool) erro
 	if !isKustomization && !bytes.Contains(data, []byte("builtin")) {
 		return nil
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	// Like Kustomize's own, this parser takes the last of a repeated key.
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(data))
 	for {
 		var document map[string]any
-		if decoder.Decode(&document) != nil {
-			return nil //nolint:nilerr // It is the end, or Kustomize reports it.
+		err := decoder.Decode(&document)
+		if err != nil && isKustomization && !errors.Is(err, io.EOF) {
+			return diag.Errorf(diag.KustomizationFailed, "%s is not a YAML object: %s", path, err).Fix("Correct it, so that kustomize build passes.")
+		}
+		if err != nil {
+			return nil //nolint:nilerr // It is the end, or not a plugin's configuration.
 		}
 		if !isKustomization && document["apiVersion"] != "builtin" {
 			continue
@@ -123,7 +130,7 @@ func (k *kustomizeFS) check(path string, data []byte, isKustomization bool) erro
 		if document["helmCharts"] != nil || document["helmChartInflationGenerator"] != nil {
 			return diag.Errorf(diag.KustomizationFailed, "%s has helmCharts, for which Kustomize would run helm", path).Fix("Use an entry with chart, and aspects for the patches.")
 		}
-		err := k.checkPaths(path, "", document)
+		err = k.checkPaths(path, "", document)
 		if err != nil {
 			return err
 		}

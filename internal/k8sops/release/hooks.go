@@ -22,6 +22,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/symptoms"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -156,8 +157,8 @@ func (r Runner) create(ctx context.Context, hook Hook) error {
 	if live != nil && !r.mayReplace(live) {
 		return errors.New("an object of that name exists, and is not a hook of this instance or of Helm's")
 	}
-	// A Job that has run does not run again.
-	if live != nil && (hook.deletes(beforeCreation) || runsToCompletion(hook.ref())) {
+	// A Job that has run does not run again, and a former object of the chart would be pruned.
+	if live != nil && (hook.deletes(beforeCreation) || runsToCompletion(hook.ref()) || r.isFormerObject(live)) {
 		err = r.delete(ctx, live)
 		if err != nil {
 			return err
@@ -191,7 +192,13 @@ func (r Runner) mayReplace(live cluster.Object) bool {
 	if instance, ranByUs := annotations[instanceAnnotation]; ranByUs {
 		return instance == r.Owner.ID()
 	}
-	return annotations[policy.HelmHookAnnotation] != ""
+	return annotations[policy.HelmHookAnnotation] != "" || r.isFormerObject(live)
+}
+
+// isFormerObject reports whether an earlier version of the chart had a hook as an ordinary object, which may be recreated.
+func (r Runner) isFormerObject(live cluster.Object) bool {
+	owned, _ := ownership.Read(live) // Annotations that cannot be read name no holder.
+	return slices.Equal(owned.Holders.IDs(), []string{r.Owner.ID()}) && owned.Deletion != policy.Retain && kinds.IsDisposableHook(artifact.RefOf(live).GroupKind())
 }
 
 // deleteOwn deletes what one of the instance's hooks has left.

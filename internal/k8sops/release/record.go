@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -45,6 +46,8 @@ type Record struct {
 	// Pending is an action whose hooks have not all succeeded. Otherwise Digest is that of the result for which they have.
 	Pending Action `json:"pending,omitempty"`
 	Digest  string `json:"digest,omitempty"`
+	// SecretsVersion is the chart_secrets_version for which they have.
+	SecretsVersion string `json:"secretsVersion,omitempty"`
 	// Objects are the chart's own, which go between the pre-delete and the post-delete hooks.
 	Objects []artifact.Ref `json:"objects"`
 	// DeleteHooks are here because a destroy has no configuration.
@@ -61,19 +64,31 @@ func NewRecord(owner artifact.Owner, objects []artifact.Ref, hooks []Hook) Recor
 	for _, hook := range hooks {
 		if slices.ContainsFunc(hook.Events, policy.HookEvent.IsDelete) {
 			record.DeleteHooks = append(record.DeleteHooks, hook)
-		} else if cluster.Meta(hook.Object).GetAnnotations()[policy.HelmResourcePolicyAnnotation] != "keep" {
+		} else if !policy.IsKeptByHelm(cluster.Meta(hook.Object).GetAnnotations()[policy.HelmResourcePolicyAnnotation]) {
 			record.Leftovers = append(record.Leftovers, hook.ref())
 		}
 	}
 	return record
 }
 
-// WithDeleteHooksOf returns the record with the delete hooks of another, which may be nil.
-func (r Record) WithDeleteHooksOf(other *Record) Record {
-	r.DeleteHooks = nil
-	if other != nil {
-		r.DeleteHooks = other.DeleteHooks
-	}
+// AsPending returns the record of an action that has begun. It keeps what the end of that action needs of the earlier one.
+func (r Record) AsPending(action Action, earlier Record) Record {
+	r.Pending, r.SecretsVersion = action, earlier.SecretsVersion
+	r.Leftovers = slices.Concat(r.Leftovers, r.dropped(earlier))
+	return r
+}
+
+// dropped lists the leftovers of an earlier record that are no part of this one's chart.
+func (r Record) dropped(earlier Record) []artifact.Ref {
+	present := slices.Concat(r.Leftovers, r.Objects)
+	return slices.DeleteFunc(slices.Clone(earlier.Leftovers), func(old artifact.Ref) bool {
+		return slices.ContainsFunc(present, func(ref artifact.Ref) bool { return ref.Key() == old.Key() })
+	})
+}
+
+// WithDeleteHooksOf returns the record with the delete hooks of another.
+func (r Record) WithDeleteHooksOf(other Record) Record {
+	r.DeleteHooks = other.DeleteHooks
 	return r
 }
 
@@ -125,26 +140,46 @@ func (r Runner) BeforeUninstall(ctx context.Context, ref artifact.Ref, record Re
 	if err != nil {
 		return err
 	}
-	record.PreDeleteDone = true
+	return r.markUninstalling(ctx, ref, record)
+}
+
+// markUninstalling makes a second try skip the pre-delete hooks, and an apply run the install hooks.
+func (r Runner) markUninstalling(ctx context.Context, ref artifact.Ref, record Record) error {
+	record.PreDeleteDone, record.Pending = true, Install
 	patch, _ := json.Marshal(map[string]any{"stringData": record.Data()}) // It holds only strings.
-	_, err = r.Client.Patch(ctx, ref, types.MergePatchType, patch, cluster.WriteOptions{})
+	_, err := r.Client.Patch(ctx, ref, types.MergePatchType, patch, cluster.WriteOptions{})
 	return err
 }
 
-// AfterUninstall runs the post-delete hooks, and deletes the Jobs and Pods of earlier hooks,
-// with their permissions. What may hold data stays, as in Helm: a chart makes a hook of what is to outlive it.
+// AfterUninstall runs the post-delete hooks, and deletes what earlier hooks have left.
 func (r Runner) AfterUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	err := r.runDeleteHooks(ctx, policy.PostDelete, ref, record)
-	for _, leftover := range record.Leftovers {
-		if err == nil && holdsNoData(leftover) {
-			err = r.deleteOwn(ctx, leftover)
+	err := r.markUninstalling(ctx, ref, record)
+	if err != nil {
+		return err
+	}
+	err = r.runDeleteHooks(ctx, policy.PostDelete, ref, record)
+	if err != nil {
+		return err
+	}
+	return r.deleteLeftovers(ctx, record.Leftovers)
+}
+
+// DeleteDroppedHooks deletes what is left of the hooks that the chart no longer has.
+func (r Runner) DeleteDroppedHooks(ctx context.Context, earlier, now Record) error {
+	return r.deleteLeftovers(ctx, now.dropped(earlier))
+}
+
+func (r Runner) deleteLeftovers(ctx context.Context, leftovers []artifact.Ref) error {
+	for _, leftover := range leftovers {
+		if !kinds.IsDisposableHook(leftover.GroupKind()) {
+			continue
+		}
+		err := r.deleteOwn(ctx, leftover)
+		if err != nil {
+			return err
 		}
 	}
-	return err
-}
-
-func holdsNoData(ref artifact.Ref) bool {
-	return runsToCompletion(ref) || ref.APIVersion == "v1" && ref.Kind == "ServiceAccount" || ref.GroupKind().Group == "rbac.authorization.k8s.io"
+	return nil
 }
 
 func (r Runner) runDeleteHooks(ctx context.Context, event policy.HookEvent, ref artifact.Ref, record Record) error {

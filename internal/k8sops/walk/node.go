@@ -71,7 +71,7 @@ func (n *Node) ReadsStatusOf(producer *Node) bool { return n.readsStatus[produce
 
 // Entry gives the inventory entry of one of the node's objects.
 func (n *Node) Entry(ref artifact.Ref) artifact.Entry {
-	return artifact.Entry{Ref: ref, Node: n.ID, Role: n.Role, Lifecycle: n.Lifecycle, DeleteAfter: n.DeleteAfter}
+	return artifact.Entry{Ref: ref, Node: n.ID, Role: n.Role, Lifecycle: n.Lifecycle, OfChart: n.Chart != nil, DeleteAfter: n.DeleteAfter}
 }
 
 // IsPublished reports whether the node has been handled, or found to be inactive.

@@ -13,7 +13,7 @@ var helmAnnotations = []string{"meta.helm.sh/release-name", "meta.helm.sh/releas
 
 // withoutHelmClaim takes Helm's annotations off a chart's object that is being adopted.
 func (w *writer) withoutHelmClaim(object cluster.Object) cluster.Object {
-	if !w.OfChart || w.verdict.Relation.IsWritable() {
+	if !w.Entry.OfChart || w.verdict.Relation.IsWritable() {
 		return object
 	}
 	for _, key := range helmAnnotations {

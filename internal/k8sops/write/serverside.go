@@ -92,7 +92,7 @@ func (w *writer) isRival(conflict metav1.StatusCause, live cluster.Object) bool 
 	if w.out.Entry.Adopted {
 		predecessors = append(predecessors, handOverManagers...)
 	}
-	if w.out.Entry.Adopted && w.OfChart {
+	if w.out.Entry.Adopted && w.Entry.OfChart {
 		predecessors = append(predecessors, helmManagers(live)...)
 	}
 	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.KeyPrefix) &&

@@ -44,8 +44,6 @@ type Request struct {
 	Inventories inventory.Store
 	Declared    fields.Declared
 	Policy      policy.Apply
-	// OfChart says that the object is a chart's, and so may come from a release of Helm's.
-	OfChart bool
 	// Content, for a Job with rerun, is the digest by which it is told from its last run.
 	Content string
 	// Approve, if set, is asked before the object is replaced or adopted, and stops that by failing.
