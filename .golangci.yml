@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [release, upgrade, corpus, flux]
+  build-tags: [release, upgrade, corpus, flux, kustomize_disable_go_plugin_support]
   allow-parallel-runners: true
 
 issues:

@@ -9,7 +9,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -43,15 +42,15 @@ func (d *dryRun) written(ctx context.Context) []Change {
 		changes = append(changes, d.within[n]...)
 		for _, s := range d.steps[n] {
 			effect, planned, declared := s.outcome.Effect, s.outcome.After, s.request.Declared
-			if !n.IsInventoried() || n.Role == artifact.RoleGeneratedCRD || planned == nil || effect == write.Unchanged || effect == write.Skipped {
+			if !n.IsInventoried() || n.Role == artifact.RoleGeneratedCRD || planned == nil || effect == report.Unchanged || effect == report.Skipped {
 				continue
 			}
-			if effect == write.Created {
+			if effect == report.Created {
 				planned = declared.Object()
 			}
 			mask := d.maskFor(ctx, s.outcome.Before, s.request.Entry, declared)
 			changes = append(changes, Change{
-				Node: n.ID, Ref: s.request.Entry.Ref, Action: report.Action(effect),
+				Node: n.ID, Ref: s.request.Entry.Ref, Action: effect,
 				Live: mask.apply(s.outcome.Before), Planned: mask.apply(planned),
 			})
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -78,9 +79,9 @@ func (d *dryRun) tryEach(ctx context.Context, n *walk.Node, desired []cluster.Ob
 // predicted leaves out what a dry run makes up, and what the change may outdate.
 func (s step) predicted(desired cluster.Object) cluster.Object {
 	switch s.outcome.Effect {
-	case write.Unchanged, write.Skipped:
+	case report.Unchanged, report.Skipped:
 		return s.outcome.After
-	case write.Updated, write.Adopted:
+	case report.Updated, report.Adopted:
 		updated, _ := expr.Keys("status").Remove(fields.WithoutServerMetadata(s.outcome.After)).(cluster.Object)
 		return expr.Keys("metadata", "uid").Set(updated, cluster.UID(s.outcome.Before))
 	default:
@@ -133,16 +134,16 @@ func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object)
 	declared := d.declare(n, desired)
 	live, err := d.executor.client.Get(ctx, declared.Ref())
 	d.reporter.LearnSource(live)
-	outcome := write.Outcome{Effect: write.Unchanged, Before: live, After: live}
+	outcome := write.Outcome{Effect: report.Unchanged, Before: live, After: live}
 	switch {
 	case live == nil:
-		outcome.Effect, outcome.After = write.Created, declared.Object()
+		outcome.Effect, outcome.After = report.Created, declared.Object()
 	case n.Role == artifact.RoleGraphChild:
 		outcome.After = declared.Applied(kro.FieldManager, live)
 		if len(fields.Changes(live, outcome.After)) > 0 {
-			outcome.Effect = write.Updated
+			outcome.Effect = report.Updated
 		}
-		if outcome.Effect == write.Updated && d.checked[n.ID] && !cluster.IsTerminating(live) {
+		if outcome.Effect == report.Updated && d.checked[n.ID] && !cluster.IsTerminating(live) {
 			err = write.CheckChild(ctx, d.executor.client, live, declared.Object(), kro.FieldManager, d.mode)
 		}
 	}

@@ -132,11 +132,11 @@ func (h *writeHandler) record(n *walk.Node, request write.Request, outcome write
 		reporter.Add(warning.On(n.ID, ""))
 	}
 	reporter.Learn(outcome.After)
-	reporter.Emit(report.Event{Node: n.ID, Ref: outcome.Entry.Ref, Action: report.Action(outcome.Effect)})
+	reporter.Emit(report.Event{Node: n.ID, Ref: outcome.Entry.Ref, Action: outcome.Effect})
 	if outcome.Resumed {
 		h.noteResumed()
 	}
-	if outcome.Effect == write.Skipped {
+	if outcome.Effect == report.Skipped {
 		tracker.Drop(outcome.Entry.Ref)
 		return nil
 	}
@@ -149,7 +149,7 @@ func (h *writeHandler) record(n *walk.Node, request write.Request, outcome write
 	if err != nil {
 		outcome.Entry.Written.Fields = request.Entry.Written.Fields // what the server dropped has to be sent again next time
 	}
-	tracker.Record(outcome.Entry, outcome.Effect == write.Created)
+	tracker.Record(outcome.Entry, outcome.Effect == report.Created)
 	return err
 }
 

@@ -21,18 +21,18 @@ func text(object cluster.Object, path ...string) string {
 }
 
 // reasonToKeepCRD keeps a CRD while objects of its kind remain, as they would go with it.
-func (d *deletion) reasonToKeepCRD(ctx context.Context, t *task) (*retention, error) {
+func reasonToKeepCRD(ctx context.Context, client *cluster.Client, t *task) (*retention, error) {
 	if cluster.IsTerminating(t.live) {
 		return nil, nil // It is too late to keep it, and its kind may be gone already.
 	}
 	// Any version will do to start from: the client finds the served one.
 	kind := schema.GroupVersionKind{Group: text(t.live, "spec", "group"), Version: "v1", Kind: text(t.live, "spec", "names", "kind")}
-	_, err := d.client.ResolveAnyVersion(ctx, kind.GroupVersion().String(), kind.Kind)
+	_, err := client.ResolveAnyVersion(ctx, kind.GroupVersion().String(), kind.Kind)
 	if cluster.Is(err, cluster.KindNotServed) && established(t.live) {
 		// Objects may be stored although no version is served.
 		return nil, unlistable(t.Ref, err)
 	}
-	remaining, err := d.lastingObjects(ctx, t, kind, "")
+	remaining, err := lastingObjects(ctx, client, t, kind, "")
 	if err != nil || len(remaining) == 0 {
 		return nil, err
 	}
@@ -78,12 +78,12 @@ func trueConditions(object cluster.Object) []cluster.Object {
 
 // requireNoInstances refuses to delete an RGD that has instances: KRO would stop
 // serving them, and their finalizers would stay for good.
-func (d *deletion) requireNoInstances(ctx context.Context, t *task) error {
+func requireNoInstances(ctx context.Context, client *cluster.Client, t *task) error {
 	kind := artifact.InstanceKind(t.live)
 	if kind.Kind == "" {
 		return nil
 	}
-	instances, err := d.lastingObjects(ctx, t, kind, t.Name)
+	instances, err := lastingObjects(ctx, client, t, kind, t.Name)
 	if err != nil || len(instances) == 0 {
 		return err
 	}
@@ -105,9 +105,9 @@ func listKind(ctx context.Context, client *cluster.Client, kind schema.GroupVers
 }
 
 // lastingObjects gives those of listKind's objects that are not being deleted. If all are, it waits for them.
-func (d *deletion) lastingObjects(ctx context.Context, t *task, kind schema.GroupVersionKind, rgd string) ([]artifact.Ref, error) {
+func lastingObjects(ctx context.Context, client *cluster.Client, t *task, kind schema.GroupVersionKind, rgd string) ([]artifact.Ref, error) {
 	for {
-		objects, err := listKind(ctx, d.client, kind, rgd)
+		objects, err := listKind(ctx, client, kind, rgd)
 		if err != nil {
 			return nil, unlistable(t.Ref, err)
 		}
@@ -120,7 +120,7 @@ func (d *deletion) lastingObjects(ctx context.Context, t *task, kind schema.Grou
 		if len(lasting) > 0 || len(objects) == 0 {
 			return lasting, nil
 		}
-		if err := d.awaitAll(ctx, objects); err != nil {
+		if err := awaitAll(ctx, client, objects); err != nil {
 			return nil, err
 		}
 	}

@@ -67,7 +67,7 @@ func (f *descendants) refresh(ctx context.Context, d *deletion) error {
 	var members []cluster.Object
 	for _, kind := range f.lineage {
 		selection := cluster.Selection{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: f.namespace, OwnedBy: f.uids}
-		owned, err := d.current(ctx, selection)
+		owned, err := readSelection(ctx, d.client, selection)
 		if cluster.Is(err, cluster.Forbidden) {
 			f.hidden = true
 			break
@@ -99,16 +99,16 @@ func (f *descendants) await(ctx context.Context, d *deletion) error {
 		if err := f.refresh(ctx, d); err != nil || len(f.members) == 0 {
 			return err
 		}
-		if err := d.awaitAll(ctx, slices.Clone(f.members)); err != nil {
+		if err := awaitAll(ctx, d.client, slices.Clone(f.members)); err != nil {
 			return err
 		}
 	}
 }
 
-// current reads a selection from the watch that all tasks share.
-func (d *deletion) current(ctx context.Context, selection cluster.Selection) ([]cluster.Object, error) {
+// readSelection reads a selection from the watch that all tasks share.
+func readSelection(ctx context.Context, client *cluster.Client, selection cluster.Selection) ([]cluster.Object, error) {
 	var found []cluster.Object
-	err := d.client.AwaitSelection(ctx, selection, func(objects []cluster.Object) (bool, error) {
+	err := client.AwaitSelection(ctx, selection, func(objects []cluster.Object) (bool, error) {
 		found = objects
 		return true, nil
 	})

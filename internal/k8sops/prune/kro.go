@@ -53,7 +53,7 @@ func (d *deletion) awaitChild(ctx context.Context, t *task) error {
 	case t.live != nil && instance != nil && !cluster.IsTerminating(t.live):
 		return d.explainSurvivor(ctx, t)
 	case t.live != nil:
-		if err := d.awaitGone(ctx, &t.live); err != nil {
+		if err := awaitGone(ctx, d.client, &t.live); err != nil {
 			return err
 		}
 	}
@@ -108,7 +108,7 @@ func (d *deletion) removeOrphanedPods(ctx context.Context, t *task) error {
 			return err
 		}
 	}
-	return d.awaitAll(ctx, pods)
+	return awaitAll(ctx, d.client, pods)
 }
 
 // settleGeneratedCRD deletes the CRD that KRO made, if asked to. It has no
@@ -127,7 +127,7 @@ func (d *deletion) settleGeneratedCRD(ctx context.Context, t *task) error {
 		t.kept = &retention{artifact.RetainedGeneratedCRD, "its definition was kept"}
 		return nil
 	}
-	kept, err := d.reasonToKeepCRD(ctx, t)
+	kept, err := reasonToKeepCRD(ctx, d.client, t)
 	t.kept = kept
 	if kept != nil || err != nil {
 		return err

@@ -24,7 +24,7 @@ const (
 )
 
 // heldLeases returns those of the Leases that somebody still holds.
-func (d *deletion) heldLeases(ctx context.Context, leases []content) ([]content, error) {
+func heldLeases(ctx context.Context, client *cluster.Client, leases []content) ([]content, error) {
 	type finding struct {
 		content
 		held bool
@@ -34,7 +34,7 @@ func (d *deletion) heldLeases(ctx context.Context, leases []content) ([]content,
 	for i, lease := range leases {
 		findings[i] = &finding{content: lease}
 	}
-	each(findings, func(f *finding) { f.held, f.err = d.isHeld(ctx, artifact.RefOf(f.object)) })
+	each(findings, func(f *finding) { f.held, f.err = isHeld(ctx, client, artifact.RefOf(f.object)) })
 	var held []content
 	for _, f := range findings {
 		if f.err != nil {
@@ -48,8 +48,8 @@ func (d *deletion) heldLeases(ctx context.Context, leases []content) ([]content,
 }
 
 // isHeld does as a rival for the Lease would: it watches for one term, and sees whether the holder renews.
-func (d *deletion) isHeld(ctx context.Context, ref artifact.Ref) (bool, error) {
-	first, err := d.client.Get(ctx, ref)
+func isHeld(ctx context.Context, client *cluster.Client, ref artifact.Ref) (bool, error) {
+	first, err := client.Get(ctx, ref)
 	if err != nil {
 		return false, err
 	}
@@ -62,7 +62,7 @@ func (d *deletion) isHeld(ctx context.Context, ref artifact.Ref) (bool, error) {
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
-	last, err := d.client.Get(ctx, ref)
+	last, err := client.Get(ctx, ref)
 	_, held = remainingTerm(last)
 	return held && cluster.Meta(last).GetResourceVersion() != cluster.Meta(first).GetResourceVersion(), err
 }

@@ -50,7 +50,7 @@ func (d *deletion) reasonToKeepNamespace(ctx context.Context, t *task, verdict o
 		return &retention{artifact.RetainedAdopted, "it was there before " + d.Owner.String() + " took it over"}, nil
 	}
 	for {
-		objects, unlisted := d.listNamespace(ctx, t.Name)
+		objects, unlisted := listNamespace(ctx, d.client, t.Name)
 		contents := d.judgeAll(ctx, objects)
 		switch {
 		case ctx.Err() != nil:
@@ -64,14 +64,14 @@ func (d *deletion) reasonToKeepNamespace(ctx context.Context, t *task, verdict o
 				Fix(`Delete them if nothing needs them, or apply with deletion = "retain" on the Namespace. Then try again.`)
 		case len(contents[leaving]) == 0:
 			// Not sooner: a Pod that is leaving may still renew its Lease.
-			held, err := d.heldLeases(ctx, contents[leased])
+			held, err := heldLeases(ctx, d.client, contents[leased])
 			return keptFor(held), err
 		}
 		var late []cluster.Object
 		for _, o := range contents[leaving] {
 			late = append(late, o.object)
 		}
-		if err := d.awaitAll(ctx, late); err != nil {
+		if err := awaitAll(ctx, d.client, late); err != nil {
 			return nil, err
 		}
 	}
@@ -101,13 +101,13 @@ func unlistable(ref artifact.Ref, cause error) error {
 }
 
 // listNamespace gives what it could list, and an error for the rest.
-func (d *deletion) listNamespace(ctx context.Context, namespace string) ([]cluster.Object, error) {
-	served, unlisted := d.client.NamespacedKinds(ctx, viewGroups...)
+func listNamespace(ctx context.Context, client *cluster.Client, namespace string) ([]cluster.Object, error) {
+	served, unlisted := client.NamespacedKinds(ctx, viewGroups...)
 	served = slices.DeleteFunc(served, func(kind cluster.Resource) bool { return kind.String() == "events" })
 	var mu sync.Mutex
 	var objects []cluster.Object
 	each(served, func(kind cluster.Resource) {
-		found, err := d.client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: namespace})
+		found, err := client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: namespace})
 		mu.Lock()
 		defer mu.Unlock()
 		objects, unlisted = append(objects, found...), errors.Join(unlisted, err)

@@ -101,9 +101,9 @@ func (d *deletion) reasonToKeep(ctx context.Context, t *task, verdict ownership.
 	case kinds.Namespace:
 		return d.reasonToKeepNamespace(ctx, t, verdict)
 	case kinds.CRD:
-		return d.reasonToKeepCRD(ctx, t)
+		return reasonToKeepCRD(ctx, d.client, t)
 	case kinds.RGD:
-		return nil, d.requireNoInstances(ctx, t)
+		return nil, requireNoInstances(ctx, d.client, t)
 	}
 	return nil, nil
 }
@@ -135,7 +135,7 @@ func (d *deletion) remove(ctx context.Context, t *task) error {
 func (d *deletion) awaitRemoval(ctx context.Context, t *task) error {
 	if t.live != nil {
 		d.deletedUIDs.Store(cluster.UID(t.live), true)
-		if err := d.awaitGone(ctx, &t.live); err != nil {
+		if err := awaitGone(ctx, d.client, &t.live); err != nil {
 			return err
 		}
 	}
@@ -149,9 +149,9 @@ func (d *deletion) awaitRemoval(ctx context.Context, t *task) error {
 }
 
 // awaitGone waits until no object has this one's UID, and keeps it up to date meanwhile.
-func (d *deletion) awaitGone(ctx context.Context, object *cluster.Object) error {
+func awaitGone(ctx context.Context, client *cluster.Client, object *cluster.Object) error {
 	uid := cluster.UID(*object)
-	return d.client.Await(ctx, artifact.RefOf(*object), func(live cluster.Object) (bool, error) {
+	return client.Await(ctx, artifact.RefOf(*object), func(live cluster.Object) (bool, error) {
 		if cluster.UID(live) != uid {
 			live = nil
 		}
@@ -161,9 +161,9 @@ func (d *deletion) awaitGone(ctx context.Context, object *cluster.Object) error 
 }
 
 // awaitAll waits for objects that others are deleting, and names those that are late.
-func (d *deletion) awaitAll(ctx context.Context, objects []cluster.Object) error {
+func awaitAll(ctx context.Context, client *cluster.Client, objects []cluster.Object) error {
 	for i := range objects {
-		if err := d.awaitGone(ctx, &objects[i]); err != nil {
+		if err := awaitGone(ctx, client, &objects[i]); err != nil {
 			return &waiting{objects: objects[i:], cause: err}
 		}
 	}

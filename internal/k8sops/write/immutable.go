@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -68,13 +69,13 @@ func (w *writer) recreate(ctx context.Context, live cluster.Object, names string
 	}
 	if w.Mode != Real {
 		w.out.Warnings.Add(diag.Warningf(diag.ImmutableField, "%s will be deleted and recreated, as %s cannot be changed in place", ref, names))
-		w.out.Effect, w.out.After = Recreated, w.Declared.Object()
+		w.out.Effect, w.out.After = report.Recreated, w.Declared.Object()
 		return nil
 	}
 	if err := w.deleteForRecreate(ctx, live); err != nil {
 		return err
 	}
-	return w.create(ctx, Recreated)
+	return w.create(ctx, report.Recreated)
 }
 
 // checkSuccessor finds out, while the object is still there, whether admission or

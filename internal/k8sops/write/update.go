@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -53,9 +54,9 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	if standing == ours && w.runsAgain(live, changes) {
 		return w.recreate(ctx, live, cmp.Or(artifact.Enumerate(changes), "the content"), standing)
 	}
-	effect := Updated
+	effect := report.Updated
 	if standing == takenOver {
-		effect = Adopted
+		effect = report.Adopted
 	}
 	if w.Policy.Strategy == policy.CreateOnly {
 		return w.annotateOnly(ctx, live, changes, effect)
@@ -71,7 +72,7 @@ func (w *writer) update(ctx context.Context, live cluster.Object, standing stand
 	movesOver := w.Policy.Strategy == policy.ServerSideApply && (last.Strategy != w.Policy.Strategy || last.Manager != w.Policy.FieldManager)
 	if len(changes) == 0 && !movesOver && sameMetadata(live, merged) {
 		w.warnOfOthersFields(w.Declared.Check(live, live, w.basis()))
-		w.finish(Unchanged, live)
+		w.finish(report.Unchanged, live)
 		return nil
 	}
 	updated, err := w.change(ctx, live, merged, standing)
@@ -134,7 +135,7 @@ func (w *writer) adoptionNotice(changes []expr.Path) diag.Diagnostic {
 }
 
 // annotateOnly is create-only's update. The record stays that of the create.
-func (w *writer) annotateOnly(ctx context.Context, live cluster.Object, changes []expr.Path, effect Effect) error {
+func (w *writer) annotateOnly(ctx context.Context, live cluster.Object, changes []expr.Path, effect report.Action) error {
 	if len(changes) > 0 {
 		w.out.Warnings.Add(diag.Warningf(diag.NotUpdated, `%s differs from its definition in %s, and the strategy "create-only" leaves it so`,
 			w.Entry.Ref, artifact.Enumerate(changes)).Fix("Delete the object to have it recreated, or choose another strategy."))
@@ -143,7 +144,7 @@ func (w *writer) annotateOnly(ctx context.Context, live cluster.Object, changes 
 	switch {
 	case err != nil:
 	case sameMetadata(live, marked):
-		effect = Unchanged
+		effect = report.Unchanged
 	default:
 		live, err = w.patch(ctx, live, marked)
 	}

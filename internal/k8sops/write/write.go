@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -61,23 +62,10 @@ type Request struct {
 	Remove func() error
 }
 
-// Effect is what a write did, or would do.
-type Effect string
-
-// The effects.
-const (
-	Created   Effect = "created"
-	Updated   Effect = "updated"
-	Unchanged Effect = "unchanged"
-	Adopted   Effect = "adopted"
-	Recreated Effect = "recreated"
-	// Skipped means that the object is someone else's, and is used as it is.
-	Skipped Effect = "skipped"
-)
-
 // Outcome is the result of a write.
 type Outcome struct {
-	Effect Effect
+	// Effect is Created, Updated, Unchanged, Adopted or Recreated, or Skipped for an object of someone else's that is used as it is.
+	Effect report.Action
 	// Before is nil if there was no object.
 	Before, After cluster.Object
 	// Original is Before as it was ahead of any request that may have gone through.
@@ -140,7 +128,7 @@ func (w *writer) first(ctx context.Context) (live cluster.Object, done bool, err
 		return live, false, err
 	}
 	// Validation and quotas come first, so their refusal does not prove that the name is free.
-	refusal := w.create(ctx, Created)
+	refusal := w.create(ctx, report.Created)
 	if !cluster.Is(refusal, cluster.AlreadyExists, cluster.Invalid, cluster.AdmissionRefused, cluster.Forbidden, cluster.NamespaceTerminating) {
 		return nil, true, refusal
 	}
@@ -169,13 +157,13 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 	}
 	switch {
 	case w.hasRun(live):
-		w.out.Effect, w.out.After = Unchanged, w.Entry.AsFinished(w.Declared.Object())
+		w.out.Effect, w.out.After = report.Unchanged, w.Entry.AsFinished(w.Declared.Object())
 		return nil
 	case live == nil && w.Entry.Lifecycle.Creation == policy.RequireExisting:
 		return diag.Errorf(diag.ObjectMissing, `%s does not exist, and its creation is "require-existing"`, w.Entry.Ref).
 			Fix(`Create it first, or use creation = "adopt".`)
 	case live == nil:
-		return w.create(ctx, Created)
+		return w.create(ctx, report.Created)
 	case cluster.IsTerminating(live):
 		return ErrTerminating
 	}
@@ -185,16 +173,16 @@ func (w *writer) attempt(ctx context.Context, live cluster.Object) error {
 		return err
 	case w.out.MayHaveCreated && w.verdict.Relation == ownership.Owned:
 		w.out.Before = nil
-		w.finish(Created, live)
+		w.finish(report.Created, live)
 		return nil
 	case standing == leftAlone:
-		w.out.Effect, w.out.After = Skipped, live
+		w.out.Effect, w.out.After = report.Skipped, live
 		return nil
 	}
 	return w.update(ctx, live, standing)
 }
 
-func (w *writer) create(ctx context.Context, effect Effect) error {
+func (w *writer) create(ctx context.Context, effect report.Action) error {
 	ctx = cluster.Because(ctx, "it does not exist")
 	w.out.Entry.Adopted = false
 	object := w.stamp(w.Declared.Object(), nil)
@@ -236,7 +224,7 @@ func (w *writer) send(expected cluster.Object, request func(cluster.WriteOptions
 	return result.Object, err
 }
 
-func (w *writer) finish(effect Effect, object cluster.Object) {
+func (w *writer) finish(effect report.Action, object cluster.Object) {
 	w.out.Effect, w.out.After, w.out.MayHaveCreated = effect, object, false
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
