@@ -198,6 +198,7 @@ func TestValuesKnowTheirPlace(t *testing.T) {
 
 func TestNoPlaceQuotesASecret(t *testing.T) {
 	for _, text := range []string{
+		"kind: Secret\nstringdata:\n  password: hunter2\n",
 		"kind: Secret\ndata:\n  password: hunter2\n",
 		"spec:\n  resources:\n  - template:\n      kind: Secret\n      stringData: {password: hunter2}\n",
 		`{"kind": "List", "items": [{"kind": "ConfigMap"}, {"kind": "Secret", "data": {"password": "hunter2"}}]}`,

@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -38,7 +39,11 @@ func holdsSecretData(v *expr.Value) bool {
 		return strings.Contains(text, "Secret") && secretManifest.MatchString(text)
 	}
 	kind, _ := v.Get("kind").Text()
-	return kind == "Secret" && v.Get("data") != nil || v.Get("stringData") != nil || kind == "SecretList"
+	// A key that a Secret does not have may be a misspelling of data.
+	mayHoldData := func(key string) bool {
+		return !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key)
+	}
+	return kind == "Secret" && slices.ContainsFunc(v.Keys(), mayHoldData) || v.Get("stringData") != nil || kind == "SecretList"
 }
 
 // walk visits v and, unless visit returns false, all that is below it.
