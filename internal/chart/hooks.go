@@ -65,18 +65,21 @@ func (p *Package) mentions(text string) bool {
 // checksOfHooksOnly makes fail and required do nothing outside the files of hooks. Many
 // charts refuse an upgrade in which lookup finds no password, and only its hooks are wanted.
 func checksOfHooksOnly(made *calls, sources map[string]string) template.FuncMap {
-	fail := func(message string) (string, error) {
+	refuse := func(message string) error {
 		if strings.Contains(sources[made.files[0].name], policy.HelmHookAnnotation) {
-			return "", errors.New(message)
+			return errors.New(message)
 		}
-		return "", nil
+		return nil
 	}
-	return template.FuncMap{"fail": fail, "required": func(message string, value any) (any, error) {
-		if text, isText := value.(string); value == nil || isText && text == "" {
-			return fail(message)
-		}
-		return value, nil
-	}}
+	return template.FuncMap{
+		"fail": func(message string) (string, error) { return "", refuse(message) },
+		"required": func(message string, value any) (any, error) {
+			if text, isText := value.(string); value == nil || isText && text == "" {
+				return "", refuse(message)
+			}
+			return value, nil
+		},
+	}
 }
 
 // withUpgradeHooks gives the objects of an install, with the upgrade hooks as an upgrade renders them.

@@ -12,9 +12,11 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
@@ -93,8 +95,9 @@ func noteKept(t *testing.T, chart, namespace string, kept map[string]bool) {
 	for _, object := range helmTemplate(t, chart, namespace) {
 		kind, name := textAt(object, "kind"), textAt(object, "metadata", "name")
 		isHook := textAt(object, "metadata", "annotations", policy.HelmHookAnnotation) != ""
+		groupKind := schema.FromAPIVersionAndKind(textAt(object, "apiVersion"), kind).GroupKind()
 		if kind == "CustomResourceDefinition" || textAt(object, "metadata", "annotations", policy.HelmResourcePolicyAnnotation) == "keep" ||
-			isHook && (kind == "Secret" || kind == "ConfigMap") {
+			isHook && !kinds.IsDisposableHook(groupKind) {
 			kept[kind+" /"+name], kept[kind+" "+namespace+"/"+name] = true, true
 		}
 		// The API server registers each version of a CRD as an APIService.
