@@ -44,7 +44,8 @@ func withholdSecretData(text string, body *hclsyntax.Body, source hclexpr.Source
 	})
 }
 
-var dataKey = regexp.MustCompile(`^"?(data|stringData)"?$`)
+// dataKey also matches the usual misspellings, which a diagnostic is about to point at.
+var dataKey = regexp.MustCompile(`(?i)^"?(string_?)?data"?$`)
 
 func isData(text string, item hclsyntax.ObjectConsItem) bool {
 	key := item.KeyExpr.Range()
