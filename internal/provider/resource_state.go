@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -19,6 +20,7 @@ import (
 const (
 	privateKey        = "typekro"
 	lastConnectionKey = "typekro_connection"
+	helmReleaseKey    = "typekro_helm_release"
 )
 
 // privateState is the framework's private state, whose own type is internal.
@@ -32,12 +34,19 @@ func loadPrivate(ctx context.Context, stored privateState) (lifecycle.Private, d
 	private, problems := lifecycle.DecodePrivate(data)
 	data, _ = stored.GetKey(ctx, lastConnectionKey)
 	last, found := lifecycle.DecodeLastConnection(data)
-	private.LastConnection = last
+	problems.Add(found...)
+	data, _ = stored.GetKey(ctx, helmReleaseKey)
+	release, found := lifecycle.DecodeHelmRelease(data)
+	private.LastConnection, private.HelmRelease = last, release
 	return private, append(problems, found...)
 }
 
 func storePrivate(ctx context.Context, stored privateState, private lifecycle.Private) tfdiag.Diagnostics {
-	return append(storeKey(ctx, stored, privateKey, private.Encode), storeKey(ctx, stored, lastConnectionKey, private.LastConnection.Encode)...)
+	return slices.Concat(
+		storeKey(ctx, stored, privateKey, private.Encode),
+		storeKey(ctx, stored, lastConnectionKey, private.LastConnection.Encode),
+		storeKey(ctx, stored, helmReleaseKey, private.EncodeHelmRelease),
+	)
 }
 
 func storeKey(ctx context.Context, stored privateState, key string, encode func() ([]byte, error)) tfdiag.Diagnostics {

@@ -76,7 +76,7 @@ type Private struct {
 	// Imported holds from an import until the first apply that succeeds.
 	Imported bool `json:"imported,omitempty"`
 	// HelmRelease is the NAMESPACE/NAME of a helm_release that was moved here, until the first apply that succeeds.
-	HelmRelease string `json:"helmRelease,omitempty"`
+	HelmRelease string `json:"-"`
 	// Successor is what the configuration describes. Only a plan holds it: it
 	// is how Delete tells a replacement from a destroy.
 	Successor *Identity `json:"successor,omitempty"`
