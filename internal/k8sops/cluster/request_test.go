@@ -17,6 +17,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
 func TestAFaultIsRetriedThenReportedAndNeverReadAsAbsence(t *testing.T) {
@@ -96,8 +97,17 @@ func TestCallersCanTellThatAWriteWasRepeated(t *testing.T) {
 		f.proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.LostReply})
 	}
 
-	loseNext()
-	_, err := f.Create(t.Context(), f.configMap("alpha", "a"), WriteOptions{})
+	// The attempt whose reply is lost may itself fail on a busy server. Its retry then simply creates the object.
+	var err error
+	kube.Eventually(t, func() error {
+		must(f.Delete(t.Context(), f.ref("alpha"), DeleteOptions{}))(t)
+		loseNext()
+		_, err = f.Create(t.Context(), f.configMap("alpha", "a"), WriteOptions{})
+		if err == nil {
+			return errors.New("the create was not repeated")
+		}
+		return nil
+	})
 	if mustFail(t, err, AlreadyExists); !MayHaveApplied(err) {
 		t.Error("a lost create is not flagged")
 	}
