@@ -1,6 +1,8 @@
 package artifact
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -129,6 +131,11 @@ func (e Entry) IsSingleton() bool { return e.Role == RoleSingletonOwner }
 
 // WrittenByUs reports whether the entry is an object that has our ownership annotations.
 func (e Entry) WrittenByUs() bool { return !e.WrittenByKRO() && !e.IsSingleton() }
+
+// WithRole gives the entries that have a role.
+func WithRole(entries []Entry, role Role) []Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool { return entry.Role != role })
+}
 
 // Written describes the last write of an object.
 type Written struct {

@@ -10,16 +10,12 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/move"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Admit gives the reasons for which Apply would refuse a plan at once: another
@@ -28,19 +24,19 @@ import (
 // soon as it has the new RGD. It writes nothing.
 func (e *Executor) Admit(ctx context.Context, plan *artifact.Plan, caller Caller) diag.List {
 	ctx, reporter := report.New(ctx, nil)
-	stored, err := e.store.Read(ctx, plan.Owner)
-	if stored != nil {
-		checker := kro.Checker{Graph: walk.NewGraph(plan), Client: e.client, Preflight: e.preflight, Reporter: reporter}
-		err = errors.Join(admitPlan(plan, caller, stored.Inventory), checker.CheckTransition(ctx, stored.Entries))
-	}
-	if _, isOnKRO := plan.Resource(artifact.InstanceID); stored != nil && err == nil && (isOnKRO || move.IsDue(plan, stored.Inventory)) {
-		err = e.newOperation(plan, caller, walk.DryRun, reporter).checkPredictedChildren(ctx)
-	}
-	reporter.Fail(err)
+	reporter.Fail(e.newOperation(plan, caller, nil, walk.DryRun, reporter).admit(ctx))
 	return reporter.Diagnostics()
 }
 
-func (o *operation) checkPredictedChildren(ctx context.Context) error {
+func (o *operation) admit(ctx context.Context) error {
+	stored, err := o.executor.store.Read(ctx, o.plan.Owner)
+	if stored == nil {
+		return err
+	}
+	err = errors.Join(admitPlan(o.plan, o.caller, stored.Inventory), o.kro.CheckTransition(ctx, stored.Entries))
+	if err != nil || !o.isOnKRO() && !move.IsDue(o.plan, stored.Inventory) {
+		return err
+	}
 	if err := o.open(ctx, nil); err != nil {
 		return err
 	}
@@ -48,40 +44,7 @@ func (o *operation) checkPredictedChildren(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(o.checkMove(ctx, predicted, nil), o.checkNewChildren(ctx))
-}
-
-// asHolder is the caller for an operation on a singleton itself, whichever host created that.
-func asHolder(host policy.Host, token string) Caller {
-	return Caller{Host: host, Token: token, Override: true, holder: true}
-}
-
-// creates reports whether the caller means to create an instance that it has no state of.
-func (c Caller) creates() bool { return c.Token == "" && c.Host == policy.Terraform }
-
-// admitHost refuses a caller whose host does not manage an inventory. Terraform
-// shows by the token that it has imported what the standalone host deployed.
-func (c Caller) admitHost(stored artifact.Inventory) error {
-	switch {
-	case stored.Host == c.Host, c.Override, c.Token == stored.Token:
-		return nil
-	case stored.Host == policy.Terraform:
-		return diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu", stored.Owner).
-			Fix("Change it there, or use --force. The next apply there undoes a change made here.")
-	}
-	return diag.Errorf(diag.ManagedElsewhere, "%s was deployed with the typekro command", stored.Owner).
-		Fix("Import it, with the id %q.", stored.Owner.ID())
-}
-
-// admitSingleton keeps all but its holders from a singleton.
-func (c Caller) admitSingleton(stored *inventory.Stored) error {
-	switch {
-	case c.membership != nil:
-		return c.membership.Check(stored)
-	case c.holder:
-		return nil
-	}
-	return singleton.Admit(stored)
+	return o.checkPrediction(ctx, predicted)
 }
 
 // admitPlan refuses a plan that may not follow the last one of its instance.

@@ -11,7 +11,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/restore"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -46,7 +48,7 @@ func (e *Executor) apply(ctx context.Context, plan *artifact.Plan, options Apply
 	if options.creates() && lock.created != "" {
 		return Result{}, diag.Errorf(diag.DuplicateCreate, "two resources of this run create %s", plan.Owner).Fix("Give one of the two another name, or remove it.")
 	}
-	op := e.newOperation(plan, options.Caller, walk.Live, reporter)
+	op := e.newOperation(plan, options.Caller, options.Approval, walk.Live, reporter)
 	predicted, err := prepareApply(ctx, op, options)
 	if err != nil {
 		return Result{}, err
@@ -59,7 +61,7 @@ func (e *Executor) apply(ctx context.Context, plan *artifact.Plan, options Apply
 	return result, nil
 }
 
-// prepareApply refuses up front what could otherwise only fail halfway.
+// prepareApply makes every check that comes before the first write.
 func prepareApply(ctx context.Context, op *operation, options ApplyOptions) (prediction, error) {
 	if err := op.open(ctx, options.Secrets); err != nil {
 		return prediction{}, err
@@ -73,16 +75,18 @@ func prepareApply(ctx context.Context, op *operation, options ApplyOptions) (pre
 			return predicted, err
 		}
 	}
-	if err := inventory.CheckSize(op.header, op.tracker.Intended(), predicted.declared); err != nil {
-		return predicted, err
+	return predicted, op.checkPrediction(ctx, predicted)
+}
+
+// changingIDs lists the resources of a plan whose objects may change. It is never nil.
+func changingIDs(plan *artifact.Plan, approved *changes.Approval) []string {
+	ids := []string{}
+	for _, resource := range plan.Resources {
+		if approved.Changes(resource.ID) {
+			ids = append(ids, resource.ID)
+		}
 	}
-	if err := op.checkMove(ctx, predicted, options.Approval); err != nil {
-		return predicted, err
-	}
-	if err := op.checkChildrenApproved(ctx, options.Approval); err != nil {
-		return predicted, err
-	}
-	return predicted, op.checkNewChildren(ctx)
+	return ids
 }
 
 // apply is one run of a plan, from its first write on.
@@ -92,30 +96,31 @@ type apply struct {
 	// wait says that the run ends only when everything is ready.
 	wait     bool
 	rollback bool
-	approval *changes.Approval
 
 	writes      *writeHandler
 	shares      *shareHandler
 	hooks       hookHandler
+	releases    release.Handler
 	definitions *kro.Definitions
 	// restorer is nil unless a failure is to put updated objects back.
-	restorer *restorer
+	restorer *restore.Restorer
 }
 
 func newApply(ctx context.Context, op *operation, options ApplyOptions, predicted prediction, hooks hookHandler) *apply {
-	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback || options.Restore, approval: options.Approval}
+	a := &apply{operation: op, hooks: hooks, rollback: options.Rollback || options.Restore}
 	_, inner := op.walker.Graph.Split()
 	// A hook that follows KRO's children cannot do without them.
 	a.wait = options.Wait || hooks.run != nil && slices.ContainsFunc(inner, func(n *walk.Node) bool { return n.Operation == artifact.Run })
 	a.wait = a.wait || op.move != nil && op.move.NeedsKRO()
 	a.journal = &inventory.Journal{Guard: op.executor.store.Guard(op.plan.Owner, op.stored), Tracker: op.tracker, Header: a.currentHeader}
 	a.definitions = &kro.Definitions{Checker: op.kro, Walker: op.walker, Timeouts: op.executor.Timeouts.KRO}
-	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted, options.Approval)
+	a.writes = newWriteHandler(ctx, op, a.journal, a.definitions, predicted)
 	if options.Restore {
 		a.restorer = newRestorer(ctx, op, a.journal.Guard)
-		a.writes.updates = a.restorer.log
+		a.writes.updates = a.restorer.Log
 	}
-	a.shares = &shareHandler{operation: op, journal: a.journal, options: options}
+	a.shares = &shareHandler{operation: op, journal: a.journal, options: options, doneByNode: map[*walk.Node][]string{}}
+	a.releases = release.Handler{Charts: op.charts, Wait: a.wait, Before: a.journal.BeforeWrite, Write: a.writes.handleUnplanned}
 	return a
 }
 
@@ -149,17 +154,17 @@ func (a *apply) writeAll(ctx context.Context) bool {
 	pass := walk.Pass{Handle: a.handle, After: a.awaitReady}
 	outer, _ := a.walker.Graph.Split()
 	failures := a.walker.Walk(ctx, outer, pass)
-	if len(failures) == 0 && a.wait && a.walker.Graph.Node(artifact.InstanceID) != nil {
+	if len(failures) == 0 && a.wait && a.isOnKRO() {
 		instance := kro.Instance{Walker: a.walker, Journal: a.journal, Status: a.executor.statuses(), Pins: a.pins, Timeouts: a.executor.Timeouts.KRO}
 		failures = instance.Follow(ctx, pass)
 	}
 	if len(failures) > 0 {
-		explaining, cancel := afterwards(ctx, a.executor.Timeouts.Explain)
+		explaining, cancel := cluster.Afterwards(ctx, a.executor.Timeouts.Explain)
 		defer cancel()
 		a.walker.Explain(explaining, failures, ctx.Err())
 		return false
 	}
-	err := a.retireHelmReleases(ctx)
+	err := a.charts.RetireHelmReleases(ctx)
 	a.reporter.Fail(err)
 	return err == nil
 }
@@ -187,8 +192,8 @@ func (a *apply) handle(ctx context.Context, n *walk.Node, desired []cluster.Obje
 		return nil, err
 	}
 	switch {
-	case n.Chart != nil && !n.Chart.Is(policy.ChartObject, policy.ChartCRD):
-		return a.handleChart(ctx, n, desired)
+	case release.Handles(n):
+		return a.releases.Handle(ctx, n, desired)
 	case n.Writes():
 		return a.writes.handle(ctx, n, desired)
 	case n.Operation == artifact.Share:
@@ -225,7 +230,7 @@ func (a *apply) awaitReady(ctx context.Context, n *walk.Node) error {
 	if err := a.walker.Await(ctx, n, walk.Ready); err != nil {
 		return err
 	}
-	a.recordSuccesses(n)
+	recordSuccesses(a.tracker, n)
 	for _, object := range n.Objects() {
 		a.reporter.Emit(report.Event{Node: n.ID, Ref: artifact.RefOf(object), Action: report.Ready})
 	}

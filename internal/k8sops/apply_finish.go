@@ -16,7 +16,7 @@ import (
 func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 	result := Result{Resumed: a.writes.resumed.Load(), Phase: artifact.PhaseIncomplete}
 	for _, n := range a.walker.Graph.Nodes {
-		a.recordSuccesses(n)
+		recordSuccesses(a.tracker, n)
 	}
 	final, timeouts := a.currentHeader(), a.executor.Timeouts
 	final.Entries = a.tracker.Entries()
@@ -32,9 +32,9 @@ func (a *apply) finish(ctx context.Context, succeeded bool) Result {
 	if final.Phase != artifact.PhaseIncomplete {
 		final.EndMove()
 	}
-	limit := afterwards
+	limit := cluster.Afterwards
 	if succeeded {
-		limit = withGrace // one request that hangs must not fail a run that has time left
+		limit = cluster.WithGrace // one request that hangs must not fail a run that has time left
 	}
 	recording, cancel := limit(ctx, timeouts.Record)
 	defer cancel()
@@ -76,7 +76,7 @@ func (a *apply) finalStatus(ctx context.Context, final artifact.Inventory, succe
 	if succeeded {
 		limit = timeouts.Schema + timeouts.Record
 	}
-	ctx, cancel := afterwards(ctx, limit)
+	ctx, cancel := cluster.Afterwards(ctx, limit)
 	defer cancel()
 	seen := a.walker.Graph.Seen()
 	maps.DeleteFunc(seen, func(_ artifact.Key, object cluster.Object) bool { return a.tracker.IsDropped(artifact.RefOf(object)) })
@@ -94,7 +94,7 @@ func (a *apply) finalHealth(ctx context.Context, final artifact.Inventory) readi
 		return readiness.Pending
 	}
 	seen := a.walker.Graph.Seen()
-	health, _ := a.executor.healthOf(ctx, final, func(_ context.Context, ref artifact.Ref) (cluster.Object, error) { return seen[ref.Key()], nil })
+	health, _ := a.executor.statuses().Health(ctx, final, func(_ context.Context, ref artifact.Ref) (cluster.Object, error) { return seen[ref.Key()], nil })
 	return health
 }
 
@@ -107,19 +107,9 @@ func (a *apply) done() []string {
 			return a.tracker.IsNew(artifact.RefOf(object)) && a.tracker.IsDropped(artifact.RefOf(object))
 		})
 		handedToKRO := n.Role == artifact.RoleGraphChild && instance != nil && instance.IsPublished()
-		if (n.IsPublished() || handedToKRO) && !rolledBack && !a.restorer.undoes(n.ID, n.Role) {
+		if (n.IsPublished() || handedToKRO) && !rolledBack && !a.restorer.Undoes(n.ID, n.Role) {
 			ids = append(ids, n.ID)
 		}
 	}
-	return append(ids, a.doneInSingletons()...)
-}
-
-func (a *apply) doneInSingletons() []string {
-	var ids []string
-	for _, n := range a.walker.Graph.Nodes {
-		if n.Singleton != nil && !a.tracker.IsDropped(n.Singleton.Owner.Ref()) {
-			ids = append(ids, a.shares.doneWithin(n)...)
-		}
-	}
-	return ids
+	return append(ids, a.shares.done()...)
 }

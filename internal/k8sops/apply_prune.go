@@ -10,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // prune deletes what has left the plan, and reports whether that is complete.
@@ -42,13 +41,27 @@ func (a *apply) prune(ctx context.Context) bool {
 		return err == nil
 	}
 	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it is no longer declared"}
-	deletion := uninstall{
-		runner:  release.Runner{Client: a.executor.client, Reporter: a.reporter, Owner: a.plan.Owner, Before: a.journal.BeforeDelete},
-		request: request, remove: func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) },
-	}
-	result, err := deletion.run(ctx)
+	runner := release.Runner{Client: a.executor.client, Reporter: a.reporter, Owner: a.plan.Owner, Before: request.Before}
+	result, err := runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) })
 	a.reporter.Fail(err)
 	return err == nil && result.Status == artifact.DeletionComplete
+}
+
+// keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.
+func (a *apply) keepUnapproved(ctx context.Context, stale []artifact.Entry) (leaving, kept []artifact.Entry, err error) {
+	ours := slices.DeleteFunc(slices.Clone(stale), artifact.Entry.WrittenByKRO)
+	kept, err = a.gate.Unapproved(ctx, ours)
+	if len(kept) == 0 || err != nil {
+		return stale, nil, err
+	}
+	isKept := map[artifact.Key]bool{}
+	for _, entry := range kept {
+		a.tracker.MarkLeftover(entry.Ref)
+		isKept[entry.Key()] = true
+	}
+	a.reporter.Add(diag.Warningf(diag.NotInPlan, "%s no longer declares %s, but the apply did not delete that", a.plan.Owner, artifact.Enumerate(kept)).
+		Fix("The plan did not name the deletion, or prevent_deletion forbids it. Plan again to see it."))
+	return slices.DeleteFunc(stale, func(entry artifact.Entry) bool { return isKept[entry.Key()] }), kept, nil
 }
 
 // findOrphans finds the rest of an earlier create whose inventory was lost too,
@@ -77,63 +90,4 @@ func (a *apply) remove(ctx context.Context, request prune.Request) artifact.Dele
 		}
 	}
 	return result
-}
-
-// rollBack deletes what the run created. It reports whether the instance is gone with that.
-func (a *apply) rollBack(ctx context.Context) bool {
-	var created, others []artifact.Entry
-	instanceIsNew := a.tracker.IsNew(a.plan.Owner.Ref())
-	for _, entry := range a.tracker.Entries() {
-		if a.tracker.IsNew(entry.Ref) || (instanceIsNew && entry.Role == artifact.RoleGraphChild) {
-			created = append(created, entry)
-		} else {
-			others = append(others, entry)
-		}
-	}
-	isPin := func(entry artifact.Entry) bool {
-		n := a.walker.Graph.Node(entry.Node)
-		return entry.Role == artifact.RolePinnedSecrets || n != nil && holdsPins(n)
-	}
-	mayHoldValues := func(entry artifact.Entry) bool {
-		return isRetained(entry) && entry.Lifecycle.Instancing.Key != policy.ChartCRDScope
-	}
-	if len(others) > 0 || slices.ContainsFunc(created, mayHoldValues) {
-		// An object that stays may have been given their values.
-		others = append(others, slices.DeleteFunc(slices.Clone(created), func(entry artifact.Entry) bool { return !isPin(entry) })...)
-		created = slices.DeleteFunc(created, isPin)
-	}
-	if len(created) == 0 {
-		return false
-	}
-	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Rollback)
-	defer cancel()
-	request := prune.Request{Entries: created, Staying: others, Before: a.journal.BeforeUndo, Reason: "the run that created it is rolled back"}
-	if a.caller.Token == "" && len(others) == 0 {
-		request.Inventory = a.journal.Guard
-	}
-	result := a.remove(ctx, request)
-	if len(result.Deleted) > 0 {
-		a.reporter.Add(diag.Warningf(diag.RolledBack, "the run failed, so the objects that it created were deleted: %s", artifact.Enumerate(result.Deleted)))
-	}
-	return request.Inventory != nil && result.Status == artifact.DeletionComplete
-}
-
-// deleteOrphans takes back the creates that were in flight when another run overtook
-// this one. That run has not seen them, so nothing else would delete them.
-func (a *apply) deleteOrphans(ctx context.Context) {
-	orphans := a.journal.Unchecked()
-	if len(orphans) == 0 || a.move != nil { // a move's custom resource would take the instance's objects with it
-		return
-	}
-	ctx, cancel := afterwards(ctx, a.executor.Timeouts.Record)
-	defer cancel()
-	current, err := a.executor.store.Reread(ctx, a.plan.Owner)
-	if err != nil {
-		a.reporter.Fail(err)
-		return
-	}
-	orphans = slices.DeleteFunc(orphans, func(entry artifact.Entry) bool {
-		return current.Lists(entry.Ref) && current.Deleting != artifact.DeletingInstance
-	})
-	a.remove(ctx, prune.Request{Entries: orphans, Reason: "it was created after another run had taken over"})
 }

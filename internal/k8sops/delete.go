@@ -30,7 +30,7 @@ func (e *Executor) deleteSingleton(ctx context.Context, stored *inventory.Stored
 	return problems
 }
 
-func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, approval *changes.Approval, reporter *report.Reporter) (artifact.DeletionResult, error) {
+func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Caller, approved *changes.Approval, reporter *report.Reporter) (artifact.DeletionResult, error) {
 	lock, err := e.locks.acquire(ctx, owner)
 	if err != nil {
 		return artifact.DeletionResult{}, err
@@ -51,7 +51,7 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 		}
 		return e.prune(ctx, toDelete, prune.Request{}, reporter), nil
 	}
-	if err := e.requireApproved(ctx, toDelete.Owner, toDelete.Entries, approval); err != nil {
+	if err := e.gate(toDelete.Owner, approved).Require(ctx, toDelete.Entries); err != nil {
 		return artifact.DeletionResult{}, err
 	}
 	guard := e.store.Guard(owner, stored)
@@ -66,12 +66,9 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 		pinned, _ := e.client.GetManaged(ctx, pin.Ref)
 		reporter.LearnSource(pinned)
 	}
-	deletion := uninstall{
-		runner:  release.Runner{Client: e.client, Reporter: reporter, Owner: toDelete.Owner, Before: guard.Check},
-		request: prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"},
-		remove:  func(part prune.Request) artifact.DeletionResult { return e.prune(ctx, toDelete, part, reporter) },
-	}
-	result, err := deletion.run(ctx)
+	request := prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}
+	runner := release.Runner{Client: e.client, Reporter: reporter, Owner: toDelete.Owner, Before: guard.Check}
+	result, err := runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return e.prune(ctx, toDelete, part, reporter) })
 	if err != nil {
 		return result, err
 	}

@@ -24,7 +24,7 @@ func (e *Executor) Diff(ctx context.Context, plan *artifact.Plan, options DiffOp
 	ctx, reporter := report.New(ctx, nil)
 	caller := options.Caller
 	caller.Override = true // looking changes nothing
-	d := newDryRun(e.newOperation(plan, caller, walk.DryRun, reporter), showDiff, ids, false)
+	d := newDryRun(e.newOperation(plan, caller, nil, walk.DryRun, reporter), showDiff, ids, false)
 	if err := errors.Join(d.checkDefinitions(ctx, false), d.run(ctx, options.Secrets)); err != nil {
 		reporter.Fail(err)
 		return nil, reporter.Diagnostics()
@@ -84,7 +84,7 @@ func (d *dryRun) prunedObject(ctx context.Context, entry artifact.Entry) ([]Chan
 	if d.stored != nil {
 		claim.Token = d.stored.Token // the apply would first give its own to what has this one
 	}
-	live, deleted, err := d.executor.predictPrune(ctx, claim)
+	live, deleted, err := d.gate.PredictPrune(ctx, claim)
 	if live == nil {
 		return nil, err
 	}

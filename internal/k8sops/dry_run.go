@@ -11,7 +11,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
@@ -31,7 +30,7 @@ func (e *Executor) DryRun(ctx context.Context, plan *artifact.Plan, options DryR
 		return nil
 	}
 	ctx, reporter := report.New(ctx, nil)
-	d := newDryRun(e.newOperation(plan, options.Caller, walk.DryRun, reporter), checkPlan, options.Changing, options.ReadOnly)
+	d := newDryRun(e.newOperation(plan, options.Caller, nil, walk.DryRun, reporter), checkPlan, options.Changing, options.ReadOnly)
 	reporter.Fail(d.checkDefinitions(ctx, options.Replaces))
 	if options.Replaces || reporter.Diagnostics().HasErrors() {
 		return reporter.Diagnostics()
@@ -118,7 +117,7 @@ func (d *dryRun) run(ctx context.Context, givenSecrets map[string]string) error 
 		return true
 	}})
 	d.unanswered.Wait()
-	d.describeCharts(ctx)
+	d.charts.Describe(ctx, d.checked)
 	return ctx.Err()
 }
 
@@ -139,7 +138,8 @@ func (d *dryRun) concerned() []*walk.Node {
 	needed := map[*walk.Node]bool{}
 	var nodes []*walk.Node
 	for _, n := range slices.Backward(d.walker.Graph.Nodes) {
-		if needed[n] || n.Chart.Is(policy.ChartSecrets) || n.Operation == artifact.Share || (d.checked[n.ID] && (n.Writes() || (n.IsInventoried() && d.purpose == showDiff) || (n.Role == artifact.RoleGraphChild && d.stored != nil))) {
+		isCompared := n.Writes() || n.IsInventoried() && d.purpose == showDiff || n.Role == artifact.RoleGraphChild && d.stored != nil
+		if needed[n] || n.Chart.Is(policy.ChartSecrets) || n.Operation == artifact.Share || d.checked[n.ID] && isCompared {
 			nodes = append(nodes, n)
 			for _, producer := range n.Reads {
 				needed[producer] = true
@@ -161,16 +161,13 @@ func isPremature(err error) bool {
 // after that, or after an import, will prune. It also checks that the inventory will fit.
 func (d *dryRun) checkTakeovers(ctx context.Context) error {
 	inherits := d.stored != nil && (d.caller.creates() || d.caller.Imported)
-	if !inherits && d.move == nil && d.walker.Graph.Node(artifact.InstanceID) == nil && !d.plan.Known() {
+	if !inherits && d.move == nil && !d.isOnKRO() && !d.plan.Known() {
 		return nil
 	}
 	// This also keeps an object that has moved to a node that was not walked from counting as pruned.
 	predicted, err := d.predict(ctx)
-	if err == nil && d.plan.Known() {
-		err = inventory.CheckSize(d.header, d.tracker.Intended(), predicted.declared)
-	}
 	if err == nil {
-		err = errors.Join(d.checkMove(ctx, predicted, nil), d.checkNewChildren(ctx))
+		err = d.checkPrediction(ctx, predicted)
 	}
 	if err != nil || !inherits {
 		return err
@@ -192,7 +189,7 @@ func (d *dryRun) checkTakeovers(ctx context.Context) error {
 	if d.caller.creates() && d.plan.Compiler.Target == policy.Direct {
 		deleter = "the apply after this one"
 	}
-	if len(toDelete) > 0 && (d.caller.Imported || d.caller.Inherited == "") {
+	if len(toDelete) > 0 && (d.caller.Imported || d.caller.isFresh()) {
 		d.reporter.Add(diag.Warningf(diag.PrunedUnseen, "%s will delete what %s has in the cluster and the configuration lacks: %s", deleter, d.plan.Owner, artifact.Enumerate(toDelete)).
 			Fix("To keep an object, add it to the composition."))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cure"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
@@ -29,10 +30,16 @@ type step struct {
 
 // handle gives a node's objects as they would be after the apply, as far as that is known.
 func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
-	desired, handled, err := d.handleChart(ctx, n, desired)
 	switch {
-	case handled:
-		return desired, err
+	case n.Chart.Is(policy.ChartHookObject, policy.ChartRecord):
+		// The record follows from the other nodes, which show any change.
+		return desired, d.intend(n, desired, true)
+	case n.Chart.Is(policy.ChartSecrets):
+		secret, err := d.charts.CompleteSecrets(ctx, n, desired[0])
+		if err != nil {
+			return nil, err
+		}
+		desired = []cluster.Object{secret}
 	case n.Operation == artifact.Run:
 		return nil, walk.ErrUndecided
 	case n.Operation == artifact.Share:
@@ -43,7 +50,7 @@ func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Obj
 	if err := d.intend(n, desired, true); err != nil {
 		return nil, err
 	}
-	if !d.createsAnew(n) {
+	if !d.onlyCreates(n) {
 		return d.tryEach(ctx, n, desired)
 	}
 	// What reads the node is given the desired objects in any case, and so need not wait for the server.
@@ -54,8 +61,8 @@ func (d *dryRun) handle(ctx context.Context, n *walk.Node, desired []cluster.Obj
 	return desired, nil
 }
 
-// createsAnew reports whether a node's objects can only be created, or refused.
-func (d *dryRun) createsAnew(n *walk.Node) bool {
+// onlyCreates reports whether a node's objects can only be created, or refused.
+func (d *dryRun) onlyCreates(n *walk.Node) bool {
 	return d.purpose == checkPlan && d.stored == nil && d.caller.Token == "" && n.Writes() && n.Lifecycle.Creation == policy.Create &&
 		n.Lifecycle.Sharing != policy.Shareable && n.Apply.Effective().ExistingResource == policy.ExistingFail
 }
@@ -105,8 +112,8 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 	}
 	outcome, err := write.Object(ctx, d.executor.client, request)
 	skipsServer := needsCreate(err)
-	if cure := d.executor.planned.Cure(ctx, desired, err); cure != "" && !skipsServer {
-		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", cure, err).On(n.ID, "").
+	if change := d.executor.planned.Cure(ctx, desired, err); change != "" && !skipsServer {
+		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", change, err).On(n.ID, "").
 			Fix("If another resource makes that change, add it to this one's depends_on."))
 		skipsServer = true
 	}
@@ -126,7 +133,7 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 	for _, warning := range outcome.Warnings {
 		d.reporter.Add(warning.On(n.ID, ""))
 	}
-	return step{request, outcome}, d.explainAllocation(ctx, desired, err)
+	return step{request, outcome}, cure.ExplainAllocation(ctx, d.executor.client, d.tracker, desired, err)
 }
 
 // read looks at an object that we do not write.

@@ -1,11 +1,11 @@
 package k8sops
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/approval"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cure"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
@@ -89,50 +89,6 @@ func (e *Executor) statuses() status.Reader {
 	return status.Reader{Client: e.client, Store: e.store, Schemas: e.schemas()}
 }
 
-// locks lets one operation of this process at a time change an instance, as a
-// host may delete it beside a create of the same identity.
-type locks struct {
-	mu   sync.Mutex
-	byID map[string]*lock
-}
-
-type lock struct {
-	held chan struct{}
-	// created is the token of this process's create, until that is deleted.
-	created string
-}
-
-func (l *locks) acquire(ctx context.Context, owner artifact.Owner) (*lock, error) {
-	l.mu.Lock()
-	if l.byID == nil {
-		l.byID = map[string]*lock{}
-	}
-	if l.byID[owner.ID()] == nil {
-		l.byID[owner.ID()] = &lock{held: make(chan struct{}, 1)}
-	}
-	wanted := l.byID[owner.ID()]
-	l.mu.Unlock()
-	select {
-	case wanted.held <- struct{}{}:
-		return wanted, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (l *lock) release() { <-l.held }
-
-// afterwards gives a context for work that must be done even if ctx has ended.
-func afterwards(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), limit)
-}
-
-// withGrace gives a context that ends some time after ctx does.
-func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return later, func() {
-		stop()
-		cancel()
-	}
+func (e *Executor) gate(owner artifact.Owner, approved *changes.Approval) approval.Gate {
+	return approval.Gate{Client: e.client, Singletons: e.singletons, Owner: owner, Approval: approved}
 }

@@ -27,8 +27,8 @@ type shareHandler struct {
 	options ApplyOptions
 
 	mu sync.Mutex
-	// done holds, by node, the keys of its singleton's resources that are as planned.
-	done map[*walk.Node][]string
+	// doneByNode holds the keys of each singleton's resources that are as planned.
+	doneByNode map[*walk.Node][]string
 }
 
 // handle gives the one object that stands for the singleton in expressions.
@@ -113,7 +113,7 @@ func (h *shareHandler) applySingleton(ctx context.Context, n *walk.Node, members
 	result, problems := h.executor.Apply(ctx, n.Singleton, options)
 	h.noteDone(n, result.Done)
 	if result.Resumed {
-		recording, cancel := afterwards(ctx, h.executor.Timeouts.Record)
+		recording, cancel := cluster.Afterwards(ctx, h.executor.Timeouts.Record)
 		defer cancel()
 		problems.Add(report.Describe(h.executor.singletons.RestoreHolders(recording, n.Singleton.Owner), "")...)
 	}
@@ -126,18 +126,22 @@ func (h *shareHandler) applySingleton(ctx context.Context, n *walk.Node, members
 func (h *shareHandler) noteDone(n *walk.Node, ids []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.done == nil {
-		h.done = map[*walk.Node][]string{}
-	}
 	for _, id := range ids {
-		h.done[n] = append(h.done[n], artifact.SingletonKey(n.ID, id))
+		h.doneByNode[n] = append(h.doneByNode[n], artifact.SingletonKey(n.ID, id))
 	}
 }
 
-func (h *shareHandler) doneWithin(n *walk.Node) []string {
+// done lists the keys of the resources that are as planned, in the singletons that the instance still holds.
+func (h *shareHandler) done() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.done[n]
+	var keys []string
+	for _, n := range h.walker.Graph.Nodes {
+		if n.Singleton != nil && !h.tracker.IsDropped(n.Singleton.Owner.Ref()) {
+			keys = append(keys, h.doneByNode[n]...)
+		}
+	}
+	return keys
 }
 
 var errSameStatus = errors.New("the singleton's status is not yet as needed")

@@ -6,9 +6,10 @@ import (
 	"sync/atomic"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cure"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/drift"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
@@ -27,7 +28,6 @@ type writeHandler struct {
 	journal     *inventory.Journal
 	definitions *kro.Definitions
 	predicted   prediction
-	approval    *changes.Approval
 	// updates is nil unless the run may have to undo them.
 	updates *restore.Log
 	// fence is that of write.Request.
@@ -40,9 +40,9 @@ type writeHandler struct {
 	resumed atomic.Bool
 }
 
-func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Journal, definitions *kro.Definitions, predicted prediction, approval *changes.Approval) *writeHandler {
+func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Journal, definitions *kro.Definitions, predicted prediction) *writeHandler {
 	h := &writeHandler{
-		op: op, journal: journal, definitions: definitions, predicted: predicted, approval: approval,
+		op: op, journal: journal, definitions: definitions, predicted: predicted,
 		slots: make(chan struct{}, parallel.Limit), lasting: ctx,
 	}
 	if op.stored != nil && op.stored.Deleting != "" {
@@ -55,7 +55,7 @@ func newWriteHandler(ctx context.Context, op *operation, journal *inventory.Jour
 }
 
 func (h *writeHandler) handle(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
-	h.followJobsToTheirEnd(n, desired)
+	followJobsToTheirEnd(h.op.executor.client, n, desired)
 	if !h.predicted.complete[n] {
 		for _, object := range desired {
 			h.op.tracker.IntendFields(artifact.RefOf(object), h.op.declare(n, object))
@@ -71,6 +71,15 @@ func (h *writeHandler) handle(ctx context.Context, n *walk.Node, desired []clust
 	})(ctx, n, desired)
 }
 
+// handleUnplanned writes a node's one object, which has fields that the plan does not have.
+func (h *writeHandler) handleUnplanned(ctx context.Context, n *walk.Node, object cluster.Object) ([]cluster.Object, error) {
+	if err := h.op.intend(n, []cluster.Object{object}, true); err != nil {
+		return nil, err
+	}
+	h.op.tracker.IntendFields(artifact.RefOf(object), h.op.declare(n, object))
+	return h.handle(ctx, n, []cluster.Object{object})
+}
+
 // write writes one object. It calls check ahead of the first request that changes anything.
 func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.Object, check func() error) (cluster.Object, error) {
 	request, err := h.op.writeRequest(ctx, n, desired)
@@ -79,9 +88,9 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 	}
 	request.Fence = h.fence
 	// An import and a moved helm_release are planned as such, and the pinned Secret may have been restored by hand.
-	request.Approve = approveWrite(h.approval, request.Entry, h.op.caller.Imported || h.op.isMovedFromHelm(n) || n.Operation == artifact.Pin)
+	request.Approve = h.op.gate.ForWrite(request.Entry, h.op.caller.Imported || h.op.isMovedFromHelm(n) || n.Operation == artifact.Pin)
 	request.Remove = func() error { return h.deleteForRecreate(request.Entry) }
-	request.Before = func() error {
+	request.Before = func(context.Context) error {
 		if err := check(); err != nil {
 			return err
 		}
@@ -109,7 +118,7 @@ func (h *writeHandler) write(ctx context.Context, n *walk.Node, desired cluster.
 	})
 	h.op.reporter.Learn(outcome.Before)
 	if err != nil {
-		return nil, h.op.explainAllocation(ctx, desired, err)
+		return nil, cure.ExplainAllocation(ctx, h.op.executor.client, h.op.tracker, desired, err)
 	}
 	return outcome.After, h.record(n, request, outcome)
 }
@@ -141,7 +150,7 @@ func (h *writeHandler) record(n *walk.Node, request write.Request, outcome write
 		return nil
 	}
 	var err error
-	outcome.Entry.Written.Secrets, outcome.Entry.Written.Readings = secretsReadBy(n), readingsOf(n)
+	outcome.Entry.Written = drift.WithSources(outcome.Entry.Written, n)
 	if n.Role == artifact.RoleInstance {
 		tracker.RecordChildren()
 		err = kro.CheckAdmitted(request.Declared.Object(), outcome.After)
@@ -167,7 +176,6 @@ func (h *writeHandler) createInventoryNamespace() error {
 	if err != nil {
 		return err
 	}
-	request.Before = func() error { return nil }
 	outcome, err := h.send(request)
 	if err != nil {
 		return err

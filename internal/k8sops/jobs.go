@@ -8,6 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
@@ -29,25 +30,25 @@ func contentToRun(n *walk.Node, desired cluster.Object) (string, error) {
 }
 
 // followJobsToTheirEnd makes the waits for a node's Jobs see how each ended, even if its TTL deletes it at once.
-func (h *writeHandler) followJobsToTheirEnd(n *walk.Node, desired []cluster.Object) {
+func followJobsToTheirEnd(client *cluster.Client, n *walk.Node, desired []cluster.Object) {
 	if !slices.ContainsFunc(desired, kinds.IsJobWithTTL) {
 		return
 	}
 	n.Follow = func(ctx context.Context, ref artifact.Ref, check func(cluster.Object) (bool, error)) error {
 		objects := n.Objects()
 		i := slices.IndexFunc(objects, func(object cluster.Object) bool { return artifact.RefOf(object).Key() == ref.Key() })
-		return h.op.executor.client.Trace(ctx, objects[i], func(job cluster.Object) (bool, error) { return check(kinds.JobAsItEnded(job)) })
+		return client.Trace(ctx, objects[i], func(job cluster.Object) (bool, error) { return check(kinds.JobAsItEnded(job)) })
 	}
 }
 
 // recordSuccesses notes those Jobs of a node with rerun that have succeeded.
-func (a *apply) recordSuccesses(n *walk.Node) {
+func recordSuccesses(tracker *inventory.Tracker, n *walk.Node) {
 	if n.Rerun == "" {
 		return
 	}
 	for _, job := range n.Objects() {
 		if status, _ := job["status"].(map[string]any); kinds.HasJobSucceeded(job) {
-			a.tracker.RecordSuccess(artifact.RefOf(job), status)
+			tracker.RecordSuccess(artifact.RefOf(job), status)
 		}
 	}
 }

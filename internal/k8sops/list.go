@@ -21,13 +21,10 @@ func (e *Executor) List(ctx context.Context, filter Filter) ([]State, diag.List)
 	reporter.Add(unreadable...)
 	stored = slices.DeleteFunc(stored, func(s *inventory.Stored) bool { return !filter.selects(s.Owner) })
 	states, statuses := make([]State, len(stored)), e.statuses()
-	err = cmp.Or(err, parallel.ForEach(ctx, stored, func(ctx context.Context, i int, s *inventory.Stored) (err error) {
+	err = cmp.Or(err, parallel.ForEach(ctx, stored, func(ctx context.Context, i int, s *inventory.Stored) error {
 		states[i] = stateOf(s.Inventory)
 		states[i].IsSingleton = singleton.Admit(s) != nil
-		get := eachOnce(statuses.Getter(s.Entries, nil))
-		e.addHealth(ctx, &states[i], s.Inventory, get)
-		states[i].Status, err = statuses.Compute(ctx, s.Inventory, get, reporter)
-		return err
+		return states[i].addStatus(ctx, statuses, s.Inventory, nil, reporter)
 	}))
 	if err != nil {
 		reporter.Fail(err)
@@ -61,15 +58,4 @@ func (e *Executor) Survey(ctx context.Context, namespace string) ([]State, diag.
 		states[i] = stateOf(s.Inventory)
 	}
 	return states, append(unreadable, report.Describe(err, "")...)
-}
-
-func stateOf(stored artifact.Inventory) State {
-	state := State{
-		Found: true, Owner: stored.Owner, Target: stored.Target, Moving: stored.Moving, Host: stored.Host, Token: stored.Token,
-		Digests: stored.Digests, Phase: stored.Phase, Arguments: stored.Arguments, Objects: make([]Object, len(stored.Entries)),
-	}
-	for i, entry := range stored.Entries {
-		state.Objects[i] = Object{Ref: entry.Ref, Node: entry.Node, Role: entry.Role}
-	}
-	return state
 }

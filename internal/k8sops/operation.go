@@ -3,19 +3,21 @@ package k8sops
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/approval"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/move"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
@@ -33,7 +35,7 @@ type operation struct {
 	plan     *artifact.Plan
 	walker   *walk.Walker
 	kro      kro.Checker
-	charts   []*chart
+	gate     approval.Gate
 
 	// The rest is set by open.
 
@@ -43,6 +45,7 @@ type operation struct {
 	header  artifact.Inventory
 	tracker *inventory.Tracker
 	pins    secrets.Pins
+	charts  release.Charts
 	names   evaluate.Names
 	// takenOver lists the existing objects that KRO takes over in this run, or in an unfinished one before it. checkNewChildren sets it.
 	takenOver []artifact.Ref
@@ -50,16 +53,16 @@ type operation struct {
 	move *move.Move
 }
 
-func (e *Executor) newOperation(plan *artifact.Plan, caller Caller, mode walk.Mode, reporter *report.Reporter) *operation {
+func (e *Executor) newOperation(plan *artifact.Plan, caller Caller, approved *changes.Approval, mode walk.Mode, reporter *report.Reporter) *operation {
 	graph := walk.NewGraph(plan)
-	op := &operation{
-		executor: e, reporter: reporter, caller: caller, plan: plan,
+	return &operation{
+		executor: e, reporter: reporter, caller: caller, plan: plan, gate: e.gate(plan.Owner, approved),
 		walker: &walk.Walker{Mode: mode, Graph: graph, Client: e.client, Schemas: e.schemas(), Reporter: reporter},
 		kro:    kro.Checker{Graph: graph, Client: e.client, Preflight: e.preflight, Reporter: reporter},
 	}
-	op.charts = chartsOf(op)
-	return op
 }
+
+func (o *operation) isOnKRO() bool { return o.walker.Graph.Node(artifact.InstanceID) != nil }
 
 // open reads what the cluster has of the instance, and refuses a plan that may not follow that. It writes nothing.
 func (o *operation) open(ctx context.Context, givenSecrets map[string]string) error {
@@ -81,6 +84,7 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 		return err
 	}
 	o.tracker = inventory.NewTracker(earlier.Entries)
+	o.charts = release.ChartsOf(release.Run{Walker: o.walker, Tracker: o.tracker, Stored: o.stored, MovedRelease: o.caller.HelmRelease})
 	o.move, err = o.openMove(ctx, earlier, token)
 	if err != nil {
 		return err
@@ -114,7 +118,7 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 		Owner: o.plan.Owner, Target: o.plan.Compiler.Target, Host: o.caller.Host, Token: token, Phase: artifact.PhaseIncomplete,
 		Status: o.plan.Status, Bindings: status.Bindings(o.plan), Secrets: o.pins.Versions,
 	}
-	recordReadiness(&header, o.plan)
+	status.RecordReadiness(&header, o.plan)
 	header.Digests, header.ImmutableSpec = secrets.StorableDigests(o.plan, o.reporter)
 	header.Supersedes, header.SharedTokens = ownership.Succeed(earlier, token, header.Digests.CompiledArtifact == earlier.Digests.CompiledArtifact)
 	if earlier.Host == policy.Terraform {
@@ -188,26 +192,9 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 	return request, nil
 }
 
-// checkNewChildren refuses to let KRO take another instance's objects. It follows predict.
-func (o *operation) checkNewChildren(ctx context.Context) error {
-	children := slices.DeleteFunc(o.tracker.Intended(), func(entry artifact.Entry) bool {
-		return o.tracker.WasListed(entry.Ref) || entry.Role != artifact.RoleGraphChild
-	})
-	exist, err := o.kro.CheckNewChildren(ctx, children, o.executor.store)
-	for i, child := range children {
-		if exist[i] {
-			o.takenOver = append(o.takenOver, child.Ref)
-		}
-	}
-	if o.stored != nil && o.stored.Phase == artifact.PhaseIncomplete {
-		for _, entry := range o.stored.Entries {
-			if entry.Role == artifact.RoleGraphChild && entry.Adopted {
-				o.takenOver = append(o.takenOver, entry.Ref)
-			}
-		}
-	}
-	o.tracker.MarkAdopted(o.takenOver)
-	return err
+// isMovedFromHelm reports whether a node's object belongs to the helm_release that was moved to the instance.
+func (o *operation) isMovedFromHelm(n *walk.Node) bool {
+	return n.Chart.Is(policy.ChartObject, policy.ChartCRD) && n.Chart.Release.ID() == o.caller.HelmRelease
 }
 
 // partition gives the entries that the plan declares, and those that have left it. One of

@@ -41,12 +41,12 @@ func (e *Executor) transfer(ctx context.Context, to artifact.Inventory, entries 
 		if len(to.Supersedes) == 0 || entry.WrittenByKRO() && !to.Moving {
 			return nil
 		}
+		if !entry.IsSingleton() {
+			return write.Transfer(entry, to, before).Send(ctx, e.client)
+		}
 		if err := before(ctx); err != nil {
 			return err
 		}
-		if entry.IsSingleton() {
-			return e.singletons.Transfer(ctx, entry, to.Owner, to.Token, to.Supersedes)
-		}
-		return write.Transfer(ctx, e.client, entry, to.Owner, to.Token, to.Supersedes)
+		return e.singletons.Transfer(ctx, entry, to.Owner, to.Token, to.Supersedes)
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/drift"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
@@ -17,7 +17,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Refresh reads an instance from its inventory alone, and writes nothing. If there
@@ -82,10 +81,7 @@ func (r refresh) run(ctx context.Context, owner artifact.Owner, caller Caller) (
 			}
 		}
 	}
-	statuses := r.executor.statuses()
-	get := eachOnce(statuses.Getter(stored.Entries, inHand))
-	r.executor.addHealth(ctx, &state, stored.Inventory, get)
-	state.Status, err = statuses.Compute(ctx, stored.Inventory, get, r.reporter)
+	err = state.addStatus(ctx, r.executor.statuses(), stored.Inventory, inHand, r.reporter)
 	return state, err
 }
 
@@ -106,7 +102,7 @@ func (r refresh) withoutInventory(ctx context.Context, owner artifact.Owner, cal
 func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact.Entry) (map[artifact.Key]cluster.Object, error) {
 	written := slices.DeleteFunc(slices.Clone(entries), func(entry artifact.Entry) bool { return !entry.WrittenByUs() })
 	live, drifts := make([]cluster.Object, len(written)), make([]artifact.Drift, len(written))
-	getSource := eachOnce(func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
+	getSource := status.EachOnce(func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
 		object, err := r.executor.client.Get(ctx, ref)
 		r.reporter.Learn(object)
 		return object, err
@@ -115,45 +111,22 @@ func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact
 		live[i], err = r.executor.client.GetManaged(ctx, entry.Ref)
 		if err == nil {
 			r.reporter.Learn(live[i])
-			drifts[i], err = driftOf(ctx, state.Owner, entry, live[i], getSource)
+			drifts[i], err = drift.Of(ctx, state.Owner, entry, live[i], getSource)
 		}
 		return err
 	})
 	inHand := make(map[artifact.Key]cluster.Object, len(written))
-	for i, drift := range drifts {
-		inHand[drift.Ref.Key()] = live[i]
+	for i, found := range drifts {
+		inHand[found.Ref.Key()] = live[i]
 		r.reporter.Add(release.CheckExpiry(live[i], time.Now())...)
-		for j, field := range drift.Fields {
-			drift.Fields[j].Live = r.reporter.Secrets.Tree(field.Live)
+		for j, field := range found.Fields {
+			found.Fields[j].Live = r.reporter.Secrets.Tree(field.Live)
 		}
-		if drift.Missing || len(drift.Fields) > 0 {
-			state.Drift = append(state.Drift, drift)
+		if found.Missing || len(found.Fields) > 0 {
+			state.Drift = append(state.Drift, found)
 		}
 	}
 	return inHand, err
-}
-
-func driftOf(ctx context.Context, owner artifact.Owner, entry artifact.Entry, live cluster.Object, get status.Getter) (artifact.Drift, error) {
-	if entry.HasFinishedAndGone(live) {
-		outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
-		return artifact.Drift{Node: entry.Node, Ref: entry.Ref, Fields: outdated}, err
-	}
-	if entry.Role == artifact.RoleApplication && ownership.IsKROChild(live, owner) {
-		return artifact.Drift{Node: entry.Node, Ref: entry.Ref}, nil // an unfinished move has handed it to KRO
-	}
-	// Annotations that cannot be read are the dry run's to report.
-	verdict, _ := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: entry, Recorded: true})
-	drift := artifact.Drift{Node: entry.Node, Ref: entry.Ref, Missing: !verdict.Relation.IsHeld() || cluster.IsTerminating(live)}
-	if drift.Missing || entry.Lifecycle.Management == policy.Cooperative || entry.Written.Strategy == policy.CreateOnly {
-		return drift, nil
-	}
-	stale, err := haveChanged(ctx, entry.Written.Secrets, get)
-	if err != nil {
-		return drift, err
-	}
-	outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
-	drift.Fields = append(fields.Drift(entry.Written, live, stale), outdated...)
-	return drift, err
 }
 
 // readSingleton adds the drift of a singleton to its holder's state. The holder is
@@ -180,9 +153,9 @@ func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact
 		object.Node = artifact.SingletonKey(entry.Node, object.Node)
 		state.Listed = append(state.Listed, object)
 	}
-	for _, drift := range shared.Drift {
-		drift.Node = artifact.SingletonKey(entry.Node, drift.Node)
-		state.Drift = append(state.Drift, drift)
+	for _, found := range shared.Drift {
+		found.Node = artifact.SingletonKey(entry.Node, found.Node)
+		state.Drift = append(state.Drift, found)
 	}
 	return r.reporter.AddFrom(entry.Node, problems)
 }

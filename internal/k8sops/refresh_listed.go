@@ -25,7 +25,8 @@ func (r refresh) listed(ctx context.Context, state State, entries []artifact.Ent
 		// KRO's children have no drift to go by, and a singleton's definition may be kept on purpose.
 		if exists && !inState[entry.Key()] && !inState[unplaced] && (entry.Role == artifact.RoleGraphChild || entry.Lifecycle.DefinesSingleton()) {
 			var err error
-			if exists, err = r.executor.wouldDelete(ctx, state.Owner, entry); err != nil {
+			exists, err = r.executor.gate(state.Owner, nil).WouldDelete(ctx, entry)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/instances"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
@@ -32,7 +33,7 @@ func (e *Executor) instancesOnKRO(ctx context.Context, entries []artifact.Entry)
 	if rgd == nil {
 		return nil, err
 	}
-	return prune.InstancesOf(ctx, e.client, rgd)
+	return instances.Of(ctx, e.client.ListMetadata, rgd)
 }
 
 // awaitsInstances reports whether a composition that is now on direct has to keep its RGD.
@@ -40,11 +41,11 @@ func (o *operation) awaitsInstances(ctx context.Context) (bool, error) {
 	if !o.plan.Owner.IsDefinition() || o.plan.Compiler.Target != policy.Direct {
 		return false, nil
 	}
-	instances, err := o.executor.instancesOnKRO(ctx, o.tracker.Entries())
+	running, err := o.executor.instancesOnKRO(ctx, o.tracker.Entries())
 	// At first, ours are about to follow in the same run.
 	isFirst := o.stored != nil && o.stored.Target == policy.KRO
 	var staying []artifact.Ref
-	for _, instance := range instances {
+	for _, instance := range running {
 		if !isFirst || cluster.Meta(instance).GetLabels()[ownership.ManagedLabel] == "" {
 			staying = append(staying, artifact.RefOf(instance))
 		}
@@ -53,7 +54,7 @@ func (o *operation) awaitsInstances(ctx context.Context) (bool, error) {
 		o.reporter.Add(diag.Warningf(diag.InstancesRemain, "the ResourceGraphDefinition of %s stays for as long as KRO runs %s", o.plan.Owner, artifact.Enumerate(staying)).
 			Fix("Move each to the target direct, or delete it. One that was made with another tool has to be imported first."))
 	}
-	return len(instances) > 0, err
+	return len(running) > 0, err
 }
 
 // retireGraph deletes the RGD that an instance's composition has kept, if no instance needs it any more.
@@ -81,8 +82,8 @@ func (e *Executor) retire(ctx context.Context, composition artifact.Owner, repor
 	if stored == nil || stored.Target != policy.Direct || stored.Phase == artifact.PhaseIncomplete {
 		return err == nil, err
 	}
-	instances, err := e.instancesOnKRO(ctx, stored.Entries)
-	if len(instances) > 0 || err != nil {
+	running, err := e.instancesOnKRO(ctx, stored.Entries)
+	if len(running) > 0 || err != nil {
 		return err == nil, err
 	}
 	var leaving, staying []artifact.Entry

@@ -190,25 +190,3 @@ func (c Claim) ForLeaving(v Verdict) Annotations {
 	a.Holders.Spec = ""
 	return a
 }
-
-// IsKROChild reports whether KRO has an object as a child of the instance, and so will delete it.
-func IsKROChild(object map[string]any, owner artifact.Owner) bool {
-	return KROParent(object) == owner.ID()
-}
-
-// IsInApplySet reports whether an object has the label by which KRO finds what to prune.
-func IsInApplySet(object map[string]any) bool {
-	return metadataOf(object).GetLabels()[artifact.KROPartOfLabel] != ""
-}
-
-// KROParent gives the ID of the instance that KRO has an object as a child of, or "".
-func KROParent(object map[string]any) string {
-	labels := metadataOf(object).GetLabels()
-	if !IsInApplySet(object) || labels[artifact.KROInstanceNameLabel] == "" {
-		return ""
-	}
-	return artifact.Owner{
-		APIVersion: labels[artifact.KROInstanceGroupLabel] + "/", Kind: labels[artifact.KROInstanceKindLabel],
-		Namespace: labels[artifact.KROInstanceNamespaceLabel], Name: labels[artifact.KROInstanceNameLabel],
-	}.ID()
-}

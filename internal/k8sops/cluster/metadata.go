@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -16,6 +15,13 @@ func ResourceVersion(object Object) string { return Meta(object).GetResourceVers
 
 // IsTerminating reports whether an object is being deleted.
 func IsTerminating(object Object) bool { return Meta(object).GetDeletionTimestamp() != nil }
+
+// Text gives the string at a path of an object, or "".
+func Text(object any, path ...string) string {
+	value, _ := expr.Keys(path...).Get(object)
+	text, _ := value.(string)
+	return text
+}
 
 // PatchUnchanged sends a merge patch, which fails with Conflict unless the object is still as it was read.
 func (c *Client) PatchUnchanged(ctx context.Context, live Object, patch map[string]any, options WriteOptions) (Object, error) {
@@ -30,16 +36,4 @@ func (c *Client) PatchUnchanged(ctx context.Context, live Object, patch map[stri
 // Unchanged gives the preconditions that delete an object only if it is still as it was read.
 func Unchanged(live Object) DeleteOptions {
 	return DeleteOptions{UID: UID(live), ResourceVersion: ResourceVersion(live)}
-}
-
-// Because returns a context whose writes are logged with a reason.
-func Because(ctx context.Context, reason string) context.Context {
-	return context.WithValue(ctx, reasonKey{}, reason)
-}
-
-type reasonKey struct{}
-
-func logWrite(ctx context.Context, verb string, ref artifact.Ref, dryRun bool) {
-	reason, _ := ctx.Value(reasonKey{}).(string)
-	logr.FromContextOrDiscard(ctx).Info("writing", "verb", verb, "object", ref, "dry_run", dryRun, "reason", reason)
 }

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
@@ -96,6 +97,11 @@ type Selection struct {
 	Labels, Fields string
 	// OwnedBy, unless empty, keeps only objects that have an owner with one of these UIDs.
 	OwnedBy []string
+}
+
+// SelectKind selects all objects of a kind.
+func SelectKind(kind schema.GroupVersionKind) Selection {
+	return Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind}
 }
 
 // List asks the server for the selected objects, page by page. They come in order

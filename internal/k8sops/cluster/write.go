@@ -113,9 +113,9 @@ func (c *Client) sendWrite(ctx context.Context, p place, r *request) (Result, er
 	}
 	object := p.resource.decode(answer.body)
 	if r.changes && object != nil {
-		c.observed.record(p, Meta(object).GetResourceVersion())
+		c.observed.record(p, ResourceVersion(object))
 	}
-	if r.method == http.MethodDelete && Meta(object).GetDeletionTimestamp() == nil {
+	if r.method == http.MethodDelete && !IsTerminating(object) {
 		// The server answers with a Status, or for some kinds with the last state.
 		var status metav1.Status
 		if uid := UID(object); uid != "" {

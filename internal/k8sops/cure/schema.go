@@ -4,12 +4,7 @@ import (
 	"context"
 	"reflect"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -36,7 +31,11 @@ func (c *Changes) widensSchema(ctx context.Context, candidate change, object clu
 		return true
 	}
 	wanted := schemaOf(crd, gvk.Version)
-	return wanted != nil && (c.Applying || !c.isLive(ctx, crd, gvk.Version, wanted)) && accepts(wanted, object)
+	if wanted == nil || !c.Applying && c.isLive(ctx, crd, gvk.Version, wanted) {
+		return false
+	}
+	custom, err := kinds.NewCustomSchema(wanted)
+	return err == nil && custom.Accepts(object)
 }
 
 // isLive reports whether the server has this schema already. Then it was what refused the object.
@@ -56,23 +55,4 @@ func schemaOf(crd cluster.Object, version string) *extv1.JSONSchemaProps {
 		}
 	}
 	return nil
-}
-
-// accepts checks an object with the API server's own code, all but the schema's CEL rules.
-func accepts(openAPI *extv1.JSONSchemaProps, object cluster.Object) bool {
-	var internal apiextensions.JSONSchemaProps
-	if extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(openAPI, &internal, nil) != nil {
-		return false
-	}
-	structural, err := schema.NewStructural(&internal)
-	if err != nil {
-		return false
-	}
-	validator, _, err := validation.NewSchemaValidator(&internal)
-	copied := expr.FromJSON(object).JSON()
-	if err != nil || len(pruning.PruneWithOptions(copied, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})) > 0 {
-		return false
-	}
-	defaulting.Default(copied, structural)
-	return !expr.IsConcrete(object) || len(validation.ValidateCustomResource(nil, copied, validator)) == 0
 }

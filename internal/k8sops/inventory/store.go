@@ -92,10 +92,13 @@ func (s Store) List(ctx context.Context, namespace string) ([]*Stored, diag.List
 	return found, warnings, nil
 }
 
-// Lists reports whether the instance with an ID still has an object in its inventory.
-// If that cannot be found out, it is taken to.
-func (s Store) Lists(ctx context.Context, id string, ref artifact.Ref) (bool, error) {
-	owner, err := artifact.ParseOwner(id)
+// IsHeldByOther reports whether an object is another instance's, and that one still has it
+// in its inventory. If that cannot be found out, it is taken to.
+func (s Store) IsHeldByOther(ctx context.Context, verdict ownership.Verdict, ref artifact.Ref) (bool, error) {
+	if verdict.Relation != ownership.Foreign {
+		return false, nil
+	}
+	owner, err := artifact.ParseOwner(verdict.Holder)
 	if err != nil {
 		return true, nil //nolint:nilerr // an instance that cannot be asked keeps its object
 	}

@@ -107,7 +107,7 @@ func (c Checker) CheckTransition(ctx context.Context, earlier []artifact.Entry) 
 	if instance == nil || c.Graph.Plan.ExternalGraph {
 		return nil
 	}
-	children := slices.DeleteFunc(slices.Clone(earlier), func(entry artifact.Entry) bool { return entry.Role != artifact.RoleGraphChild })
+	children := artifact.WithRole(earlier, artifact.RoleGraphChild)
 	problems, err := c.Preflight.Transition(ctx, preflight.Change{
 		Definition: c.definitionOf(c.Graph.Node(artifact.GraphID)), Instance: literal(instance), Children: children,
 	})
@@ -131,7 +131,7 @@ func (c Checker) IsGraphLive(ctx context.Context) bool {
 func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry, store inventory.Store) ([]bool, error) {
 	return parallel.Map(children, func(child artifact.Entry) (bool, error) {
 		live, err := c.Client.Get(ctx, child.Ref)
-		exists := live != nil && !ownership.IsKROChild(live, c.Graph.Plan.Owner) && !cluster.IsTerminating(live)
+		exists := ownership.WouldKROTakeOver(live, c.Graph.Plan.Owner)
 		if exists {
 			err = c.checkTakeover(ctx, child, live, store)
 		}
@@ -145,10 +145,10 @@ func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry
 func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live cluster.Object, store inventory.Store) error {
 	owner := c.Graph.Plan.Owner
 	verdict, err := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: child})
-	var held bool
-	if err == nil && verdict.Relation == ownership.Foreign {
-		held, err = store.Lists(ctx, verdict.Holder, child.Ref)
+	if err != nil {
+		return err
 	}
+	held, err := store.IsHeldByOther(ctx, verdict, child.Ref)
 	const takes = ", and KRO would take it over and delete it with %s"
 	retainedBy := verdict.Live.RetainedFrom
 	if verdict.Deletion == policy.Retain {

@@ -20,19 +20,14 @@ import (
 // wait if one fails for good. A child counts once it is what the plan says: until
 // then it may be the failed one that this very apply repairs.
 func (k Instance) watchChildren(ctx context.Context) []walk.Failure {
-	awaitApplied := walk.ForEachObject(func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
+	awaitApplied := func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
 		k.Journal.Tracker.Record(n.Entry(artifact.RefOf(desired)), false)
 		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
 		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool { return declared.AppliedBy(FieldManager, child) })
-	})
+	}
 	return k.Walker.Walk(ctx, k.Walker.Graph.FreshInner(), walk.Pass{
-		Handle: func(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
-			if n.Operation == artifact.Observe {
-				return awaitApplied(ctx, n, desired)
-			}
-			return k.Walker.Read(ctx, n, desired)
-		},
-		After: func(ctx context.Context, n *walk.Node) error { return k.Walker.Await(ctx, n, walk.Ready) },
+		Handle: k.readOrAwait(childrenOf(k.Walker.Graph), awaitApplied),
+		After:  func(ctx context.Context, n *walk.Node) error { return k.Walker.Await(ctx, n, walk.Ready) },
 		// Any other error is KRO's to report, or comes again when KRO is done.
 		Tolerate: func(n *walk.Node, err error) bool {
 			_, waited := errors.AsType[*walk.WaitError](err)
@@ -41,6 +36,16 @@ func (k Instance) watchChildren(ctx context.Context) []walk.Failure {
 			return !waited && !failsOnSecret
 		},
 	})
+}
+
+// readOrAwait is the handler that awaits the objects of some children, and reads all others.
+func (k Instance) readOrAwait(children map[string]bool, await func(context.Context, *walk.Node, cluster.Object) (cluster.Object, error)) walk.Handler {
+	return func(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
+		if n.Operation == artifact.Observe && children[n.ID] {
+			return walk.ForEachObject(await)(ctx, n, desired)
+		}
+		return k.Walker.Read(ctx, n, desired)
+	}
 }
 
 func (k Instance) awaitChild(ctx context.Context, n *walk.Node, ref artifact.Ref, isUpdated func(cluster.Object) bool) (cluster.Object, error) {
@@ -91,23 +96,16 @@ func (k Instance) awaitDependents(ctx context.Context) error {
 	if len(dependents) == 0 {
 		return nil
 	}
-	awaitUpdated := walk.ForEachObject(func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
+	awaitUpdated := func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
 		desired, _ = expr.Keys("metadata", "labels", artifact.KROManagedByLabel).Remove(desired).(cluster.Object)
 		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
 		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool {
 			return len(fields.Changes(child, declared.Applied(FieldManager, child))) == 0
 		})
-	})
+	}
 	limited, cancel := context.WithTimeout(ctx, k.Timeouts.ChildUpdate)
 	defer cancel()
-	behind := k.Walker.Walk(limited, k.Walker.Graph.FreshInner(), walk.Pass{
-		Handle: func(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
-			if n.Operation == artifact.Observe && dependents[n.ID] {
-				return awaitUpdated(ctx, n, desired)
-			}
-			return k.Walker.Read(ctx, n, desired)
-		},
-	})
+	behind := k.Walker.Walk(limited, k.Walker.Graph.FreshInner(), walk.Pass{Handle: k.readOrAwait(dependents, awaitUpdated)})
 	// If KRO has been refused, or has more to do, it says so by now.
 	now, err := k.Walker.Client.Get(ctx, artifact.RefOf(k.object()))
 	if now == nil {

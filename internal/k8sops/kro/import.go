@@ -74,7 +74,7 @@ func AdoptForDeletion(ctx context.Context, client *cluster.Client, found artifac
 		metadata["namespace"] = entry.Namespace
 	}
 	_, err := write.Object(ctx, client, write.Request{
-		Owner: found.Owner, Token: found.Token, Entry: entry, Policy: policy.Apply{}.Effective(), Before: func() error { return nil },
+		Owner: found.Owner, Token: found.Token, Entry: entry, Policy: policy.Apply{}.Effective(),
 		Declared: fields.Declare(cluster.Object{"apiVersion": entry.APIVersion, "kind": entry.Kind, "metadata": metadata}, nil, nil),
 	})
 	return err

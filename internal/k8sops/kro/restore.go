@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
@@ -24,7 +24,7 @@ type Additions struct {
 
 // FindAdditions has to come before the earlier spec is put back. It passes over what it cannot read.
 func FindAdditions(ctx context.Context, client *cluster.Client, tracker *inventory.Tracker) Additions {
-	children := slices.DeleteFunc(tracker.Entries(), func(entry artifact.Entry) bool { return entry.Role != artifact.RoleGraphChild })
+	children := artifact.WithRole(tracker.Entries(), artifact.RoleGraphChild)
 	live, _ := parallel.Map(children, func(child artifact.Entry) (cluster.Object, error) {
 		if child.GroupKind() != kinds.Job && !kinds.IsSecret(child.GroupKind()) {
 			return nil, nil
@@ -47,26 +47,9 @@ func FindAdditions(ctx context.Context, client *cluster.Client, tracker *invento
 func (a Additions) RemoveKeys(ctx context.Context, client *cluster.Client, before func(context.Context) error) error {
 	ctx = cluster.Because(ctx, "a failed run has added keys to it")
 	return parallel.ForEach(ctx, a.secrets, func(ctx context.Context, _ int, failed cluster.Object) error {
-		read := func() (cluster.Object, error) { return client.Get(ctx, artifact.RefOf(failed)) }
-		live, err := read()
-		if err != nil {
-			return err
-		}
-		return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
-			removed, applied := map[string]any{}, fields.StringDataKeys(failed, FieldManager)
-			for _, key := range fields.UnmanagedKeys(live, FieldManager) {
-				if slices.Contains(applied, key) {
-					removed[key] = nil
-				}
-			}
-			if len(removed) == 0 {
-				return nil
-			}
-			if err := before(ctx); err != nil {
-				return err
-			}
-			_, err := client.PatchUnchanged(ctx, live, map[string]any{"data": removed}, cluster.WriteOptions{})
-			return err
-		})
+		applied := fields.StringDataKeys(failed, FieldManager)
+		return write.Edit{Ref: artifact.RefOf(failed), Before: before, Patch: func(live cluster.Object) (map[string]any, error) {
+			return removalOf(staleKeys(live, func(key string) bool { return slices.Contains(applied, key) })), nil
+		}}.Send(ctx, client)
 	})
 }

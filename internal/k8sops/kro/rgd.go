@@ -91,8 +91,8 @@ func (d *Definitions) check(ctx context.Context, n *walk.Node) error {
 func (d *Definitions) awaitRepair(ctx context.Context, n *walk.Node, rgd cluster.Object) error {
 	limited, cancel := context.WithTimeout(ctx, d.Timeouts.Repair)
 	defer cancel()
-	kind := artifact.InstanceKind(rgd)
-	ours := cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Labels: ownership.ManagedSelector}
+	ours := cluster.SelectKind(artifact.InstanceKind(rgd))
+	ours.Labels = ownership.ManagedSelector
 	var behind []artifact.Ref
 	err := d.Walker.Client.AwaitSelection(limited, ours, func(instances []cluster.Object) (bool, error) {
 		behind = nil

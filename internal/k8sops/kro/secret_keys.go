@@ -8,11 +8,12 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
@@ -25,14 +26,7 @@ func (k Instance) removeSecretKeys(ctx context.Context, nodes []*walk.Node) []wa
 			continue
 		}
 		for _, secret := range n.Objects() {
-			reread := func() (cluster.Object, error) { return k.Walker.Client.Get(ctx, artifact.RefOf(secret)) }
-			err := retry.OnConflict(ctx, secret, reread, func(secret cluster.Object) error {
-				if secret == nil {
-					return nil
-				}
-				return k.removeKeysOf(ctx, n, secret)
-			})
-			if err != nil {
+			if err := k.removeKeysOf(ctx, n, secret); err != nil {
 				failures = append(failures, walk.Failure{Node: n, Err: err})
 			}
 		}
@@ -40,34 +34,16 @@ func (k Instance) removeSecretKeys(ctx context.Context, nodes []*walk.Node) []wa
 	return failures
 }
 
-func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, secret cluster.Object) error {
-	ref, unmanaged, reporter := artifact.RefOf(secret), fields.UnmanagedKeys(secret, FieldManager), k.Walker.Reporter
-	earlier, listed := k.Journal.Tracker.Earlier(ref)
-	if listed && earlier.AppliedKeys == nil && len(unmanaged) > 0 {
-		reporter.Add(diag.Warningf(diag.NotUpdated, "%s has keys that no field manager owns, and that may be left over from an earlier template", ref).
-			On(n.ID, "").Fix("Compare its keys with the template, and remove the old ones with kubectl. KRO cannot remove them."))
-	}
-	entry, removed := n.Entry(ref), map[string]any{}
-	entry.AppliedKeys = []string{}
-	for _, key := range fields.StringDataKeys(secret, FieldManager) {
-		entry.AppliedKeys = append(entry.AppliedKeys, keyDigest(secret, key))
-	}
-	slices.Sort(entry.AppliedKeys)
-	for _, key := range unmanaged {
-		// A key that admission has added has no manager either, and must stay.
-		if digest := keyDigest(secret, key); slices.Contains(earlier.AppliedKeys, digest) {
-			removed[key], entry.AppliedKeys = nil, append(entry.AppliedKeys, digest) // the removal may fail
-		}
-	}
-	k.Journal.Tracker.Record(entry, false)
-	if len(removed) == 0 {
-		return nil
-	}
-	if err := k.Journal.BeforeWrite(ctx); err != nil {
-		return err
-	}
-	_, err := k.Walker.Client.PatchUnchanged(cluster.Because(ctx, "keys have left the Secret's template"), secret, map[string]any{"data": removed}, cluster.WriteOptions{})
+func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, inHand cluster.Object) error {
+	ref, reporter := artifact.RefOf(inHand), k.Walker.Reporter
+	var stale []string
+	edit := write.Edit{Ref: ref, InHand: inHand, Before: k.Journal.BeforeWrite, Patch: func(secret cluster.Object) (map[string]any, error) {
+		stale = k.recordKeys(n, secret)
+		return removalOf(stale), nil
+	}}
+	err := edit.Send(cluster.Because(ctx, "keys have left the Secret's template"), k.Walker.Client)
 	switch {
+	case len(stale) == 0:
 	case cluster.Is(err, cluster.Forbidden, cluster.Invalid):
 		reporter.Add(diag.Warningf(diag.NotUpdated, "%s still has keys that were removed from its template, as KRO cannot remove them: %s", ref, err).
 			On(n.ID, "").Fix("Delete the Secret, and KRO creates it again without them."))
@@ -76,6 +52,42 @@ func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, secret cluster
 		reporter.Emit(report.Event{Node: n.ID, Ref: ref, Action: report.Updated})
 	}
 	return err
+}
+
+// recordKeys notes in the inventory which keys of a Secret have come from its template, and gives those that have left it.
+func (k Instance) recordKeys(n *walk.Node, secret cluster.Object) (stale []string) {
+	if secret == nil {
+		return nil
+	}
+	entry := n.Entry(artifact.RefOf(secret))
+	earlier, listed := k.Journal.Tracker.Earlier(entry.Ref)
+	if listed && earlier.AppliedKeys == nil && len(fields.UnmanagedKeys(secret, FieldManager)) > 0 {
+		k.Walker.Reporter.Add(diag.Warningf(diag.NotUpdated, "%s has keys that no field manager owns, and that may be left over from an earlier template", entry.Ref).
+			On(n.ID, "").Fix("Compare its keys with the template, and remove the old ones with kubectl. KRO cannot remove them."))
+	}
+	stale = staleKeys(secret, func(key string) bool { return slices.Contains(earlier.AppliedKeys, keyDigest(secret, key)) })
+	entry.AppliedKeys = []string{}
+	// The stale keys stay on record, as their removal may fail.
+	for _, key := range slices.Concat(fields.StringDataKeys(secret, FieldManager), stale) {
+		entry.AppliedKeys = append(entry.AppliedKeys, keyDigest(secret, key))
+	}
+	slices.Sort(entry.AppliedKeys)
+	k.Journal.Tracker.Record(entry, false)
+	return stale
+}
+
+// staleKeys gives the keys that KRO once applied, and that now have no manager. A key that admission has added has none either, and must stay.
+func staleKeys(secret cluster.Object, wasApplied func(key string) bool) []string {
+	return slices.DeleteFunc(fields.UnmanagedKeys(secret, FieldManager), func(key string) bool { return !wasApplied(key) })
+}
+
+// removalOf gives the patch that removes keys from a Secret.
+func removalOf(keys []string) map[string]any {
+	var patch map[string]any
+	for _, key := range keys {
+		patch = expr.Keys("data", key).Set(patch, nil)
+	}
+	return patch
 }
 
 // keyDigest stands for a key in the inventory, as its name may come from a secret.

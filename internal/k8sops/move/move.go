@@ -16,8 +16,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -55,11 +55,11 @@ func IsDue(plan *artifact.Plan, earlier artifact.Inventory) bool {
 
 // FindInstance reads the custom resource that an inventory lists. It gives nil if there is none.
 func FindInstance(ctx context.Context, client *cluster.Client, earlier artifact.Inventory) (cluster.Object, error) {
-	i := slices.IndexFunc(earlier.Entries, func(entry artifact.Entry) bool { return entry.Role == artifact.RoleInstance })
-	if i < 0 {
+	listed := artifact.WithRole(earlier.Entries, artifact.RoleInstance)
+	if len(listed) == 0 {
 		return nil, nil
 	}
-	return client.Get(ctx, earlier.Entries[i].Ref)
+	return client.Get(ctx, listed[0].Ref)
 }
 
 // ToKRO reports whether the new target is kro.
@@ -97,27 +97,14 @@ type edit func(entry artifact.Entry, live cluster.Object) (cluster.Object, error
 // patchEach sends an edit for each object that exists, and that the edit changes.
 func (m *Move) patchEach(ctx context.Context, journal Journal, entries []artifact.Entry, change edit) error {
 	return parallel.ForEach(ctx, entries, func(ctx context.Context, _ int, entry artifact.Entry) error {
-		read := func() (cluster.Object, error) { return m.Client.Get(ctx, entry.Ref) }
-		live, err := read()
-		if err != nil {
-			return err
-		}
-		return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
+		return write.Edit{Ref: entry.Ref, Manager: m.managerOf(entry), Before: journal.Check, Patch: func(live cluster.Object) (map[string]any, error) {
 			if live == nil {
-				return nil
+				return nil, nil
 			}
 			m.Reporter.Learn(live)
 			changed, err := change(entry, live)
-			patch := fields.MergePatch(live, changed)
-			if err != nil || len(patch) == 0 {
-				return err
-			}
-			if err := journal.Check(ctx); err != nil {
-				return err
-			}
-			_, err = m.Client.PatchUnchanged(ctx, live, patch, cluster.WriteOptions{FieldManager: m.managerOf(entry)})
-			return err
-		})
+			return fields.MergePatch(live, changed), err
+		}}.Send(ctx, m.Client)
 	})
 }
 

@@ -144,11 +144,10 @@ func applySetOf(instance cluster.Object) []cluster.Selection {
 	for _, name := range list(kindsAnnotation) {
 		kind := schema.ParseGroupKind(name)
 		for _, namespace := range append(list(namespacesAnnotation), cmp.Or(meta.GetNamespace(), metav1.NamespaceDefault)) {
-			selections = append(selections, cluster.Selection{
-				// Any version will do to start from: the client finds the served one.
-				APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: namespace,
-				Labels: artifact.KROPartOfLabel + "=" + meta.GetLabels()[applySetIDLabel],
-			})
+			// Any version will do to start from: the client finds the served one.
+			members := cluster.SelectKind(kind.WithVersion("v1"))
+			members.Namespace, members.Labels = namespace, artifact.KROPartOfLabel+"="+meta.GetLabels()[applySetIDLabel]
+			selections = append(selections, members)
 		}
 	}
 	return selections

@@ -15,6 +15,15 @@ import (
 // Limit bounds the objects that one operation reads or writes at a time. Each mostly waits for a round trip.
 const Limit = 64
 
+// Each runs a task for all items at once. The client bounds the requests in flight.
+func Each[T any](items []T, task func(T)) {
+	var running sync.WaitGroup
+	for _, item := range items {
+		running.Go(func() { task(item) })
+	}
+	running.Wait()
+}
+
 // ForEach runs a few tasks at a time, until one fails.
 func ForEach[T any](ctx context.Context, items []T, task func(ctx context.Context, i int, item T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -25,18 +34,28 @@ func ForEach[T any](ctx context.Context, items []T, task func(ctx context.Contex
 	return group.Wait()
 }
 
-// Map runs every task, a few at a time, and gives their results by position, and all of their errors.
-func Map[T, R any](items []T, task func(T) (R, error)) ([]R, error) {
-	results, errs := make([]R, len(items)), make([]error, len(items))
+// Try runs every task, a few at a time, and gives their errors by position.
+func Try[T any](items []T, task func(i int, item T) error) []error {
+	errs := make([]error, len(items))
 	var group errgroup.Group
 	group.SetLimit(Limit)
 	for i, item := range items {
 		group.Go(func() error {
-			results[i], errs[i] = task(item)
+			errs[i] = task(i, item)
 			return nil
 		})
 	}
 	_ = group.Wait()
+	return errs
+}
+
+// Map is Try for tasks with results. It gives those by position, and all of the errors.
+func Map[T, R any](items []T, task func(T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	errs := Try(items, func(i int, item T) (err error) {
+		results[i], err = task(item)
+		return err
+	})
 	return results, errors.Join(errs...)
 }
 

@@ -70,7 +70,7 @@ func (c *Checker) catalogOf(ctx context.Context, d Definition) (*catalog, diag.L
 		}
 		served, err := c.client.Resolve(ctx, ref.APIVersion, ref.Kind)
 		if cluster.Is(err, cluster.KindNotServed) {
-			missing.Add(diag.Errorf(diag.KindMissing, "the cluster does not serve %s in %s", ref.Kind, ref.APIVersion).On(text(resource, "id"), "").Fix(InstallKind))
+			missing.Add(diag.Errorf(diag.KindMissing, "the cluster does not serve %s in %s", ref.Kind, ref.APIVersion).On(cluster.Text(resource, "id"), "").Fix(InstallKind))
 			continue
 		} else if err != nil {
 			return nil, nil, err

@@ -44,8 +44,8 @@ func (c *Checker) checkCRD(ctx context.Context, rgd cluster.Object, next *compil
 	case len(change.breaking) == 0:
 		return nil, nil
 	}
-	instances, err := c.instancesOf(ctx, rgd)
-	return breakingChanges(change.breaking, allowsBreakingChanges(rgd), live.Name, instances), err
+	instances, err := c.storedInstances(ctx, rgd)
+	return breakingChanges(change.breaking, allowsBreakingChanges(rgd), live.Name, refsOf(instances)), err
 }
 
 // checkRivals refuses a kind that another RGD defines, although KRO has not made its CRD yet.
@@ -58,7 +58,7 @@ func (c *Checker) checkRivals(ctx context.Context, rgd cluster.Object) (diag.Lis
 	}
 	var rivals []string
 	for _, other := range all {
-		if crdRef(other) == crdRef(rgd) && cluster.Meta(other).GetDeletionTimestamp() == nil {
+		if crdRef(other) == crdRef(rgd) && !cluster.IsTerminating(other) {
 			rivals = append(rivals, cluster.Meta(other).GetName())
 		}
 	}
@@ -76,12 +76,12 @@ func checkIdentity(rgd cluster.Object, live *extv1.CustomResourceDefinition) dia
 		return diag.List{diag.Errorf(diag.KindTaken, format, args...).At(diag.Argument(argument)).
 			Fix("%s, or choose another kind. To start over, delete the instances, their definition and CustomResourceDefinition %s first.", remedy, live.Name)}
 	}
-	scope := text(rgd, "spec", "schema", "scope")
+	scope := cluster.Text(rgd, "spec", "schema", "scope")
 	switch {
 	case creator == "":
 		return diag.List{diag.Errorf(diag.KindTaken, "CustomResourceDefinition %s exists, and KRO did not make it", live.Name).
 			At(diag.Argument("kind")).Fix("Choose another kind, or another group in api_version.")}
-	case creator != text(rgd, "metadata", "name"):
+	case creator != cluster.Text(rgd, "metadata", "name"):
 		return refuse("name", fmt.Sprintf("Use the name %q", creator), "the kind %s belongs to the definition %q, and KRO gives it to none of another name", kind.Kind, creator)
 	case live.Spec.Names.Kind != kind.Kind:
 		return refuse("kind", "Keep the spelling", "the kind %s has the same plural as %s, which is installed", kind.Kind, live.Spec.Names.Kind)

@@ -16,7 +16,7 @@ import (
 // checkDepartures refuses to take a child out of a running graph if the new
 // definition still needs the object. KRO prunes whatever it no longer writes.
 func (c *Checker) checkDepartures(ctx context.Context, live cluster.Object, d Definition, next *compiled) (diag.List, error) {
-	hoists := text(d.RGD, "metadata", "annotations", artifact.HoistedAnnotation) != ""
+	hoists := cluster.Text(d.RGD, "metadata", "annotations", artifact.HoistedAnnotation) != ""
 	written, needed := keysOf(d.RGD, "template"), keysOf(d.RGD, "externalRef")
 	for _, prerequisite := range d.Prerequisites {
 		needed = append(needed, artifact.RefOf(prerequisite).Key())
@@ -24,7 +24,7 @@ func (c *Checker) checkDepartures(ctx context.Context, live cluster.Object, d De
 	onlyNeeded := sync.OnceValues(func() (map[artifact.Key]bool, error) { return c.onlyNeeded(ctx, d, next) })
 	var problems diag.List
 	for _, resource := range resourcesOf(live) {
-		id, ref := text(resource, "id"), artifact.RefOf(object(resource, "template"))
+		id, ref := cluster.Text(resource, "id"), artifact.RefOf(object(resource, "template"))
 		hoisted, stays := hoists && kinds.IsNamespace(ref.GroupKind()), slices.Contains(written, ref.Key())
 		if !hoisted && !slices.ContainsFunc(needed, func(key artifact.Key) bool { return key.Group == ref.Key().Group && key.Kind == ref.Kind }) {
 			continue
@@ -90,7 +90,7 @@ func (c *Checker) onlyNeeded(ctx context.Context, d Definition, next *compiled) 
 func keysOf(rgd cluster.Object, field string) []artifact.Key {
 	var keys []artifact.Key
 	for _, resource := range resourcesOf(rgd) {
-		if ref := artifact.RefOf(object(resource, field)); ref.Name != "" && text(resource, "id") != artifact.SecretsVariable {
+		if ref := artifact.RefOf(object(resource, field)); ref.Name != "" && cluster.Text(resource, "id") != artifact.SecretsVariable {
 			keys = append(keys, ref.Key())
 		}
 	}

@@ -113,7 +113,7 @@ func compare(live, next *extv1.CustomResourceDefinition) (comparison, error) {
 }
 
 func allowsBreakingChanges(rgd cluster.Object) bool {
-	return text(rgd, "metadata", "annotations", v1alpha1.AllowBreakingChangesAnnotation) == "true"
+	return cluster.Text(rgd, "metadata", "annotations", v1alpha1.AllowBreakingChangesAnnotation) == "true"
 }
 
 // outcome is what a pass of the controller would keep of an instance's children.
@@ -144,7 +144,8 @@ func (c compiled) pass(instance cluster.Object, observe func(cluster.Object) clu
 	for _, node := range runtime.Nodes() {
 		meta := node.Spec.Meta
 		objects, err := objectsOf(node)
-		if out.undecided[meta.ID] = err != nil; err != nil || meta.Type == graph.NodeTypeExternalCollection {
+		out.undecided[meta.ID] = err != nil
+		if err != nil || meta.Type == graph.NodeTypeExternalCollection {
 			continue
 		}
 		var observed []*unstructured.Unstructured

@@ -28,27 +28,12 @@ func isSparse(tree any) bool {
 
 // spelledOut writes those objects out again, as KRO checks nothing within a dyn().
 func spelledOut(tree any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		copied := make(map[string]any, len(tree))
-		for key, field := range tree {
-			copied[key] = spelledOut(field)
-		}
-		return copied
-	case []any:
-		copied := make([]any, len(tree))
-		for i, item := range tree {
-			copied[i] = spelledOut(item)
-		}
-		return copied
-	case string:
-		if strings.HasPrefix(tree, "${"+artifact.SparseStart) {
-			if parsed, err := expr.Parse(tree[len("${") : len(tree)-len("}")]); err == nil {
-				return templateOf(parsed.Term())
-			}
+	if text, _ := tree.(string); strings.HasPrefix(text, "${"+artifact.SparseStart) {
+		if parsed, err := expr.Parse(text[len("${") : len(text)-len("}")]); err == nil {
+			return templateOf(parsed.Term())
 		}
 	}
-	return tree
+	return expr.Path{}.Each().Replace(tree, func(child any) (any, bool) { return spelledOut(child), true })
 }
 
 func templateOf(t *expr.Term) any {

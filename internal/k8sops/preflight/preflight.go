@@ -1,4 +1,4 @@
-// Package preflight foretells what KRO would make of a ResourceGraphDefinition,
+// Package preflight predicts what KRO would make of a ResourceGraphDefinition,
 // with KRO's own compiler and the cluster's schemas. It only reads.
 //
 // Asking afterwards is too late: KRO stores any RGD, and runs a new graph for
@@ -6,9 +6,11 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -16,6 +18,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/instances"
 )
 
 // Checker checks definitions against one cluster. It is safe for concurrent use.
@@ -57,7 +60,8 @@ func (c *Checker) check(ctx context.Context, d Definition) (diag.List, error) {
 		return problems, err
 	}
 	found, err := c.checkCRD(ctx, d.RGD, next)
-	if problems.Add(found...); err != nil {
+	problems.Add(found...)
+	if err != nil {
 		return problems, err
 	}
 	found, err = c.checkSuccession(ctx, d, next)
@@ -74,8 +78,9 @@ func (c *Checker) checkSuccession(ctx context.Context, d Definition, next *compi
 	if err != nil || next == nil {
 		return problems, err
 	}
-	found, err := c.checkWrittenNulls(ctx, live, d, next)
-	return append(problems, found...), err
+	nulls, nullsErr := c.checkWrittenNulls(ctx, live, d, next)
+	takeovers, err := c.checkTakeovers(ctx, live, d, next)
+	return slices.Concat(problems, nulls, takeovers), cmp.Or(nullsErr, err)
 }
 
 // compile gives nil if KRO would refuse the graph, or if too much is unknown to tell.
@@ -98,51 +103,6 @@ func (c *Checker) compile(ctx context.Context, d Definition) (*compiled, diag.Li
 	return graph, checkSingletonReads(d, graph, known), nil
 }
 
-// withStandIns replaces the unknown values of templates by an expression that
-// fits any field and never has its data. The CRD does not depend on those.
-func withStandIns(rgd cluster.Object) cluster.Object {
-	if expr.IsConcrete(rgd) {
-		return rgd
-	}
-	rgd = expr.Keys("spec", "schema").Join(artifact.GraphStatusPath...).Set(rgd, "${schema.metadata.name}")
-	resources := slices.Clone(resourcesOf(rgd))
-	for i, resource := range resources {
-		resources[i] = expr.Keys("template").Replace(resource, func(template any) (any, bool) {
-			return replaceUnknown(template, "${dyn(schema.metadata).unknown}"), true
-		})
-	}
-	if len(resources) > 0 {
-		rgd = expr.Keys("spec", "resources").Set(rgd, resources)
-	}
-	return expr.Keys("metadata").Set(rgd, cluster.Object{"name": text(rgd, "metadata", "name")})
-}
-
-// replaceUnknown returns a copy of a tree. A nil standIn removes the field, or the list that holds the item.
-func replaceUnknown(tree, standIn any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		copied := make(map[string]any, len(tree))
-		for key, field := range tree {
-			if field = replaceUnknown(field, standIn); field != nil {
-				copied[key] = field
-			}
-		}
-		return copied
-	case []any:
-		copied := make([]any, len(tree))
-		for i, item := range tree {
-			if copied[i] = replaceUnknown(item, standIn); copied[i] == nil && item != nil {
-				return nil
-			}
-		}
-		return copied
-	}
-	if expr.IsPlaceholder(tree) {
-		return standIn
-	}
-	return tree
-}
-
 // ChangesSpec reports whether two RGDs differ in more than their metadata.
 func ChangesSpec(before, after cluster.Object) bool {
 	return len(fields.Changes(object(before, "spec"), object(after, "spec"))) > 0
@@ -154,21 +114,25 @@ func (c *Checker) Reach(ctx context.Context, rgd cluster.Object) (diag.List, err
 	if live == nil || !ChangesSpec(live, rgd) {
 		return nil, err
 	}
-	instances, err := c.instancesOf(ctx, rgd)
-	if len(instances) == 0 {
+	stored, err := c.storedInstances(ctx, rgd)
+	if len(stored) == 0 {
 		return nil, err
 	}
 	count := "its instance"
-	if len(instances) > 1 {
-		count = fmt.Sprintf("all its %d instances", len(instances))
+	if len(stored) > 1 {
+		count = fmt.Sprintf("all its %d instances", len(stored))
 	}
-	return diag.List{diag.Warningf(diag.InstancesRolled, "KRO will run the changed definition at once for %s: %s", count, artifact.Enumerate(instances)).
+	return diag.List{diag.Warningf(diag.InstancesRolled, "KRO will run the changed definition at once for %s: %s", count, artifact.Enumerate(refsOf(stored))).
 		Fix("That includes any that this configuration does not manage. To move instances one by one, make a second composition with another kind.")}, nil
 }
 
-func (c *Checker) instancesOf(ctx context.Context, rgd cluster.Object) ([]artifact.Ref, error) {
-	instances, err := c.storedInstances(ctx, rgd)
-	return refsOf(instances), err
+// storedInstances gives none to a user who may not list them.
+func (c *Checker) storedInstances(ctx context.Context, rgd cluster.Object) ([]cluster.Object, error) {
+	stored, err := instances.Of(ctx, c.client.List, rgd)
+	if cluster.Is(err, cluster.Forbidden) {
+		return nil, nil
+	}
+	return stored, err
 }
 
 func refsOf(objects []cluster.Object) []artifact.Ref {
@@ -179,6 +143,10 @@ func refsOf(objects []cluster.Object) []artifact.Ref {
 	return refs
 }
 
+func sorted(refs []artifact.Ref) []artifact.Ref {
+	return slices.SortedFunc(slices.Values(refs), func(a, b artifact.Ref) int { return strings.Compare(a.String(), b.String()) })
+}
+
 func resourcesOf(rgd cluster.Object) []any {
 	resources, _ := object(rgd, "spec")["resources"].([]any)
 	return resources
@@ -187,11 +155,5 @@ func resourcesOf(rgd cluster.Object) []any {
 func object(tree any, path ...string) cluster.Object {
 	value, _ := expr.Keys(path...).Get(tree)
 	found, _ := value.(cluster.Object)
-	return found
-}
-
-func text(tree any, path ...string) string {
-	value, _ := expr.Keys(path...).Get(tree)
-	found, _ := value.(string)
 	return found
 }

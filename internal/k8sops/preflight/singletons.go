@@ -10,6 +10,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 )
 
 // checkSingletonReads refuses a graph that would get only a part of a singleton's status field.
@@ -18,7 +19,7 @@ func checkSingletonReads(d Definition, graph *compiled, known *catalog) diag.Lis
 	for _, rgd := range d.Singletons {
 		for _, resource := range resourcesOf(d.RGD) {
 			if kind := artifact.InstanceKind(rgd); artifact.RefOf(object(resource, "externalRef")).GroupVersionKind() == kind {
-				singletons[text(resource, "id")] = known.schemas[kind]
+				singletons[cluster.Text(resource, "id")] = known.schemas[kind]
 			}
 		}
 	}

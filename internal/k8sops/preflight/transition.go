@@ -20,7 +20,7 @@ type Change struct {
 	Children []artifact.Entry
 }
 
-// Transition refuses a change that would cost a child its life although it is
+// Transition refuses a change on which KRO would delete a child that is
 // still wanted: one that the new spec only reads, or one that is lost on the way.
 // The RGD is written first, so for a moment KRO runs the new graph with the old spec.
 func (c *Checker) Transition(ctx context.Context, change Change) (diag.List, error) {

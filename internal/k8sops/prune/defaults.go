@@ -45,7 +45,7 @@ func (n NamespaceDefault) matches(ref artifact.Ref) bool {
 }
 
 // isDefault also recognises the token that older clusters make for a default account.
-func (d *deletion) isDefault(object cluster.Object) bool {
+func isDefault(object cluster.Object, added []NamespaceDefault) bool {
 	ref := artifact.RefOf(object)
 	account := cluster.Meta(object).GetAnnotations()["kubernetes.io/service-account.name"]
 	if ref.GroupKind() == kinds.Secret && account != "" && strings.HasPrefix(ref.Name, account+"-token-") {
@@ -53,5 +53,5 @@ func (d *deletion) isDefault(object cluster.Object) bool {
 	}
 	matches := func(n NamespaceDefault) bool { return n.matches(ref) || n.matches(artifact.RefOf(object)) }
 	_, builtIn := kinds.Scope(ref.GroupKind())
-	return builtIn && slices.ContainsFunc(builtInDefaults, matches) || slices.ContainsFunc(d.NamespaceDefaults, matches)
+	return builtIn && slices.ContainsFunc(builtInDefaults, matches) || slices.ContainsFunc(added, matches)
 }

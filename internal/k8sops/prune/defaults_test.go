@@ -7,7 +7,7 @@ import (
 )
 
 func TestWhatEveryNamespaceHas(t *testing.T) {
-	d := deletion{Request: Request{NamespaceDefaults: []NamespaceDefault{{"configmap", "trust-*"}, {"Policy.example.com", "base"}, {"ServiceAccount", "ci"}}}}
+	added := []NamespaceDefault{{"configmap", "trust-*"}, {"Policy.example.com", "base"}, {"ServiceAccount", "ci"}}
 	for _, test := range []struct {
 		apiVersion, kind, name, account string
 		want                            bool
@@ -29,7 +29,7 @@ func TestWhatEveryNamespaceHas(t *testing.T) {
 		object := cluster.Object{"apiVersion": test.apiVersion, "kind": test.kind, "metadata": map[string]any{
 			"name": test.name, "annotations": map[string]any{"kubernetes.io/service-account.name": test.account},
 		}}
-		if d.isDefault(object) != test.want {
+		if isDefault(object, added) != test.want {
 			t.Errorf("%+v", test)
 		}
 	}

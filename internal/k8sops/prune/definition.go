@@ -1,7 +1,6 @@
 package prune
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,13 +11,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/instances"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
-
-func text(object cluster.Object, path ...string) string {
-	value, _, _ := unstructured.NestedString(object, path...)
-	return value
-}
 
 // reasonToKeepCRD keeps a CRD while objects of its kind remain, as they would go with it.
 func reasonToKeepCRD(ctx context.Context, client *cluster.Client, t *task) (*retention, error) {
@@ -26,13 +21,13 @@ func reasonToKeepCRD(ctx context.Context, client *cluster.Client, t *task) (*ret
 		return nil, nil // It is too late to keep it, and its kind may be gone already.
 	}
 	// Any version will do to start from: the client finds the served one.
-	kind := schema.GroupVersionKind{Group: text(t.live, "spec", "group"), Version: "v1", Kind: text(t.live, "spec", "names", "kind")}
+	kind := schema.GroupVersionKind{Group: cluster.Text(t.live, "spec", "group"), Version: "v1", Kind: cluster.Text(t.live, "spec", "names", "kind")}
 	_, err := client.ResolveAnyVersion(ctx, kind.GroupVersion().String(), kind.Kind)
 	if cluster.Is(err, cluster.KindNotServed) && established(t.live) {
 		// Objects may be stored although no version is served.
 		return nil, unlistable(t.Ref, err)
 	}
-	remaining, err := lastingObjects(ctx, client, t, kind, "")
+	remaining, err := lastingObjects(ctx, client, t.Ref, func() ([]cluster.Object, error) { return client.ListMetadata(ctx, cluster.SelectKind(kind)) })
 	if err != nil || len(remaining) == 0 {
 		return nil, err
 	}
@@ -54,7 +49,7 @@ func findUnservedCRD(ctx context.Context, client *cluster.Client, ref artifact.R
 			continue
 		}
 		crd, err := client.Get(ctx, artifact.RefOf(listed))
-		if err != nil || text(crd, "spec", "names", "kind") == ref.Kind && established(crd) {
+		if err != nil || cluster.Text(crd, "spec", "names", "kind") == ref.Kind && established(crd) {
 			return crd, err
 		}
 	}
@@ -79,37 +74,20 @@ func trueConditions(object cluster.Object) []cluster.Object {
 // requireNoInstances refuses to delete an RGD that has instances: KRO would stop
 // serving them, and their finalizers would stay for good.
 func requireNoInstances(ctx context.Context, client *cluster.Client, t *task) error {
-	kind := artifact.InstanceKind(t.live)
-	if kind.Kind == "" {
-		return nil
-	}
-	instances, err := lastingObjects(ctx, client, t, kind, t.Name)
-	if err != nil || len(instances) == 0 {
+	remaining, err := lastingObjects(ctx, client, t.Ref, func() ([]cluster.Object, error) { return instances.Of(ctx, client.ListMetadata, t.live) })
+	if err != nil || len(remaining) == 0 {
 		return err
 	}
-	return diag.Errorf(diag.InstancesRemain, "%s was not deleted, as it still has instances: %s", t.Ref, artifact.Enumerate(instances)).
+	return diag.Errorf(diag.InstancesRemain, "%s was not deleted, as it still has instances: %s", t.Ref, artifact.Enumerate(remaining)).
 		Fix("Delete them first, while KRO can still remove their objects. Then try again.")
 }
 
-// InstancesOf lists the metadata of the instances that keep an RGD from being deleted.
-func InstancesOf(ctx context.Context, client *cluster.Client, rgd cluster.Object) ([]cluster.Object, error) {
-	return listKind(ctx, client, artifact.InstanceKind(rgd), artifact.RefOf(rgd).Name)
-}
-
-// listKind lists the objects of a kind. Given an RGD's name, it leaves out the instances that KRO runs for another.
-func listKind(ctx context.Context, client *cluster.Client, kind schema.GroupVersionKind, rgd string) ([]cluster.Object, error) {
-	objects, err := client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
-	return slices.DeleteFunc(objects, func(object cluster.Object) bool {
-		return rgd != "" && cmp.Or(cluster.Meta(object).GetLabels()[artifact.KROGraphLabel], rgd) != rgd
-	}), err
-}
-
-// lastingObjects gives those of listKind's objects that are not being deleted. If all are, it waits for them.
-func lastingObjects(ctx context.Context, client *cluster.Client, t *task, kind schema.GroupVersionKind, rgd string) ([]artifact.Ref, error) {
+// lastingObjects gives those of a definition's objects that are not being deleted. If all are, it waits for them.
+func lastingObjects(ctx context.Context, client *cluster.Client, definition artifact.Ref, list func() ([]cluster.Object, error)) ([]artifact.Ref, error) {
 	for {
-		objects, err := listKind(ctx, client, kind, rgd)
+		objects, err := list()
 		if err != nil {
-			return nil, unlistable(t.Ref, err)
+			return nil, unlistable(definition, err)
 		}
 		var lasting []artifact.Ref
 		for _, object := range objects {

@@ -42,67 +42,56 @@ type descendants struct {
 
 func descendantsOf(object cluster.Object) *descendants {
 	ref := artifact.RefOf(object)
-	f := &descendants{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
+	d := &descendants{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
 	group := ref.GroupKind().Group
 	custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
-	if f.lineage, f.workload = workloadLineage[ref.GroupKind()]; custom && ref.Namespace != "" {
-		f.lineage = customLineage
+	d.lineage, d.workload = workloadLineage[ref.GroupKind()]
+	if custom && ref.Namespace != "" {
+		d.lineage = customLineage
 	}
-	return f
+	return d
 }
 
 // propagation chooses the foreground for a workload that may have Pods. The
 // workload then stays until they are gone, so that a retry still waits for them.
 // It costs the garbage collector several requests, and so is not the rule.
-func (f *descendants) propagation() metav1.DeletionPropagation {
-	hasPods := slices.ContainsFunc(f.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == kinds.Pod })
-	if f.workload && (hasPods || f.hidden) {
+func (d *descendants) propagation() metav1.DeletionPropagation {
+	hasPods := slices.ContainsFunc(d.members, func(member cluster.Object) bool { return artifact.RefOf(member).GroupKind() == kinds.Pod })
+	if d.workload && (hasPods || d.hidden) {
 		return metav1.DeletePropagationForeground
 	}
 	return metav1.DeletePropagationBackground
 }
 
 // refresh finds the descendants that exist now.
-func (f *descendants) refresh(ctx context.Context, d *deletion) error {
+func (d *descendants) refresh(ctx context.Context, client *cluster.Client) error {
 	var members []cluster.Object
-	for _, kind := range f.lineage {
-		selection := cluster.Selection{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, Namespace: f.namespace, OwnedBy: f.uids}
-		owned, err := readSelection(ctx, d.client, selection)
+	for _, kind := range d.lineage {
+		selection := cluster.SelectKind(kind.WithVersion("v1"))
+		selection.Namespace, selection.OwnedBy = d.namespace, d.uids
+		owned, err := readSelection(ctx, client, selection)
 		if cluster.Is(err, cluster.Forbidden) {
-			f.hidden = true
+			d.hidden = true
 			break
 		} else if err != nil {
 			return err
 		}
-		for _, object := range slices.DeleteFunc(owned, f.hasOtherOwner) {
+		for _, object := range slices.DeleteFunc(owned, d.hasOtherOwner) {
 			members = append(members, object)
-			if uid := cluster.UID(object); !slices.Contains(f.uids, uid) {
-				f.uids = append(f.uids, uid)
-				d.deletedUIDs.Store(uid, true)
+			if uid := cluster.UID(object); !slices.Contains(d.uids, uid) {
+				d.uids = append(d.uids, uid)
 			}
 		}
 	}
-	f.members = members
+	d.members = members
 	return nil
 }
 
 // hasOtherOwner reports whether the garbage collector may leave the object alone.
-func (f *descendants) hasOtherOwner(object cluster.Object) bool {
+func (d *descendants) hasOtherOwner(object cluster.Object) bool {
 	return slices.ContainsFunc(cluster.Meta(object).GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-		return !slices.Contains(f.uids, string(owner.UID))
+		return !slices.Contains(d.uids, string(owner.UID))
 	})
-}
-
-// await waits until the garbage collector has taken every descendant.
-func (f *descendants) await(ctx context.Context, d *deletion) error {
-	for {
-		if err := f.refresh(ctx, d); err != nil || len(f.members) == 0 {
-			return err
-		}
-		if err := awaitAll(ctx, d.client, slices.Clone(f.members)); err != nil {
-			return err
-		}
-	}
 }
 
 // readSelection reads a selection from the watch that all tasks share.

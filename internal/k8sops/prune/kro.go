@@ -23,51 +23,42 @@ const (
 	jobNameLabel = "batch.kubernetes.io/job-name"
 )
 
-// traceChild notes a child's descendants before KRO deletes it and the trail is lost.
-func (d *deletion) traceChild(ctx context.Context, t *task) error {
-	if !ownership.IsKROChild(t.live, d.Owner) {
-		return nil
-	}
-	t.descendants = descendantsOf(t.live)
-	return t.descendants.refresh(ctx, d)
-}
-
 // awaitChild waits for KRO to delete a child: with its instance or, if that is
 // not among the entries, because the graph no longer has it.
-func (d *deletion) awaitChild(ctx context.Context, t *task) error {
-	instance := d.byKey[d.Owner.Ref().Key()]
+func (s settler) awaitChild(ctx context.Context, t *task) error {
+	instance := s.byKey[s.owner.Ref().Key()]
 	if instance != nil && instance.kept != nil {
 		t.kept = &retention{artifact.RetainedInUse, "its instance was kept"}
 		return nil
 	}
-	if err := d.read(ctx, t); err != nil {
+	if err := s.read(ctx, t); err != nil {
 		return err
 	}
 	switch {
-	case d.owns(t.live) && !ownership.IsKROChild(t.live, d.Owner):
+	case s.owns(t.live) && !ownership.IsKROChild(t.live, s.owner):
 		t.Role = artifact.RoleApplication // the target was changing, and KRO does not have it
-		return d.settle(ctx, t)
-	case t.live != nil && !ownership.IsKROChild(t.live, d.Owner):
-		t.kept = &retention{artifact.RetainedNotOurs, "it is not a child of " + d.Owner.String()}
+		return s.settle(ctx, t)
+	case t.live != nil && !ownership.IsKROChild(t.live, s.owner):
+		t.kept = &retention{artifact.RetainedNotOurs, "it is not a child of " + s.owner.String()}
 		return nil
 	case t.live != nil && instance != nil && !cluster.IsTerminating(t.live):
-		return d.explainSurvivor(ctx, t)
+		return s.explainSurvivor(ctx, t)
 	case t.live != nil:
-		if err := awaitGone(ctx, d.client, &t.live); err != nil {
+		if err := AwaitGone(ctx, s.client, &t.live); err != nil {
 			return err
 		}
 	}
 	if t.GroupKind() == kinds.Job {
-		if err := d.removeOrphanedPods(ctx, t); err != nil {
+		if err := s.remover.removeOrphanedPods(ctx, t); err != nil {
 			return err
 		}
 	}
-	return d.awaitRemoval(ctx, t)
+	return s.remover.awaitRemoval(ctx, t)
 }
 
 // explainSurvivor deals with a child that is there although we saw its instance go.
-func (d *deletion) explainSurvivor(ctx context.Context, t *task) error {
-	successor, err := d.client.Get(ctx, d.Owner.Ref())
+func (s settler) explainSurvivor(ctx context.Context, t *task) error {
+	successor, err := s.client.Get(ctx, s.owner.Ref())
 	if err != nil {
 		return err
 	}
@@ -81,7 +72,7 @@ func (d *deletion) explainSurvivor(ctx context.Context, t *task) error {
 
 // removeOrphanedPods deletes the Pods of a Job that KRO has deleted. KRO names no
 // propagation policy, and a Job's default is to leave its Pods behind.
-func (d *deletion) removeOrphanedPods(ctx context.Context, t *task) error {
+func (r *remover) removeOrphanedPods(ctx context.Context, t *task) error {
 	// If the Job went before this run, its name is all that we have. That is
 	// enough only for Pods that have finished, and that no Job owns.
 	selector, traced := labels.Set{jobNameLabel: t.Name}, t.descendants != nil
@@ -90,35 +81,35 @@ func (d *deletion) removeOrphanedPods(ctx context.Context, t *task) error {
 	} else if t.Written.UID != "" {
 		selector, traced = labels.Set{jobUIDLabel: t.Written.UID}, true
 	}
-	pods, err := d.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: t.Namespace, Labels: selector.String()})
+	pods, err := r.client.List(ctx, cluster.Selection{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: t.Namespace, Labels: selector.String()})
 	if cluster.Is(err, cluster.Forbidden) && !traced {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	pods = slices.DeleteFunc(pods, func(pod cluster.Object) bool {
-		phase := text(pod, "status", "phase")
+		phase := cluster.Text(pod, "status", "phase")
 		return len(cluster.Meta(pod).GetOwnerReferences()) > 0 || (!traced && phase != "Succeeded" && phase != "Failed")
 	})
 	for _, pod := range pods {
-		if err := d.Before(ctx); err != nil {
+		if err := r.before(ctx); err != nil {
 			return err
 		}
-		if _, err := d.client.Delete(ctx, artifact.RefOf(pod), cluster.Unchanged(pod)); err != nil {
+		if _, err := r.client.Delete(ctx, artifact.RefOf(pod), cluster.Unchanged(pod)); err != nil {
 			return err
 		}
 	}
-	return awaitAll(ctx, d.client, pods)
+	return awaitAll(ctx, r.client, pods)
 }
 
 // settleGeneratedCRD deletes the CRD that KRO made, if asked to. It has no
 // token: KRO's label ties it to an RGD of ours, and that must be gone.
-func (d *deletion) settleGeneratedCRD(ctx context.Context, t *task) error {
+func (s settler) settleGeneratedCRD(ctx context.Context, t *task) error {
 	if t.Lifecycle.Deletion != policy.DeleteWhenUnused {
 		t.kept = &retention{artifact.RetainedGeneratedCRD, `KRO made it, and generated_crd is not "delete-when-unused"`}
 		return nil
 	}
-	graph := d.byKey[artifact.Key{Group: kinds.RGD.Group, Kind: kinds.RGD.Kind, Name: cluster.Meta(t.live).GetLabels()[artifact.KROGraphLabel]}]
+	graph := s.byKey[artifact.Key{Group: kinds.RGD.Group, Kind: kinds.RGD.Kind, Name: cluster.Meta(t.live).GetLabels()[artifact.KROGraphLabel]}]
 	switch {
 	case graph == nil:
 		t.kept = &retention{artifact.RetainedNotOurs, "KRO did not make it for a definition that is being deleted"}
@@ -127,10 +118,10 @@ func (d *deletion) settleGeneratedCRD(ctx context.Context, t *task) error {
 		t.kept = &retention{artifact.RetainedGeneratedCRD, "its definition was kept"}
 		return nil
 	}
-	kept, err := reasonToKeepCRD(ctx, d.client, t)
+	kept, err := reasonToKeepCRD(ctx, s.client, t)
 	t.kept = kept
 	if kept != nil || err != nil {
 		return err
 	}
-	return d.remove(ctx, t)
+	return s.remover.remove(ctx, t)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 )
 
 // A controller makes a Lease to elect its leader, and never deletes it. One that
@@ -25,23 +26,18 @@ const (
 
 // heldLeases returns those of the Leases that somebody still holds.
 func heldLeases(ctx context.Context, client *cluster.Client, leases []content) ([]content, error) {
-	type finding struct {
-		content
-		held bool
-		err  error
-	}
-	findings := make([]*finding, len(leases))
-	for i, lease := range leases {
-		findings[i] = &finding{content: lease}
-	}
-	each(findings, func(f *finding) { f.held, f.err = isHeld(ctx, client, artifact.RefOf(f.object)) })
+	holds := make([]bool, len(leases))
+	errs := parallel.All(ctx, leases, func(ctx context.Context, i int, lease content) (err error) {
+		holds[i], err = isHeld(ctx, client, artifact.RefOf(lease.object))
+		return err
+	})
 	var held []content
-	for _, f := range findings {
-		if f.err != nil {
-			return nil, &waiting{objects: []cluster.Object{f.object}, cause: f.err}
+	for i, lease := range leases {
+		if errs[i] != nil {
+			return nil, &waiting{objects: []cluster.Object{lease.object}, cause: errs[i]}
 		}
-		if f.held {
-			held = append(held, f.content)
+		if holds[i] {
+			held = append(held, lease)
 		}
 	}
 	return held, nil
@@ -64,7 +60,7 @@ func isHeld(ctx context.Context, client *cluster.Client, ref artifact.Ref) (bool
 	}
 	last, err := client.Get(ctx, ref)
 	_, held = remainingTerm(last)
-	return held && cluster.Meta(last).GetResourceVersion() != cluster.Meta(first).GetResourceVersion(), err
+	return held && cluster.ResourceVersion(last) != cluster.ResourceVersion(first), err
 }
 
 // remainingTerm says whether a Lease may have a holder, and how long that can go without renewing.

@@ -32,9 +32,9 @@ type stageKey struct {
 	holdsInventory bool
 }
 
-// stages orders the tasks: by what Kubernetes and KRO need, and by DeleteAfter.
-func (d *deletion) stages() []*stage {
-	stages := d.group()
+// stagesOf orders the tasks: by what Kubernetes and KRO need, and by DeleteAfter.
+func stagesOf(tasks []*task, inventoryNamespace artifact.Key) []*stage {
+	stages := group(tasks, inventoryNamespace)
 	index := indexStages(stages)
 	needed := map[*stage][]*stage{}
 	for _, s := range stages {
@@ -79,12 +79,12 @@ func addImpliedOrder(stages []*stage) {
 	}
 }
 
-func (d *deletion) group() []*stage {
+func group(tasks []*task, inventoryNamespace artifact.Key) []*stage {
 	var stages []*stage
 	byKey := map[stageKey]*stage{}
-	for _, t := range d.tasks {
+	for _, t := range tasks {
 		key := stageKey{node: t.Node, kind: t.GroupKind(), role: t.Role}
-		key.holdsInventory = t.Key() == d.inventoryNamespace() && t.Role != artifact.RoleGraphChild
+		key.holdsInventory = t.Key() == inventoryNamespace && t.Role != artifact.RoleGraphChild
 		if byKey[key] == nil {
 			byKey[key] = &stage{stageKey: key, over: make(chan struct{})}
 			stages = append(stages, byKey[key])

@@ -13,7 +13,8 @@ import (
 // plannedOrder gives the nodes in an order in which their stages can run, or as
 // many of them as can.
 func plannedOrder(entries []artifact.Entry) []string {
-	stages := newDeletion(nil, Request{Owner: artifact.Owner{Namespace: "n0", Name: "shop"}, Entries: entries}).stages()
+	tasks, _ := tasksOf(entries)
+	stages := stagesOf(tasks, artifact.Ref{Namespace: "n0"}.NamespaceKey())
 	var order []string
 	for {
 		next := slices.IndexFunc(stages, func(s *stage) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -74,7 +75,7 @@ func TestASharedObjectGoesWithItsLastHolder(t *testing.T) {
 	f.mustStand("ConfigMap", "shared").MustHave(`.metadata.annotations.typekro\.io/token`, "token-1")
 	f.mustKeep(diag.SeverityInfo, "others use it")
 
-	each(requests[1:], func(request Request) {
+	parallel.Each(requests[1:], func(request Request) {
 		request.Entries = f.Entries
 		if result := Run(t.Context(), f.admin, request); result.Status != artifact.DeletionComplete {
 			t.Error(result.Diagnostics())

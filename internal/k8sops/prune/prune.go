@@ -8,13 +8,14 @@ package prune
 import (
 	"context"
 	"errors"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -64,111 +65,96 @@ func Run(ctx context.Context, client *cluster.Client, request Request) artifact.
 		d.verifyGone(ctx)
 	}
 	d.lookAgain(ctx)
-	if request.Inventory != nil && d.settled() {
+	if request.Inventory != nil && allSettled(d.tasks) {
 		d.deleteInventory(ctx)
 	}
-	return d.result()
+	return resultOf(request, d.tasks)
 }
 
-// deletion is one call of Run.
+// inventoryNamespace identifies the Namespace that holds the inventory.
+func (r Request) inventoryNamespace() artifact.Key {
+	if r.Inventory == nil {
+		return r.Owner.InventoryRef().NamespaceKey()
+	}
+	return r.Inventory.Ref().NamespaceKey()
+}
+
+// deletion is one call of Run. It takes the tasks through its steps.
 type deletion struct {
 	Request
-	client *cluster.Client
-	tasks  []*task
-	byKey  map[artifact.Key]*task
-	// deletedUIDs holds the UIDs of what this run deletes, and of their descendants.
-	deletedUIDs sync.Map
+	instance instance
+	tasks    []*task
+	byKey    taskIndex
+	remover  *remover
+	settler  settler
 }
-
-// task is the work on one entry. Only its own goroutine changes it.
-type task struct {
-	artifact.Entry
-	// live is the object as last seen, or nil.
-	live        cluster.Object
-	descendants *descendants
-	// staying is set for an entry that is not to be deleted.
-	staying bool
-
-	// When the task is over, at most one of these is set; none if it never began.
-	gone    bool
-	kept    *retention
-	failure error
-}
-
-// retention is the decision to keep an object.
-type retention struct {
-	policy artifact.RetentionPolicy
-	reason string
-}
-
-func (t *task) settled() bool { return t.gone || t.kept != nil }
 
 func newDeletion(client *cluster.Client, request Request) *deletion {
-	d := &deletion{Request: request, client: client, byKey: map[artifact.Key]*task{}}
-	for _, entry := range request.Entries {
-		if !concernsUs(entry) {
-			continue
-		}
-		if twin := d.byKey[entry.Key()]; twin != nil {
-			twin.merge(entry)
-			continue
-		}
-		t := &task{Entry: entry}
-		d.tasks, d.byKey[entry.Key()] = append(d.tasks, t), t
+	d := &deletion{Request: request, instance: instance{client: client, owner: request.Owner, token: request.Token, before: request.Before}}
+	d.tasks, d.byKey = tasksOf(request.Entries)
+	d.remover = &remover{instance: d.instance}
+	namespaces := namespaceCheck{instance: d.instance, defaults: request.NamespaceDefaults, byKey: d.byKey, wasDeleted: d.remover.wasDeleted}
+	if request.Inventory != nil {
+		namespaces.ownRecords = []artifact.Key{request.Inventory.Ref().Key(), request.Owner.SecretsRef().Key()}
 	}
+	d.settler = settler{instance: d.instance, remover: d.remover, namespaces: namespaces, byKey: d.byKey, staying: request.Staying, leave: request.Leave}
 	return d
 }
 
-// merge takes in a second entry for the same object. The more careful deletion policy wins.
-func (t *task) merge(entry artifact.Entry) {
-	t.Adopted = t.Adopted || entry.Adopted
-	if t.Lifecycle.Deletion == policy.Delete {
-		t.Lifecycle = entry.Lifecycle
-	}
-	t.Lifecycle.Deletion = t.Lifecycle.Deletion.OrRetain(entry.Lifecycle.Deletion)
+// survey reads every object, and frees those that may stay from owners that
+// will go. It reports whether it is safe to delete anything.
+func (d *deletion) survey(ctx context.Context) bool {
+	detacher := detacher{d.instance, d.byKey}
+	parallel.Each(d.tasks, func(t *task) {
+		t.failure = d.instance.read(ctx, t)
+		isChild := ownership.IsKROChild(t.live, d.Owner)
+		if t.Role == artifact.RoleApplication && isChild {
+			t.Role = artifact.RoleGraphChild // the target was changing, and KRO has it already
+		}
+		switch {
+		case t.failure != nil:
+		case t.Role == artifact.RoleGraphChild && isChild:
+			t.failure = d.remover.trace(ctx, t) // once KRO has deleted it, its descendants cannot be found
+		case detacher.mayOutliveOwner(t):
+			t.failure = d.instance.untilCurrent(ctx, t, detacher.detach)
+		}
+	})
+	return !slices.ContainsFunc(d.tasks, func(t *task) bool { return t.failure != nil && detacher.mayOutliveOwner(t) })
 }
 
-func concernsUs(entry artifact.Entry) bool {
-	switch entry.Role {
-	case artifact.RoleExternal, artifact.RoleHook:
-		return false
-	case artifact.RoleGraphChild, artifact.RoleGeneratedCRD:
-		return true
-	default:
-		return entry.Lifecycle.Management != policy.ReferenceOnly
-	}
+// spareStaying frees the entries that stay from owners that will go, and reports whether it could.
+func (d *deletion) spareStaying(ctx context.Context) bool {
+	staying, _ := tasksOf(d.Staying)
+	staying = slices.DeleteFunc(staying, func(t *task) bool { return len(d.tasks) == 0 || t.WrittenByKRO() || d.byKey[t.Key()] != nil })
+	parallel.Each(staying, func(t *task) {
+		t.staying, t.failure = true, d.instance.read(ctx, t)
+		if t.failure == nil {
+			t.failure = d.instance.untilCurrent(ctx, t, detacher{d.instance, d.byKey}.detach)
+		}
+	})
+	failed := slices.DeleteFunc(staying, func(t *task) bool { return t.failure == nil })
+	d.tasks = append(d.tasks, failed...)
+	return len(failed) == 0
 }
 
 func (d *deletion) deleteInOrder(ctx context.Context) {
-	each(d.stages(), func(s *stage) {
+	parallel.Each(stagesOf(d.tasks, d.inventoryNamespace()), func(s *stage) {
 		defer close(s.over)
 		for _, earlier := range s.after {
-			if <-earlier.over; !earlier.settled {
+			<-earlier.over
+			if !earlier.settled {
 				return
 			}
 		}
-		each(s.tasks, func(t *task) {
+		parallel.Each(s.tasks, func(t *task) {
 			if t.failure == nil {
-				t.failure = d.untilCurrent(ctx, t, d.settle)
+				t.failure = d.instance.untilCurrent(ctx, t, d.settler.settle)
 			}
 			if t.gone && d.OnGone != nil {
 				d.OnGone(t.Entry)
 			}
 		})
 		s.settled = allSettled(s.tasks)
-	})
-}
-
-// untilCurrent runs a step that writes with preconditions. It is repeated while a webhook is down.
-// After a conflict it starts over from the object as it is now, ownership check included.
-func (d *deletion) untilCurrent(ctx context.Context, t *task, step func(context.Context, *task) error) error {
-	isWebhookDown := func(err error) bool { return cluster.Is(err, cluster.WebhookNotReady) }
-	reread := func() (cluster.Object, error) { return d.client.Get(ctx, t.Ref) }
-	return retry.While(ctx, retry.Forever, isWebhookDown, func() error {
-		return retry.OnConflict(ctx, t.live, reread, func(live cluster.Object) error {
-			t.live = live
-			return step(ctx, t)
-		})
 	})
 }
 
@@ -181,38 +167,19 @@ func (d *deletion) lookAgain(ctx context.Context) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportingTime)
+	ctx, cancel := cluster.Afterwards(ctx, reportingTime)
 	defer cancel()
-	each(d.tasks, func(t *task) {
+	parallel.Each(d.tasks, func(t *task) {
 		if t.settled() || t.live == nil {
 			return
 		}
 		if t.Role == artifact.RoleGraphChild {
-			_ = d.read(ctx, t)
+			_ = d.instance.read(ctx, t)
 		}
 		if t.descendants != nil {
-			_ = t.descendants.refresh(ctx, d)
+			_ = d.remover.trace(ctx, t)
 		}
 	})
-}
-
-func (d *deletion) settled() bool { return allSettled(d.tasks) }
-
-func allSettled(tasks []*task) bool {
-	for _, t := range tasks {
-		if !t.settled() {
-			return false
-		}
-	}
-	return true
-}
-
-// inventoryNamespace identifies the Namespace that holds the inventory.
-func (d *deletion) inventoryNamespace() artifact.Key {
-	if d.Inventory == nil {
-		return d.Owner.InventoryRef().NamespaceKey()
-	}
-	return d.Inventory.Ref().NamespaceKey()
 }
 
 func (d *deletion) deleteInventory(ctx context.Context) {
@@ -230,13 +197,4 @@ func (d *deletion) deleteInventory(ctx context.Context) {
 			t.kept = &retention{artifact.RetainedNotOurs, "it has the token of another create of " + d.Owner.String()}
 		}
 	}
-}
-
-// each calls do for all items at once. The client bounds the requests in flight.
-func each[T any](items []T, do func(T)) {
-	var running sync.WaitGroup
-	for _, item := range items {
-		running.Go(func() { do(item) })
-	}
-	running.Wait()
 }

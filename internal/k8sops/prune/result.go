@@ -25,12 +25,12 @@ type waiting struct {
 func (w *waiting) Error() string { return w.cause.Error() }
 func (w *waiting) Unwrap() error { return w.cause }
 
-func (d *deletion) result() artifact.DeletionResult {
+func resultOf(request Request, tasks []*task) artifact.DeletionResult {
 	result := artifact.DeletionResult{
-		Version: artifact.DeletionVersion, Status: artifact.DeletionComplete, Owner: d.Owner, Target: d.Target,
+		Version: artifact.DeletionVersion, Status: artifact.DeletionComplete, Owner: request.Owner, Target: request.Target,
 		Deleted: []artifact.Ref{}, Retained: []artifact.Retention{}, Remaining: []artifact.Remnant{}, Blockers: []artifact.Blocker{},
 	}
-	for _, t := range d.tasks {
+	for _, t := range tasks {
 		switch {
 		case t.staying:
 			result.Blockers = append(result.Blockers, t.blocker(artifact.Remnant{Ref: t.Ref}, nil))
@@ -142,7 +142,7 @@ func (t *task) progress(own artifact.Remnant, others []artifact.Remnant) string 
 	}
 	if t.GroupKind() == kinds.Namespace {
 		for _, condition := range trueConditions(t.live) {
-			message += "; " + text(condition, "message")
+			message += "; " + cluster.Text(condition, "message")
 		}
 	}
 	return message

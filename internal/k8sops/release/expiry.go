@@ -15,8 +15,8 @@ const expiryAnnotation = "charts.typekro.io/certificate-expiry"
 // expiryNotice is how long before that each refresh warns.
 const expiryNotice = 30 * 24 * time.Hour
 
-// WithExpiry annotates a chart's pinned Secret, unless expiry is zero.
-func WithExpiry(secret cluster.Object, expiry time.Time) cluster.Object {
+// withExpiry annotates a chart's pinned Secret, unless expiry is zero.
+func withExpiry(secret cluster.Object, expiry time.Time) cluster.Object {
 	if expiry.IsZero() {
 		return secret
 	}

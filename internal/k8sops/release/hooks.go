@@ -1,5 +1,3 @@
-// Package release does for a chart what Helm does besides writing its objects: it
-// runs the hooks and keeps their record, and it takes a release over from Helm.
 package release
 
 import (
@@ -17,6 +15,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/symptoms"
@@ -137,7 +136,7 @@ func (r Runner) await(ctx context.Context, hook Hook) error {
 	if last == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
-	explaining, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
+	explaining, cancel := cluster.Afterwards(ctx, explainTimeout)
 	defer cancel()
 	err = errors.New(strings.Join(append([]string{err.Error()}, symptoms.Of(explaining, r.Client, last)...), "\n  "))
 	switch {
@@ -166,7 +165,7 @@ func (r Runner) create(ctx context.Context, hook Hook) error {
 	}
 	object := expr.Keys("metadata", "annotations", instanceAnnotation).Set(hook.Object, r.Owner.ID())
 	if runsToCompletion(hook.ref()) {
-		object, _ = timeToLive.Remove(object).(cluster.Object)
+		object, _ = kinds.JobTTL.Remove(object).(cluster.Object)
 	}
 	return retry.While(ctx, retry.Forever, walk.IsPassing, func() error {
 		_, err := r.Client.Apply(ctx, object, cluster.WriteOptions{Force: true})
@@ -174,15 +173,13 @@ func (r Runner) create(ctx context.Context, hook Hook) error {
 	})
 }
 
-// timeToLive is set only once a Job has finished, or the Job could be gone before its result is seen.
-var timeToLive = expr.Keys("spec", "ttlSecondsAfterFinished")
-
+// restoreTTL sets a Job's TTL only once that has finished, or it could be gone before its result and its Pods are seen.
 func (r Runner) restoreTTL(ctx context.Context, hook Hook) error {
-	seconds, isSet := timeToLive.Get(hook.Object)
+	seconds, isSet := kinds.JobTTL.Get(hook.Object)
 	if !isSet {
 		return nil
 	}
-	patch, _ := json.Marshal(timeToLive.Set(nil, seconds)) // It holds only JSON.
+	patch, _ := json.Marshal(kinds.JobTTL.Set(nil, seconds)) // It holds only JSON.
 	_, err := r.Client.Patch(ctx, hook.ref(), types.MergePatchType, patch, cluster.WriteOptions{})
 	return err
 }
@@ -211,12 +208,10 @@ func (r Runner) deleteOwn(ctx context.Context, ref artifact.Ref) error {
 }
 
 func (r Runner) delete(ctx context.Context, live cluster.Object) error {
-	ref, uid := artifact.RefOf(live), cluster.UID(live)
-	_, err := r.Client.Delete(ctx, ref, cluster.DeleteOptions{UID: uid})
-	if err != nil {
+	if _, err := r.Client.Delete(ctx, artifact.RefOf(live), cluster.DeleteOptions{UID: cluster.UID(live)}); err != nil {
 		return err
 	}
-	return r.Client.Await(ctx, ref, func(object cluster.Object) (bool, error) { return object == nil || cluster.UID(object) != uid, nil })
+	return prune.AwaitGone(ctx, r.Client, &live)
 }
 
 // hasCompleted judges a Job or a Pod.

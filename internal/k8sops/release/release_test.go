@@ -51,7 +51,7 @@ func TestACertificateDrawsAWarningInItsLastThirtyDays(t *testing.T) {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	secret := cluster.Object{"apiVersion": "v1", "kind": "Secret"}
 	for expiry, want := range map[time.Time]bool{{}: false, now.AddDate(0, 0, 31): false, now.AddDate(0, 0, 29): true, now.AddDate(0, 0, -1): true} {
-		if got := CheckExpiry(WithExpiry(secret, expiry), now).Has(diag.ChartSecret); got != want {
+		if got := CheckExpiry(withExpiry(secret, expiry), now).Has(diag.ChartSecret); got != want {
 			t.Errorf("for %s the warning is %t", expiry, got)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/instances"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -71,7 +72,6 @@ func (r Registry) StillNeeds(ctx context.Context, entry artifact.Entry) bool {
 	if annotations, _ := ownership.Read(rgd); len(annotations.Holders.ByID) != 1 {
 		return false
 	}
-	kind := artifact.InstanceKind(rgd)
-	instances, _ := r.Client.ListMetadata(ctx, cluster.Selection{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
-	return len(instances) > 0
+	running, _ := instances.Of(ctx, r.Client.ListMetadata, rgd)
+	return len(running) > 0
 }

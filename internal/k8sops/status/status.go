@@ -1,4 +1,4 @@
-// Package status computes an instance's status from its inventory and live objects. It needs no composition.
+// Package status computes an instance's status and health from its inventory and live objects. It needs no composition.
 package status
 
 import (
@@ -21,9 +21,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
-
-// Getter reads an object, or gives nil if it is not there.
-type Getter func(context.Context, artifact.Ref) (cluster.Object, error)
 
 // Reader computes statuses on one cluster.
 type Reader struct {
@@ -78,31 +75,6 @@ func InstanceMetadata(instance cluster.Object, uid string) map[string]any {
 	metadata, stored := maps.Clone(metadata), expr.StoredMetadata()
 	maps.DeleteFunc(metadata, func(key string, _ any) bool { return stored[key] == nil })
 	return metadata
-}
-
-// Getter reads each object in the cheapest way: from those in hand, the watch cache or the server.
-// For a Job that has succeeded and is gone, it gives what the inventory has kept.
-func (r Reader) Getter(entries []artifact.Entry, inHand map[artifact.Key]cluster.Object) Getter {
-	listed := inventory.Index(entries)
-	read := func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
-		if object, read := inHand[ref.Key()]; read {
-			return object, nil
-		}
-		switch entry, isListed := listed[ref.Key()]; {
-		case isListed && entry.WrittenByUs():
-			return r.Client.GetManaged(ctx, ref)
-		case isListed && entry.Role == artifact.RoleGraphChild:
-			return r.Client.GetLabelled(ctx, ref, artifact.KROPartOfLabel)
-		}
-		return r.Client.Get(ctx, ref)
-	}
-	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
-		object, err := read(ctx, ref)
-		if entry := listed[ref.Key()]; err == nil && entry.HasFinishedAndGone(object) {
-			return entry.AsFinished(nil), nil
-		}
-		return object, err
-	}
 }
 
 // Compute gives an instance's status. A field whose data is missing is nil.

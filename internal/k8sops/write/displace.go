@@ -25,21 +25,21 @@ func failsValidation(err error) bool {
 // displace finds a way around a refusal: it removes what someone set in the place
 // of a declared value, and keeps what another's item cannot do without. Dry runs
 // find the fewest such fields. If none helps, the refusal stands.
-func (w *writer) displace(ctx context.Context, live cluster.Object, refusal error) (cluster.Object, error) {
-	served, err := w.inServedVersions(ctx, live)
+func (u *update) displace(ctx context.Context, live cluster.Object, refusal error) (cluster.Object, error) {
+	served, err := u.inServedVersions(ctx, live)
 	if err != nil {
 		return nil, err
 	}
 	around := func(obstacles []fields.Obstacle) cluster.Object {
-		basis := w.basis()
+		basis := u.basis
 		basis.Obstacles = slices.Concat(basis.Obstacles, obstacles)
-		return w.Declared.WithOwnership(served, w.stamp(w.Declared.Merge(served, basis), live), basis)
+		return u.Declared.WithOwnership(served, u.held.stamp(u.Declared.Merge(served, basis)), basis)
 	}
-	accepts := func(obstacles []fields.Obstacle) (bool, error) { return w.accepts(ctx, live, around(obstacles)) }
-	obstacles := w.candidates(live)
+	accepts := func(obstacles []fields.Obstacle) (bool, error) { return u.accepts(ctx, live, around(obstacles)) }
+	obstacles := u.candidates(live)
 	if len(obstacles) > 0 && cluster.Is(refusal, cluster.AdmissionRefused) {
 		// A new policy may refuse another's field by itself. That is no conflict with ours.
-		accepted, err := w.accepts(ctx, live, live)
+		accepted, err := u.accepts(ctx, live, live)
 		if !accepted {
 			return nil, cmp.Or(err, refusal)
 		}
@@ -55,27 +55,18 @@ func (w *writer) displace(ctx context.Context, live cluster.Object, refusal erro
 		if err != nil {
 			return nil, err
 		}
-		return w.patchThenApply(ctx, live, around(needed), needed)
+		return u.patchThenApply(ctx, live, around(needed), needed)
 	}
 	return nil, refusal
 }
 
-// accepts asks the server, by a dry run, whether live may become wanted.
-func (w *writer) accepts(ctx context.Context, live, wanted cluster.Object) (bool, error) {
-	_, err := w.sendPatch(ctx, live, wanted, cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: true, Strict: true})
-	if cluster.Is(err, cluster.Invalid, cluster.AdmissionRefused) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // candidates gives the sets of obstacles to try, the smallest first.
-func (w *writer) candidates(live cluster.Object) [][]fields.Obstacle {
+func (u *update) candidates(live cluster.Object) [][]fields.Obstacle {
 	var sets [][]fields.Obstacle
-	if w.Policy.Strategy == policy.ServerSideApply {
+	if u.Policy.Strategy == policy.ServerSideApply {
 		sets = append(sets, nil) // a patch also removes defaults that nobody holds, which an apply cannot
 	}
-	near, wide := w.Declared.Obstacles(live, w.basis())
+	near, wide := u.Declared.Obstacles(live, u.basis)
 	if len(near) > 0 {
 		sets = append(sets, near)
 	}
@@ -104,20 +95,21 @@ func fewest[T any](set []T, accepts func([]T) (bool, error)) ([]T, error) {
 	return set, nil
 }
 
-func (w *writer) patchThenApply(ctx context.Context, live, wanted cluster.Object, obstacles []fields.Obstacle) (cluster.Object, error) {
-	patched, err := w.patch(ctx, live, wanted)
+func (u *update) patchThenApply(ctx context.Context, live, wanted cluster.Object, obstacles []fields.Obstacle) (cluster.Object, error) {
+	patched, err := u.patch(ctx, live, wanted)
 	if err != nil {
 		return nil, err
 	}
-	w.obstacles = append(w.obstacles, obstacles...)
-	w.warnOfObstacles(obstacles)
-	if w.Policy.Strategy != policy.ServerSideApply || w.Mode != Real {
+	u.basis.Obstacles = append(u.basis.Obstacles, obstacles...)
+	u.out.Warnings.Add(obstacleWarnings(u.Entry.Ref, obstacles)...)
+	if u.Policy.Strategy != policy.ServerSideApply || u.Mode != Real {
 		return patched, nil
 	}
-	return w.serverSideApply(ctx, patched, patched)
+	return u.serverSideApply(ctx, patched, patched)
 }
 
-func (w *writer) warnOfObstacles(obstacles []fields.Obstacle) {
+func obstacleWarnings(ref artifact.Ref, obstacles []fields.Obstacle) diag.List {
+	var warnings diag.List
 	var kept, removed []expr.Path
 	for _, obstacle := range obstacles {
 		if obstacle.Stays {
@@ -127,11 +119,12 @@ func (w *writer) warnOfObstacles(obstacles []fields.Obstacle) {
 		}
 	}
 	if len(kept) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared, as another manager's fields are not valid without it",
-			w.Entry.Ref, artifact.Enumerate(kept)).Fix("Change or remove it with kubectl, if you want it gone."))
+		warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared, as another manager's fields are not valid without it",
+			ref, artifact.Enumerate(kept)).Fix("Change or remove it with kubectl, if you want it gone."))
 	}
 	if len(removed) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldDisplaced, "%s loses %s, as what another manager set there is not valid beside the declared fields",
-			w.Entry.Ref, artifact.Enumerate(removed)).Fix("To keep it, declare it in the composition."))
+		warnings.Add(diag.Warningf(diag.FieldDisplaced, "%s loses %s, as what another manager set there is not valid beside the declared fields",
+			ref, artifact.Enumerate(removed)).Fix("To keep it, declare it in the composition."))
 	}
+	return warnings
 }

@@ -12,13 +12,13 @@ import (
 var helmAnnotations = []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace"}
 
 // withoutHelmClaim takes Helm's annotations off a chart's object that is being adopted.
-func (w *writer) withoutHelmClaim(object cluster.Object) cluster.Object {
-	if !w.Entry.OfChart || w.verdict.Relation.IsWritable() {
+func (u *update) withoutHelmClaim(object cluster.Object) cluster.Object {
+	if !u.Entry.OfChart || u.held.Relation.IsWritable() {
 		return object
 	}
 	for _, key := range helmAnnotations {
 		path := expr.Keys("metadata", "annotations", key)
-		if _, isDeclared := path.Get(w.Declared.Object()); !isDeclared {
+		if _, isDeclared := path.Get(u.Declared.Object()); !isDeclared {
 			object, _ = path.Remove(object).(cluster.Object)
 		}
 	}

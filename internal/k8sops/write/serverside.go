@@ -23,36 +23,37 @@ import (
 // client-side apply, and the resource kubernetes_manifest.
 var handOverManagers = []string{"kubectl-client-side-apply", "Terraform"}
 
-func (w *writer) serverSideApply(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
-	if w.Mode == ReadOnly {
+func (u *update) serverSideApply(ctx context.Context, live, merged cluster.Object) (cluster.Object, error) {
+	if u.Mode == ReadOnly {
 		return merged, nil
 	}
-	ready, err := w.readyToApply(ctx, w.withoutHelmClaim(live))
+	ready, err := u.readyToApply(ctx, u.withoutHelmClaim(live))
 	switch {
 	case err != nil:
 		return nil, err
 	case sameMetadata(live, ready):
-	case w.Mode == DryRun:
+	case u.Mode == DryRun:
 		// A dry run cannot first change the managers, and a patch comes to the same.
-		return w.patch(ctx, live, merged)
+		return u.patch(ctx, live, merged)
 	default:
-		if live, err = w.patch(ctx, live, ready); err != nil {
+		live, err = u.patch(ctx, live, ready)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return w.applyOver(ctx, live)
+	return u.applyOver(ctx, live)
 }
 
 // readyToApply returns live with the managedFields that an apply needs. In them
 // the applier holds what we have patched in, which it could not remove otherwise.
-func (w *writer) readyToApply(ctx context.Context, live cluster.Object) (cluster.Object, error) {
-	served, err := w.inServedVersions(ctx, live)
+func (u *update) readyToApply(ctx context.Context, live cluster.Object) (cluster.Object, error) {
+	served, err := u.inServedVersions(ctx, live)
 	if err != nil {
 		return nil, err
 	}
 	managers := cluster.Meta(served).GetManagedFields()
 	upgraded := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: slices.Clone(managers)}}
-	err = csaupgrade.UpgradeManagedFields(upgraded, sets.New(w.formerManagers()...), w.Policy.FieldManager)
+	err = csaupgrade.UpgradeManagedFields(upgraded, sets.New(u.formerManagers()...), u.Policy.FieldManager)
 	if err != nil || len(managers) == 0 || reflect.DeepEqual(managers, upgraded.ManagedFields) {
 		return served, err
 	}
@@ -61,40 +62,45 @@ func (w *writer) readyToApply(ctx context.Context, live cluster.Object) (cluster
 	return ready, nil
 }
 
-func (w *writer) formerManagers() []string {
-	return []string{w.Policy.FieldManager, w.basis().Last.Manager}
+func (u *update) formerManagers() []string {
+	return []string{u.Policy.FieldManager, u.basis.Last.Manager}
 }
 
-func (w *writer) applyOver(ctx context.Context, live cluster.Object) (cluster.Object, error) {
-	object := w.successor(w.Declared.Alone(live, w.basis()), live)
+func (u *update) applyOver(ctx context.Context, live cluster.Object) (cluster.Object, error) {
+	object := u.successor(u.Declared.Alone(live, u.basis), live)
 	apply := func(force bool) (cluster.Object, error) {
-		return w.send(object, func(options cluster.WriteOptions) (cluster.Result, error) {
+		return u.send(ctx, object, func(options cluster.WriteOptions) (cluster.Result, error) {
 			options.Force = force
-			return w.client.Apply(ctx, object, options)
+			return u.client.Apply(ctx, object, options)
 		})
 	}
-	applied, err := apply(w.Policy.FieldConflictPolicy == policy.ConflictForce)
+	applied, err := apply(u.Policy.FieldConflictPolicy == policy.ConflictForce)
 	refusal, refused := errors.AsType[*cluster.Error](err)
 	if !refused || refusal.Reason != cluster.FieldConflict {
 		return applied, err
 	}
-	if slices.ContainsFunc(refusal.Causes, func(conflict metav1.StatusCause) bool { return w.isRival(conflict, live) }) {
-		return nil, diag.Errorf(diag.FieldConflict, "%s: %s", w.Entry.Ref, refusal.Message).
+	predecessors := u.predecessors(live)
+	if slices.ContainsFunc(refusal.Causes, func(conflict metav1.StatusCause) bool { return isRival(conflict, predecessors) }) {
+		return nil, diag.Errorf(diag.FieldConflict, "%s: %s", u.Entry.Ref, refusal.Message).
 			Fix("Leave the field to its manager, by removing it or listing it in ignore_fields, or set %s.", diag.Setting("field_conflict_policy", "force-owned-fields"))
 	}
 	return apply(true)
 }
 
-// isRival tells a real conflict from one over our own annotations, with an earlier name of
-// ours, or with the tool from which we took the object over.
-func (w *writer) isRival(conflict metav1.StatusCause, live cluster.Object) bool {
-	predecessors := w.formerManagers()
-	if w.out.Entry.Adopted {
-		predecessors = append(predecessors, handOverManagers...)
+// predecessors lists our earlier names, and the tools from which we took the object over.
+func (u *update) predecessors(live cluster.Object) []string {
+	managers := u.formerManagers()
+	if u.held.Adopted {
+		managers = append(managers, handOverManagers...)
 	}
-	if w.out.Entry.Adopted && w.Entry.OfChart {
-		predecessors = append(predecessors, helmManagers(live)...)
+	if u.held.Adopted && u.Entry.OfChart {
+		managers = append(managers, helmManagers(live)...)
 	}
+	return managers
+}
+
+// isRival tells a real conflict from one over our own annotations, or with a predecessor.
+func isRival(conflict metav1.StatusCause, predecessors []string) bool {
 	return !strings.HasPrefix(conflict.Field, ".metadata.annotations."+artifact.KeyPrefix) &&
 		!slices.ContainsFunc(predecessors, func(name string) bool {
 			return strings.HasPrefix(conflict.Message, fmt.Sprintf("conflict with %q", name))

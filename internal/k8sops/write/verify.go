@@ -13,58 +13,57 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
+const undoneRemedy = "Declare the value that the cluster keeps, or list the field in ignore_fields. " +
+	"Otherwise change the webhook, or give the object a new name if the field can only be set at creation."
+
 // verify checks the server's reply to an update, and gives the object as it is in
 // the end. A write that was not sent has only its expected result to check.
-func (w *writer) verify(ctx context.Context, before, reply cluster.Object, sent bool) (cluster.Object, error) {
-	found := w.Declared.Check(before, reply, w.basis())
-	if w.Mode == Real && w.Policy.Strategy == policy.ServerSideApply && len(paths(found, fields.Defaulted, fields.NotRemoved, fields.NotChanged)) > 0 {
+func (u *update) verify(ctx context.Context, before, reply cluster.Object, sent bool) (cluster.Object, error) {
+	ref, found := u.Entry.Ref, mismatches(u.Declared.Check(before, reply, u.basis))
+	if u.Mode == Real && u.Policy.Strategy == policy.ServerSideApply && len(found.paths(fields.Defaulted, fields.NotRemoved, fields.NotChanged)) > 0 {
 		// An apply removes only what the applier alone holds. A patch also reaches
 		// what a predecessor holds, and what the server copied to another field.
-		wanted := w.stamp(w.Declared.Merge(reply, w.basis()), reply)
-		patched, err := w.patch(ctx, reply, wanted)
+		patched, err := u.patch(ctx, reply, u.held.stamp(u.Declared.Merge(reply, u.basis)))
 		if failsValidation(err) {
-			patched, err = w.displace(ctx, reply, err)
+			patched, err = u.displace(ctx, reply, err)
 		}
 		if err != nil {
 			return nil, err
 		}
-		reply, found = patched, w.Declared.Check(before, patched, w.basis())
+		reply, found = patched, u.Declared.Check(before, patched, u.basis)
 	}
-	w.warnOfOthersFields(found)
+	warnings := &u.out.Warnings
+	warnings.Add(found.keptForOthers(ref)...)
 	switch {
 	case !sent:
 		return reply, nil
-	case w.Mode == DryRun:
+	case u.Mode == DryRun:
 		// Only a warning, as the same apply may change admission first.
-		w.warnOf(paths(found, fields.NotChanged), "%s would keep the old value of %s, as the server or an admission webhook undoes the change", "The apply will fail. "+undoneRemedy)
+		warnings.Add(found.warning(ref, fields.NotChanged, "%s would keep the old value of %s, as the server or an admission webhook undoes the change", "The apply will fail. "+undoneRemedy)...)
 		return reply, nil
 	}
-	if err := w.explain(ctx, found); err != nil {
+	if err := u.explain(ctx, found); err != nil {
 		return nil, err
 	}
-	if undone := paths(found, fields.NotChanged, fields.NotRemoved); len(undone) > 0 {
-		return nil, diag.Errorf(diag.FieldNotApplied, "%s was written, but the server or an admission webhook kept the old value of %s", w.Entry.Ref, artifact.Enumerate(undone)).
+	if undone := found.paths(fields.NotChanged, fields.NotRemoved); len(undone) > 0 {
+		return nil, diag.Errorf(diag.FieldNotApplied, "%s was written, but the server or an admission webhook kept the old value of %s", ref, artifact.Enumerate(undone)).
 			Fix(undoneRemedy)
 	}
-	w.warnOf(paths(found, fields.Assigned), "%s still has %s, which is no longer declared, as the server or an admission webhook sets it", "")
-	if w.Entry.Role != artifact.RoleInstance { // an instance's dropped fields get a message of their own
-		w.warnOf(paths(found, fields.Overridden), "%s is unchanged in %s, as the server or an admission webhook overrides the declared value", "")
+	warnings.Add(found.warning(ref, fields.Assigned, "%s still has %s, which is no longer declared, as the server or an admission webhook sets it", "")...)
+	if u.Entry.Role != artifact.RoleInstance { // an instance's dropped fields get a message of their own
+		warnings.Add(found.warning(ref, fields.Overridden, "%s is unchanged in %s, as the server or an admission webhook overrides the declared value", "")...)
 	}
 	return reply, nil
 }
 
-const undoneRemedy = "Declare the value that the cluster keeps, or list the field in ignore_fields. " +
-	"Otherwise change the webhook, or give the object a new name if the field can only be set at creation."
-
 // explain tells the removed fields that any new object would get from those that
 // the server would not let go of. It asks by a dry run of a create under another name.
-func (w *writer) explain(ctx context.Context, found []fields.Mismatch) error {
-	if len(paths(found, fields.NotRemoved)) == 0 {
+func (w writer) explain(ctx context.Context, found mismatches) error {
+	if len(found.paths(fields.NotRemoved)) == 0 {
 		return nil
 	}
 	name := strings.TrimRight(w.Entry.Name[:min(len(w.Entry.Name), 40)], ".-") + "-dry-run"
-	twin := expr.Keys("metadata", "name").Set(w.stamp(w.Declared.Object(), nil), name)
-	created, err := w.client.Create(ctx, twin, cluster.WriteOptions{FieldManager: w.Policy.FieldManager, DryRun: true})
+	twin, err := w.tryCreate(ctx, expr.Keys("metadata", "name").Set(w.newObject(), name))
 	if cluster.IsTransient(err) || cluster.IsInterruption(err) {
 		return err
 	}
@@ -74,33 +73,18 @@ func (w *writer) explain(ctx context.Context, found []fields.Mismatch) error {
 		case err != nil:
 			found[i].Cause = fields.Assigned // a quota or a rule for names must not fail the update
 		default:
-			found[i].Cause = w.Declared.Explain(mismatch, created.Object, w.Policy.FieldManager)
+			found[i].Cause = w.Declared.Explain(mismatch, twin, w.Policy.FieldManager)
 		}
 	}
 	return nil
 }
 
-// warnOfOthersFields says which fields stay as they are for another manager's sake.
-func (w *writer) warnOfOthersFields(found []fields.Mismatch) {
-	if held := paths(found, fields.HeldByOther); len(held) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared and is also managed by %s",
-			w.Entry.Ref, artifact.Enumerate(held), managers(found, fields.HeldByOther)).Fix("To remove it, change what that manager sets, or use kubectl."))
-	}
-	if tuned := paths(found, fields.Tuned); len(tuned) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s as %s set it: without the inventory, nothing shows whether the declared value has changed",
-			w.Entry.Ref, artifact.Enumerate(tuned), managers(found, fields.Tuned)).Fix(`To write the declared value, apply once with management = "authoritative".`))
-	}
-}
+// mismatches are the fields of one object that are not as declared.
+type mismatches []fields.Mismatch
 
-func (w *writer) warnOf(paths []expr.Path, format, remedy string) {
-	if len(paths) > 0 {
-		w.out.Warnings.Add(diag.Warningf(diag.FieldNotApplied, format, w.Entry.Ref, artifact.Enumerate(paths)).Fix("%s", remedy))
-	}
-}
-
-func paths(found []fields.Mismatch, causes ...fields.Cause) []expr.Path {
+func (m mismatches) paths(causes ...fields.Cause) []expr.Path {
 	var paths []expr.Path
-	for _, mismatch := range found {
+	for _, mismatch := range m {
 		if slices.Contains(causes, mismatch.Cause) {
 			paths = append(paths, mismatch.Path)
 		}
@@ -108,13 +92,36 @@ func paths(found []fields.Mismatch, causes ...fields.Cause) []expr.Path {
 	return paths
 }
 
-func managers(found []fields.Mismatch, cause fields.Cause) string {
+func (m mismatches) managers(cause fields.Cause) string {
 	var names []string
-	for _, mismatch := range found {
+	for _, mismatch := range m {
 		if mismatch.Cause == cause {
 			names = append(names, mismatch.Managers...)
 		}
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ", ")
+}
+
+// warning names the fields with a cause, if there are any.
+func (m mismatches) warning(ref artifact.Ref, cause fields.Cause, format, remedy string) diag.List {
+	paths := m.paths(cause)
+	if len(paths) == 0 {
+		return nil
+	}
+	return diag.List{diag.Warningf(diag.FieldNotApplied, format, ref, artifact.Enumerate(paths)).Fix("%s", remedy)}
+}
+
+// keptForOthers says which fields stay as they are for another manager's sake.
+func (m mismatches) keptForOthers(ref artifact.Ref) diag.List {
+	var warnings diag.List
+	if held := m.paths(fields.HeldByOther); len(held) > 0 {
+		warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s, which is no longer declared and is also managed by %s",
+			ref, artifact.Enumerate(held), m.managers(fields.HeldByOther)).Fix("To remove it, change what that manager sets, or use kubectl."))
+	}
+	if tuned := m.paths(fields.Tuned); len(tuned) > 0 {
+		warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s as %s set it: without the inventory, nothing shows whether the declared value has changed",
+			ref, artifact.Enumerate(tuned), m.managers(fields.Tuned)).Fix(`To write the declared value, apply once with management = "authoritative".`))
+	}
+	return warnings
 }

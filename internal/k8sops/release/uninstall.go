@@ -1,4 +1,4 @@
-package k8sops
+package release
 
 import (
 	"context"
@@ -7,14 +7,19 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// uninstall is a deletion that stops for the delete hooks of the charts among its entries.
+// Uninstall is a deletion that stops for the delete hooks of the charts among its entries.
+// It gives remove one part of the request at a time. With an error, some entries may be gone.
+func (r Runner) Uninstall(ctx context.Context, request prune.Request, remove func(prune.Request) artifact.DeletionResult) (artifact.DeletionResult, error) {
+	return (&uninstall{runner: r, request: request, remove: remove}).run(ctx)
+}
+
+// uninstall is one call of Uninstall.
 type uninstall struct {
-	runner release.Runner
+	runner Runner
 	// request holds the entries that are still to go.
 	request prune.Request
 	remove  func(prune.Request) artifact.DeletionResult
@@ -25,12 +30,11 @@ type uninstall struct {
 // leavingChart is a chart with hooks whose record is among the entries.
 type leavingChart struct {
 	ref    artifact.Ref
-	record release.Record
+	record Record
 	// own holds its objects, and dependents what has to be gone before those.
 	own, dependents map[artifact.Key]bool
 }
 
-// run removes the request's entries. With an error, some may be gone.
 func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
 	charts, err := u.leavingCharts(ctx)
 	if err != nil {
@@ -57,7 +61,7 @@ func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
 func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 	var charts []leavingChart
 	for _, entry := range u.request.Entries {
-		if !release.IsRecord(entry.Ref) || entry.Lifecycle.Deletion == policy.Retain {
+		if !IsRecord(entry.Ref) || entry.Lifecycle.Deletion == policy.Retain {
 			continue
 		}
 		record, err := u.runner.ReadRecord(ctx, entry.Ref)
@@ -74,7 +78,7 @@ func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 
 // stays reports whether the record goes without its chart, as when a new version has no hooks.
 // A Namespace or a CRD proves nothing, as another entry may have it too.
-func (u *uninstall) stays(record release.Record) bool {
+func (u *uninstall) stays(record Record) bool {
 	return slices.ContainsFunc(u.request.Staying, func(entry artifact.Entry) bool {
 		return !kinds.IsNamespace(entry.GroupKind()) && !kinds.IsCRD(entry.GroupKind()) &&
 			slices.ContainsFunc(record.Objects, func(ref artifact.Ref) bool { return ref.Key() == entry.Key() })
@@ -82,7 +86,7 @@ func (u *uninstall) stays(record release.Record) bool {
 }
 
 // isRetained reports whether all of a chart's objects stay in the cluster, so that its delete hooks must not act on them.
-func (u *uninstall) isRetained(record release.Record) bool {
+func (u *uninstall) isRetained(record Record) bool {
 	entries, retained := inventory.Index(u.request.Entries), false
 	for _, ref := range record.Objects {
 		entry, listed := entries[ref.Key()]
@@ -97,7 +101,7 @@ func (u *uninstall) isRetained(record release.Record) bool {
 	return retained
 }
 
-func (u *uninstall) describe(record artifact.Entry, content release.Record) leavingChart {
+func (u *uninstall) describe(record artifact.Entry, content Record) leavingChart {
 	chart := leavingChart{ref: record.Ref, record: content, own: map[artifact.Key]bool{}, dependents: map[artifact.Key]bool{}}
 	for _, ref := range content.Objects {
 		// The post-delete hooks may need the Namespace.

@@ -1,4 +1,4 @@
-package k8sops
+package status
 
 import (
 	"context"
@@ -8,13 +8,15 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// recordReadiness gives an inventory what it needs to judge the plan's objects later.
-func recordReadiness(header *artifact.Inventory, plan *artifact.Plan) {
+// Missing is the verdict on an object that does not exist.
+var Missing = readiness.Result{State: readiness.Pending, Reason: "it does not exist"}
+
+// RecordReadiness gives an inventory what it needs to judge the plan's objects later.
+func RecordReadiness(header *artifact.Inventory, plan *artifact.Plan) {
 	header.Readiness = map[string]policy.Readiness{}
 	for _, resource := range plan.Resources {
 		header.Sensitive = header.Sensitive || len(resource.SensitivePaths) > 0
@@ -26,15 +28,15 @@ func recordReadiness(header *artifact.Inventory, plan *artifact.Plan) {
 	}
 }
 
-// healthOf judges each object of an inventory as an apply would. A verdict is
+// Health judges each object of an inventory as an apply would. A verdict is
 // empty if its object cannot be read: health is no reason to fail a read.
-func (e *Executor) healthOf(ctx context.Context, stored artifact.Inventory, get status.Getter) (readiness.State, []readiness.Result) {
+func (r Reader) Health(ctx context.Context, stored artifact.Inventory, get Getter) (readiness.State, []readiness.Result) {
 	if stored.Owner.IsDefinition() {
 		return "", make([]readiness.Result, len(stored.Entries))
 	}
 	verdicts, _ := parallel.Map(stored.Entries, func(entry artifact.Entry) (readiness.Result, error) {
 		if entry.IsSingleton() {
-			return e.judgeSingleton(ctx, entry), nil
+			return r.judgeSingleton(ctx, entry), nil
 		}
 		return judgeEntry(ctx, stored, entry, get), nil
 	})
@@ -50,21 +52,19 @@ func worstOf(verdicts []readiness.Result) readiness.Result {
 	return readiness.Result{State: readiness.Ready}
 }
 
-var missing = readiness.Result{State: readiness.Pending, Reason: "it does not exist"}
-
-func (e *Executor) judgeSingleton(ctx context.Context, entry artifact.Entry) readiness.Result {
-	stored, err := e.store.Read(ctx, entry.AsOwner())
+func (r Reader) judgeSingleton(ctx context.Context, entry artifact.Entry) readiness.Result {
+	stored, err := r.Store.Read(ctx, entry.AsOwner())
 	switch {
 	case err != nil:
 		return readiness.Result{}
 	case stored == nil:
-		return missing
+		return Missing
 	}
-	_, verdicts := e.healthOf(ctx, stored.Inventory, e.statuses().Getter(stored.Entries, nil))
+	_, verdicts := r.Health(ctx, stored.Inventory, r.Getter(stored.Entries, nil))
 	return worstOf(verdicts)
 }
 
-func judgeEntry(ctx context.Context, stored artifact.Inventory, entry artifact.Entry, get status.Getter) readiness.Result {
+func judgeEntry(ctx context.Context, stored artifact.Inventory, entry artifact.Entry, get Getter) readiness.Result {
 	tests, stated := stored.Readiness[entry.Node]
 	switch {
 	case entry.Role == artifact.RoleInstance:
@@ -80,7 +80,7 @@ func judgeEntry(ctx context.Context, stored artifact.Inventory, entry artifact.E
 	case err != nil:
 		return readiness.Result{}
 	case object == nil:
-		return missing
+		return Missing
 	case entry.Written.Run.Succeeded() && cluster.UID(object) == entry.Written.UID:
 		return readiness.Result{State: readiness.Ready}
 	}
@@ -93,16 +93,4 @@ func judgeEntry(ctx context.Context, stored artifact.Inventory, entry artifact.E
 		verdict.Reason, _, _ = strings.Cut(verdict.Reason, ": ")
 	}
 	return verdict
-}
-
-// addHealth gives a state, and each of its objects, their present health.
-func (e *Executor) addHealth(ctx context.Context, state *State, stored artifact.Inventory, get status.Getter) {
-	health, verdicts := e.healthOf(ctx, stored, get)
-	state.Health, state.KnowsReadiness = health, stored.RecordsReadiness()
-	for i, verdict := range verdicts {
-		state.Objects[i].Health = verdict.State
-		if verdict.State != readiness.Ready {
-			state.Objects[i].Reason, state.Objects[i].Missing = verdict.Reason, verdict == missing
-		}
-	}
 }

@@ -1,22 +1,24 @@
-package k8sops
+package drift
 
 import (
-	"context"
 	"slices"
-	"sync"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// readingsOf records what a node's template reads of single objects that others
-// keep. A refresh has no composition, and could not otherwise tell that the node
-// is out of date. Secrets are followed by their resourceVersion instead.
+// WithSources completes the record of a write with what the node has read of other people's objects. A
+// refresh has no composition, and could not otherwise tell that the node is out of date.
+func WithSources(written artifact.Written, n *walk.Node) artifact.Written {
+	written.Secrets, written.Readings = secretsReadBy(n), readingsOf(n)
+	return written
+}
+
+// readingsOf lists what a node's template reads of single objects. Secrets are followed by their resourceVersion instead.
 func readingsOf(n *walk.Node) []artifact.Reading {
 	sources := map[string]cluster.Object{}
 	for _, producer := range n.Reads {
@@ -53,22 +55,6 @@ func digestAt(object cluster.Object, path expr.Path) string {
 	return digest[:min(len(digest), 12)]
 }
 
-// outdatedFields gives the fields whose source has changed. One that is gone is
-// no change: an apply could only wait for it.
-func outdatedFields(ctx context.Context, readings []artifact.Reading, get status.Getter) ([]artifact.FieldDrift, error) {
-	var outdated []artifact.FieldDrift
-	for _, reading := range readings {
-		source, err := get(ctx, reading.Ref)
-		if err != nil {
-			return nil, err
-		}
-		if source != nil && digestAt(source, reading.Path) != reading.Digest {
-			outdated = append(outdated, artifact.FieldDrift{Path: reading.Field, Live: "(from an earlier " + reading.Path.String() + " of " + reading.String() + ")"})
-		}
-	}
-	return outdated, nil
-}
-
 // secretsReadBy lists other people's Secrets that a node's sensitive fields may come from.
 func secretsReadBy(n *walk.Node) []artifact.Revision {
 	var revisions []artifact.Revision
@@ -80,26 +66,4 @@ func secretsReadBy(n *walk.Node) []artifact.Revision {
 		}
 	}
 	return revisions
-}
-
-// haveChanged reports whether any of the objects has been written since its revision.
-func haveChanged(ctx context.Context, revisions []artifact.Revision, get status.Getter) (bool, error) {
-	changed := false
-	for _, revision := range revisions {
-		object, err := get(ctx, revision.Ref)
-		if err != nil {
-			return false, err
-		}
-		changed = changed || (object != nil && cluster.ResourceVersion(object) != revision.ResourceVersion)
-	}
-	return changed, nil
-}
-
-// eachOnce reads each object once, however many others are computed from it.
-func eachOnce(get status.Getter) status.Getter {
-	var reads sync.Map
-	return func(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
-		read, _ := reads.LoadOrStore(ref, sync.OnceValues(func() (cluster.Object, error) { return get(ctx, ref) }))
-		return read.(func() (cluster.Object, error))() //nolint:forcetypeassert // nothing else is stored
-	}
 }

@@ -1,4 +1,4 @@
-// Package restore puts the objects that a failed apply has updated back as they were.
+// Package restore undoes a failed apply: it puts the objects that were updated back as they were, and tells which to delete.
 // Their earlier content may be secret, so it is held in memory and stored nowhere.
 package restore
 
@@ -13,7 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
@@ -72,22 +72,7 @@ var (
 // It calls before ahead of the write, which stops that by failing.
 func (u Update) Undo(ctx context.Context, client *cluster.Client, before func(context.Context) error) error {
 	ctx = cluster.Because(ctx, "the run that updated it has failed")
-	read := func() (cluster.Object, error) { return client.Get(ctx, u.Entry.Ref) }
-	live, err := read()
-	if err != nil {
-		return err
-	}
-	return retry.OnConflict(ctx, live, read, func(live cluster.Object) error {
-		patch, err := u.reversePatch(live)
-		if len(patch) == 0 {
-			return err
-		}
-		if err := before(ctx); err != nil {
-			return err
-		}
-		_, err = client.PatchUnchanged(ctx, live, patch, cluster.WriteOptions{FieldManager: u.Manager})
-		return err
-	})
+	return write.Edit{Ref: u.Entry.Ref, Manager: u.Manager, Patch: u.reversePatch, Before: before}.Send(ctx, client)
 }
 
 func (u Update) reversePatch(live cluster.Object) (map[string]any, error) {

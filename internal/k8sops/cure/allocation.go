@@ -1,4 +1,4 @@
-package k8sops
+package cure
 
 import (
 	"context"
@@ -11,23 +11,24 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// explainAllocation names the Service of the same instance that has the node port or
+// ExplainAllocation names the Service of the same instance that has the node port or
 // address for which another was refused, as happens in a rename. Any other error is returned as it is.
-func (o *operation) explainAllocation(ctx context.Context, desired cluster.Object, err error) error {
+func ExplainAllocation(ctx context.Context, client *cluster.Client, tracker *inventory.Tracker, desired cluster.Object, err error) error {
 	refusal, refused := errors.AsType[*cluster.Error](err)
 	ref := artifact.RefOf(desired)
 	if !refused || ref.GroupKind() != kinds.Service || !strings.Contains(refusal.Message, "is already allocated") {
 		return err
 	}
 	wanted := allocationsOf(desired)
-	for _, entry := range o.tracker.Entries() {
+	for _, entry := range tracker.Entries() {
 		if entry.GroupKind() != kinds.Service || entry.Key() == ref.Key() {
 			continue
 		}
-		live, _ := o.executor.client.Get(ctx, entry.Ref) // without it, the server's message stands
+		live, _ := client.Get(ctx, entry.Ref) // without it, the server's message stands
 		for _, taken := range allocationsOf(live) {
 			if slices.Contains(wanted, taken) {
 				return diag.Errorf(diag.WriteRefused, "%s asks for %s, which %s of the same instance still has, because old objects are deleted only after the new ones are written", ref, taken, entry.Ref).

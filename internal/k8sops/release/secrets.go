@@ -1,4 +1,4 @@
-package k8sops
+package release
 
 import (
 	"context"
@@ -8,21 +8,21 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// completeSecrets adds the pins and the rendered fields to the chart's Secret.
-func (c *chart) completeSecrets(ctx context.Context, secret cluster.Object) (cluster.Object, error) {
-	renderer, client := c.secrets.Chart.Renderer, c.op.executor.client
+// CompleteSecrets adds the pins and the rendered fields to the Secret of a node's chart.
+func (charts Charts) CompleteSecrets(ctx context.Context, n *walk.Node, secret cluster.Object) (cluster.Object, error) {
+	c := charts.of(n)
+	renderer, client := c.secrets.Chart.Renderer, c.Walker.Client
 	if renderer == nil {
 		return nil, diag.Errorf(diag.InvalidDocument, "a plan that was read from JSON does not hold its chart").Fix("Deploy from the composition.")
 	}
 	stored, err := client.Get(ctx, artifact.RefOf(secret))
 	// A plan may lack the secrets, and the permission to read them.
-	if !expr.IsConcrete(secret) || c.op.walker.Mode == walk.DryRun && cluster.Is(err, cluster.Forbidden) {
+	if !expr.IsConcrete(secret) || c.Walker.Mode == walk.DryRun && cluster.Is(err, cluster.Forbidden) {
 		for _, key := range renderer.Keys() {
 			secret = expr.Keys("stringData", key).Set(secret, expr.Masked{})
 		}
@@ -35,7 +35,7 @@ func (c *chart) completeSecrets(ctx context.Context, secret cluster.Object) (clu
 		Inputs: map[string]string{}, Stored: report.SecretData(stored), Version: cluster.Meta(secret).GetAnnotations()[policy.ChartSecretsVersionAnnotation],
 		NoneGenerated: c.wasInstalled() && !c.wasWritten(c.secrets),
 		Live: func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			return c.read(ctx, artifact.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
+			return lookup(ctx, client, artifact.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},
 	}
 	inputs, _ := secret["stringData"].(map[string]any)
@@ -51,19 +51,19 @@ func (c *chart) completeSecrets(ctx context.Context, secret cluster.Object) (clu
 	if problems.HasErrors() {
 		return nil, problems.Err()
 	}
-	c.op.reporter.Add(problems...)
+	c.Walker.Reporter.Add(problems...)
 	for key, text := range late.Data {
 		secret = expr.Keys("stringData", key).Set(secret, text)
 	}
-	secret = release.WithExpiry(secret, late.Expiry)
-	if c.op.walker.Mode == walk.Live {
-		c.op.reporter.Add(release.CheckExpiry(secret, time.Now())...)
+	secret = withExpiry(secret, late.Expiry)
+	if c.Walker.Mode == walk.Live {
+		c.Walker.Reporter.Add(CheckExpiry(secret, time.Now())...)
 	}
 	return secret, nil
 }
 
-func (c *chart) read(ctx context.Context, ref artifact.Ref) (cluster.Object, error) {
-	served, err := c.op.executor.client.Resolve(ctx, ref.APIVersion, ref.Kind)
+func lookup(ctx context.Context, client *cluster.Client, ref artifact.Ref) (cluster.Object, error) {
+	served, err := client.Resolve(ctx, ref.APIVersion, ref.Kind)
 	if cluster.Is(err, cluster.KindNotServed) {
 		return nil, nil
 	} else if err != nil {
@@ -72,5 +72,5 @@ func (c *chart) read(ctx context.Context, ref artifact.Ref) (cluster.Object, err
 	if !served.Namespaced {
 		ref.Namespace = ""
 	}
-	return c.op.executor.client.Get(ctx, ref)
+	return client.Get(ctx, ref)
 }
