@@ -3,6 +3,9 @@
 # PATH as typekro, against a cluster that has KRO.
 set -eu
 
+# Start a composition from plain manifests.
+typekro convert -f manifests.yaml --name shop
+
 # Check, and render, with no cluster.
 typekro inspect -f web.yaml
 typekro plan -f web.yaml -i shop.yaml

@@ -29,7 +29,7 @@ func (composition) schema(ctx context.Context) schema.Schema {
 
 		"schema": optionalValue("The fields of an instance's `spec`, in KRO's SimpleSchema: `{ replicas = \"integer | default=2 minimum=0\" }`."),
 		"types":  optionalValue("Named types for use in `schema`, in SimpleSchema."),
-		"resources": optionalValue("The nodes, by id. Each has one of `template`, `external_ref`, `manifests`, `files`, `composition` and `hook`, " +
+		"resources": optionalValue("The entries, by id. Each has one of `template`, `external_ref`, `manifests`, `files`, `kustomization`, `chart`, `composition` and `hook`, " +
 			"and options such as `include_when`, `ready_when`, `for_each`, `after` and `lifecycle`. " +
 			"Strings may hold CEL, written `$${schema.spec.image}` in HCL. Null entries are skipped."),
 		"status":       optionalValue("The fields of an instance's `status`, as expressions over the resources."),

@@ -19,7 +19,7 @@ func (t Table) Names() []string {
 	return names
 }
 
-// Tables lists every table, in the order of the reference.
+// Tables lists the composition's table, and then the others in the order of the reference.
 func Tables() []Table {
 	return []Table{
 		compositionKeys, entryKeys, chartKeys, hookKeys, lifecycleKeys, inputKeys, artifactKeys,

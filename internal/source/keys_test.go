@@ -15,7 +15,8 @@ func TestTheReferenceHasEveryTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, table := range Tables() {
+	// The composition's keys are on its resource's page, and a test of the provider's schema compares those.
+	for _, table := range Tables()[1:] {
 		var want strings.Builder
 		fmt.Fprintf(&want, "\n| Key of `%s` | Meaning |\n|---|---|\n", table.Path)
 		for _, key := range table.Keys {

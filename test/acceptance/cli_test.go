@@ -34,7 +34,7 @@ func newStandalone(t *testing.T, target policy.Target, k *kube.Client) standalon
 	s := standalone{Workspace: tfcli.New(t, tfcli.Tofu), t: t, k: k, target: target, name: cluster.Unique("web"), kind: cluster.Unique("Web")}
 	own := strings.NewReplacer("name: web\nkind: Web", "name: "+s.name+"\nkind: "+s.kind, "kind: Web", "kind: "+s.kind,
 		"web/shop", s.kind+"/shop", "composition/web", "composition/"+s.name)
-	for _, file := range []string{"web.yaml", "shop.yaml", "password.yaml", "announce.yaml", "tour.sh"} {
+	for _, file := range []string{"web.yaml", "shop.yaml", "password.yaml", "announce.yaml", "manifests.yaml", "tour.sh"} {
 		s.Write(file, own.Replace(exampleFile(t, "cli/"+file)))
 	}
 	kubeconfig := cluster.WriteKubeconfig(t, cluster.Shared(t).Config())

@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheTableOfDiagnosticsIsCurrent(t *testing.T) {
-	const header = "| Code | Title | Meaning |\n|---|---|---|\n"
+	const header = "| Code | Meaning |\n|---|---|\n"
 	name := filepath.Join(root, "docs", "guides", "diagnostics.md")
 	page, err := os.ReadFile(name)
 	must(t, err)
@@ -22,7 +22,7 @@ func TestTheTableOfDiagnosticsIsCurrent(t *testing.T) {
 	var want strings.Builder
 	want.WriteString(introduction + header)
 	for _, code := range diag.Codes() {
-		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", code, code.Title(), strings.ReplaceAll(code.Meaning(), "|", "\\|"))
+		fmt.Fprintf(&want, "| `%s` | %s |\n", code, strings.ReplaceAll(code.Meaning(), "|", "\\|"))
 	}
 	if *update {
 		must(t, os.WriteFile(name, []byte(want.String()), 0o600))

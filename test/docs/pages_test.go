@@ -32,13 +32,28 @@ var codeBlock = regexp.MustCompile("(?ms)(?:<!-- from (\\S+) -->\n+)?^```(\\w*)\
 // flat makes texts comparable whatever their indentation and alignment.
 func flat(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+var onlyMakeCommands = regexp.MustCompile(`^(make .*\n)+$`)
+
+// needsSource reports whether a block must be an excerpt of a file. Commands need not be if they are the project's
+// make targets, or if an acceptance test runs them from the tutorial or from a module's README.
+func needsSource(name, language, code, tutorial string) bool {
+	switch language {
+	case "", "text", "diff":
+		return false
+	case "sh", "shell":
+		return !onlyMakeCommands.MatchString(code) && !strings.Contains(tutorial, code) && !strings.HasPrefix(name, "examples/modules/")
+	default:
+		return true
+	}
+}
+
 func TestExamplesInPagesComeFromTestedFiles(t *testing.T) {
-	checked := 0
-	for name, page := range pages(t) {
+	all, checked := pages(t), 0
+	for name, page := range all {
 		for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 			source, language, code := block[1], block[2], block[3]
 			if source == "" {
-				if language == "hcl" || language == "terraform" || language == "yaml" {
+				if needsSource(name, language, code, all["docs/guides/tutorial.md"]) {
 					t.Errorf("%s has an example that no file holds. Put <!-- from examples/FILE --> before it:\n%s", name, code)
 				}
 				continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -41,19 +42,35 @@ func generalTable() string {
 }
 
 func projectTables() string {
-	all := projects()
-	slices.SortStableFunc(all, func(a, b project) int { return cmp.Compare(strings.ToLower(a.name), strings.ToLower(b.name)) })
-	var out strings.Builder
-	for i, p := range all {
-		if i == 0 || p.name != all[i-1].name {
-			fmt.Fprintf(&out, "\n### %s\n\n| Group | Kinds | Ready when | But waits while | Fails when | Not waited for when |\n|---|---|---|---|---|---|\n", p.name)
-		}
+	rows := map[string][][]string{}
+	for _, p := range projects() {
 		groups := "`" + strings.ReplaceAll(p.groups, " ", "`, `") + "`"
 		for _, k := range p.rules {
 			kinds := cmp.Or(strings.ReplaceAll(k.kinds, " ", ", "), "All, unless listed")
-			fmt.Fprintf(&out, "| %s | %s | %s | %s | %s | %s |\n", groups, kinds, cmp.Or(k.ready.doc, "The general rule"), k.unless.doc, k.fails.doc, k.idle.doc)
+			rows[p.name] = append(rows[p.name], []string{groups, kinds, cmp.Or(k.ready.doc, "The general rule"), k.unless.doc, k.fails.doc, k.idle.doc})
 			groups = ""
 		}
 	}
+	header := []string{"Group", "Kinds", "Ready when", "But waits while", "Fails when", "Not waited for when"}
+	var out strings.Builder
+	for _, name := range slices.SortedFunc(maps.Keys(rows), func(a, b string) int { return cmp.Compare(strings.ToLower(a), strings.ToLower(b)) }) {
+		fmt.Fprintf(&out, "\n### %s\n\n%s", name, markdownTable(header, rows[name]))
+	}
 	return out.String()
+}
+
+// markdownTable leaves out the columns that are empty in every row.
+func markdownTable(header []string, rows [][]string) string {
+	lines := slices.Repeat([]string{"|"}, len(rows)+2)
+	for column, title := range header {
+		if !slices.ContainsFunc(rows, func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		lines[0] += " " + title + " |"
+		lines[1] += "---|"
+		for i, row := range rows {
+			lines[i+2] += " " + row[column] + " |"
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
