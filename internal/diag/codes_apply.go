@@ -30,10 +30,21 @@ var (
 	PinnedSecret     = define("PINNED_SECRET", "Pinned Secret was changed", "The Secret that pins the sensitive inputs was edited, or no longer has the value of a version in use.")
 )
 
-// Problems of the kro target that only a cluster shows.
+// Problems with the fields of an object that others write too.
 var (
-	KROMissing    = define("KRO_MISSING", "KRO is not installed", "The cluster does not serve ResourceGraphDefinitions.")
-	GraphMismatch = define("KRO_GRAPH_MISMATCH", "Another definition is live", "The cluster's ResourceGraphDefinition is not the one that the instance was planned with.")
-	OmitDisabled  = define("KRO_OMIT_DISABLED", "KRO's omit() is switched off", "The graph uses `omit()`, and the controller runs without the feature gate CELOmitFunction.")
-	SpecPruned    = define("KRO_INSTANCE_SPEC_PRUNED", "Spec fields were dropped", "The API server dropped fields of an instance's spec, as the generated CRD does not have them.")
+	FieldKept       = define("FIELD_KEPT", "Field stays for another manager", "A field that the plan removes or changes stays as it is, because another manager holds it.")
+	FieldDisplaced  = define("FIELD_DISPLACED", "Another manager's field is removed", "Someone set a field in the place of a declared one. The server does not accept both, so it is removed.")
+	FieldNotApplied = define("FIELD_NOT_APPLIED", "Field was not applied", "The server accepted a write, but its reply still has the old value of a field that was changed or removed.")
+)
+
+// What a failed apply reports with on_failure = "restore".
+var (
+	Restored    = define("RESTORED", "Objects were put back", "The objects that a failed run had updated are again as they were before it.")
+	NotRestored = define("NOT_RESTORED", "A change was not undone", "A failed run could not put an object back as it was, or could not undo its work without deleting what was there before.")
+)
+
+// Problems with singletons.
+var (
+	SingletonMismatch = define("SINGLETON_MISMATCH", "Singleton differs", "A composition asks for a singleton other than the one in the cluster, and only the composition that made it may change it. In a plan it is a warning.")
+	SingletonShared   = define("SINGLETON_SHARED", "Singleton and instance clash", "A singleton belongs to its consumers and is not managed as an instance, and an instance is never used as a singleton.")
 )

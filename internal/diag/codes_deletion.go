@@ -1,12 +1,5 @@
 package diag
 
-// Problems with an inventory.
-var (
-	InventoryTaken      = define("INVENTORY_TAKEN", "Inventory name is taken", "The ConfigMap that would hold an inventory belongs to someone else.")
-	InventoryUnreadable = define("INVENTORY_UNREADABLE", "Inventory cannot be read", "An inventory is damaged, or was written by a newer release.")
-	InventoryChanged    = define("INVENTORY_CHANGED", "Inventory changed meanwhile", "Another run wrote or deleted the inventory while this one was using it.")
-)
-
 // What a deletion left behind.
 var (
 	ObjectRetained    = define("OBJECT_RETAINED", "Object was kept", "A deletion left an object in place, because of its deletion policy or because something still needs it.")

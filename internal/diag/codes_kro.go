@@ -15,8 +15,13 @@ var (
 	HoistConflict    = define("KRO_NAMESPACE_OWNED", "KRO owns the Namespace", "A Namespace that is a child of a KRO instance cannot be hoisted, as KRO would prune it.")
 )
 
-// RepairUnconfirmed is about the instances of a definition that had drifted.
-var RepairUnconfirmed = define("KRO_REPAIR_UNCONFIRMED", "Instances have not caught up", "A definition that was edited by hand is put back, and some instance was not seen to be ready under it. It is a warning.")
-
-// UpdateUnconfirmed is about the children that are computed from what is outside KRO's graph.
-var UpdateUnconfirmed = define("KRO_UPDATE_UNCONFIRMED", "Child has not caught up", "A child that is computed from a singleton or a hoisted Namespace was not seen to follow it. It is a warning.")
+// Problems of the kro target that only a cluster shows.
+var (
+	KROMissing        = define("KRO_MISSING", "KRO is not installed", "The cluster does not serve ResourceGraphDefinitions.")
+	GraphMismatch     = define("KRO_GRAPH_MISMATCH", "Another definition is live", "The cluster's ResourceGraphDefinition is not the one that the instance was planned with.")
+	OmitDisabled      = define("KRO_OMIT_DISABLED", "KRO's omit() is switched off", "The graph uses `omit()`, and the controller runs without the feature gate CELOmitFunction.")
+	SpecPruned        = define("KRO_INSTANCE_SPEC_PRUNED", "Spec fields were dropped", "The API server dropped fields of an instance's spec, as the generated CRD does not have them.")
+	KROVersion        = define("KRO_VERSION", "Problem with this version of KRO", "A version of KRO cannot run the composition, or has not been tested with the provider. In a plan it is a warning.")
+	RepairUnconfirmed = define("KRO_REPAIR_UNCONFIRMED", "Instances have not caught up", "A definition that was edited by hand is put back, and some instance was not seen to be ready under it. It is a warning.")
+	UpdateUnconfirmed = define("KRO_UPDATE_UNCONFIRMED", "Child has not caught up", "A child that is computed from a singleton or a hoisted Namespace was not seen to follow it. It is a warning.")
+)

@@ -8,7 +8,7 @@ import (
 )
 
 // Place is where something was written: in an argument and, if that argument
-// holds the text of a file, at a line of it. The zero Place is nowhere.
+// holds the text of a file, at a line of it. The zero Place means that it is not known.
 type Place struct {
 	// Argument is the path from the top-level argument, a step for each key or index.
 	Argument []string `json:"argument,omitempty"`
@@ -28,7 +28,7 @@ func Argument(steps ...string) Place {
 	return Place{Argument: steps}
 }
 
-// IsZero reports whether p is nowhere.
+// IsZero reports whether p is the zero Place.
 func (p Place) IsZero() bool {
 	return len(p.Argument) == 0 && p.File == "" && p.Line == 0
 }
@@ -41,7 +41,7 @@ func (p Place) Child(step string) Place {
 	return p
 }
 
-// Or returns p, or fallback if p is nowhere.
+// Or returns p, or fallback if p is the zero Place.
 func (p Place) Or(fallback Place) Place {
 	if p.IsZero() {
 		return fallback

@@ -12,7 +12,7 @@ import (
 func Nearest(given string, candidates []string) (string, bool) {
 	best, bestDistance := "", max(2, len(given)/3)+1
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
-		distance := levenshtein.Distance(folded(given), folded(candidate), nil)
+		distance := levenshtein.Distance(normalized(given), normalized(candidate), nil)
 		if distance < bestDistance && distance < len(candidate) {
 			best, bestDistance = candidate, distance
 		}
@@ -20,8 +20,8 @@ func Nearest(given string, candidates []string) (string, bool) {
 	return best, best != ""
 }
 
-// folded makes includeWhen and include_when the same word.
-func folded(word string) string {
+// normalized ignores case and underscores, so that includeWhen matches include_when.
+func normalized(word string) string {
 	return strings.ToLower(strings.ReplaceAll(word, "_", ""))
 }
 

@@ -40,7 +40,8 @@ func Setting(argument, value string) Text {
 	return Text{Provider: fmt.Sprintf("%s = %q", argument, value), CLI: Option(argument).CLI + " " + value}
 }
 
-// Spellings holds a diagnostic's message and remedy for both hosts. Each is zero if they are alike.
+// Spellings holds a diagnostic's message and remedy as each host words them. A field is zero if both hosts use the
+// same text.
 type Spellings struct{ Message, Remedy Text }
 
 func (t Text) ifDifferent() Text {

@@ -16,9 +16,9 @@ const (
 	totalCostLimit = 4 * CostLimit
 )
 
-// Budget bounds many steps together. Each limit of a single step can be
-// multiplied: by the items of a collection, by nodes, or by nesting.
-// The zero Budget is ready. It is not safe for concurrent use.
+// Budget limits the total size and cost of many evaluations. The limit of a single evaluation is not enough, as
+// collections, nodes and nesting all multiply it. The zero Budget is ready to use. It is not safe for concurrent
+// use.
 type Budget struct{ size, cost int64 }
 
 // Problems says which limit has been passed, if one has.
@@ -38,10 +38,10 @@ func (b *Budget) Problems(place diag.Place) diag.List {
 // IsSpent reports whether a limit has been passed.
 func (b *Budget) IsSpent() bool { return b.size > SizeLimit || b.cost > totalCostLimit }
 
-// errSpent ends an evaluation. Callers get Problems in its place.
-var errSpent = errors.New("the budget is spent")
+// errOverBudget ends an evaluation. Callers get Problems in its place.
+var errOverBudget = errors.New("the budget is spent")
 
-// Spend charges for a value, and for a part that it holds twice, twice.
+// Spend charges the size of v. A part that v holds twice is charged twice.
 func (b *Budget) Spend(v *Value) {
 	if v == nil || b.IsSpent() {
 		return
@@ -79,7 +79,8 @@ func (b *Budget) spendTree(tree any) {
 	}
 }
 
-// Substitute is v.Substitute, paid for beforehand. Past the limit it gives an unknown value.
+// Substitute is v.Substitute, but first charges the size of the replacements. Past the limit it returns an unknown
+// value.
 func (b *Budget) Substitute(v *Value, with Substitution) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		for _, part := range flattenParts([]*Value{leaf}) {
@@ -97,7 +98,7 @@ func (b *Budget) Substitute(v *Value, with Substitution) *Value {
 func (b *Budget) spendReplacements(t *Term, with Substitution) {
 	if replacement, replaced := with.selected(t); replaced {
 		b.Spend(replacement)
-		// What is selected from is paid for, but an index may have replacements too.
+		// The selected value is charged now, but a computed index may have replacements too.
 		for ; len(t.Args) > 0; t = t.Args[0] {
 			for _, index := range t.Args[1:] {
 				b.spendReplacements(index, with)
@@ -115,7 +116,7 @@ func (s Substitution) selected(t *Term) (*Value, bool) {
 	if t.Op == IdentOp {
 		return s[t.Name], s[t.Name] != nil
 	}
-	if t.IsCall("dyn") && len(t.Args) == 1 {
+	if t.isDyn() {
 		if literal, replaced := s.selected(t.Args[0]); !literal.HasComputed() {
 			return literal, replaced
 		}

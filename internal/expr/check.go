@@ -27,12 +27,9 @@ func IsIntOrString(schema *spec.Schema) bool {
 // Types maps variables to their static types.
 type Types map[string]*cel.Type
 
-// With returns t with one more variable.
+// With returns a copy of t with one more variable.
 func (t Types) With(name string, variableType *cel.Type) Types {
-	extended := make(Types, len(t)+1)
-	maps.Copy(extended, t)
-	extended[name] = variableType
-	return extended
+	return withEntry(t, name, variableType)
 }
 
 // Checker types expressions as KRO does. It is not safe for concurrent use.

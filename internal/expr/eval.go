@@ -4,98 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
-	"k8s.io/kube-openapi/pkg/validation/spec"
-
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
-
-// Variable is what a name stands for during evaluation.
-type Variable struct {
-	// Data is a JSON tree, in which placeholders may stand.
-	Data any
-	// Schema, if set, types the data as KRO does: bytes, timestamps, doubles.
-	Schema *spec.Schema
-	// Partial says that Data is only the part of a live object that is known
-	// beforehand, so that a reference to any other field is Symbolic.
-	Partial bool
-}
-
-// Has reports whether all that a reference reads of v is at hand.
-func (v Variable) Has(reference Reference) bool {
-	return obstacle(v.Data, reference.Path, reference.Depth, v.Partial) == nil
-}
-
-// Scope maps names to variables.
-type Scope map[string]Variable
-
-// With returns s with one more variable.
-func (s Scope) With(name string, variable Variable) Scope {
-	extended := make(Scope, len(s)+1)
-	maps.Copy(extended, s)
-	extended[name] = variable
-	return extended
-}
-
-// Error is the failure of one expression.
-type Error struct {
-	// Path leads from the value that was evaluated to the expression.
-	Path  Path
-	Value *Value
-	// Pending means that a field was missing. On live data it may yet appear.
-	Pending bool
-	// Cause may quote the data, secrets too: redact it before it is shown.
-	Cause error
-}
-
-func (e *Error) Error() string {
-	return e.Value.Quote() + ": " + e.Value.Advice(e.Cause.Error(), InHCLWords(e.Cause.Error()))
-}
-
-func (e *Error) Unwrap() error { return e.Cause }
-
-// Diagnostic describes the failure as one of node.
-func (e *Error) Diagnostic(node string) diag.Diagnostic {
-	d := diag.Errorf(diag.ExpressionFailed, "%s", e).On(node, e.Path.String()).At(e.Value.Place)
-	if errors.Is(e.Cause, errTooCostly) {
-		d.Code = diag.LimitExceeded
-	}
-	if e.Pending {
-		return d.Fix("Set the field, give it a default, or guard the reference with %s.", e.Value.Advice("has() or .?field.orValue(...)", "try(REFERENCE, DEFAULT)"))
-	}
-	return d
-}
-
-// IsPending reports whether err is that of an expression whose data is missing.
-func IsPending(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Pending
-}
-
-// missingData holds the messages by which KRO tells waiting from failing.
-var missingData = []string{"no such key", "no such field", "no such attribute", "index out of bounds"}
-
-func failure(v *Value, cause error) *Error {
-	if cancelled, ok := errors.AsType[interpreter.EvalCancelledError](cause); ok && cancelled.Cause == interpreter.CostLimitExceeded {
-		cause = errTooCostly
-	}
-	if message, ok := failureMessage(cause); ok {
-		cause = errors.New(message)
-	}
-	pending := slices.ContainsFunc(missingData, func(text string) bool { return strings.Contains(cause.Error(), text) })
-	return &Error{Value: v, Pending: pending, Cause: cause}
-}
 
 // Eval computes v as a JSON tree. Fields that come out null or omit() are left
 // out, as are list items that come out omit(). Its error is an *Error, or a
 // diagnostic if the result is past the limits of a Budget.
 func (v *Value) Eval(scope Scope) (any, error) { return new(Budget).Eval(v, scope) }
 
-// Eval is v.Eval, paid for out of b.
+// Eval is v.Eval, charged to b.
 func (b *Budget) Eval(v *Value, scope Scope) (any, error) {
 	return evaluation{scope: scope, budget: b}.result(v)
 }
@@ -104,8 +25,8 @@ func (b *Budget) Eval(v *Value, scope Scope) (any, error) {
 type evaluation struct {
 	scope  Scope
 	budget *Budget
-	// forVariable is for a result that expressions will read, and no object will
-	// hold. As in KRO, it keeps its null fields, and a whole double stays a double.
+	// forVariable means that the result is read by other expressions, and is not written to an
+	// object. As in KRO, it then keeps its null fields, and a whole double stays a double.
 	forVariable bool
 }
 
@@ -124,8 +45,9 @@ func (e evaluation) result(v *Value) (any, error) {
 }
 
 func (e evaluation) value(v *Value) (any, *Error) {
-	if e.budget.size += ValueWeight; e.budget.IsSpent() {
-		return nil, failure(v, errSpent)
+	e.budget.size += ValueWeight
+	if e.budget.IsSpent() {
+		return nil, errorOf(v, errOverBudget)
 	}
 	switch {
 	case v.Is(ObjectKind):
@@ -184,9 +106,9 @@ func (e evaluation) template(v *Value) (any, *Error) {
 			if symbolic, ok := computed.(Symbolic); ok {
 				text.WriteString(symbolic.Text)
 			}
-			blocked = stronger(blocked, computed)
+			blocked = dominant(blocked, computed)
 		default:
-			return nil, failure(v, fmt.Errorf("%s is %s, and text joins only strings: convert it with %s", part.Quote(), TypeName(computed), part.Advice("string()", "tostring()")))
+			return nil, errorOf(v, fmt.Errorf("%s is %s, and text joins only strings: convert it with %s", part.Quote(), TypeName(computed), part.Advice("string()", "tostring()")))
 		}
 	}
 	switch blocked.(type) {
@@ -207,7 +129,7 @@ func (e evaluation) expression(v *Value) (any, *Error) {
 	partial := false
 	for _, reference := range v.Expression.references {
 		variable := e.scope[reference.Root]
-		blocked = stronger(blocked, obstacle(variable.Data, reference.Path, reference.Depth, variable.Partial))
+		blocked = dominant(blocked, blockingPlaceholder(variable.Data, reference.Path, reference.Depth, variable.Partial))
 		partial = partial || variable.Partial
 	}
 	if blocked == nil {
@@ -215,8 +137,8 @@ func (e evaluation) expression(v *Value) (any, *Error) {
 		if err == nil {
 			return tree, nil
 		}
-		// What fails on a part of an object may not fail on the whole.
-		if failed := failure(v, err); !partial || errors.Is(failed, errTooCostly) {
+		// An expression that fails on a partly known object may succeed on the live one.
+		if failed := errorOf(v, err); !partial || errors.Is(failed, errTooCostly) {
 			return nil, failed
 		}
 	}
@@ -224,7 +146,7 @@ func (e evaluation) expression(v *Value) (any, *Error) {
 		return e.partially(v.Expression), nil
 	}
 	if reference, plain := v.AsReference(); plain && blocked != nil {
-		// A copy of an object or a list keeps the parts of it that are at hand.
+		// A plain reference to an object or a list keeps its known parts.
 		if tree, found := reference.Path.Get(e.scope[reference.Root].Data); found && !IsPlaceholder(tree) {
 			return tree, nil
 		}
@@ -270,21 +192,6 @@ func compute(expression *Expression, scope Scope, spent *meter) (ref.Val, error)
 	return result, nil
 }
 
-func (v Variable) view() any {
-	if v.Schema == nil {
-		return v.Data
-	}
-	// KRO hands a collection over as a plain list of typed objects.
-	if items, isList := v.Data.([]any); isList && v.Schema.Items != nil {
-		views := make([]any, len(items))
-		for i, item := range items {
-			views[i] = typedView(item, v.Schema.Items.Schema)
-		}
-		return views
-	}
-	return typedView(v.Data, v.Schema)
-}
-
 // withoutOmitted clears a fresh result of omit() and of null fields, and gives
 // its numbers the types that they would have after a round trip through JSON.
 func withoutOmitted(tree any) (any, error) {
@@ -306,10 +213,43 @@ func withoutOmitted(tree any) (any, error) {
 		}
 		return list, nil
 	case float64:
-		if tree-tree != 0 {
+		if math.IsInf(tree, 0) || math.IsNaN(tree) {
 			return nil, fmt.Errorf("the result %v is not a number that JSON can hold", tree)
 		}
 		return Float(tree).Literal, nil
 	}
 	return tree, nil
+}
+
+// All evaluates conditions in order, as include_when and ready_when are. The
+// result is true, false or, if none is false, the placeholder that one gave.
+// An empty optional counts as false.
+func All(conditions []*Value, scope Scope) (any, error) {
+	var blocked placeholder
+	for _, condition := range conditions {
+		result, err := condition.Eval(scope)
+		if err != nil && blocked != nil {
+			// An earlier condition may yet be false, and this one never be reached.
+			return blocked, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch result := result.(type) {
+		case nil:
+			return false, nil
+		case bool:
+			if !result {
+				return false, nil
+			}
+		case placeholder:
+			blocked = dominant(blocked, result)
+		default:
+			return nil, errorOf(condition, fmt.Errorf("a condition gives a boolean, not %s", TypeName(result)))
+		}
+	}
+	if blocked != nil {
+		return blocked, nil
+	}
+	return true, nil
 }

@@ -6,7 +6,7 @@ import "slices"
 // its result. The others, and those that fail, stay as they are.
 func (v *Value) Fold(scope Scope) *Value { return new(Budget).Fold(v, scope) }
 
-// Fold is v.Fold, paid for out of b. Once that is spent, nothing more is replaced.
+// Fold is v.Fold, charged to b. Once b is past its limit, nothing more is replaced.
 func (b *Budget) Fold(v *Value, scope Scope) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		if leaf.Kind == TemplateKind {

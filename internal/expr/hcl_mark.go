@@ -2,9 +2,9 @@ package expr
 
 import "slices"
 
-// hclMark is the function that a published composition puts around CEL that was made from HCL.
-// Two things differ there that the text cannot show: a reference counts only if it is
-// evaluated, and each omit() is an ImplicitOmit. Parse takes the call off again.
+// hclMark is the function that wraps each expression that came from HCL when a composition is published. It
+// preserves two rules that plain CEL text cannot show: a reference counts only if it is evaluated, and each omit()
+// is an ImplicitOmit. Parse removes the call again.
 const hclMark = "hcl_"
 
 // HasHCLRules reports whether an expression in v was written in HCL, even if its spelling is lost.
@@ -16,7 +16,7 @@ func (t *Term) hasHCLRules() bool {
 	return t.HCLRules || t.Implicit || t.Spelling != nil || slices.ContainsFunc(t.Args, (*Term).hasHCLRules)
 }
 
-// WithHCLMarked returns an expression or a template whose text keeps the rules of HCL, where those apply.
+// WithHCLMarked returns v with each expression that came from HCL wrapped in hclMark.
 func (v *Value) WithHCLMarked() *Value {
 	switch {
 	case v.Is(TemplateKind):
@@ -28,20 +28,17 @@ func (v *Value) WithHCLMarked() *Value {
 	}
 }
 
-// withHCLRules marks every part of t, as any of them may be all that a later rewrite keeps.
+// withHCLRules marks every subterm of t, as a later rewrite may keep any one of them and drop the rest.
 func (t *Term) withHCLRules() *Term {
 	if t.Op == ConstOp {
 		return t
 	}
-	marked := *t
-	marked.HCLRules, marked.Implicit, marked.Args = true, t.IsCall("omit"), slices.Clone(t.Args)
-	for i, arg := range t.Args {
-		marked.Args[i] = arg.withHCLRules()
-	}
-	return &marked
+	marked := t.MapArgs((*Term).withHCLRules)
+	marked.HCLRules, marked.Implicit = true, t.IsCall("omit")
+	return marked
 }
 
-// withRulesOf keeps the mark of a term on what a substitution has made of it, as is done for a spelling.
+// withRulesOf copies the HCLRules mark of a term to the result of substituting into it.
 func (r rewritten) withRulesOf(original *Term) rewritten {
 	if original.HCLRules && r.term != nil && !r.term.HCLRules {
 		marked := *r.term

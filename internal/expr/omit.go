@@ -6,8 +6,8 @@ import (
 	"github.com/google/cel-go/common/operators"
 )
 
-// ImplicitOmit returns an omit() that no author wrote: it stands for a null of HCL's.
-// KRO has omit() only behind a feature gate, so an RGD says the same in other ways.
+// ImplicitOmit returns an omit() that stands for a null in HCL, and that the author did not write. KRO has omit()
+// only behind a feature gate, so OmitRewriter removes these from an RGD.
 func ImplicitOmit() *Term { return &Term{Op: CallOp, Name: "omit", Implicit: true} }
 
 // OmitRewriter rewrites terms so that they leave fields and items out without calling omit().
@@ -22,7 +22,7 @@ func (o OmitRewriter) holdsOmit(t *Term) bool {
 	return o.isOmit(t) || slices.ContainsFunc(t.Args, o.holdsOmit)
 }
 
-// MayOmit reports whether omit() is among the results that t chooses from.
+// MayOmit reports whether any branch of t gives omit().
 func (o OmitRewriter) MayOmit(t *Term) (found bool) {
 	t.MapResults(func(result *Term) *Term {
 		found = found || o.isOmit(result)
@@ -52,18 +52,18 @@ func (o OmitRewriter) asOptional(t *Term) *Term {
 	return optional
 }
 
-// Rewrite returns t without omit() in the lists and maps that it builds. If t
-// itself may give omit(), it still does: that is for what holds t to handle.
+// Rewrite returns t without omit() in the lists and maps that it builds. If t itself may give omit(), that is left
+// for the caller to handle.
 func (o OmitRewriter) Rewrite(t *Term) *Term {
 	switch {
 	case !o.holdsOmit(t):
 		return t
 	case t.isMethod("merge") && len(t.Args) == 2:
 		return o.merge(t)
-	case t.IsCall("cel.bind") && len(t.Args) == 3 && t.Args[2].mergesOver(t.Args[0].Name):
+	case t.isBind() && t.Args[2].mergesOver(t.Args[0].Name):
 		return o.mergeByName(t)
 	}
-	t = t.withArgs(o.rewriteAll(t.Args)...)
+	t = t.MapArgs(o.Rewrite)
 	last := len(t.Args) - 1
 	switch {
 	case t.Op == ListOp, t.Op == MapOp:
@@ -83,15 +83,8 @@ func (o OmitRewriter) Rewrite(t *Term) *Term {
 	}
 }
 
-func (o OmitRewriter) rewriteAll(terms []*Term) []*Term {
-	rewritten := make([]*Term, len(terms))
-	for i, t := range terms {
-		rewritten[i] = o.Rewrite(t)
-	}
-	return rewritten
-}
-
-// WithOptionalEntries makes an optional one of each item or entry of a list or a map that may be omit().
+// WithOptionalEntries turns each list item or map entry that may be omit() into CEL's optional form, [?x] or {?k:
+// x}.
 func (o OmitRewriter) WithOptionalEntries(collection *Term) *Term {
 	args := slices.Clone(collection.Args)
 	for i, arg := range collection.Args {
@@ -103,21 +96,22 @@ func (o OmitRewriter) WithOptionalEntries(collection *Term) *Term {
 			args[i-1], args[i] = OptionalEntry(args[i-1]), o.asOptional(arg)
 		}
 	}
-	return collection.withArgs(args...)
+	return collection.WithArgs(args...)
 }
 
 // merge rewrites base.merge(over). An entry of over that is left out also removes
 // that of base, so it is merged as null, and the nulls are dropped afterwards.
 func (o OmitRewriter) merge(t *Term) *Term {
 	over, hasNulls := o.withNullEntries(t.Args[1])
-	merged := t.withArgs(o.Rewrite(t.Args[0]), o.Rewrite(over))
+	merged := t.WithArgs(o.Rewrite(t.Args[0]), o.Rewrite(over))
 	if hasNulls {
 		return withoutNullEntries(merged)
 	}
 	return merged
 }
 
-// mergeByName is merge for the operation of an aspect, which binds a list of maps and merges each over another.
+// mergeByName is merge for the term of an aspect's merge_by_name, which binds a list of maps and merges each over
+// another map.
 func (o OmitRewriter) mergeByName(t *Term) *Term {
 	hasNulls := false
 	list := t.Args[1].MapResults(func(list *Term) *Term {
@@ -132,10 +126,11 @@ func (o OmitRewriter) mergeByName(t *Term) *Term {
 			item, found := o.withNullEntries(args[i])
 			args[i], hasNulls = item, hasNulls || found
 		}
-		return list.withArgs(args...)
+		return list.WithArgs(args...)
 	})
-	bound := t.withArgs(t.Args[0], o.Rewrite(list), o.Rewrite(t.Args[2]))
-	if item := Ident("item_"); hasNulls {
+	bound := t.WithArgs(t.Args[0], o.Rewrite(list), o.Rewrite(t.Args[2]))
+	if hasNulls {
+		item := Ident("item_")
 		return Dyn(bound).Method("map", item, withoutNullEntries(item))
 	}
 	return bound
@@ -144,7 +139,7 @@ func (o OmitRewriter) mergeByName(t *Term) *Term {
 // mergesOver reports whether t anywhere merges an item of the variable over a map.
 func (t *Term) mergesOver(variable string) bool {
 	if t.isMethod("merge") && len(t.Args) == 2 && t.Args[1].IsCall(operators.Index) && t.Args[1].Args[0].isMethod("filter") {
-		return t.Args[1].mentions(variable) > 0
+		return t.Args[1].Mentions(variable) > 0
 	}
 	return slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.mergesOver(variable) })
 }
@@ -163,7 +158,7 @@ func (o OmitRewriter) withNullEntries(t *Term) (_ *Term, found bool) {
 			}
 			found = found || changed
 		}
-		return m.withArgs(args...)
+		return m.WithArgs(args...)
 	})
 	return t, found
 }
@@ -171,8 +166,4 @@ func (o OmitRewriter) withNullEntries(t *Term) (_ *Term, found bool) {
 func withoutNullEntries(m *Term) *Term {
 	key, value := Ident("key_"), Ident("value_")
 	return Dyn(Dyn(m).Method("transformMap", key, value, Call(operators.NotEquals, value, Const(nil)), value))
-}
-
-func (t *Term) isMethod(names ...string) bool {
-	return t.Op == MethodOp && slices.Contains(names, t.Name)
 }

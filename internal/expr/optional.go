@@ -6,7 +6,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 )
 
-// IsOptional reports whether t is seen to give an optional, as x.?a.b does.
+// IsOptional reports whether the syntax of t shows that it gives an optional, as in x.?a.b.
 func (t *Term) IsOptional() bool {
 	switch {
 	case t.Optional, t.Op == CallOp && slices.Contains([]string{operators.OptIndex, "optional.of", "optional.ofNonZeroValue", "optional.none"}, t.Name):
@@ -16,7 +16,7 @@ func (t *Term) IsOptional() bool {
 	case t.IsCall(operators.Conditional):
 		return t.Args[1].IsOptional() || t.Args[2].IsOptional()
 	default:
-		return t.Op == MethodOp && slices.Contains([]string{"or", "optMap", "optFlatMap", "first", "last"}, t.Name)
+		return t.isMethod("or", "optMap", "optFlatMap", "first", "last")
 	}
 }
 
@@ -28,38 +28,38 @@ func (t *Term) AsOptional() (_ *Term, mayBeEmpty bool) {
 	case t.IsCall(operators.Conditional):
 		yes, first := t.Args[1].AsOptional()
 		no, second := t.Args[2].AsOptional()
-		return t.withArgs(t.Args[0], yes, no), first || second
+		return t.WithArgs(t.Args[0], yes, no), first || second
 	case t.IsOptional():
 		return t, !t.IsCall("optional.of")
-	case t.IsCall("dyn") && len(t.Args) == 1:
+	case t.isDyn():
 		inner, mayBeEmpty := t.Args[0].AsOptional()
 		return Dyn(inner), mayBeEmpty
-	case t.IsCall("cel.bind") && len(t.Args) == 3:
+	case t.isBind():
 		body, mayBeEmpty := t.Args[2].AsOptional()
-		return t.withArgs(t.Args[0], t.Args[1], body), mayBeEmpty
-	case t.isMethod("orValue") && len(t.Args) == 2:
+		return t.WithArgs(t.Args[0], t.Args[1], body), mayBeEmpty
+	case t.isOrValue():
 		fallback, mayBeEmpty := t.Args[1].AsOptional()
 		return t.Args[0].Method("or", fallback), mayBeEmpty
 	}
 	return Call("optional.of", t), false
 }
 
-// Required returns, if v gives an optional, the value that gives the same when
-// that is not empty, and else fails.
+// Required unwraps an expression that gives an optional: x.?a becomes x.a, which fails if the field is missing.
+// The second result is false for any other value.
 func (v *Value) Required() (*Value, bool) {
 	if !v.Is(ExpressionKind) {
 		return nil, false
 	}
-	term, optional := required(v.Expression.term)
+	term, optional := unwrapOptional(v.Expression.term)
 	if !optional {
 		return nil, false
 	}
 	return term.Value().At(v.Place), true
 }
 
-func required(t *Term) (_ *Term, wasOptional bool) {
+func unwrapOptional(t *Term) (_ *Term, wasOptional bool) {
 	if t.Op == MethodOp && t.Name == "optMap" && len(t.Args) == 3 {
-		if operand, optional := required(t.Args[0]); optional {
+		if operand, optional := unwrapOptional(t.Args[0]); optional {
 			return Call("cel.bind", t.Args[1], operand, t.Args[2]), true
 		}
 	}
@@ -69,16 +69,15 @@ func required(t *Term) (_ *Term, wasOptional bool) {
 		}
 		return t, false
 	}
-	operand, optional := required(t.Args[0])
+	operand, optional := unwrapOptional(t.Args[0])
 	if t.Op == SelectOp {
 		return operand.Select(t.Name), optional || t.Optional
 	}
 	return Call(operators.Index, operand, t.Args[1]), optional || t.IsCall(operators.OptIndex)
 }
 
-// withOptionalFields turns each object with a field that hands on an optional
-// one of the instance into an expression, which leaves the field out while it
-// is unset. As an object, it would have KRO write a null there.
+// withOptionalFields turns each object that has a field such as ${schema.spec.?a} into one expression, which
+// leaves the field out while it is unset. Otherwise KRO would write a null there.
 func withOptionalFields(v *Value) *Value {
 	if !v.Contains(isOptionalField) || v.IsComputed() {
 		return v

@@ -2,19 +2,18 @@ package expr
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 )
 
-// partialMode is the entry of a Scope that turns partial evaluation on. No variable can have its name.
+// partialMode is the key in a Scope that turns partial evaluation on. It is not a valid name for a variable.
 const partialMode = "@partial"
 
-// Partially returns s for an evaluation that computes all it can of an
-// expression that needs live data or a secret, so that only those leaves are
-// placeholders. A Symbolic then quotes known values: s must hold no real secret.
+// Partially returns s with partial evaluation turned on. An expression that needs live data or a secret is then
+// computed as far as possible, and only the leaves that need those become placeholders. The text of a Symbolic
+// then quotes known values, so s must not hold a real secret.
 func (s Scope) Partially() Scope { return s.With(partialMode, Variable{}) }
 
 func (s Scope) isPartial() bool {
@@ -29,24 +28,24 @@ const (
 	workPerRun       = 4 << 10
 )
 
-// partial is the partial evaluation of one expression. It only rearranges terms:
-// each value comes from the real evaluator, so it is the one that an apply gets.
+// partial is the partial evaluation of one expression. It only rearranges terms. Every value comes from the
+// ordinary evaluator, so the preview shows what an apply computes.
 type partial struct {
 	scope    Scope
 	programs *programCache
 	work     int
-	// metUnknown means that the result may come out otherwise once all is known.
-	metUnknown bool
+	// readUnknown means that an Unknown was read, so the result may differ at apply.
+	readUnknown bool
 }
 
 // partially computes an expression that cannot be computed as a whole.
 func (e evaluation) partially(expression *Expression) any {
 	p := &partial{scope: e.scope, programs: expression.parts}
 	reduced := p.reduce(expression.term)
-	// Showing the result has a limit of its own, as it must not be skipped.
+	// Printing the result must not be skipped, so it starts with a fresh limit.
 	p.work = 0
 	tree := p.tree(reduced)
-	if p.metUnknown {
+	if p.readUnknown {
 		return Unknown{}
 	}
 	if e.forVariable {
@@ -59,7 +58,7 @@ func (e evaluation) partially(expression *Expression) any {
 	return cleared
 }
 
-func (p *partial) isSpent() bool { return p.work > partialWorkLimit }
+func (p *partial) isOverLimit() bool { return p.work > partialWorkLimit }
 
 func (p *partial) expression(t *Term) *Expression {
 	e := NewExpression(t)
@@ -67,35 +66,35 @@ func (p *partial) expression(t *Term) *Expression {
 	return e
 }
 
-// obstacle returns the placeholder, if any, that keeps e from being computed.
-func (p *partial) obstacle(e *Expression) placeholder {
+// blocker returns the placeholder, if any, that keeps e from being computed.
+func (p *partial) blocker(e *Expression) placeholder {
 	var blocked placeholder
 	for _, reference := range e.references {
 		variable, bound := p.scope[reference.Root]
 		if !bound {
 			variable.Data = Symbolic{}
 		}
-		blocked = stronger(blocked, obstacle(variable.Data, reference.Path, reference.Depth, variable.Partial))
+		blocked = dominant(blocked, blockingPlaceholder(variable.Data, reference.Path, reference.Depth, variable.Partial))
 	}
-	p.metUnknown = p.metUnknown || blocked == Unknown{}
+	p.readUnknown = p.readUnknown || blocked == Unknown{}
 	return blocked
 }
 
-// readsObject reports whether e reads an object, of which only a part is known.
+// readsObject reports whether e reads an object that is only partly known.
 func (p *partial) readsObject(e *Expression) bool {
 	return slices.ContainsFunc(e.references, func(r Reference) bool { return p.scope[r.Root].Partial })
 }
 
-// value computes t, if all that it reads is at hand and it does not fail.
+// value computes t. The second result is false if t reads a placeholder, or fails.
 func (p *partial) value(t *Term) (ref.Val, bool) {
 	if t.Op == ConstOp {
 		return types.DefaultTypeAdapter.NativeToValue(t.Const), true
 	}
-	if p.isSpent() {
+	if p.isOverLimit() {
 		return nil, false
 	}
 	e := p.expression(t)
-	if p.obstacle(e) != nil {
+	if p.blocker(e) != nil {
 		return nil, false
 	}
 	spent := &meter{}
@@ -113,7 +112,7 @@ func (p *partial) decide(t *Term) (holds, decided bool) {
 
 // tree returns the JSON of a reduced term, with a placeholder for each leaf that is not known.
 func (p *partial) tree(t *Term) any {
-	inner := bare(t)
+	inner := withoutDyn(t)
 	if inner.IsCall("optional.of") && len(inner.Args) == 1 {
 		return p.tree(inner.Args[0])
 	}
@@ -141,22 +140,22 @@ func (p *partial) tree(t *Term) any {
 }
 
 func (p *partial) leaf(t *Term) any {
-	if copied, ok := p.copied(t); ok {
+	if copied, ok := p.referencedTree(t); ok {
 		return copied
 	}
-	if p.obstacle(p.expression(t)) == (Masked{}) {
+	if p.blocker(p.expression(t)) == (Masked{}) {
 		return Masked{}
 	}
-	if text, ok := p.joined(t); ok {
+	if text, ok := p.interpolated(t); ok {
 		return Symbolic{Text: text}
 	}
 	return Symbolic{Text: "${" + p.text(t) + "}"}
 }
 
-// copied returns what a plain reference leads to, if that holds placeholders or
-// is one that says more than the reference does.
-func (p *partial) copied(t *Term) (any, bool) {
-	reference, plain := bare(t).Value().AsReference()
+// referencedTree returns the data that a plain reference points to, if that has placeholders in it or is a
+// Symbolic with a text of its own.
+func (p *partial) referencedTree(t *Term) (any, bool) {
+	reference, plain := withoutDyn(t).Value().AsReference()
 	if !plain {
 		return nil, false
 	}
@@ -168,30 +167,12 @@ func (p *partial) copied(t *Term) (any, bool) {
 	return cloned(tree), !IsConcrete(tree)
 }
 
-func cloned(tree any) any {
-	switch tree := tree.(type) {
-	case map[string]any:
-		object := make(map[string]any, len(tree))
-		for key, field := range tree {
-			object[key] = cloned(field)
-		}
-		return object
-	case []any:
-		list := make([]any, len(tree))
-		for i, item := range tree {
-			list[i] = cloned(item)
-		}
-		return list
-	default:
-		return tree
-	}
-}
-
-// joined writes a sum with a known string in it as text with expressions.
-func (p *partial) joined(t *Term) (text string, isText bool) {
-	if inner := bare(t); inner.IsCall(operators.Add) {
-		left, leftIsText := p.joined(inner.Args[0])
-		right, rightIsText := p.joined(inner.Args[1])
+// interpolated writes a concatenation as "text${expression}". isText is false if none of its operands is a known
+// string.
+func (p *partial) interpolated(t *Term) (text string, isText bool) {
+	if inner := withoutDyn(t); inner.IsCall(operators.Add) {
+		left, leftIsText := p.interpolated(inner.Args[0])
+		right, rightIsText := p.interpolated(inner.Args[1])
 		return left + right, leftIsText || rightIsText
 	}
 	value, _ := p.value(t)
@@ -199,36 +180,4 @@ func (p *partial) joined(t *Term) (text string, isText bool) {
 		return string(known), true
 	}
 	return "${" + p.text(t) + "}", false
-}
-
-// bare returns t without any dyn() around it.
-func bare(t *Term) *Term {
-	for t.IsCall("dyn") && len(t.Args) == 1 {
-		t = t.Args[0]
-	}
-	return t
-}
-
-// programCache keeps the compiled parts of an expression, which most instances
-// and items have in common. The zero programCache is ready.
-type programCache struct {
-	mu       sync.Mutex
-	bySource map[string]*Expression
-}
-
-const maxCachedPrograms = 64
-
-func (c *programCache) get(e *Expression) *Expression {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if cached := c.bySource[e.source]; cached != nil {
-		return cached
-	}
-	if c.bySource == nil {
-		c.bySource = map[string]*Expression{}
-	}
-	if len(c.bySource) < maxCachedPrograms {
-		c.bySource[e.source] = e
-	}
-	return e
 }

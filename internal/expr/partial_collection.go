@@ -84,7 +84,8 @@ func (p *partial) writtenEntries(t *Term) ([]entry, bool) {
 
 // lookUp returns a field or an item of a map or a list that is written out. It is nil if there is none.
 func (p *partial) lookUp(holder, key *Term) (found *Term, known bool) {
-	if holder = bare(holder); holder.Op != MapOp && holder.Op != ListOp {
+	holder = withoutDyn(holder)
+	if holder.Op != MapOp && holder.Op != ListOp {
 		return nil, false
 	}
 	switch computed, _ := p.value(key); computed := computed.(type) {
@@ -104,8 +105,8 @@ func (p *partial) lookUp(holder, key *Term) (found *Term, known bool) {
 
 // items returns a term for each item of any list whose length is known.
 func (p *partial) items(t *Term) ([]*Term, bool) {
-	if bare(t).Op == ListOp {
-		return p.writtenItems(bare(t))
+	if withoutDyn(t).Op == ListOp {
+		return p.writtenItems(withoutDyn(t))
 	}
 	value, tree := p.collection(t)
 	list, isList := tree.([]any)
@@ -114,7 +115,8 @@ func (p *partial) items(t *Term) ([]*Term, bool) {
 	if isComputed {
 		length = int(integer(lister.Size()))
 	}
-	if p.work += length * ValueWeight; p.isSpent() {
+	p.work += length * ValueWeight
+	if p.isOverLimit() {
 		return nil, false
 	}
 	items := make([]*Term, length)
@@ -126,8 +128,8 @@ func (p *partial) items(t *Term) ([]*Term, bool) {
 
 // entries returns, by key, those of any map whose keys are known.
 func (p *partial) entries(t *Term) ([]entry, bool) {
-	if bare(t).Op == MapOp {
-		return p.writtenEntries(bare(t))
+	if withoutDyn(t).Op == MapOp {
+		return p.writtenEntries(withoutDyn(t))
 	}
 	value, tree := p.collection(t)
 	object, isObject := tree.(map[string]any)
@@ -150,20 +152,20 @@ func (p *partial) entries(t *Term) ([]entry, bool) {
 	return entries, isObject || isComputed
 }
 
-// collection returns the value of t or, if t is a plain reference to something
-// that holds placeholders, its tree. Both are nil if neither is to be had.
+// collection returns the value of t or, if t is a plain reference to data with placeholders, that data. Both are
+// nil if t is neither.
 func (p *partial) collection(t *Term) (ref.Val, any) {
-	e := p.expression(bare(t))
+	e := p.expression(withoutDyn(t))
 	reference, plain := Computed(e).AsReference()
 	value, computed := p.value(t)
 	switch {
 	case computed && (plain || !p.readsObject(e) || holdsOnlyScalars(value)):
 		return value, nil
-	case plain && p.obstacle(p.expression(Call("size", t))) == nil:
+	case plain && p.blocker(p.expression(Call("size", t))) == nil:
 		tree, _ := reference.Path.Get(p.scope[reference.Root].Data)
 		return nil, tree
 	default:
-		// A function's result no longer tells which fields of an object are yet to come.
+		// A function's result would lose the information that more fields of the object may appear.
 		return nil, nil
 	}
 }
@@ -201,7 +203,7 @@ func (p *partial) concatenated(left, right *Term) *Term {
 		return nil
 	}
 	// On a field of the list type set or map, + merges by key.
-	if bare(left).Op != ListOp {
+	if withoutDyn(left).Op != ListOp {
 		doubled, _ := p.value(Call("size", Call(operators.Add, left, left)))
 		if doubled != types.Int(2*len(first)) {
 			return nil
@@ -248,7 +250,7 @@ func (p *partial) flattened(list, depth *Term) *Term {
 		switch inner := p.flattened(item, Const(levels-1)); {
 		case inner != nil:
 			flat = append(flat, inner.Args...)
-		case p.isNoList(item):
+		case p.isKnownNotList(item):
 			flat = append(flat, item)
 		default:
 			return nil
@@ -257,8 +259,8 @@ func (p *partial) flattened(list, depth *Term) *Term {
 	return ListOf(flat...)
 }
 
-func (p *partial) isNoList(t *Term) bool {
-	if bare(t).Op == MapOp {
+func (p *partial) isKnownNotList(t *Term) bool {
+	if withoutDyn(t).Op == MapOp {
 		return true
 	}
 	value, computed := p.value(t)

@@ -7,21 +7,21 @@ import (
 	"github.com/google/cel-go/common/types"
 )
 
-// reduce returns a term that gives the same as t, with its decided choices made,
-// its loops unrolled, and its lists and maps written out as far as they are known.
+// reduce returns a term with the same value as t. Conditionals whose test is known are resolved, loops are
+// unrolled, and lists and maps become literals as far as they are known.
 func (p *partial) reduce(t *Term) *Term {
-	if t.Op == ConstOp || t.Op == IdentOp || p.isSpent() {
+	if t.Op == ConstOp || t.Op == IdentOp || p.isOverLimit() {
 		return t
 	}
-	// What reads an object is taken apart too, so that each reference is judged by its own path.
-	if e := p.expression(t); p.obstacle(e) == nil && !p.readsObject(e) || isPath(t) {
+	// A term that reads a partly known object is reduced too, so that each of its references is checked separately.
+	if e := p.expression(t); p.blocker(e) == nil && !p.readsObject(e) || isPath(t) {
 		return t
 	}
-	return p.step(t).Spelled(t.Spelling)
+	return p.reduceParts(t).Spelled(t.Spelling)
 }
 
-func (p *partial) step(t *Term) *Term {
-	if variables, body := t.bound(); variables != nil {
+func (p *partial) reduceParts(t *Term) *Term {
+	if variables, body := t.boundVariables(); variables != nil {
 		return p.reduceMacro(t, variables, body)
 	}
 	if t.IsCall(operators.Conditional) {
@@ -31,21 +31,17 @@ func (p *partial) step(t *Term) *Term {
 		} else if decided {
 			return p.reduce(t.Args[2])
 		}
-		return t.withArgs(test, p.operand(t.Args[1]), p.operand(t.Args[2]))
+		return t.WithArgs(test, p.operand(t.Args[1]), p.operand(t.Args[2]))
 	}
-	if t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
+	if t.isHas() {
 		holder := p.operand(t.Args[0].Args[0])
 		if field, known := p.lookUp(holder, Const(t.Args[0].Name)); known {
 			return Const(field != nil)
 		}
-		return t.withArgs(t.Args[0].withArgs(holder))
+		return t.WithArgs(t.Args[0].WithArgs(holder))
 	}
-	args := make([]*Term, len(t.Args))
-	for i, arg := range t.Args {
-		args[i] = p.operand(arg)
-	}
-	t = t.withArgs(args...)
-	if result := p.call(t); result != nil {
+	t = t.MapArgs(p.operand)
+	if result := p.simplifyCall(t); result != nil {
 		return result
 	}
 	return t
@@ -61,28 +57,22 @@ func (p *partial) operand(t *Term) *Term {
 	return reduced
 }
 
-func (t *Term) withArgs(args ...*Term) *Term {
-	changed := *t
-	changed.Args = args
-	return &changed
-}
-
-// call simplifies a term whose arguments are reduced, or returns nil.
-func (p *partial) call(t *Term) *Term {
+// simplifyCall simplifies a term whose arguments are reduced, or returns nil.
+func (p *partial) simplifyCall(t *Term) *Term {
 	isMethod := func(name string, args int) bool { return t.Op == MethodOp && t.Name == name && len(t.Args) == 1+args }
 	switch {
 	case t.Op == SelectOp:
 		return p.selected(t.Args[0], Const(t.Name), t.Optional)
 	case t.IsCall(operators.Index), t.IsCall(operators.OptIndex):
 		return p.selected(t.Args[0], t.Args[1], t.IsCall(operators.OptIndex))
-	case t.IsCall(operators.In) && bare(t.Args[1]).Op == MapOp:
+	case t.IsCall(operators.In) && withoutDyn(t.Args[1]).Op == MapOp:
 		if field, known := p.lookUp(t.Args[1], t.Args[0]); known {
 			return Const(field != nil)
 		}
-	case t.IsCall(operators.NotEquals) && t.Args[1].IsNull() && (bare(t.Args[0]).Op == ListOp || bare(t.Args[0]).Op == MapOp):
+	case t.IsCall(operators.NotEquals) && t.Args[1].IsNull() && (withoutDyn(t.Args[0]).Op == ListOp || withoutDyn(t.Args[0]).Op == MapOp):
 		return Const(true)
 	case t.IsCall("size") && len(t.Args) == 1, isMethod("size", 0):
-		if items, ok := p.writtenItems(bare(t.Args[0])); ok {
+		if items, ok := p.writtenItems(withoutDyn(t.Args[0])); ok {
 			return Const(int64(len(items)))
 		}
 	case t.IsCall(operators.LogicalAnd), t.IsCall(operators.LogicalOr):
@@ -105,13 +95,14 @@ func (p *partial) call(t *Term) *Term {
 	return nil
 }
 
-// logical simplifies && or ||, of which either side decides if it is dominant.
-func (p *partial) logical(a, b *Term, dominant bool) *Term {
+// logical simplifies && or ||. deciding is the value with which one operand decides the result: false for && and
+// true for ||.
+func (p *partial) logical(a, b *Term, deciding bool) *Term {
 	first, firstDecided := p.decide(a)
 	second, secondDecided := p.decide(b)
 	switch {
-	case firstDecided && first == dominant, secondDecided && second == dominant:
-		return Const(dominant)
+	case firstDecided && first == deciding, secondDecided && second == deciding:
+		return Const(deciding)
 	case firstDecided:
 		return b
 	case secondDecided:
@@ -123,7 +114,7 @@ func (p *partial) logical(a, b *Term, dominant bool) *Term {
 
 // unwrapped returns the value of an optional, which is nil if that is empty.
 func (p *partial) unwrapped(t *Term) (value *Term, known bool) {
-	if inner := bare(t); inner.IsCall("optional.of") && len(inner.Args) == 1 {
+	if inner := withoutDyn(t); inner.IsCall("optional.of") && len(inner.Args) == 1 {
 		return inner.Args[0], true
 	}
 	computed, _ := p.value(t)
@@ -152,7 +143,7 @@ func (p *partial) reduceMacro(t *Term, variables []*Term, body int) *Term {
 	if t.IsCall("cel.bind") {
 		return p.reduce(p.substituted(t.Args[2], variables, p.operand(t.Args[1])))
 	}
-	t = t.withArgs(slices.Concat([]*Term{p.operand(t.Args[0])}, t.Args[1:])...)
+	t = t.WithArgs(slices.Concat([]*Term{p.operand(t.Args[0])}, t.Args[1:])...)
 	var result *Term
 	switch t.Name {
 	case "optMap":
@@ -164,7 +155,7 @@ func (p *partial) reduceMacro(t *Term, variables []*Term, body int) *Term {
 	case "map", "filter", "transformList", "transformMap", "transformMapEntry":
 		result = p.unrolled(t, variables, t.Args[body:])
 	}
-	if result == nil || p.isSpent() {
+	if result == nil || p.isOverLimit() {
 		return t
 	}
 	return result
@@ -175,9 +166,9 @@ func (p *partial) substituted(body *Term, variables []*Term, values ...*Term) *T
 	for i, variable := range variables {
 		replacement := p.expression(values[i])
 		with[variable.Name] = Computed(replacement)
-		p.work += body.mentions(variable.Name) * len(replacement.source)
+		p.work += body.Mentions(variable.Name) * len(replacement.source)
 	}
-	if p.isSpent() {
+	if p.isOverLimit() {
 		for i := range variables {
 			body = Call("cel.bind", variables[i], values[i], body)
 		}
@@ -186,20 +177,9 @@ func (p *partial) substituted(body *Term, variables []*Term, values ...*Term) *T
 	return with.rewrite(body).asTerm()
 }
 
-func (t *Term) mentions(variable string) int {
-	count := 0
-	if t.Op == IdentOp && t.Name == variable {
-		count++
-	}
-	for _, arg := range t.Args {
-		count += arg.mentions(variable)
-	}
-	return count
-}
-
-// unrolled writes out a loop, or returns nil if it is not known which rounds it has.
+// unrolled expands a loop into a list or a map. It returns nil if the iterations are not known.
 func (p *partial) unrolled(t *Term, variables, body []*Term) *Term {
-	rounds, ok := p.rounds(t.Args[0], len(variables))
+	iterations, ok := p.iterations(t.Args[0], len(variables))
 	if !ok {
 		return nil
 	}
@@ -210,9 +190,9 @@ func (p *partial) unrolled(t *Term, variables, body []*Term) *Term {
 		test = body[0]
 	}
 	var results []*Term
-	for _, values := range rounds {
+	for _, values := range iterations {
 		passes, decided := p.decide(p.reduce(p.substituted(test, variables, values...)))
-		if !decided || p.isSpent() {
+		if !decided || p.isOverLimit() {
 			return nil
 		}
 		if !passes {
@@ -237,18 +217,18 @@ func (p *partial) unrolled(t *Term, variables, body []*Term) *Term {
 	return ListOf(results...)
 }
 
-// rounds returns the values that a loop's one or two variables take.
-func (p *partial) rounds(collection *Term, variables int) ([][]*Term, bool) {
-	var rounds [][]*Term
+// iterations returns the values that a loop's one or two variables take.
+func (p *partial) iterations(collection *Term, variables int) ([][]*Term, bool) {
+	var iterations [][]*Term
 	if items, isList := p.items(collection); isList {
 		for i, item := range items {
-			rounds = append(rounds, []*Term{Const(int64(i)), item}[2-variables:])
+			iterations = append(iterations, []*Term{Const(int64(i)), item}[2-variables:])
 		}
-		return rounds, true
+		return iterations, true
 	}
 	entries, isMap := p.entries(collection)
 	for _, entry := range entries {
-		rounds = append(rounds, []*Term{Const(entry.key), entry.value}[:variables])
+		iterations = append(iterations, []*Term{Const(entry.key), entry.value}[:variables])
 	}
-	return rounds, isMap && !slices.ContainsFunc(entries, entry.isOptional)
+	return iterations, isMap && !slices.ContainsFunc(entries, entry.isOptional)
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 )
 
-// text writes a term that needs live data as its author did, but with the value
-// of each reference that is known. So a change of such a value changes the text.
+// text prints a term that needs live data as its author wrote it, but with the value of each known reference
+// filled in. So a change to such a value shows in the plan.
 func (p *partial) text(t *Term) string {
-	for t.Spelling == nil && t.IsCall("dyn") && len(t.Args) == 1 && t.Args[0].hasSpelling() {
+	for t.Spelling == nil && t.isDyn() && t.Args[0].hasSpelling() {
 		t = t.Args[0]
 	}
 	if t.Spelling != nil {
 		return p.spelled(t.Spelling)
 	}
-	return p.shown(t).String()
+	return p.printable(t).String()
 }
 
 func (p *partial) spelled(spelling *Spelling) string {
@@ -32,32 +32,33 @@ func (p *partial) piece(piece Piece) string {
 	if piece.Value == nil {
 		return piece.Text
 	}
-	if known := p.known(piece.Value); known != nil {
+	if known := p.knownLiteral(piece.Value); known != nil {
 		return known.String()
 	}
 	// A local, a loop's variable or a renamed id shows what it stands for.
 	if roots := rootsOf(p.expression(piece.Value).references); slices.Equal(roots, []string{piece.Root}) {
 		return piece.Text
 	}
-	return p.shown(piece.Value).within(unary)
+	return p.printable(piece.Value).within(unary)
 }
 
-// shown returns a term that is only fit to be printed: a name in it may be any text.
-func (p *partial) shown(t *Term) *Term {
-	if known := p.known(t); known != nil {
+// printable returns t with its known references replaced by their values. The result is only for printing, as its
+// identifiers may hold any text.
+func (p *partial) printable(t *Term) *Term {
+	if known := p.knownLiteral(t); known != nil {
 		return known
 	}
-	switch inner := bare(t); {
+	switch inner := withoutDyn(t); {
 	case t.Spelling != nil && t.Spelling.IsOperation:
 		return Ident("(" + p.spelled(t.Spelling) + ")")
 	case t.Spelling != nil:
 		return Ident(p.spelled(t.Spelling))
 	case inner != t && (inner.Spelling != nil || inner.Op == ListOp || inner.Op == MapOp):
-		return p.shown(t.Args[0])
+		return p.printable(t.Args[0])
 	case isPath(t):
 		return t
 	}
-	variables, body := t.bound()
+	variables, body := t.boundVariables()
 	outer := p.scope
 	defer func() { p.scope = outer }()
 	args := slices.Clone(t.Args)
@@ -68,20 +69,14 @@ func (p *partial) shown(t *Term) *Term {
 			}
 		}
 		if i >= body || !slices.Contains(variables, arg) {
-			args[i] = p.shown(arg)
+			args[i] = p.printable(arg)
 		}
 	}
-	return t.withArgs(args...)
+	return t.WithArgs(args...)
 }
 
-// isPath reports whether t is a variable and constant steps into it.
-func isPath(t *Term) bool {
-	step, selects := stepOf(t)
-	return t.Op == IdentOp || selects && step.Kind != EachStep && isPath(t.Args[0])
-}
-
-// known returns the literal of a term that reads something and can be computed, or nil.
-func (p *partial) known(t *Term) *Term {
+// knownLiteral returns the literal of a term that reads something and can be computed, or nil.
+func (p *partial) knownLiteral(t *Term) *Term {
 	e := p.expression(t)
 	if len(e.references) == 0 || t.IsCall(optionalEntry) {
 		return nil
@@ -89,7 +84,7 @@ func (p *partial) known(t *Term) *Term {
 	if value, computed := p.value(t); computed {
 		return literalOf(value, !p.readsObject(e))
 	}
-	copied, _ := p.copied(t)
+	copied, _ := p.referencedTree(t)
 	symbolic, isLive := copied.(Symbolic)
 	if !isLive || symbolic.Text == "" || p.readsObject(e) || e.references[0].Root == InstanceRoot {
 		return nil
@@ -98,8 +93,8 @@ func (p *partial) known(t *Term) *Term {
 	return Const(symbolic.Text)
 }
 
-// literalOf returns nil for what JSON cannot hold. Of an object, a list or a
-// map is known only in part, so collections is false for those.
+// literalOf returns a value as a literal, or nil if JSON cannot hold it. collections is false for a value from a
+// partly known object: its lists and maps may be incomplete, and also give nil.
 func literalOf(value ref.Val, collections bool) *Term {
 	if optional, ok := value.(*types.Optional); ok {
 		if !optional.HasValue() {

@@ -4,9 +4,9 @@ import "slices"
 
 // PathIndex finds, among many paths, those that overlap another. A nil *PathIndex is empty.
 type PathIndex struct {
-	// ending holds the positions of the paths that end here, and passing those of all that reach here.
+	// ending holds the positions of the paths that end at this node. passing also has those that go on below it.
 	ending, passing []int
-	// below is by the kind of the next step, as only steps of one kind rule each other out.
+	// below is grouped by the kind of the next step, because steps of different kinds always overlap.
 	below [MatchStep + 1]map[Step]*PathIndex
 }
 

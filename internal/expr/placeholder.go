@@ -1,8 +1,7 @@
 package expr
 
-// A placeholder stands in a JSON tree for a value that is not at hand. What is
-// computed from a placeholder is one too, which is how a plan is previewed
-// with the evaluator that later applies it.
+// placeholder stands in a JSON tree for a value that is not available. Anything computed from a placeholder is a
+// placeholder too. This is how the preview can use the same evaluator as the apply.
 type placeholder interface{ rank() int }
 
 // Unknown stands for a value that the host will only learn at apply.
@@ -43,29 +42,29 @@ func StoredMetadata() map[string]any {
 	return metadata
 }
 
-// stronger returns the placeholder that a value computed from both would be.
-func stronger(a, b placeholder) placeholder {
+// dominant returns the placeholder that a value computed from both would be.
+func dominant(a, b placeholder) placeholder {
 	if a == nil || b != nil && b.rank() > a.rank() {
 		return b
 	}
 	return a
 }
 
-func strongestIn(tree any) placeholder {
-	var strongest placeholder
+func dominantIn(tree any) placeholder {
+	var found placeholder
 	switch tree := tree.(type) {
 	case placeholder:
 		return tree
 	case map[string]any:
 		for _, field := range tree {
-			strongest = stronger(strongest, strongestIn(field))
+			found = dominant(found, dominantIn(field))
 		}
 	case []any:
 		for _, item := range tree {
-			strongest = stronger(strongest, strongestIn(item))
+			found = dominant(found, dominantIn(item))
 		}
 	}
-	return strongest
+	return found
 }
 
 // IsPlaceholder reports whether tree itself is Unknown, Masked or Symbolic.
@@ -75,34 +74,34 @@ func IsPlaceholder(tree any) bool {
 }
 
 // IsConcrete reports whether tree is plain JSON, with no placeholder in it.
-func IsConcrete(tree any) bool { return strongestIn(tree) == nil }
+func IsConcrete(tree any) bool { return dominantIn(tree) == nil }
 
 // HasUnknown reports whether an Unknown stands anywhere in tree.
-func HasUnknown(tree any) bool { return strongestIn(tree) == Unknown{} }
+func HasUnknown(tree any) bool { return dominantIn(tree) == Unknown{} }
 
-// obstacle returns the placeholder, if any, that keeps a reference into tree
-// from being read. In a partial tree, a field that is not there may yet be.
-func obstacle(tree any, path Path, depth Depth, partial bool) placeholder {
+// blockingPlaceholder returns the placeholder, if any, that prevents reading a path in tree. If tree is partial, a
+// missing field counts as Symbolic, as the live object may have it.
+func blockingPlaceholder(tree any, path Path, depth Depth, partial bool) placeholder {
 	if p, ok := tree.(placeholder); ok {
 		return p
 	}
 	if len(path) == 0 {
-		return obstacleAt(tree, depth)
+		return blockingAtDepth(tree, depth)
 	}
 	children := path[0].children(Field{Value: tree})
 	if len(children) == 0 && partial && path[0].Kind != EachStep {
 		return Symbolic{}
 	}
-	var strongest placeholder
+	var found placeholder
 	for _, child := range children {
-		strongest = stronger(strongest, obstacle(child.Value, path[1:], depth, partial))
+		found = dominant(found, blockingPlaceholder(child.Value, path[1:], depth, partial))
 	}
-	return strongest
+	return found
 }
 
-func obstacleAt(tree any, depth Depth) placeholder {
+func blockingAtDepth(tree any, depth Depth) placeholder {
 	if depth == Whole {
-		return strongestIn(tree)
+		return dominantIn(tree)
 	}
 	if depth == Shape {
 		for _, child := range (Step{Kind: EachStep}).children(Field{Value: tree}) {

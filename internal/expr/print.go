@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -74,7 +73,7 @@ func (t *Term) printCall() string {
 func (t *Term) strength() int {
 	switch t.Const.(type) {
 	case int64, uint64, float64:
-		// Left bare, 1.size() and --1 would not read back as they are meant.
+		// Without parentheses, 1.size() and --1 would parse differently.
 		return unary
 	}
 	if t.Op != CallOp {
@@ -83,7 +82,7 @@ func (t *Term) strength() int {
 	return max(primary, operators.Precedence(t.Name))
 }
 
-// within prints t, in parentheses if it binds more loosely than its place allows.
+// within prints t, in parentheses if its precedence is looser than its position allows.
 func (t *Term) within(loosest int) string {
 	if t.strength() > loosest {
 		return "(" + t.String() + ")"
@@ -126,28 +125,4 @@ func printConstant(constant any) string {
 	default:
 		return fmt.Sprint(constant)
 	}
-}
-
-// opening takes in only a short ${...}, as CEL limits the size of an expression.
-var opening = regexp.MustCompile(`\$\{[^}\n]{0,200}\}?`)
-
-// Escape returns text in the form in which KRO reads it as itself: each ${...}
-// is wrapped in a CEL string.
-func Escape(text string) string {
-	return opening.ReplaceAllStringFunc(text, func(match string) string { return "${" + strconv.Quote(match) + "}" })
-}
-
-// Interpolation writes a text, an expression or a template as KRO reads it.
-func (v *Value) Interpolation() string {
-	if text, ok := v.Text(); ok {
-		return Escape(text)
-	}
-	if v.Kind != TemplateKind {
-		return "${" + v.term().String() + "}"
-	}
-	var out strings.Builder
-	for _, part := range v.Items {
-		out.WriteString(part.Interpolation())
-	}
-	return out.String()
 }

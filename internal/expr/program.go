@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/google/cel-go/cel"
 )
@@ -18,32 +19,53 @@ func compile(e *Expression) (cel.Program, error) {
 	for _, root := range rootsOf(e.references) {
 		variables = append(variables, cel.Variable(root, cel.DynType))
 	}
-	if env, err = env.Extend(variables...); err != nil {
+	env, err = env.Extend(variables...)
+	if err != nil {
 		return nil, err
 	}
-	checked, issues := env.Compile(metered(unguessed(e.term)).String())
+	checked, issues := env.Compile(metered(withGenericResultsAsDyn(e.term)).String())
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
 	return env.Program(checked)
 }
 
-// generic lists the functions whose result takes its type from a collection.
-var generic = []string{
+// genericFunctions lists the functions whose result type depends on the type of a collection.
+var genericFunctions = []string{
 	"distinct", "first", "flatten", "last", "merge", "reverse", "slice", "sortBy", "unwrapOpt", "optional.unwrap",
 	"lists.insertAtIndex", "lists.removeAtIndex", "lists.setAtIndex",
 }
 
-// unguessed returns t with the result of each generic call marked as dyn. Given
-// an untyped collection, the checker would guess that type from its first use.
-func unguessed(t *Term) *Term {
-	rebuilt := *t
-	rebuilt.Args = make([]*Term, len(t.Args))
-	for i, arg := range t.Args {
-		rebuilt.Args[i] = unguessed(arg)
+// withGenericResultsAsDyn wraps each call of genericFunctions in dyn(). For an untyped collection, the checker
+// would otherwise infer the result type from its first use.
+func withGenericResultsAsDyn(t *Term) *Term {
+	t = t.MapArgs(withGenericResultsAsDyn)
+	if (t.Op == CallOp || t.Op == MethodOp) && slices.Contains(genericFunctions, t.Name) {
+		return Dyn(t)
 	}
-	if (t.Op == CallOp || t.Op == MethodOp) && slices.Contains(generic, t.Name) {
-		return Dyn(&rebuilt)
+	return t
+}
+
+// programCache keeps the compiled parts of an expression, which most instances
+// and items have in common. The zero programCache is ready.
+type programCache struct {
+	mu       sync.Mutex
+	bySource map[string]*Expression
+}
+
+const maxCachedPrograms = 64
+
+func (c *programCache) get(e *Expression) *Expression {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cached := c.bySource[e.source]; cached != nil {
+		return cached
 	}
-	return &rebuilt
+	if c.bySource == nil {
+		c.bySource = map[string]*Expression{}
+	}
+	if len(c.bySource) < maxCachedPrograms {
+		c.bySource[e.source] = e
+	}
+	return e
 }

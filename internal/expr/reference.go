@@ -124,8 +124,8 @@ func stepOf(t *Term) (Step, bool) {
 	return Step{Kind: EachStep}, true
 }
 
-// aliases maps each bound variable to the field that it stands for, or to nil
-// if it stands for something whose reading is already recorded.
+// aliases maps each bound variable to the field that it stands for. It maps to nil if the variable stands for a
+// computed value, whose references are already recorded.
 type aliases map[string]*Reference
 
 type referenceFinder struct{ found []Reference }
@@ -150,8 +150,8 @@ func (f *referenceFinder) record(field *Reference, depth Depth) {
 	}
 }
 
-// follow returns the field that t stands for, unrecorded, or nil if t computes
-// something new. Whatever else t reads is recorded.
+// follow returns the field that t stands for without recording it, or nil if t computes a new value. It records
+// all other references in t.
 func (f *referenceFinder) follow(t *Term, scope aliases) *Reference {
 	if step, ok := stepOf(t); ok {
 		f.readAll(t.Args[1:], scope)
@@ -160,7 +160,7 @@ func (f *referenceFinder) follow(t *Term, scope aliases) *Reference {
 		}
 		return f.follow(t.Args[0], scope).below(step)
 	}
-	if variables, body := t.bound(); variables != nil {
+	if variables, body := t.boundVariables(); variables != nil {
 		return f.followMacro(t, variables, body, scope)
 	}
 	switch {
@@ -169,7 +169,7 @@ func (f *referenceFinder) follow(t *Term, scope aliases) *Reference {
 			return field
 		}
 		return &Reference{Root: t.Name}
-	case len(t.Args) == 1 && t.IsCall("dyn"):
+	case t.isDyn():
 		return f.follow(t.Args[0], scope)
 	case len(t.Args) == 1 && (t.Name == "has" || t.Name == "hasValue"):
 		f.read(t.Args[0], scope, Presence)
@@ -220,10 +220,10 @@ func (f *referenceFinder) followMacro(t *Term, variables []*Term, body int, scop
 
 // reorders reports whether t gives some of its receiver's items, at other indices.
 func reorders(t *Term) bool {
-	if t.IsCall("dyn") && len(t.Args) == 1 {
+	if t.isDyn() {
 		return reorders(t.Args[0])
 	}
-	return t.Op == MethodOp && (t.Name == "filter" || t.Name == "sortBy")
+	return t.isMethod("filter", "sortBy")
 }
 
 func (r *Reference) below(step Step) *Reference {
@@ -231,4 +231,10 @@ func (r *Reference) below(step Step) *Reference {
 		return nil
 	}
 	return &Reference{Root: r.Root, Path: r.Path.Join(step)}
+}
+
+// isPath reports whether t is a variable and constant steps into it.
+func isPath(t *Term) bool {
+	step, selects := stepOf(t)
+	return t.Op == IdentOp || selects && step.Kind != EachStep && isPath(t.Args[0])
 }

@@ -36,9 +36,9 @@ func (m sortedMap) Iterator() traits.Iterator {
 	return types.NewRefValList(types.DefaultTypeAdapter, keys).Iterator()
 }
 
-// WithSortedKeys returns v with each loop that makes a list of a map going
-// through the keys in order. isMap tells which references lead to maps. A loop
-// whose order cannot show, such as one that is sorted anyway, stays as it is.
+// WithSortedKeys rewrites each loop that builds a list from a map so that it goes through the keys in sorted
+// order. isMap says which references are maps. A loop whose order cannot affect the result, such as one that is
+// sorted afterwards, is not changed.
 func (v *Value) WithSortedKeys(isMap func(Reference) bool) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		if leaf.Is(TemplateKind) {
@@ -60,22 +60,22 @@ type keySorter struct {
 
 var (
 	listLoops = []string{"map", "filter", "transformList"}
-	// orderBlind are the methods whose result does not depend on the order of their receiver.
-	orderBlind = []string{"sort", "sortBy", "size", "all", "exists", "exists_one", "existsOne", "sum", "min", "max"}
+	// orderIndependent are the methods whose result does not depend on the order of their receiver.
+	orderIndependent = []string{"sort", "sortBy", "size", "all", "exists", "exists_one", "existsOne", "sum", "min", "max"}
 )
 
 func (s keySorter) rewrite(t *Term, ordered bool) *Term {
-	variables, body := t.bound()
+	variables, body := t.boundVariables()
 	args := make([]*Term, len(t.Args))
 	for i, arg := range t.Args {
 		if variables != nil && i >= body {
 			args[i] = s.within(t, variables).rewrite(arg, ordered || !t.IsCall("cel.bind"))
 		} else {
-			args[i] = s.rewrite(arg, orderShows(t, i, ordered))
+			args[i] = s.rewrite(arg, orderMatters(t, i, ordered))
 		}
 	}
 	if !ordered || variables == nil || !slices.Contains(listLoops, t.Name) || !s.givesMap(t.Args[0]) {
-		return t.withArgs(args...)
+		return t.WithArgs(args...)
 	}
 	key := variables[0]
 	keysOf := func(source *Term) *Term { return source.Method("map", key, key).Method("sort") }
@@ -83,7 +83,7 @@ func (s keySorter) rewrite(t *Term, ordered bool) *Term {
 		return keysOf(args[0]).Method(t.Name, args[1:]...)
 	}
 	source := Ident("map_")
-	for t.mentions(source.Name) > 0 {
+	for t.Mentions(source.Name) > 0 {
 		source = Ident(source.Name + "_")
 	}
 	loop := []*Term{key}
@@ -93,9 +93,9 @@ func (s keySorter) rewrite(t *Term, ordered bool) *Term {
 	return Call("cel.bind", source, args[0], keysOf(source).Method("map", loop...))
 }
 
-// orderShows reports whether the order of the items of one of t's arguments can show in the result.
-func orderShows(t *Term, arg int, ordered bool) bool {
-	variables, _ := t.bound()
+// orderMatters reports whether the order of the items in one argument of t can affect the result.
+func orderMatters(t *Term, arg int, ordered bool) bool {
+	variables, _ := t.boundVariables()
 	switch {
 	case t.IsCall("size"), t.IsCall(operators.In) && arg == 1:
 		return false
@@ -103,10 +103,10 @@ func orderShows(t *Term, arg int, ordered bool) bool {
 		return ordered
 	case t.Op != MethodOp || arg > 0:
 		return true
-	case slices.Contains(orderBlind, t.Name):
+	case slices.Contains(orderIndependent, t.Name):
 		return false
 	case t.Name == "transformMapEntry":
-		return len(variables) == 0 || slices.ContainsFunc(t.Args[3:], func(part *Term) bool { return part.mentions(variables[0].Name) > 0 })
+		return len(variables) == 0 || slices.ContainsFunc(t.Args[3:], func(part *Term) bool { return part.Mentions(variables[0].Name) > 0 })
 	default:
 		return ordered || !slices.Contains([]string{"map", "filter", "distinct", "flatten"}, t.Name)
 	}
@@ -134,12 +134,13 @@ func (s keySorter) within(macro *Term, variables []*Term) keySorter {
 func (s keySorter) field(t *Term) *Reference { return new(referenceFinder).follow(t, s.scope) }
 
 func (s keySorter) givesMap(t *Term) bool {
-	switch t = bare(t); {
+	t = withoutDyn(t)
+	switch {
 	case t.Op == MapOp, t.Op == IdentOp && s.boundMaps[t.Name]:
 		return true
 	case t.IsCall(operators.Conditional):
 		return slices.ContainsFunc(t.Args[1:], s.givesMap)
-	case t.Op == MethodOp && (t.Name == "orValue" || t.Name == "value"):
+	case t.isMethod("orValue", "value"):
 		return slices.ContainsFunc(t.Args, s.givesMap)
 	case t.Op == MethodOp:
 		return slices.Contains([]string{"merge", "deepMerge", "transformMap", "transformMapEntry"}, t.Name)

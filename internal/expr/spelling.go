@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// Spelling is how a term was written in a language other than CEL. It is no
-// part of the term's meaning, and is never serialized.
+// Spelling is the HCL source text of a term, for messages and previews. It does not affect the term's meaning, and
+// is never serialized.
 type Spelling struct {
-	// Pieces is called only for a term that is shown, which few are.
+	// Pieces is lazy, as few terms are ever shown.
 	Pieces func() []Piece
 	// IsOperation means that the text needs parentheses to be an operand.
 	IsOperation bool
@@ -33,7 +33,7 @@ func (t *Term) Spelled(spelling *Spelling) *Term {
 	return &spelled
 }
 
-// IsTranslated reports whether an expression in v was written in a language other than CEL.
+// IsTranslated reports whether an expression in v was written in HCL.
 func (v *Value) IsTranslated() bool {
 	return slices.ContainsFunc(v.Expressions(), func(e *Expression) bool { return e.term.hasSpelling() })
 }
@@ -44,7 +44,7 @@ func (v *Value) Quote() string {
 	case !v.IsTranslated():
 		return Abbreviate(v.Interpolation())
 	case !v.Is(TemplateKind):
-		return Abbreviate(strings.Join(v.term().written(nil), " with "))
+		return Abbreviate(strings.Join(v.term().appendSourceTexts(nil), " with "))
 	}
 	var out strings.Builder
 	for _, part := range v.Items {
@@ -57,7 +57,7 @@ func (v *Value) Quote() string {
 	return Abbreviate(`"` + out.String() + `"`)
 }
 
-// Advice returns the one of two texts that is in the language of v's author.
+// Advice returns inHCL if v was written in HCL, and otherwise inCEL.
 func (v *Value) Advice(inCEL, inHCL string) string {
 	if v.IsTranslated() {
 		return inHCL
@@ -65,11 +65,11 @@ func (v *Value) Advice(inCEL, inHCL string) string {
 	return inCEL
 }
 
-// written adds the text of each outermost part of t that has a spelling.
-func (t *Term) written(texts []string) []string {
+// appendSourceTexts adds the text of each outermost part of t that has a spelling.
+func (t *Term) appendSourceTexts(texts []string) []string {
 	if t.Spelling == nil {
 		for _, arg := range t.Args {
-			texts = arg.written(texts)
+			texts = arg.appendSourceTexts(texts)
 		}
 		return texts
 	}
@@ -87,8 +87,8 @@ func (t *Term) hasSpelling() bool {
 	return t.Spelling != nil || slices.ContainsFunc(t.Args, (*Term).hasSpelling)
 }
 
-// respelled returns a spelling whose references have been put through s.
-func (s Substitution) respelled(spelling *Spelling) *Spelling {
+// inSpelling returns a spelling whose references have been put through s.
+func (s Substitution) inSpelling(spelling *Spelling) *Spelling {
 	return &Spelling{IsOperation: spelling.IsOperation, Pieces: func() []Piece {
 		pieces := slices.Clone(spelling.Pieces())
 		for i, piece := range pieces {
@@ -98,4 +98,13 @@ func (s Substitution) respelled(spelling *Spelling) *Spelling {
 		}
 		return pieces
 	}}
+}
+
+// Abbreviate shortens an expression for a message.
+func Abbreviate(source string) string {
+	const longest = 160
+	if runes := []rune(source); len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return source
 }

@@ -40,7 +40,7 @@ type rewritten struct {
 	// optional means that the value stands for optional.of(value) or, if it is
 	// nil, for optional.none().
 	optional bool
-	// untyped means that the value, a literal, was selected from within dyn().
+	// untyped means that the value is a literal that was selected from inside dyn(), and must stay dyn.
 	untyped bool
 }
 
@@ -59,7 +59,7 @@ func (r rewritten) asTerm() *Term {
 		return Call("optional.none")
 	}
 	term := withOptionalFields(r.value).term()
-	// A bare null would not type-check even in a branch that a test keeps it from.
+	// A plain null would fail the type check, even in a branch that is never taken.
 	if r.untyped || r.value.IsNull() {
 		term = Dyn(term)
 	}
@@ -77,7 +77,7 @@ func (s Substitution) rewrite(t *Term) rewritten {
 	unspelled.Spelling = nil
 	result := s.rewriteUnspelled(&unspelled)
 	if result.term != nil {
-		result.term = result.term.Spelled(s.respelled(t.Spelling))
+		result.term = result.term.Spelled(s.inSpelling(t.Spelling))
 	}
 	return result
 }
@@ -86,17 +86,17 @@ func (s Substitution) rewriteUnspelled(t *Term) rewritten {
 	if t.Op == IdentOp && s[t.Name] != nil {
 		return rewritten{value: s[t.Name]}
 	}
-	if variables, body := t.bound(); variables != nil {
+	if variables, body := t.boundVariables(); variables != nil {
 		return s.rewriteMacro(t, variables, body)
 	}
-	if t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp {
+	if t.isHas() {
 		return s.rewriteHas(t.Args[0])
 	}
 	args := make([]rewritten, len(t.Args))
 	for i, arg := range t.Args {
 		args[i] = s.rewrite(arg)
 	}
-	if t.IsCall("dyn") && len(args) == 1 && args[0].value != nil && !args[0].optional && !args[0].value.HasComputed() {
+	if t.isDyn() && args[0].value != nil && !args[0].optional && !args[0].value.HasComputed() {
 		return rewritten{value: args[0].value, untyped: true}
 	}
 	if step, ok := stepOf(t); ok {
@@ -109,7 +109,7 @@ func (s Substitution) rewriteUnspelled(t *Term) rewritten {
 			args[0] = rewritten{term: Dyn(MapOf())}
 		}
 	}
-	if t.Op == MethodOp && t.Name == "orValue" && len(args) == 2 && args[0].optional && !args[0].value.IsUnknown() {
+	if t.isOrValue() && args[0].optional && !args[0].value.IsUnknown() {
 		if args[0].value == nil {
 			return args[1]
 		}
@@ -146,8 +146,8 @@ func (r rewritten) take(step Step, optional bool) (rewritten, bool) {
 	return rewritten{value: child, optional: optional}, child != nil || optional
 }
 
-// passedThrough returns the selection that v is, if v only hands on a field.
-// Such a field is set exactly when the one that it hands on is.
+// passedThrough returns the selection if v is only a reference to a field, such as x.a. Then v is set exactly when
+// that field is.
 func passedThrough(v *Value) (*Term, bool) {
 	if _, plain := v.AsReference(); !plain || v.Expression.term.Op != SelectOp {
 		return nil, false

@@ -30,7 +30,7 @@ type Term struct {
 	Args  []*Term
 	// Optional marks a selection written x.?f.
 	Optional bool
-	// Implicit marks the call that ImplicitOmit returns. Only hclMark keeps it in a text.
+	// Implicit marks the call that ImplicitOmit returns. It survives printing and parsing only inside hclMark.
 	Implicit bool
 	// HCLRules marks a term that was written in HCL and has no Spelling, as it was read from a published composition.
 	HCLRules bool
@@ -94,12 +94,12 @@ func (t *Term) Calls(function string) bool {
 // IsCall reports whether t itself is a call of the function.
 func (t *Term) IsCall(function string) bool { return t.Op == CallOp && t.Name == function }
 
-// bound returns the variables that a macro binds, and the index of the first
+// boundVariables returns the variables that a macro binds, and the index of the first
 // argument in which they are visible.
-func (t *Term) bound() (variables []*Term, body int) {
+func (t *Term) boundVariables() (variables []*Term, body int) {
 	count := 0
 	switch {
-	case t.IsCall("cel.bind") && len(t.Args) == 3 && t.Args[0].Op == IdentOp:
+	case t.isBind() && t.Args[0].Op == IdentOp:
 		return t.Args[:1], 2
 	case t.Op != MethodOp || len(t.Args) < 3:
 		return nil, 0
@@ -117,54 +117,6 @@ func (t *Term) bound() (variables []*Term, body int) {
 	return variables, 1 + count
 }
 
-// constant returns t as a literal, if it is a constant that JSON can hold.
-func (t *Term) constant() (*Value, bool) {
-	if t.Op != ConstOp {
-		return nil, false
-	}
-	switch constant := t.Const.(type) {
-	case nil, bool, int64, string:
-		return FromJSON(constant), true
-	default:
-		return nil, false
-	}
-}
-
-// unknownRoot is the variable that an unknown value is within a term. The
-// expression around it keeps its other references, and so its edges.
-const unknownRoot = "_unknown"
-
-// Term returns v as one term, and whether all of v is known.
-func (v *Value) Term() (*Term, bool) { return v.term(), !v.HasUnknown() }
-
-func (v *Value) term() *Term {
-	var args []*Term
-	for _, key := range v.Keys() {
-		args = append(args, Const(key), v.Fields[key].term())
-	}
-	for _, item := range v.Items {
-		args = append(args, item.term())
-	}
-	switch v.Kind {
-	case ObjectKind:
-		return MapOf(args...)
-	case ListKind:
-		return ListOf(args...)
-	case TemplateKind:
-		sum := args[0]
-		for _, part := range args[1:] {
-			sum = Call("_+_", sum, part)
-		}
-		return sum
-	case ExpressionKind:
-		return v.Expression.term
-	case UnknownKind:
-		return Ident(unknownRoot)
-	default:
-		return Const(v.Literal)
-	}
-}
-
 // EscapeField spells an object's key as a selection takes it, with Kubernetes'
 // escapes for dashes, dots and slashes.
 func EscapeField(key string) string {
@@ -173,3 +125,55 @@ func EscapeField(key string) string {
 	}
 	return key
 }
+
+// WithArgs returns a copy of t with other arguments.
+func (t *Term) WithArgs(args ...*Term) *Term {
+	changed := *t
+	changed.Args = args
+	return &changed
+}
+
+// Mentions counts the identifiers in t that have the name, whether they are free or bound.
+func (t *Term) Mentions(variable string) int {
+	count := 0
+	if t.Op == IdentOp && t.Name == variable {
+		count++
+	}
+	for _, arg := range t.Args {
+		count += arg.Mentions(variable)
+	}
+	return count
+}
+
+func (t *Term) isMethod(names ...string) bool {
+	return t.Op == MethodOp && slices.Contains(names, t.Name)
+}
+
+// withoutDyn returns t without any dyn() around it.
+func withoutDyn(t *Term) *Term {
+	for t.isDyn() {
+		t = t.Args[0]
+	}
+	return t
+}
+
+// MapArgs returns a copy of t with each argument put through change.
+func (t *Term) MapArgs(change func(*Term) *Term) *Term { return t.mapArgsFrom(0, change) }
+
+func (t *Term) mapArgsFrom(first int, change func(*Term) *Term) *Term {
+	args := slices.Clone(t.Args)
+	for i := first; i < len(args); i++ {
+		args[i] = change(args[i])
+	}
+	return t.WithArgs(args...)
+}
+
+// A term is not type-checked when it is parsed, so these also check the number of arguments.
+
+func (t *Term) isDyn() bool { return t.IsCall("dyn") && len(t.Args) == 1 }
+
+func (t *Term) isBind() bool { return t.IsCall("cel.bind") && len(t.Args) == 3 }
+
+func (t *Term) isHas() bool { return t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp }
+
+func (t *Term) isOrValue() bool { return t.isMethod("orValue") && len(t.Args) == 2 }

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/google/cel-go/cel"
@@ -12,14 +11,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr/tffunc"
 )
 
-// HCL may call functions of Terraform's that CEL cannot express. Our evaluator has
-// them all behind these two, which KRO lacks. Each takes a name and a list of arguments.
+// HCL may call Terraform functions that CEL cannot express. Our evaluator provides them through these two CEL
+// functions, which KRO does not have. Each takes the name of the function and a list of arguments.
 const (
 	callTerraform    = "terraform_"
 	canCallTerraform = "terraformCan_"
 )
 
-// Terraform returns a call of one of Terraform's functions. Its static type is dyn.
+// Terraform returns a call of a Terraform function. Its static type is dyn.
 func Terraform(function string, args ...*Term) *Term {
 	return TerraformExpanding(function, ListOf(args...))
 }
@@ -29,7 +28,7 @@ func TerraformExpanding(function string, args *Term) *Term {
 	return Call(callTerraform, Const(function), args)
 }
 
-// Succeeds returns the condition under which a call that Terraform returned gives a result.
+// Succeeds returns the condition that a call from Terraform or TerraformExpanding does not fail.
 func Succeeds(call *Term) *Term { return Call(canCallTerraform, call.Args...) }
 
 func (t *Term) isTerraformCall() bool { return t.IsCall(callTerraform) || t.IsCall(canCallTerraform) }
@@ -53,8 +52,8 @@ func (v *Value) TerraformFunctions() []string {
 	return slices.Compact(names)
 }
 
-// FoldTerraform returns v with the result in the place of each call of Terraform's
-// that reads no variable, as one of an inlined input does. A call that fails stays.
+// FoldTerraform replaces each call of a Terraform function that reads no variable by its result. Inlining an input
+// makes such calls. A call that fails is left in place.
 func (b *Budget) FoldTerraform(v *Value) *Value {
 	return v.Map(func(leaf *Value) *Value {
 		switch {
@@ -70,16 +69,12 @@ func (b *Budget) FoldTerraform(v *Value) *Value {
 
 func (b *Budget) foldTerraform(t *Term) *Term {
 	if t.Calls(callTerraform) || t.Calls(canCallTerraform) {
-		// The largest part that reads nothing is computed whole, as a call within it may read the variable of a loop.
+		// Compute the outermost term without free variables, as a call inside it may read a loop's variable.
 		if v := t.Value(); len(v.Roots()) == 0 && !t.IsOptional() && !t.IsCall(optionalEntry) && !t.Calls("omit") {
 			return b.folded(v)
 		}
 	}
-	args := make([]*Term, len(t.Args))
-	for i, arg := range t.Args {
-		args[i] = b.foldTerraform(arg)
-	}
-	return t.withArgs(args...)
+	return t.MapArgs(b.foldTerraform)
 }
 
 func (b *Budget) folded(v *Value) *Term {
@@ -93,28 +88,6 @@ func (b *Budget) folded(v *Value) *Term {
 		return result // a condition must have the static type bool
 	}
 	return Dyn(result).Spelled(t.Spelling)
-}
-
-// literalTerm writes a JSON tree in CEL. Unlike a Value, it keeps a whole double a double.
-func literalTerm(tree any) *Term {
-	switch tree := tree.(type) {
-	case []any:
-		items := make([]*Term, len(tree))
-		for i, item := range tree {
-			items[i] = literalTerm(item)
-		}
-		return ListOf(items...)
-	case map[string]any:
-		var entries []*Term
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
-			entries = append(entries, Const(key), literalTerm(tree[key]))
-		}
-		return MapOf(entries...)
-	case Unknown:
-		return Ident(unknownRoot)
-	default:
-		return Const(tree)
-	}
 }
 
 func terraformDeclarations() []cel.EnvOption {
@@ -137,7 +110,8 @@ func terraformDeclarations() []cel.EnvOption {
 
 func callTerraformFunction(function string, args ref.Val) (result any, err error) {
 	tree, err := jsonOf(args)
-	if list, _ := tree.([]any); err == nil {
+	if err == nil {
+		list, _ := tree.([]any)
 		result, err = tffunc.CallJSON(function, list)
 	}
 	if err != nil {

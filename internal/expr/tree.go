@@ -110,8 +110,10 @@ func (p Path) replace(tree any, change func(any) (any, bool)) (any, bool) {
 	case map[string]any:
 		object := maps.Clone(container)
 		for _, key := range p[0].keysOf(container) {
-			var keep bool
-			if object[key], keep = p[1:].replace(container[key], change); !keep {
+			replaced, keep := p[1:].replace(container[key], change)
+			if keep {
+				object[key] = replaced
+			} else {
 				delete(object, key)
 			}
 		}
@@ -170,15 +172,12 @@ func (p Path) Remove(tree any) any {
 // Set returns object with value at p, a path of keys, making absent parents.
 // The object itself is not modified.
 func (p Path) Set(object map[string]any, value any) map[string]any {
-	changed := make(map[string]any, len(object)+1)
-	maps.Copy(changed, object)
 	key := p[0].Key
 	if len(p) > 1 {
 		child, _ := object[key].(map[string]any)
 		value = p[1:].Set(child, value)
 	}
-	changed[key] = value
-	return changed
+	return withEntry(object, key, value)
 }
 
 // WithoutNulls returns object without its null fields, and those of the objects
@@ -195,7 +194,8 @@ func WithoutNulls(object map[string]any) map[string]any {
 	return kept
 }
 
-// Prune returns only the parts of tree, the variable root, that references read.
+// Prune returns the parts of tree that the references read. root is the name of the variable that tree is the
+// value of.
 func Prune(tree map[string]any, root string, references []Reference) map[string]any {
 	pruned := map[string]any{}
 	for _, reference := range references {
@@ -210,7 +210,8 @@ func Prune(tree map[string]any, root string, references []Reference) map[string]
 			if !isObject || step.Kind != KeyStep {
 				break
 			}
-			if field = object[step.Key]; field == nil {
+			field = object[step.Key]
+			if field == nil {
 				if _, kept := path.Get(pruned); !kept {
 					pruned = path.Set(pruned, map[string]any{})
 				}
@@ -226,4 +227,31 @@ func Prune(tree map[string]any, root string, references []Reference) map[string]
 		}
 	}
 	return pruned
+}
+
+// withEntry returns a copy of a map, which may be nil, with one entry set.
+func withEntry[M ~map[string]V, V any](original M, key string, value V) M {
+	extended := make(M, len(original)+1)
+	maps.Copy(extended, original)
+	extended[key] = value
+	return extended
+}
+
+func cloned(tree any) any {
+	switch tree := tree.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(tree))
+		for key, field := range tree {
+			object[key] = cloned(field)
+		}
+		return object
+	case []any:
+		list := make([]any, len(tree))
+		for i, item := range tree {
+			list[i] = cloned(item)
+		}
+		return list
+	default:
+		return tree
+	}
 }

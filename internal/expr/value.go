@@ -196,7 +196,7 @@ func (v *Value) At(place diag.Place) *Value {
 	return &placed
 }
 
-// Where returns v's place, which is nowhere if v is absent.
+// Where returns the place of v, which is the zero Place if v is nil.
 func (v *Value) Where() diag.Place {
 	if v == nil {
 		return diag.Place{}

@@ -57,9 +57,9 @@ func hasLiteralItem(v *expr.Value) bool {
 	return v.Is(expr.ListKind) && slices.ContainsFunc(v.Items, func(item *expr.Value) bool { return item.Is(expr.ObjectKind) })
 }
 
-// WithoutNullItems returns a template of a built-in kind without the null items
-// of its lists, each of which the server would read as an empty string or object.
-// A part of free form, like any other kind, may mean something by a null.
+// WithoutNullItems returns a template of a built-in kind without the null items of its lists, which the server
+// would read as empty strings or objects. Free-form fields and custom kinds keep their nulls, as those may have a
+// meaning.
 func WithoutNullItems(gvk schema.GroupVersionKind, template *expr.Value) *expr.Value {
 	if !template.Contains((*expr.Value).IsNull) {
 		return template

@@ -12,11 +12,11 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// oldestMinor is the oldest Kubernetes 1.x whose API versions are carried.
-// client-go keeps the types of versions that were removed long before.
+// oldestMinor is the oldest Kubernetes 1.x whose API versions the provider knows. client-go keeps the types of
+// versions that were removed long before.
 const oldestMinor = 29
 
-// goTypes holds the Go type of each built-in kind that is carried.
+// goTypes holds the Go type of each built-in kind and version that the provider knows.
 var goTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	types := map[schema.GroupVersionKind]reflect.Type{
 		CRD.WithVersion("v1"): reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),

@@ -12,19 +12,20 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// ImmutableChanges returns the fields that desired sets, that differ from live,
-// and that the API server will refuse to change. What only live has is taken for
-// a default, so it errs towards silence: a change that it misses, such as a
-// removed key, is still refused by the server (see ImmutableFields). It cannot
-// tell a value that an admission webhook rewrote from one that the author changed.
+// ImmutableChanges returns the fields that desired sets, that differ from live, and that the API server will
+// refuse to change.
+//
+// A field that only live has is assumed to be a default, so some changes are missed, such as a removed key. The
+// server still refuses those (see ImmutableFields). A value that an admission webhook rewrote looks the same as
+// one that the author changed.
 func ImmutableChanges(gk schema.GroupKind, live, desired map[string]any) []expr.Path {
 	// Each built-in kind that has rules here is served as v1.
 	gvk := gk.WithVersion("v1")
-	byValue := respeller{quantity: inDecimal}
+	byValue := normalizer{quantity: inDecimal}
 	u := update{live: byValue.object(gvk, live), desired: byValue.object(gvk, desired)}
 
 	var changed []expr.Path
-	for _, field := range u.fixedFields(gk) {
+	for _, field := range u.immutableFields(gk) {
 		if field.changes(u) {
 			changed = append(changed, expr.Keys(strings.Split(field.path, ".")...))
 		}
@@ -43,16 +44,17 @@ func lookup(obj map[string]any, dotted string) any {
 	return value
 }
 
-func (f fixedField) changes(u update) bool {
+func (f immutableField) changes(u update) bool {
 	live, desired := lookup(u.live, f.path), lookup(u.desired, f.path)
 	if f.whole {
 		return desired != nil && !reflect.DeepEqual(live, desired)
 	}
-	return !f.holds(live, desired, "")
+	return !f.isUnchanged(live, desired, "")
 }
 
-// holds reports whether live has all that desired sets, at a dotted path inside the field.
-func (f fixedField) holds(live, desired any, inside string) bool {
+// isUnchanged reports whether live has every value that desired sets. inside is their dotted path within the
+// field.
+func (f immutableField) isUnchanged(live, desired any, inside string) bool {
 	if desired == nil || desired == "" || slices.Contains(f.mutable, inside) {
 		return true
 	}
@@ -60,20 +62,20 @@ func (f fixedField) holds(live, desired any, inside string) bool {
 	case map[string]any:
 		liveFields, _ := live.(map[string]any)
 		for key, value := range desired {
-			if !f.holds(liveFields[key], value, strings.TrimPrefix(inside+"."+key, ".")) {
+			if !f.isUnchanged(liveFields[key], value, strings.TrimPrefix(inside+"."+key, ".")) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		liveItems, _ := live.([]any)
-		return f.holdsItems(liveItems, desired, inside)
+		return f.itemsAreUnchanged(liveItems, desired, inside)
 	}
-	return reflect.DeepEqual(widen(live), widen(desired))
+	return reflect.DeepEqual(normalizeNumber(live), normalizeNumber(desired))
 }
 
-func (f fixedField) holdsItems(live, desired []any, inside string) bool {
-	matches := func(l, d any) bool { return f.holds(l, d, inside) }
+func (f immutableField) itemsAreUnchanged(live, desired []any, inside string) bool {
+	matches := func(l, d any) bool { return f.isUnchanged(l, d, inside) }
 	if !f.injected || !slices.ContainsFunc(desired, isObject) {
 		return slices.EqualFunc(live, desired, matches)
 	}
@@ -90,8 +92,8 @@ func isObject(value any) bool {
 	return ok
 }
 
-// widen gives a whole number as int64, whichever decoder produced it.
-func widen(value any) any {
+// normalizeNumber gives a whole number as int64, whichever decoder produced it.
+func normalizeNumber(value any) any {
 	switch number := value.(type) {
 	case int:
 		return int64(number)
@@ -101,4 +103,26 @@ func widen(value any) any {
 		}
 	}
 	return value
+}
+
+// MayBeImmutable reports whether the API server may refuse a change at the path, judging by the manifest alone.
+// Unlike ImmutableChanges it answers true when in doubt: of a custom kind, only the metadata is known to be
+// mutable.
+func MayBeImmutable(gk schema.GroupKind, manifest map[string]any, path expr.Path) bool {
+	if path.HasPrefix(expr.Keys("metadata")) || path.HasPrefix(expr.Keys("apiVersion")) {
+		return false
+	}
+	if !slices.Contains(kindsWithCompleteRules, gk) {
+		return true
+	}
+	fields := update{live: manifest, desired: manifest}.immutableFields(gk)
+	switch {
+	case gk == Service:
+		fields = slices.Concat(fields, assignedToServices)
+	case gk == Secret && manifest["immutable"] == true:
+		fields = slices.Concat(fields, immutable("stringData"))
+	}
+	return slices.ContainsFunc(fields, func(field immutableField) bool {
+		return path.Overlaps(expr.Keys(strings.Split(field.path, ".")...))
+	})
 }

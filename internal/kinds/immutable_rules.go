@@ -10,104 +10,99 @@ import (
 // update is a live object and what it is to become, both canonical.
 type update struct{ live, desired map[string]any }
 
-// fixedField is a field that an update may not change.
-type fixedField struct {
+// immutableField is a field that an update may not change.
+type immutableField struct {
 	// path is dotted keys.
 	path string
 	// mutable lists dotted paths inside the field that may change all the same.
-	// They pass through lists.
+	// A path applies to each item of a list on its way.
 	mutable []string
-	// whole is for a field that has no defaults, so that leaving out a key is a change.
+	// whole compares the entire value. It is for a field without defaults, where a removed key is a change.
 	whole bool
-	// injected is for a field to whose lists admission adds items.
+	// injected allows extra items in the live lists, which admission controllers add.
 	injected bool
 }
 
-func fixed(paths ...string) []fixedField {
-	fields := make([]fixedField, len(paths))
+func immutable(paths ...string) []immutableField {
+	fields := make([]immutableField, len(paths))
 	for i, path := range paths {
 		fields[i].path = path
 	}
 	return fields
 }
 
-var selector = fixedField{path: "spec.selector", whole: true}
+var selector = immutableField{path: "spec.selector", whole: true}
 
-const (
-	rbacGroup    = "rbac.authorization.k8s.io"
-	storageGroup = "storage.k8s.io"
-)
-
-// alwaysFixed holds the fields that no supported server lets change.
-var alwaysFixed = map[schema.GroupKind][]fixedField{
+// alwaysImmutable holds the fields that no supported server lets change.
+var alwaysImmutable = map[schema.GroupKind][]immutableField{
 	Deployment: {selector},
 	DaemonSet:  {selector},
 	ReplicaSet: {selector},
-	StatefulSet: append(fixed("spec.serviceName", "spec.podManagementPolicy"), selector,
-		fixedField{path: "spec.volumeClaimTemplates", mutable: []string{"apiVersion", "kind", "status"}}),
-	Job: fixed("spec.selector", "spec.completionMode", "spec.podFailurePolicy", "spec.successPolicy",
+	StatefulSet: append(immutable("spec.serviceName", "spec.podManagementPolicy"), selector,
+		immutableField{path: "spec.volumeClaimTemplates", mutable: []string{"apiVersion", "kind", "status"}}),
+	Job: immutable("spec.selector", "spec.completionMode", "spec.podFailurePolicy", "spec.successPolicy",
 		"spec.backoffLimitPerIndex", "spec.managedBy"),
-	Secret: fixed("type"),
-	PVC:    fixed("spec.accessModes", "spec.selector", "spec.volumeMode", "spec.dataSource", "spec.dataSourceRef"),
-	PV: append(fixed("spec.volumeMode", "spec.hostPath", "spec.local", "spec.nfs"),
-		fixedField{path: "spec.csi", mutable: []string{"controllerExpandSecretRef"}}),
-	CRD: fixed("spec.scope"),
-	RGD: fixed("spec.schema.group", "spec.schema.apiVersion", "spec.schema.kind", "spec.schema.scope"),
+	Secret: immutable("type"),
+	PVC:    immutable("spec.accessModes", "spec.selector", "spec.volumeMode", "spec.dataSource", "spec.dataSourceRef"),
+	PV: append(immutable("spec.volumeMode", "spec.hostPath", "spec.local", "spec.nfs"),
+		immutableField{path: "spec.csi", mutable: []string{"controllerExpandSecretRef"}}),
+	CRD: immutable("spec.scope"),
+	RGD: immutable("spec.schema.group", "spec.schema.apiVersion", "spec.schema.kind", "spec.schema.scope"),
 
-	{Group: rbacGroup, Kind: "RoleBinding"}:              fixed("roleRef"),
-	{Group: rbacGroup, Kind: "ClusterRoleBinding"}:       fixed("roleRef"),
-	{Group: storageGroup, Kind: "StorageClass"}:          fixed("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
-	{Group: storageGroup, Kind: "CSIDriver"}:             fixed("spec.attachRequired", "spec.volumeLifecycleModes"),
-	{Group: storageGroup, Kind: "VolumeAttributesClass"}: fixed("driverName", "parameters"),
-	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:  fixed("value", "preemptionPolicy"),
-	{Group: "node.k8s.io", Kind: "RuntimeClass"}:         fixed("handler"),
-	{Group: "networking.k8s.io", Kind: "IngressClass"}:   fixed("spec.controller"),
-	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:   fixed("addressType"),
+	{Group: rbacGroup, Kind: "RoleBinding"}:              immutable("roleRef"),
+	{Group: rbacGroup, Kind: "ClusterRoleBinding"}:       immutable("roleRef"),
+	{Group: storageGroup, Kind: "StorageClass"}:          immutable("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
+	{Group: storageGroup, Kind: "CSIDriver"}:             immutable("spec.attachRequired", "spec.volumeLifecycleModes"),
+	{Group: storageGroup, Kind: "VolumeAttributesClass"}: immutable("driverName", "parameters"),
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:  immutable("value", "preemptionPolicy"),
+	{Group: "node.k8s.io", Kind: "RuntimeClass"}:         immutable("handler"),
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:   immutable("spec.controller"),
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:   immutable("addressType"),
 }
 
-// sometimesFixed holds the rules that depend on the object's state.
-var sometimesFixed = map[schema.GroupKind]func(update) []fixedField{
-	ConfigMap: sealedFields,
-	Secret:    sealedFields,
+// conditionallyImmutable holds the rules that depend on the object's state.
+var conditionallyImmutable = map[schema.GroupKind]func(update) []immutableField{
+	ConfigMap: immutableDataFields,
+	Secret:    immutableDataFields,
 	Service:   serviceFields,
-	PVC:       func(u update) []fixedField { return u.onceSet("spec.storageClassName", "spec.volumeName") },
+	PVC:       func(u update) []immutableField { return u.onceSet("spec.storageClassName", "spec.volumeName") },
 	Job:       jobFields,
 	Pod:       podFields,
 }
 
-func (u update) fixedFields(gk schema.GroupKind) []fixedField {
-	if rule, ok := sometimesFixed[gk]; ok {
-		return slices.Concat(alwaysFixed[gk], rule(u))
+func (u update) immutableFields(gk schema.GroupKind) []immutableField {
+	if rule, ok := conditionallyImmutable[gk]; ok {
+		return slices.Concat(alwaysImmutable[gk], rule(u))
 	}
-	return alwaysFixed[gk]
+	return alwaysImmutable[gk]
 }
 
 // onceSet returns those of the fields that the live object has.
-func (u update) onceSet(paths ...string) []fixedField {
-	return slices.DeleteFunc(fixed(paths...), func(f fixedField) bool { return lookup(u.live, f.path) == nil })
+func (u update) onceSet(paths ...string) []immutableField {
+	return slices.DeleteFunc(immutable(paths...), func(f immutableField) bool { return lookup(u.live, f.path) == nil })
 }
 
-func sealedFields(u update) []fixedField {
+func immutableDataFields(u update) []immutableField {
 	if u.live["immutable"] != true {
 		return nil
 	}
-	return fixed("immutable", "data", "binaryData")
+	return immutable("immutable", "data", "binaryData")
 }
 
-func serviceFields(u update) []fixedField {
+func serviceFields(u update) []immutableField {
 	switch lookup(u.desired, "spec.type") {
 	case "ExternalName":
 		return nil
 	case "LoadBalancer":
 		if lookup(u.live, "spec.type") == "LoadBalancer" {
-			return append(u.onceSet("spec.clusterIP", "spec.healthCheckNodePort"), fixed("spec.loadBalancerClass")...)
+			return append(u.onceSet("spec.clusterIP", "spec.healthCheckNodePort"), immutable("spec.loadBalancerClass")...)
 		}
 	}
 	return u.onceSet("spec.clusterIP")
 }
 
-func jobFields(u update) []fixedField {
-	template := fixedField{path: "spec.template", injected: true}
+func jobFields(u update) []immutableField {
+	template := immutableField{path: "spec.template", injected: true}
 	if lookup(u.live, "spec.suspend") == true {
 		template.mutable = []string{
 			"metadata", "spec.affinity.nodeAffinity", "spec.nodeSelector", "spec.tolerations", "spec.schedulingGates",
@@ -115,21 +110,21 @@ func jobFields(u update) []fixedField {
 		}
 	}
 	if lookup(u.live, "spec.completionMode") == "Indexed" {
-		return []fixedField{template}
+		return []immutableField{template}
 	}
-	return append(fixed("spec.completions"), template)
+	return append(immutable("spec.completions"), template)
 }
 
-// podFields fixes each field of the spec, but for the few that may change.
-func podFields(u update) []fixedField {
+// podFields returns each field of a Pod's spec, except the few that may change.
+func podFields(u update) []immutableField {
 	mutable := []string{"activeDeadlineSeconds", "terminationGracePeriodSeconds", "tolerations", "schedulingGates"}
 	if lookup(u.live, "spec.schedulingGates") != nil {
 		mutable = append(mutable, "nodeSelector", "affinity")
 	}
 	desired, _ := u.desired["spec"].(map[string]any)
-	var fields []fixedField
+	var fields []immutableField
 	for _, name := range slices.Sorted(maps.Keys(desired)) {
-		field := fixedField{path: "spec." + name, injected: true}
+		field := immutableField{path: "spec." + name, injected: true}
 		if name == "containers" || name == "initContainers" {
 			field.mutable = []string{"image"}
 		}
@@ -139,3 +134,17 @@ func podFields(u update) []fixedField {
 	}
 	return fields
 }
+
+// kindsWithCompleteRules are the kinds for which immutableFields lists all that the API server keeps immutable.
+var kindsWithCompleteRules = []schema.GroupKind{
+	ConfigMap, Secret, Service, Deployment, DaemonSet, ReplicaSet, StatefulSet, Job, CronJob, NetworkPolicy,
+	{Kind: "ServiceAccount"}, {Kind: "LimitRange"},
+	{Group: rbacGroup, Kind: "Role"}, {Group: rbacGroup, Kind: "ClusterRole"},
+	{Group: rbacGroup, Kind: "RoleBinding"}, {Group: rbacGroup, Kind: "ClusterRoleBinding"},
+	{Group: "networking.k8s.io", Kind: "Ingress"}, {Group: "policy", Kind: "PodDisruptionBudget"},
+	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"},
+}
+
+// assignedToServices are the fields of a Service that are immutable once the API server has assigned them. A
+// manifest does not show whether it has.
+var assignedToServices = immutable("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.healthCheckNodePort", "spec.loadBalancerClass")

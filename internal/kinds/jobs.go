@@ -20,7 +20,8 @@ func IsJobWithTTL(object map[string]any) bool {
 // HasJobSucceeded reports whether a Job is complete.
 func HasJobSucceeded(job map[string]any) bool { return hasTrueCondition(job, "Complete") }
 
-// JobAsItEnded returns a Job that has finished without the sign of the deletion that follows, and any other as it is.
+// JobAsItEnded returns a finished Job without its deletionTimestamp, which its TTL may have set. It returns any
+// other Job unchanged.
 func JobAsItEnded(job map[string]any) map[string]any {
 	if HasJobSucceeded(job) || hasTrueCondition(job, "Failed") {
 		job, _ = expr.Keys("metadata", "deletionTimestamp").Remove(job).(map[string]any)

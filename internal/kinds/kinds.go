@@ -1,6 +1,6 @@
 // Package kinds holds what is known of each Kubernetes kind without asking a
 // cluster: its scope and schema, where its Pod template lies, which of its
-// fields are immutable, and how the API server respells it.
+// fields are immutable, and how the API server normalizes it.
 package kinds
 
 import "k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,8 +34,7 @@ func IsNamespace(gk schema.GroupKind) bool { return gk == Namespace }
 // IsCRD reports whether gk is CustomResourceDefinition.
 func IsCRD(gk schema.GroupKind) bool { return gk == CRD }
 
-// IsPVC reports whether gk is PersistentVolumeClaim.
-func IsPVC(gk schema.GroupKind) bool { return gk == PVC }
-
-// IsRGD reports whether gk is KRO's ResourceGraphDefinition.
-func IsRGD(gk schema.GroupKind) bool { return gk == RGD }
+const (
+	rbacGroup    = "rbac.authorization.k8s.io"
+	storageGroup = "storage.k8s.io"
+)

@@ -9,7 +9,8 @@ import (
 // LastApplied is where kubectl apply leaves a copy of an object. That of a Secret holds its data.
 var LastApplied = expr.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 
-// WithoutSecretCopies returns objects of which no Secret has LastApplied. They are not modified.
+// WithoutSecretCopies returns the objects with the LastApplied annotation removed from each Secret. The originals
+// are not modified.
 func WithoutSecretCopies(objects []map[string]any) []map[string]any {
 	cleaned := make([]map[string]any, len(objects))
 	for i, object := range objects {

@@ -16,21 +16,21 @@ import (
 // takes for the same are the same. Put both sides of a comparison through it,
 // and never write its result.
 //
-// For a built-in kind it respells quantities, and drops nulls and the empty and
+// For a built-in kind it normalizes quantities, and drops nulls and the empty and
 // zero values that the server does not store; a Secret's stringData is folded
 // into its data. Of any other kind only the metadata is touched. Apart from a
 // NetworkPolicy's policyTypes, defaults are not filled in.
 func CanonicalLive(gvk schema.GroupVersionKind, obj map[string]any) map[string]any {
-	return respeller{quantity: resource.Quantity.DeepCopy}.object(gvk, obj)
+	return normalizer{quantity: resource.Quantity.DeepCopy}.object(gvk, obj)
 }
 
-// respeller copies JSON along the Go type that the server decodes it into.
-type respeller struct {
+// normalizer copies JSON, guided by the Go type that the server decodes it into.
+type normalizer struct {
 	// quantity chooses the format in which a quantity is printed.
 	quantity func(resource.Quantity) resource.Quantity
 }
 
-func (r respeller) object(gvk schema.GroupVersionKind, obj map[string]any) map[string]any {
+func (n normalizer) object(gvk schema.GroupVersionKind, obj map[string]any) map[string]any {
 	if obj == nil {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (r respeller) object(gvk schema.GroupVersionKind, obj map[string]any) map[s
 	if !ok {
 		t = reflect.TypeFor[metav1.PartialObjectMetadata]()
 	}
-	canonical := r.structure(obj, t)
+	canonical := n.structValue(obj, t)
 	switch gvk {
 	case Secret.WithVersion("v1"):
 		foldStringData(canonical)
@@ -55,11 +55,11 @@ var unwrapBase64 = strings.NewReplacer("\n", "", "\r", "")
 var untyped = reflect.TypeFor[any]()
 
 // value leaves alone whatever does not fit t: that is for the server to refuse.
-func (r respeller) value(value any, t reflect.Type) any {
+func (n normalizer) value(value any, t reflect.Type) any {
 	t = pointee(t)
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
-		return r.respellQuantity(value, resource.Nano)
+		return n.normalizeQuantity(value, resource.Nano)
 	case reflect.TypeFor[[]byte]():
 		if text, ok := value.(string); ok {
 			return unwrapBase64.Replace(text)
@@ -68,41 +68,41 @@ func (r respeller) value(value any, t reflect.Type) any {
 	switch value := value.(type) {
 	case map[string]any:
 		if t.Kind() == reflect.Struct {
-			return r.structure(value, t)
+			return n.structValue(value, t)
 		}
-		return r.mapping(value, t)
+		return n.mapValue(value, t)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = r.value(item, elementType(t, reflect.Slice))
+			items[i] = n.value(item, elementType(t, reflect.Slice))
 		}
 		return items
 	}
 	return value
 }
 
-func (r respeller) structure(obj map[string]any, t reflect.Type) map[string]any {
+func (n normalizer) structValue(obj map[string]any, t reflect.Type) map[string]any {
 	fields := jsonFields(t)
 	out := make(map[string]any, len(obj))
 	for name, value := range obj {
 		field, known := fields[name]
 		if !known {
-			out[name] = r.value(value, untyped)
-		} else if value = r.value(value, field.goType); !field.drops(value) {
-			out[name] = value
+			out[name] = n.value(value, untyped)
+		} else if normal := n.value(value, field.goType); !field.isDroppedByServer(normal) {
+			out[name] = normal
 		}
 	}
 	return out
 }
 
-func (r respeller) mapping(obj map[string]any, t reflect.Type) map[string]any {
+func (n normalizer) mapValue(obj map[string]any, t reflect.Type) map[string]any {
 	out := make(map[string]any, len(obj))
 	for key, value := range obj {
 		if t == reflect.TypeFor[corev1.ResourceList]() {
 			// The server's defaulting rounds these, and no other quantities.
-			out[key] = r.respellQuantity(value, resource.Milli)
+			out[key] = n.normalizeQuantity(value, resource.Milli)
 		} else {
-			out[key] = r.value(value, elementType(t, reflect.Map))
+			out[key] = n.value(value, elementType(t, reflect.Map))
 		}
 	}
 	return out
@@ -115,18 +115,18 @@ func elementType(t reflect.Type, container reflect.Kind) reflect.Type {
 	return t.Elem()
 }
 
-func (r respeller) respellQuantity(value any, precision resource.Scale) any {
+func (n normalizer) normalizeQuantity(value any, precision resource.Scale) any {
 	q, err := resource.ParseQuantity(fmt.Sprint(value))
 	if err != nil {
-		return r.value(value, untyped)
+		return n.value(value, untyped)
 	}
 	q.RoundUp(precision)
-	q = r.quantity(q)
+	q = n.quantity(q)
 	return q.String()
 }
 
-// drops reports whether the server cannot tell this value from no value.
-func (f jsonField) drops(value any) bool {
+// isDroppedByServer reports whether the server cannot tell this value from no value.
+func (f jsonField) isDroppedByServer(value any) bool {
 	if value == nil {
 		return true
 	}

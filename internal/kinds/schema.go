@@ -1,9 +1,7 @@
 package kinds
 
 import (
-	_ "embed"
 	"reflect"
-	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -13,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
 const (
@@ -29,10 +29,9 @@ var (
 	schemaCache = map[reflect.Type]*spec.Schema{}
 )
 
-// Schema returns the OpenAPI schema of a built-in kind, or nil for a kind or
-// version that is not carried. It has types, formats, and list and map types, but no
-// required fields, enums or defaults. It is built on first use and then shared,
-// so callers must not change it.
+// Schema returns the OpenAPI schema of a built-in kind, or nil for an unknown kind or version. It has types,
+// formats, and list and map types, but no required fields, enums or defaults. It is built on first use and then
+// shared, so callers must not change it.
 func Schema(gvk schema.GroupVersionKind) *spec.Schema {
 	t, ok := goTypes()[gvk]
 	if !ok {
@@ -60,7 +59,8 @@ func schemaOf(t reflect.Type) *spec.Schema {
 	t = pointee(t)
 	s, ok := schemaCache[t]
 	if !ok {
-		if s = customEncodingSchema(t); s == nil {
+		s = customEncodingSchema(t)
+		if s == nil {
 			s = plainSchema(t)
 		}
 		schemaCache[t] = s
@@ -139,48 +139,45 @@ func structSchema(t reflect.Type) *spec.Schema {
 	return s
 }
 
-func listExtensions(keys []any) spec.Extensions {
-	if len(keys) == 0 {
-		return spec.Extensions{extListType: "set"}
-	}
-	return spec.Extensions{extListType: "map", extListMapKeys: keys}
-}
-
-// listTable names each list that is a set or a map, with its keys. It is an
-// extract of client-go's apply schema, which is too slow to parse at each start.
-//
-//go:generate go test -run TestListTableMatchesClientGo -update
-//go:embed lists.txt
-var listTable string
-
-var associativeLists = sync.OnceValue(func() map[string][]any {
-	lists := map[string][]any{}
-	for line := range strings.Lines(listTable) {
-		field, names, _ := strings.Cut(strings.TrimSpace(line), " ")
-		var keys []any
-		for key := range strings.FieldsSeq(names) {
-			keys = append(keys, key)
-		}
-		lists[field] = keys
-	}
-	return lists
-})
-
-// mapTable names each structure that the server treats as one value, and each field
-// that says otherwise than its type. It is another extract of client-go's apply schema.
-//
-//go:generate go test -run TestMapTableMatchesClientGo -update
-//go:embed maps.txt
-var mapTable string
-
-var mapTypes = sync.OnceValue(func() map[string]string {
-	types := map[string]string{}
-	for line := range strings.Lines(mapTable) {
-		name, mapType, _ := strings.Cut(strings.TrimSpace(line), " ")
-		types[name] = mapType
-	}
-	return types
-})
-
 // IsAtomicMap reports whether s is the schema of a map or a structure that is held and replaced as a whole.
 func IsAtomicMap(s *spec.Schema) bool { return s.Extensions[extMapType] == "atomic" }
+
+// Below returns the schema of a field, an item or a map's value. It is nil if the schema is nil or does not say.
+func Below(schema *spec.Schema, step expr.Step) *spec.Schema {
+	if schema == nil {
+		return nil
+	}
+	switch property, declared := schema.Properties[step.Key]; {
+	case declared && step.Kind == expr.KeyStep:
+		return &property
+	case schema.Items != nil:
+		return schema.Items.Schema
+	case schema.AdditionalProperties != nil:
+		return schema.AdditionalProperties.Schema
+	default:
+		return nil
+	}
+}
+
+// CompleteCustomSchema adds to a CRD's schema the fields that every object has, at the
+// root and in each embedded resource, as the server does when it publishes the schema.
+func CompleteCustomSchema(s *spec.Schema) { completeResources(s, true) }
+
+func completeResources(s *spec.Schema, isRoot bool) {
+	for name, property := range s.Properties {
+		completeResources(&property, false)
+		s.Properties[name] = property
+	}
+	if s.Items != nil && s.Items.Schema != nil {
+		completeResources(s.Items.Schema, false)
+	}
+	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
+		completeResources(s.AdditionalProperties.Schema, false)
+	}
+	if embedded, _ := s.Extensions.GetBool("x-kubernetes-embedded-resource"); embedded || isRoot {
+		anyObject := Schema(Secret.WithVersion("v1"))
+		for _, name := range []string{"apiVersion", "kind", "metadata"} {
+			s.SetProperty(name, anyObject.Properties[name])
+		}
+	}
+}

@@ -85,3 +85,13 @@ var scopes = map[string]struct{ namespaced, cluster []string }{
 		"Bucket", "ExternalArtifact", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository",
 	}},
 }
+
+// IsBuiltIn reports whether name is that of a built-in kind, as in Deployment or Deployment.apps.
+func IsBuiltIn(name string) bool {
+	for gvk := range goTypes() {
+		if name == gvk.Kind || name == gvk.GroupKind().String() {
+			return true
+		}
+	}
+	return false
+}

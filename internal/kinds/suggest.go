@@ -13,9 +13,8 @@ import (
 // maxTypos is how far a kind may be from a built-in one and still be taken for it.
 const maxTypos = 2
 
-// Suggest returns the built-in kind that was probably meant by one that is not
-// carried: a misspelt kind, a wrong or removed version, or a wrong group. It has
-// no suggestion for a kind that is carried, or whose group may be a CRD's.
+// Suggest returns the built-in kind that was probably meant by an unknown one: a misspelt kind, a wrong or removed
+// version, or a wrong group. It has no suggestion for a known kind, or for a group that may be a CRD's.
 func Suggest(apiVersion, kind string) (schema.GroupVersionKind, bool) {
 	given := schema.FromAPIVersionAndKind(apiVersion, kind)
 	if _, carried := goTypes()[given]; carried || mayBeCustomGroup(given.Group) {

@@ -123,7 +123,7 @@ func (a Apply) Effective() Apply {
 	return a
 }
 
-// Check reports the options of a that would do nothing, once a is laid over base.
+// Check reports the options of a that would have no effect once a is merged over base.
 func (a Apply) Check(base Apply, place diag.Place) diag.List {
 	effective := a.Over(base).Effective()
 	var problems diag.List

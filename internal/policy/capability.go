@@ -19,7 +19,7 @@ const (
 	FeatureStoredInstance  Feature = "kro.stored-instance"
 )
 
-// Capability is the need of one node, or of the whole composition, for a feature.
+// Capability records that one node, or the whole composition, requires a feature.
 type Capability struct {
 	ID      Feature `json:"id"`
 	Version int     `json:"version"`
@@ -31,7 +31,7 @@ type Capability struct {
 // Capabilities maps the features that something supports to their major versions.
 type Capabilities map[Feature]int
 
-// Supports reports whether the need is met. There is no implicit downgrade.
+// Supports reports whether the feature is supported in exactly the required version.
 func (c Capabilities) Supports(need Capability) bool {
 	version, ok := c[need.ID]
 	return ok && version == need.Version

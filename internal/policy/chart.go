@@ -3,12 +3,9 @@ package policy
 import (
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
-// ChartPart says what a node is to the chart that it comes from.
+// ChartPart is the role that a node has in the chart that it comes from.
 type ChartPart string
 
 // The parts of a chart.
@@ -22,7 +19,7 @@ const (
 	ChartSecrets ChartPart = "secrets"
 	// ChartPreHooks is the step that runs the pre-install or pre-upgrade hooks.
 	ChartPreHooks ChartPart = "pre-hooks"
-	// ChartRecord is the Secret that says for which result the hooks have run, and holds the delete hooks.
+	// ChartRecord is the Secret that records which rendering the hooks last ran for. It also holds the delete hooks.
 	ChartRecord ChartPart = "record"
 )
 
@@ -40,13 +37,15 @@ const (
 	ChartRecordSuffix  = ".typekro-hooks"
 )
 
-// The annotations of a chart's secrets. Both make the preview change with what is hidden in it.
+// The annotations of a chart's ChartSecrets Secret. Its data is masked in the preview, so these make a change to
+// that data visible.
 const (
 	ChartSecretsVersionAnnotation = "charts.typekro.io/secrets-version"
 	ChartFieldsAnnotation         = "charts.typekro.io/fields"
 )
 
-// ChartObjectsAnnotation is a digest of the names of a chart's objects. It changes the record's preview when one only leaves.
+// ChartObjectsAnnotation holds a digest of the names of a chart's objects, so that the preview of the ChartRecord
+// also changes when an object is only removed.
 const ChartObjectsAnnotation = "charts.typekro.io/objects"
 
 // Helm's annotations for a hook, and for an object that is to be kept.
@@ -68,86 +67,17 @@ type Release struct {
 // ID is NAMESPACE/NAME, by which Helm knows a release.
 func (r Release) ID() string { return r.Namespace + "/" + r.Name }
 
-// ChartMember ties a node to its release.
+// ChartMember says which release a node belongs to, and its role there.
 type ChartMember struct {
 	Release Release   `json:"release"`
 	Part    ChartPart `json:"part"`
 	// Hook is set for a ChartHookObject.
 	Hook *HelmHook `json:"hook,omitempty"`
-	// Renderer is set for ChartSecrets. No document holds it.
+	// Renderer is set for ChartSecrets. It is never serialized.
 	Renderer LateRenderer `json:"-"`
 	// Probe is nil unless the chart reads the cluster's capabilities.
 	Probe CapabilityProbe `json:"-"`
 }
 
-// CapabilityProbe compares the capabilities that a chart was rendered with to a cluster's.
-type CapabilityProbe interface {
-	// Asks lists the API versions, some with a kind, that the chart tests for and was not told of.
-	Asks() []string
-	// Differs reports whether the cluster would give other objects. A version that the user has set is kept.
-	Differs(kubeVersion string, served []string) bool
-}
-
 // Is reports whether a node is one of the parts of a chart. It is safe on nil.
 func (m *ChartMember) Is(parts ...ChartPart) bool { return m != nil && slices.Contains(parts, m.Part) }
-
-// HookEvent is a moment at which Helm runs hooks.
-type HookEvent string
-
-// The events whose hooks are run.
-const (
-	PreInstall  HookEvent = "pre-install"
-	PostInstall HookEvent = "post-install"
-	PreUpgrade  HookEvent = "pre-upgrade"
-	PostUpgrade HookEvent = "post-upgrade"
-	PreDelete   HookEvent = "pre-delete"
-	PostDelete  HookEvent = "post-delete"
-)
-
-// String implements fmt.Stringer.
-func (e HookEvent) String() string { return string(e) }
-
-// IsUpgrade reports whether the event is part of an upgrade.
-func (e HookEvent) IsUpgrade() bool { return e == PreUpgrade || e == PostUpgrade }
-
-// IsDelete reports whether the event is part of an uninstall.
-func (e HookEvent) IsDelete() bool { return e == PreDelete || e == PostDelete }
-
-// PrecedesWrites reports whether the event comes before the chart's objects are written.
-func (e HookEvent) PrecedesWrites() bool { return e == PreInstall || e == PreUpgrade }
-
-// HelmHook is what the annotations of a hook say, in Helm's words.
-type HelmHook struct {
-	Events         []HookEvent `json:"events"`
-	DeletePolicies []string    `json:"deletePolicies,omitempty"`
-	// Position orders the hooks of a chart: by weight, name and kind.
-	Position int `json:"position"`
-}
-
-// LateRenderer renders the fields of a chart that depend on secrets, on generated values or on live data.
-type LateRenderer interface {
-	// Keys lists the keys that Render gives.
-	Keys() []string
-	// Render renders the chart with its real secrets.
-	Render(LateRequest) (LateResult, diag.List)
-}
-
-// LateResult is what a LateRenderer gives.
-type LateResult struct {
-	// Data is to be added to the chart's Secret.
-	Data map[string]string
-	// Expiry is that of the generated certificate that expires first, or zero.
-	Expiry time.Time
-}
-
-// LateRequest is what an apply knows, and a plan does not.
-type LateRequest struct {
-	// Inputs is the Secret's data as the plan describes it, and Stored as the cluster has it.
-	Inputs, Stored map[string]string
-	// Version is chart_secrets_version.
-	Version string
-	// NoneGenerated says that the instance has written the chart's objects before, when it generated no values.
-	NoneGenerated bool
-	// Live reads an object, and gives nil if there is none. A cluster-scoped kind ignores the namespace.
-	Live func(apiVersion, kind, namespace, name string) (map[string]any, error)
-}

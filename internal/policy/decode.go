@@ -12,10 +12,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 )
 
-// Decode reads a versioned document into what into points to. It accepts only
-// what encoding that again would give, white space and key order apart, and
-// only with a known value for every Enum. Its error is a diag.Diagnostic that
-// calls the document what.
+// Decode reads a versioned JSON document into the struct that into points to. It is strict: encoding the result
+// must give the same document, apart from white space and key order, and each Enum must have a known value. Its
+// error is a diag.Diagnostic, in which the document is called what.
 func Decode(data []byte, what string, version int, into any) error {
 	if err := canon.UnmarshalVersioned(data, what, version, into); err != nil {
 		return err
@@ -27,9 +26,10 @@ func Decode(data []byte, what string, version int, into any) error {
 	return Malformed(what, err)
 }
 
-// Malformed words the reason, which may be nil, for which a document is refused.
+// Malformed turns the reason for refusing a document into a diagnostic. It returns nil, or a reason that is a
+// diagnostic already, unchanged.
 func Malformed(what string, reason error) error {
-	if _, worded := errors.AsType[diag.Diagnostic](reason); worded || reason == nil {
+	if _, isDiagnostic := errors.AsType[diag.Diagnostic](reason); isDiagnostic || reason == nil {
 		return reason
 	}
 	return diag.Errorf(diag.InvalidDocument, "the %s cannot be read: %s", what, reason).Fix("Make it again, and do not edit it.")
@@ -96,23 +96,4 @@ func validateEnum(value reflect.Value, path string) error {
 		}
 	}
 	return fmt.Errorf("%s has the unknown value %q", strings.TrimPrefix(path, "."), value.String())
-}
-
-// ValidateGraph checks that ids are distinct, and that each edge that orders
-// creation runs from an earlier one to a later one.
-func ValidateGraph(ids []string, edges []Edge) error {
-	position := make(map[string]int, len(ids))
-	for i, id := range ids {
-		if position[id] != 0 || id == "" {
-			return fmt.Errorf("the id %q is empty or repeated", id)
-		}
-		position[id] = i + 1
-	}
-	for _, edge := range edges {
-		from, to := position[edge.From], position[edge.To]
-		if from == 0 || to == 0 || from >= to && edge.OrdersCreation() {
-			return fmt.Errorf("the edge from %q to %q does not run forward between two nodes", edge.From, edge.To)
-		}
-	}
-	return nil
 }

@@ -49,8 +49,8 @@ func SortedEdges(edges []Edge) []Edge {
 	return slices.Compact(sorted)
 }
 
-// endNames holds what From and To are called in JSON.
-var endNames = map[EdgeKind]struct{ from, to string }{
+// jsonEndNames holds what From and To are called in JSON.
+var jsonEndNames = map[EdgeKind]struct{ from, to string }{
 	OutputEdge:      {"producer", "consumer"},
 	ExistenceEdge:   {"prerequisite", "dependent"},
 	ReadyEdge:       {"prerequisite", "dependent"},
@@ -59,7 +59,7 @@ var endNames = map[EdgeKind]struct{ from, to string }{
 }
 
 func (e Edge) fields() map[string]string {
-	names := endNames[e.Kind]
+	names := jsonEndNames[e.Kind]
 	fields := map[string]string{"kind": string(e.Kind), names.from: e.From, names.to: e.To}
 	if e.Kind == OutputEdge {
 		fields["output"] = e.Output
@@ -67,7 +67,7 @@ func (e Edge) fields() map[string]string {
 	return fields
 }
 
-// MarshalJSON names the ends after their parts in the edge.
+// MarshalJSON names From and To by their roles in this kind of edge, such as "producer" and "consumer".
 func (e Edge) MarshalJSON() ([]byte, error) { return json.Marshal(e.fields()) }
 
 // UnmarshalJSON accepts only what MarshalJSON writes.
@@ -77,10 +77,29 @@ func (e *Edge) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	kind := EdgeKind(fields["kind"])
-	names, known := endNames[kind]
+	names, known := jsonEndNames[kind]
 	*e = Edge{Kind: kind, From: fields[names.from], To: fields[names.to], Output: fields["output"]}
 	if !known || !maps.Equal(fields, e.fields()) {
 		return fmt.Errorf("malformed edge %s", data)
+	}
+	return nil
+}
+
+// ValidateGraph checks that ids are distinct, and that each edge that orders
+// creation runs from an earlier one to a later one.
+func ValidateGraph(ids []string, edges []Edge) error {
+	position := make(map[string]int, len(ids))
+	for i, id := range ids {
+		if position[id] != 0 || id == "" {
+			return fmt.Errorf("the id %q is empty or repeated", id)
+		}
+		position[id] = i + 1
+	}
+	for _, edge := range edges {
+		from, to := position[edge.From], position[edge.To]
+		if from == 0 || to == 0 || from >= to && edge.OrdersCreation() {
+			return fmt.Errorf("the edge from %q to %q does not run forward between two nodes", edge.From, edge.To)
+		}
 	}
 	return nil
 }

@@ -1,18 +1,18 @@
 package policy
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// Intent is what is wanted of one object, or one collection, whoever brings it about.
+// Intent describes the desired state of one object or one collection. It is the same for both targets.
 type Intent struct {
-	// Identity is that of Desired. A hook has none.
+	// Identity is derived from Desired. A hook has none.
 	Identity Identity `json:"identity,omitzero"`
-	// Desired is the object. Of one that is only read it holds just apiVersion,
-	// kind and metadata, with a name or a selector. A namespaced object without
-	// a namespace is in the instance's, but a selection without one spans them all.
+	// Desired is the object's template. For an external_ref it has only apiVersion, kind, and
+	// metadata with a name or a selector. If it has no namespace, an object is in the
+	// instance's namespace, and a selector matches objects in all namespaces.
 	Desired *expr.Value `json:"desired,omitempty"`
 	// Activation holds the conditions under which the object exists at all.
 	Activation []*expr.Value   `json:"activation,omitempty"`
@@ -30,47 +30,6 @@ type Intent struct {
 	Chart *ChartMember `json:"chart,omitempty"`
 }
 
-// Identity says which object is meant, as far as that is known before a plan runs.
-type Identity struct {
-	APIVersion string      `json:"apiVersion"`
-	Kind       string      `json:"kind"`
-	Name       *expr.Value `json:"name,omitempty"`
-	Namespace  *expr.Value `json:"namespace,omitempty"`
-	// Scope is empty for a kind that is unknown offline. The cluster decides.
-	Scope Scope `json:"scope,omitempty"`
-}
-
-// IdentityOf returns the identity of an object.
-func IdentityOf(object *expr.Value, scope Scope) Identity {
-	apiVersion, _ := object.Get("apiVersion").Text()
-	kind, _ := object.Get("kind").Text()
-	return Identity{apiVersion, kind, object.Get("metadata", "name"), object.Get("metadata", "namespace"), scope}
-}
-
-// NamespaceOr returns the object's namespace or, if it names none, the instance's.
-func (i Identity) NamespaceOr(instanceNamespace *expr.Value) *expr.Value {
-	if i.Namespace == nil || i.Namespace.Equal(expr.String("")) {
-		return instanceNamespace
-	}
-	return i.Namespace
-}
-
-// Outline returns an object that has this identity, and nothing else.
-func (i Identity) Outline() *expr.Value {
-	return expr.Object(map[string]*expr.Value{
-		"apiVersion": expr.String(i.APIVersion), "kind": expr.String(i.Kind),
-		"metadata": expr.Object(map[string]*expr.Value{"name": i.Name, "namespace": i.Namespace}),
-	})
-}
-
-// GroupVersionKind returns the object's type.
-func (i Identity) GroupVersionKind() schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(i.APIVersion, i.Kind)
-}
-
-// GroupKind returns the object's type, without its version.
-func (i Identity) GroupKind() schema.GroupKind { return i.GroupVersionKind().GroupKind() }
-
 // Rerun says when a Job is run again.
 type Rerun string
 
@@ -80,12 +39,12 @@ const RerunOnChange Rerun = "on-change"
 // Values lists the choices of rerun.
 func (Rerun) Values() []Rerun { return []Rerun{RerunOnChange} }
 
-// Readiness holds the independent tests of an object.
+// Readiness holds the tests that decide whether an object is ready or has failed.
 type Readiness struct {
-	// Strategy gates ready edges, and the end of an apply.
+	// Strategy must pass before after_ready dependents are written, and before an apply ends.
 	Strategy Strategy `json:"strategy,omitzero"`
-	// ReadyWhen gates those too, and references. It reads the raw object, with
-	// no schema, under its id or, in a collection, as each.
+	// ReadyWhen must hold for those too, and before other nodes read the object. It reads the
+	// object without a schema: by its id or, in a collection, as each.
 	ReadyWhen []*expr.Value `json:"readyWhen,omitempty"`
 	// FailedWhen reads the object as ReadyWhen does. Any one that is true ends a wait with an error.
 	FailedWhen []*expr.Value `json:"failedWhen,omitempty"`
@@ -94,7 +53,7 @@ type Readiness struct {
 // HasConditions reports whether the entry has a ready_when or a failed_when.
 func (r Readiness) HasConditions() bool { return len(r.ReadyWhen)+len(r.FailedWhen) > 0 }
 
-// Selector returns the label selector of a selection, or nil.
+// Selector returns the label selector of an external_ref that selects objects, or nil.
 func (i Intent) Selector() *expr.Value {
 	if i.Lifecycle.Management != ReferenceOnly {
 		return nil
@@ -102,10 +61,11 @@ func (i Intent) Selector() *expr.Value {
 	return i.Desired.Get("metadata", "selector")
 }
 
-// IsCollection reports whether expressions see a list of objects.
+// IsCollection reports whether expressions read the node as a list of objects.
 func (i Intent) IsCollection() bool { return len(i.Iteration) > 0 || i.Selector() != nil }
 
-// Inputs returns the values that decide whether, how often and as what the object exists.
+// Inputs returns all values that are evaluated to make the objects: the template, the conditions and the
+// iterators' lists.
 func (i Intent) Inputs() []*expr.Value {
 	values := append([]*expr.Value{i.Desired}, i.Activation...)
 	for _, iterator := range i.Iteration {
@@ -125,14 +85,9 @@ func (i Intent) References() []expr.Reference {
 	return references
 }
 
-// IsIterator reports whether name is that of one of the iterators.
+// IsIterator reports whether one of the iterators has the name.
 func (i Intent) IsIterator(name string) bool {
-	for _, iterator := range i.Iteration {
-		if iterator.Name == name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(i.Iteration, func(iterator expr.Iterator) bool { return iterator.Name == name })
 }
 
 // Rewrite returns i with each of its values, ready_when and failed_when too, put through change.
@@ -155,4 +110,10 @@ func (i Intent) Rewrite(change func(*expr.Value) *expr.Value) Intent {
 		i.Identity = IdentityOf(i.Desired, i.Identity.Scope)
 	}
 	return i
+}
+
+// Strategy identifies a way of judging readiness from a live object.
+type Strategy struct {
+	ID       string `json:"id"`
+	Revision string `json:"revision"`
 }

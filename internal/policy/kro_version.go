@@ -10,9 +10,9 @@ import (
 const TestedKRO = "0.9.4"
 
 var (
-	// oldestUsableKRO is the first in which a status may read schema, as status.typekro does.
+	// oldestUsableKRO is the first release in which a status may read schema, as status.typekro does.
 	oldestUsableKRO = version.MajorMinor(0, 9).WithPatch(3)
-	// oldestUntestedKRO replaced the code that runs instances.
+	// oldestUntestedKRO is the release that rewrote how KRO runs instances.
 	oldestUntestedKRO = version.MajorMinor(0, 10)
 )
 

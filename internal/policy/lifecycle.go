@@ -1,6 +1,6 @@
 package policy
 
-// Creation says how an object comes to be ours.
+// Creation says whether an object is created, or taken over if it exists.
 type Creation string
 
 // The ways of creation.
@@ -16,7 +16,7 @@ const (
 // Values lists the ways of creation.
 func (Creation) Values() []Creation { return []Creation{Create, Adopt, RequireExisting} }
 
-// Management says how far we insist on an object's fields.
+// Management says whether changes that others make to an object's fields are reverted.
 type Management string
 
 // The ways of management.
@@ -35,7 +35,7 @@ func (Management) Values() []Management {
 	return []Management{Authoritative, Cooperative, ReferenceOnly}
 }
 
-// Deletion says what becomes of an object that its instance no longer wants.
+// Deletion says what happens to an object when it is removed from its instance, or the instance is deleted.
 type Deletion string
 
 // The deletion policies.
@@ -56,21 +56,21 @@ func (d Deletion) OrRetain(other Deletion) Deletion {
 	return d
 }
 
-// Evidence names what proves that an object is unused.
+// Evidence says how to tell that a delete-when-unused object is no longer used.
 type Evidence string
 
 // The sources of evidence.
 const (
-	// Consumers is the record of the instances that use the object.
+	// Consumers uses the object's record of the instances that use it.
 	Consumers Evidence = "consumers"
-	// OwnerReferences are the object's owners: it is in use while one exists.
+	// OwnerReferences counts the object as used while one of its owners exists.
 	OwnerReferences Evidence = "owner-references"
 )
 
 // Values lists the sources of evidence.
 func (Evidence) Values() []Evidence { return []Evidence{Consumers, OwnerReferences} }
 
-// InstancingKind says how many of an object there are.
+// InstancingKind says whether each instance has its own object, or a scope or the whole cluster shares one.
 type InstancingKind string
 
 // The kinds of instancing.
@@ -134,7 +134,7 @@ const SingletonDefinitions = "singleton-definitions"
 // DefinesSingleton reports whether l is the lifecycle of a singleton's RGD or prerequisite.
 func (l Lifecycle) DefinesSingleton() bool { return l == Singleton(SingletonDefinitions) }
 
-// Singleton is the lifecycle of what the whole cluster shares under a key.
+// Singleton is the lifecycle of an object that the whole cluster shares under a key.
 func Singleton(key string) Lifecycle {
 	return Lifecycle{
 		Creation: Create, Management: Authoritative, Deletion: DeleteWhenUnused,

@@ -66,12 +66,6 @@ const (
 // Values lists the scopes.
 func (Scope) Values() []Scope { return []Scope{Namespaced, Cluster} }
 
-// Strategy identifies a way of judging readiness from a live object.
-type Strategy struct {
-	ID       string `json:"id"`
-	Revision string `json:"revision"`
-}
-
 // Hook is a command that the standalone host runs, without a shell.
 type Hook struct {
 	Command []string `json:"command"`

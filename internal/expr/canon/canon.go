@@ -18,7 +18,7 @@ import (
 // Marshal encodes v canonically. It fails on what JSON cannot hold, such as
 // NaN or an unknown value.
 func Marshal(v any) ([]byte, error) {
-	// Only maps are written in key order, so structs take a turn as maps.
+	// Only maps are written in key order, so structs are first converted to maps.
 	first, err := json.Marshal(v)
 	if err != nil {
 		return nil, err

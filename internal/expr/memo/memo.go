@@ -15,13 +15,14 @@ type Table[From, Result any] struct {
 	entries sync.Map
 }
 
-// Get returns the result for from, and calls derive only for the first who asks.
-// A result that points back to from keeps both for good.
+// Get returns the result for from, and calls derive only the first time. A result that points back to from is
+// never freed.
 func (t *Table[From, Result]) Get(from *From, derive func() Result) Result {
 	key := weak.Make(from)
 	entry, found := t.entries.Load(key)
 	if !found {
-		if entry, found = t.entries.LoadOrStore(key, sync.OnceValue(derive)); !found {
+		entry, found = t.entries.LoadOrStore(key, sync.OnceValue(derive))
+		if !found {
 			runtime.AddCleanup(from, func(key weak.Pointer[From]) { t.entries.Delete(key) }, key)
 		}
 	}

@@ -11,13 +11,13 @@ type check struct {
 	holds term[bool]
 	// doc states the test in Markdown, for the guide.
 	doc string
-	// seen says what the object shows, whether or not the test holds.
-	seen func(scope) string
+	// describe says what the object reports, whether or not the test holds.
+	describe func(scope) string
 	// compound means that doc needs parentheses as a part of another.
 	compound bool
 }
 
-func (c check) isSet() bool { return c.seen != nil }
+func (c check) isSet() bool { return c.describe != nil }
 
 // described returns the check with other words for the guide.
 func (c check) described(doc string) check {
@@ -41,18 +41,20 @@ func join(checks []check, operator func(a, b term[bool]) term[bool], word string
 		}
 	}
 	// The first part that has the result of the whole is the one that decided it.
-	seen := func(in scope) string {
+	describe := func(in scope) string {
 		result := holds.eval(in)
-		return checks[slices.IndexFunc(checks, func(c check) bool { return c.holds.eval(in) == result })].seen(in)
+		return checks[slices.IndexFunc(checks, func(c check) bool { return c.holds.eval(in) == result })].describe(in)
 	}
-	return check{holds, strings.Join(docs, word), seen, true}
+	return check{holds, strings.Join(docs, word), describe, true}
 }
 
-func negated(c check, doc string) check { return check{holds: not(c.holds), doc: doc, seen: c.seen} }
+func negated(c check, doc string) check {
+	return check{holds: not(c.holds), doc: doc, describe: c.describe}
+}
 
 // onField returns a check whose result is explained by the value at path.
 func onField(path string, holds term[bool], doc string) check {
-	seen := func(in scope) string {
+	describe := func(in scope) string {
 		value := object.get(in, path)
 		if value == nil || value == "" {
 			return path + " is not set"
@@ -66,7 +68,7 @@ func onField(path string, holds term[bool], doc string) check {
 		}
 		return explain(headline, "", object.text("status.message").eval(in))
 	}
-	return check{holds: holds, doc: code(strings.TrimPrefix(path, "status.")) + " " + doc, seen: seen}
+	return check{holds: holds, doc: code(strings.TrimPrefix(path, "status.")) + " " + doc, describe: describe}
 }
 
 func fieldIs(path string, values ...string) check {
@@ -83,7 +85,9 @@ func flagIs(path string, value bool) check {
 	return onField(path, equal(field(object, path, constant(!value)), constant(value)), fmt.Sprintf("is %t", value))
 }
 
-func fieldSet(path string) check { return onField(path, not(among(object.word(path), "")), "is set") }
+func fieldSet(path string) check {
+	return onField(path, not(among(object.safeText(path), "")), "is set")
+}
 
 func fieldPresent(path string) check { return onField(path, object.has(path), "is set") }
 
@@ -93,7 +97,7 @@ func listFilled(path string) check {
 
 func atLeast(path string, least term[int64], doc string) check {
 	c := onField(path, not(less(object.count(path), least)), "reaches "+doc)
-	c.seen = func(in scope) string {
+	c.describe = func(in scope) string {
 		return fmt.Sprintf("%s is %d of %d", path, object.count(path).eval(in), least.eval(in))
 	}
 	return c
@@ -108,80 +112,6 @@ func code(words ...string) string {
 	return "`" + strings.Join(words[:len(words)-1], "`, `") + "` or " + last
 }
 
-// conditionList says where an object keeps conditions: at path, or at path in each item of the list outer.
-type conditionList struct{ outer, path string }
-
-var (
-	ownConditions      = conditionList{path: conditionsPath}
-	embeddedConditions = conditionList{path: "status.conditionedStatus.conditions"}
-	parentConditions   = conditionList{"status.parents", "conditions"}
-	ancestorConditions = conditionList{"status.ancestors", "conditions"}
-	listenerConditions = conditionList{"status.listeners", "conditions"}
-
-	// Some operators write a boolean, or lower case.
-	conditionStatus = item.asText("status", constant(""))
-	saysTrue        = among(conditionStatus, "True", "true")
-	saysFalse       = among(conditionStatus, "False", "false")
-)
-
-func (l conditionList) has(test term[bool]) term[bool] {
-	if l.outer == "" {
-		return object.hasItem(l.path, test)
-	}
-	return object.hasItem(l.outer, item.hasItem(l.path, test))
-}
-
-func (l conditionList) items(in scope) []scope {
-	if l.outer == "" {
-		return object.items(in, l.path)
-	}
-	var all []scope
-	for _, entry := range object.items(in, l.outer) {
-		all = append(all, item.items(entry, l.path)...)
-	}
-	return all
-}
-
-// where holds if a condition of one of the types passes test, and is not of an older generation.
-func (l conditionList) where(types []string, test term[bool], doc string) check {
-	ofType := among(item.text("type"), types...)
-	passes := and(and(ofType, test), not(conditionIsOld))
-	seen := func(in scope) string {
-		found := l.items(in)
-		for _, wanted := range []term[bool]{passes, and(ofType, not(conditionIsOld))} {
-			if i := slices.IndexFunc(found, wanted.eval); i >= 0 {
-				return describeCondition(found[i])
-			}
-		}
-		return "it has no " + types[0] + " condition for the latest change"
-	}
-	if l.outer != "" {
-		doc += " in " + code(strings.TrimPrefix(l.outer, "status."))
-	}
-	return check{holds: l.has(passes), doc: code(types...) + doc, seen: seen}
-}
-
-func (l conditionList) isTrue(types ...string) check { return l.where(types, saysTrue, "") }
-
-func (l conditionList) notTrue(types ...string) check {
-	return l.where(types, not(saysTrue), " is not true")
-}
-
-func isTrue(types ...string) check { return ownConditions.isTrue(types...) }
-
-func isFalse(types ...string) check { return ownConditions.where(types, saysFalse, " is false") }
-
-func notTrue(types ...string) check { return ownConditions.notTrue(types...) }
-
-// falseFor holds if a condition is false for one of the reasons.
-func falseFor(conditionType string, reasons ...string) check {
-	return ownConditions.where([]string{conditionType}, and(saysFalse, among(item.text("reason"), reasons...)), " is false for "+code(reasons...))
-}
-
-// invalidSpec holds for a condition that calls the spec invalid, unless another object's creation can cure that.
-func invalidSpec(conditionType string) check {
-	return ownConditions.where([]string{conditionType}, and(saysTrue, not(matches(item.word("message"), "not found"))), " (unless an object is not found)")
-}
-
-// hasReported is for a kind whose status may hold nothing else once all is well.
+// hasReported holds once the controller has written a status. It is for kinds that report nothing else when they
+// are healthy.
 var hasReported = fieldPresent("status.observedGeneration")

@@ -11,12 +11,12 @@ var (
 	generation = object.asText("metadata.generation", constant("0"))
 	// observed holds once the controller has reported on this generation.
 	observed = equal(object.asText("status.observedGeneration", constant("0")), generation)
-	// reported is for controllers that may not report a generation at all.
+	// reported is status.observedGeneration or, if the controller does not set that, the current generation.
 	reported = object.asText("status.observedGeneration", generation)
-	// current holds for a condition unless it, or else the status, is of another generation.
+	// current holds for a condition of the current generation. One that names no generation takes that of the status.
 	current = equal(item.asText("observedGeneration", reported), generation)
-	// stamped holds for a condition that itself names this generation.
-	stamped = equal(item.asText("observedGeneration", constant("0")), generation)
+	// namesCurrentGeneration holds for a condition that itself names this generation.
+	namesCurrentGeneration = equal(item.asText("observedGeneration", constant("0")), generation)
 )
 
 const notObserved = "its controller has not yet reported on the latest change"
@@ -32,7 +32,7 @@ func condition(conditionType, status string) term[bool] {
 
 func anyCondition(test term[bool]) term[bool] { return some(conditionsPath, test) }
 
-// finding gives a state to an object that has a condition for which test holds.
+// finding assigns a state to an object that has a condition for which test holds.
 type finding struct {
 	test  term[bool]
 	state State

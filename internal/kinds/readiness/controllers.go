@@ -13,16 +13,16 @@ var helmRepository = definition{
 
 var (
 	// KRO reports generations on its conditions only, and its state can be stale.
-	waitForKRO = waitWhile(not(anyCondition(and(condition("Ready", "True"), stamped))), "KRO has not yet reported on the latest change")
+	waitForKRO = waitWhile(not(anyCondition(and(condition("Ready", "True"), namesCurrentGeneration))), "KRO has not yet reported on the latest change")
 
 	// Ready is left out: it can repeat an old failure under a new generation.
-	subCondition = and(not(item.is("type", "Ready")), stamped)
+	subCondition = and(not(item.is("type", "Ready")), namesCurrentGeneration)
 )
 
 var rgd = definition{
 	rules: []rule{waitForKRO},
 	diagnose: byConditions(
-		finding{and(condition("GraphAccepted", "False"), stamped), Failed},
+		finding{and(condition("GraphAccepted", "False"), namesCurrentGeneration), Failed},
 		finding{and(subCondition, item.is("status", "False")), Failed},
 		finding{and(subCondition, item.is("status", "Unknown")), Pending},
 	),
@@ -33,9 +33,9 @@ var kroInstance = definition{
 	rules: []rule{
 		// An author's own conditions replace KRO's, and need not include Ready.
 		readyIf(and(
-			and(not(anyCondition(item.is("type", "Ready"))), anyCondition(stamped)),
+			and(not(anyCondition(item.is("type", "Ready"))), anyCondition(namesCurrentGeneration)),
 			object.is("status.state", "ACTIVE")), ""),
 		waitForKRO,
 	},
-	diagnose: byConditions(finding{and(not(item.is("status", "True")), stamped), Pending}),
+	diagnose: byConditions(finding{and(not(item.is("status", "True")), namesCurrentGeneration), Pending}),
 }

@@ -12,7 +12,7 @@ var (
 			not(ownConditions.has(and(item.has("observedGeneration"), not(conditionIsOld)))))))
 )
 
-// The words in which controllers commonly report.
+// The condition types and phases that controllers commonly use.
 var (
 	badConditions = []string{
 		"Reconciling", "Degraded", "Failed", "Failure", "Error", "Errored", "ErrorOccurred", "HasErrors", "ReconcileError",
@@ -29,12 +29,12 @@ var (
 )
 
 func inUnreadyPhase(path string) check {
-	return onField(path, matches(object.word(path), "(?i)^("+strings.Join(unreadyPhases, "|")+")$"), "")
+	return onField(path, matches(object.safeText(path), "(?i)^("+strings.Join(unreadyPhases, "|")+")$"), "")
 }
 
 var (
-	// troubled outweighs a Ready condition.
-	troubled = anyOf(isTrue(badConditions...), notTrue("Synced"))
+	// reportsProblem keeps an object progressing even if it has a true Ready condition.
+	reportsProblem = anyOf(isTrue(badConditions...), notTrue("Synced"))
 	// unfinished counts only where there is no Ready condition to sum the object up.
 	unfinished = anyOf(
 		notTrue(goodConditions...),
@@ -48,13 +48,13 @@ var (
 	hasReady = isTrue("Ready")
 )
 
-// generalRules believe whatever an object reports. Many kinds have no status,
+// generalRules judge a custom kind that has no rule of its own by whatever it reports. Many kinds have no status,
 // so an object that reports nothing is ready.
 var generalRules = []rule{
-	{troubled.holds, Pending, troubled.seen},
+	{reportsProblem.holds, Pending, reportsProblem.describe},
 	readyIf(hasReady.holds, ""),
-	{ownConditions.has(item.is("type", "Ready")), Pending, hasReady.seen},
-	{unfinished.holds, Pending, unfinished.seen},
+	{ownConditions.has(item.is("type", "Ready")), Pending, hasReady.describe},
+	{unfinished.holds, Pending, unfinished.describe},
 }
 
 var general = kindRule{}.definition()

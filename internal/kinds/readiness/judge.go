@@ -20,7 +20,8 @@ type Judge struct {
 // Ready judges an object by all the tests.
 func (j Judge) Ready(obj map[string]any) (Result, error) { return j.judge(obj, j.byStrategy(obj)) }
 
-// Usable is like Ready, but the strategy only counts if it finds a failure.
+// Usable reports whether other nodes may read the object. It is like Ready, but ignores the strategy unless that
+// finds a failure.
 func (j Judge) Usable(obj map[string]any) (Result, error) { return j.judge(obj, Result{State: Ready}) }
 
 func (j Judge) judge(obj map[string]any, byStrategy Result) (Result, error) {
@@ -91,9 +92,9 @@ func (j Judge) evaluate(condition *expr.Value, obj map[string]any) (holds bool, 
 
 // IsOutdated reports whether an object's status is of an older generation, and its controller can be expected to renew it.
 func IsOutdated(obj map[string]any) bool {
-	// Only a rule that excuses the object, as for one that is suspended, gives a reason for ready.
-	isExcused := func(result Result) bool { return result.State == Ready && result.Reason != "" }
-	return statusIsOld.eval(scope{object: obj}) && !isExcused(CheckByKind(obj))
+	// A ready result has a reason only if the object is exempt from waiting, such as a suspended one.
+	isExempt := func(result Result) bool { return result.State == Ready && result.Reason != "" }
+	return statusIsOld.eval(scope{object: obj}) && !isExempt(CheckByKind(obj))
 }
 
 var (
@@ -101,8 +102,8 @@ var (
 	reportsGeneration = or(object.has("status.observedGeneration"), anyCondition(item.has("observedGeneration")))
 )
 
-// MayRecover reports whether the failure that an object shows may be out of date, or be cured
-// by a change to another object. If the object sets its own time for that, it is returned too.
+// MayRecover reports whether an object's failure may be out of date, or may be resolved by a change to another
+// object. within is the object's own progress deadline, if it has one.
 func (j Judge) MayRecover(obj map[string]any) (may bool, within time.Duration) {
 	in := scope{object: obj}
 	switch {
@@ -116,9 +117,9 @@ func (j Judge) MayRecover(obj map[string]any) (may bool, within time.Duration) {
 	return Default(kindOf(obj)) == conditions && !reportsGeneration.eval(in) && object.count("metadata.generation").eval(in) > 1, 0
 }
 
-// SameFailure reports whether a failed object shows nothing that is new since an earlier copy.
+// SameFailure reports whether a failed object reports the same failure as an earlier copy of it.
 func SameFailure(earlier, obj map[string]any) bool {
-	// The deadline's condition outlasts an edit, while the generation and the counts around it change.
+	// A missed progress deadline stays in the conditions after an edit, while the rest of the status changes.
 	evidence := func(obj map[string]any) any {
 		for _, c := range object.items(scope{object: obj}, conditionsPath) {
 			if missedDeadline.eval(c) {

@@ -16,7 +16,7 @@ func dataProjects() []project {
 		{"CloudNativePG", "postgresql.cnpg.io", []kindRule{
 			{
 				kinds: "Cluster", idle: isTrue("cnpg.io/hibernation"),
-				fails:  onField("status.phase", matches(object.word("status.phase"), "unrecoverable"), "says that it is unrecoverable"),
+				fails:  onField("status.phase", matches(object.safeText("status.phase"), "unrecoverable"), "says that it is unrecoverable"),
 				unless: notTrue("Ready"), ready: phase("Cluster in healthy state"),
 			},
 			{kinds: "Backup", fails: phase("failed"), ready: phase("completed")},

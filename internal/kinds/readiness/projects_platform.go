@@ -3,7 +3,7 @@ package readiness
 // platformProjects are those for secrets, identity, policy and monitoring.
 func platformProjects() []project {
 	const scalePath = "status.scale.statusReplicas"
-	podsReady := onField(scalePath, wholeFraction(object.word(scalePath)), "counts all as ready")
+	podsReady := onField(scalePath, allCounted(object.safeText(scalePath)), "counts all as ready")
 	// A DaemonSet may match no node.
 	podsMissing := allOf(
 		fieldIs(scalePath, "0/0"), negated(fieldIs("spec.mode", "daemonset", "sidecar"), ""),

@@ -17,14 +17,14 @@ type term[T any] struct {
 	cel string
 }
 
-// scope is what a term reads: the object and, inside some, one item of a list.
+// scope is what a term reads: the object and, while a list is searched, one of its items.
 type scope struct{ object, item map[string]any }
 
 // source is the CEL name of a part of the scope.
 type source string
 
 const (
-	// object is a placeholder, which over replaces.
+	// object is a placeholder for the subject's name. term.over replaces it.
 	object source = "$object"
 	// item has an underscore, which no id has, so it never hides the subject.
 	item source = "item_"
@@ -72,7 +72,7 @@ func constant[T scalar](value T) term[T] {
 func field[T scalar](s source, path string, fallback term[T]) term[T] {
 	return term[T]{
 		func(in scope) T {
-			if value, ok := widen(s.get(in, path)).(T); ok {
+			if value, ok := asInt64(s.get(in, path)).(T); ok {
 				return value
 			}
 			return fallback.eval(in)
@@ -85,7 +85,7 @@ func field[T scalar](s source, path string, fallback term[T]) term[T] {
 func (s source) asText(path string, fallback term[string]) term[string] {
 	return term[string]{
 		func(in scope) string {
-			switch value := widen(s.get(in, path)).(type) {
+			switch value := asInt64(s.get(in, path)).(type) {
 			case string:
 				return value
 			case int64:
@@ -99,8 +99,8 @@ func (s source) asText(path string, fallback term[string]) term[string] {
 	}
 }
 
-// widen gives a number as int64, whichever decoder produced it.
-func widen(value any) any {
+// asInt64 gives a number as int64, whichever decoder produced it.
+func asInt64(value any) any {
 	switch number := value.(type) {
 	case int:
 		return int64(number)

@@ -20,11 +20,11 @@ type project struct {
 type kindRule struct {
 	// kinds lists kinds, with spaces between them. Without any, the rule is for the project's other kinds.
 	kinds string
-	// idle means that the object has been told not to progress, or waits for a user of it. It counts as ready.
+	// idle means that the object is paused or suspended, or waits until something uses it. It counts as ready.
 	idle check
-	// fails is only for what cannot heal without a change to the object.
+	// fails is only for failures that last until the object is changed.
 	fails check
-	// unless keeps the object waiting.
+	// unless keeps the object progressing, even if ready holds.
 	unless check
 	// ready ends the wait. Without it the general rule decides, for which no status is needed.
 	ready check
@@ -34,7 +34,7 @@ func (k kindRule) definition() definition {
 	var rules []rule
 	add := func(c check, state State) {
 		if c.isSet() {
-			rules = append(rules, rule{c.holds, state, c.seen})
+			rules = append(rules, rule{c.holds, state, c.describe})
 		}
 	}
 	add(k.idle, Ready)
@@ -52,13 +52,13 @@ func (k kindRule) definition() definition {
 	}
 	return definition{rules, func(in scope, pending Result) Result {
 		if fails.isSet() && !statusIsOld.eval(in) && fails.holds.eval(in) {
-			return Result{Failed, fails.seen(in)}
+			return Result{Failed, fails.describe(in)}
 		}
 		return pending
 	}}
 }
 
-// rulesByKind has the kind "" for a group's other kinds.
+// rulesByKind indexes the projects' rules. The kind "" stands for all other kinds of a group.
 var rulesByKind = sync.OnceValue(func() map[schema.GroupKind]definition {
 	index := map[schema.GroupKind]definition{}
 	for _, p := range projects() {

@@ -27,10 +27,9 @@ var (
 	}, "|") + `)$`)
 )
 
-// ImmutableFields returns the fields for which the API server refused an update,
-// if it refused only because they cannot change. Otherwise it returns nil: a
-// caller may delete the object on a yes, and a refusal that has any other cause
-// would then also stop the object from being recreated.
+// ImmutableFields returns the fields for which the API server refused an update, if the only reason was that they
+// are immutable. Otherwise it returns nil. A caller may delete the object to recreate it, and any other reason
+// would make that create fail too.
 func ImmutableFields(status metav1.Status) []string {
 	if status.Reason != metav1.StatusReasonInvalid || status.Details == nil || strings.HasPrefix(status.Message, "admission webhook ") {
 		return nil

@@ -12,15 +12,15 @@ import (
 // The terms of this file read custom kinds, in which a field may have any type.
 // A field of another type than the one wanted counts as absent.
 
-// typed returns the CEL for the field at path if it has the type of zero, and else for zero.
-func (s source) typed(path, zero string) string {
+// typedOrZero returns the CEL for the field at path if it has the type of zero, and else for zero.
+func (s source) typedOrZero(path, zero string) string {
 	value := s.optional(path) + ".orValue(" + zero + ")"
 	return fmt.Sprintf("(type(%s) == type(%s) ? %s : %s)", value, zero, value, zero)
 }
 
-// word is like text, but safe as the operand of a string function.
-func (s source) word(path string) term[string] {
-	return term[string]{s.text(path).eval, s.typed(path, `""`)}
+// safeText is like text, but safe as the operand of a string function.
+func (s source) safeText(path string) term[string] {
+	return term[string]{s.text(path).eval, s.typedOrZero(path, `""`)}
 }
 
 // hasItem is true if test holds for an item of the list at path. The test of an
@@ -32,7 +32,7 @@ func (s source) hasItem(path string, test term[bool]) term[bool] {
 	}
 	return term[bool]{
 		func(in scope) bool { return slices.ContainsFunc(s.items(in, path), test.eval) },
-		fmt.Sprintf("%s.exists(%s, %s)", s.typed(path, "[]"), variable, strings.ReplaceAll(test.cel, string(item), variable)),
+		fmt.Sprintf("%s.exists(%s, %s)", s.typedOrZero(path, "[]"), variable, strings.ReplaceAll(test.cel, string(item), variable)),
 	}
 }
 
@@ -46,7 +46,7 @@ func total(path, fieldPath string) term[int64] {
 			}
 			return sum
 		},
-		fmt.Sprintf("%s.map(%s, int(%s)).sum()", object.typed(path, "[]"), item, count.cel),
+		fmt.Sprintf("%s.map(%s, int(%s)).sum()", object.typedOrZero(path, "[]"), item, count.cel),
 	}
 }
 
@@ -95,8 +95,8 @@ func lessAsNumber(text term[string], limit term[int64]) term[bool] {
 	return and(matches(text, "^-?[0-9]{1,18}$"), less(number, limit))
 }
 
-// wholeFraction is true for a text such as "3/3".
-func wholeFraction(text term[string]) term[bool] {
+// allCounted is true for a text such as "3/3".
+func allCounted(text term[string]) term[bool] {
 	return and(matches(text, "^[0-9]+/[0-9]+$"), term[bool]{
 		func(in scope) bool {
 			part, whole, _ := strings.Cut(text.eval(in), "/")

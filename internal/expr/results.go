@@ -12,7 +12,7 @@ func (t *Term) IsNull() bool { return t.Op == ConstOp && t.Const == nil }
 // IsAbsent reports whether t itself is null or omit(), either of which leaves a field out.
 func (t *Term) IsAbsent() bool { return t.IsNull() || t.IsCall("omit") }
 
-// MayBeAbsent reports whether null or omit() is among the results that t chooses from.
+// MayBeAbsent reports whether any branch of t gives null or omit().
 func (t *Term) MayBeAbsent() (absent bool) {
 	t.MapResults(func(result *Term) *Term {
 		absent = absent || result.IsAbsent()
@@ -21,7 +21,8 @@ func (t *Term) MayBeAbsent() (absent bool) {
 	return absent
 }
 
-// OrEmpty returns t as a dyn that gives empty where t would leave its field out, as an empty optional does too.
+// OrEmpty returns t, typed as dyn, with empty in place of each branch that gives null, omit() or an empty
+// optional.
 func (t *Term) OrEmpty(empty *Term) *Term {
 	return Dyn(t.MapResults(func(result *Term) *Term {
 		switch {
@@ -35,30 +36,28 @@ func (t *Term) OrEmpty(empty *Term) *Term {
 	}))
 }
 
-// MapResults replaces each term whose value t may hand on as its own.
+// MapResults replaces each branch of t: each subterm whose value can become the value of t. It looks through
+// conditionals, dyn(), orValue() and cel.bind().
 func (t *Term) MapResults(replace func(*Term) *Term) *Term {
 	var first int
 	switch {
-	case t.IsCall("dyn") && len(t.Args) == 1:
-	case t.IsCall(operators.Conditional), t.Op == MethodOp && t.Name == "orValue" && len(t.Args) == 2:
+	case t.isDyn():
+	case t.IsCall(operators.Conditional), t.isOrValue():
 		first = 1
-	case t.IsCall("cel.bind") && len(t.Args) == 3:
+	case t.isBind():
 		first = 2
 	default:
 		return replace(t)
 	}
-	rebuilt := *t
-	rebuilt.Args = slices.Clone(t.Args)
-	for i := first; i < len(t.Args); i++ {
-		rebuilt.Args[i] = t.Args[i].MapResults(replace)
-	}
-	return &rebuilt
+	return t.mapArgsFrom(first, func(arg *Term) *Term { return arg.MapResults(replace) })
 }
 
-// MapParts replaces t, and then each term that goes straight into its result, at any depth.
+// MapParts replaces t, and then each subterm whose value is copied into the result of t, such as a branch, a list
+// item or a map entry, at any depth.
 func (t *Term) MapParts(replace func(*Term) *Term) *Term {
 	var first int
-	switch t = replace(t); {
+	t = replace(t)
+	switch {
 	case t.Op == ListOp, t.Op == MapOp, t.IsCall("dyn"), t.IsCall(operators.Add), t.isMethod("merge", "flatten", "orValue"):
 	case t.IsCall(operators.Conditional):
 		first = 1
@@ -67,11 +66,7 @@ func (t *Term) MapParts(replace func(*Term) *Term) *Term {
 	default:
 		return t
 	}
-	args := slices.Clone(t.Args)
-	for i := first; i < len(args); i++ {
-		args[i] = args[i].MapParts(replace)
-	}
-	return t.withArgs(args...)
+	return t.mapArgsFrom(first, func(arg *Term) *Term { return arg.MapParts(replace) })
 }
 
 // WithNullFieldsOmitted returns t with an ImplicitOmit for each null that it writes into a field of its result.
@@ -89,6 +84,6 @@ func (t *Term) WithNullFieldsOmitted() *Term {
 				return result
 			})
 		}
-		return part.withArgs(entries...)
+		return part.WithArgs(entries...)
 	})
 }

@@ -6,9 +6,8 @@ import (
 	"github.com/google/cel-go/common/operators"
 )
 
-// Needs returns the condition under which computing v reads the variable. A
-// reference in a branch that is not taken reads nothing. Nor does one that only
-// asks whether a field is there, as has(x.a) and x.?a do.
+// Needs returns the condition under which evaluating v reads the variable. A reference in a branch that is not
+// taken does not count, and neither does a test for a field, such as has(x.a) or x.?a.
 func (v *Value) Needs(variable string) *Term {
 	needed := Const(false)
 	for _, e := range v.Expressions() {
@@ -17,7 +16,7 @@ func (v *Value) Needs(variable string) *Term {
 	return needed
 }
 
-// Probes reports whether v asks anywhere if the variable has a field.
+// Probes reports whether v tests anywhere if the variable has a field, as has(x.a) and x.?a do.
 func (v *Value) Probes(variable string) bool {
 	return slices.ContainsFunc(v.Expressions(), func(e *Expression) bool { return e.term.holdsProbe(variable) })
 }
@@ -27,11 +26,13 @@ func (t *Term) holdsProbe(variable string) bool {
 }
 
 func (t *Term) isProbe(variable string) bool {
-	is := func(holder *Term) bool { return bare(holder).Op == IdentOp && bare(holder).Name == variable }
+	is := func(holder *Term) bool {
+		return withoutDyn(holder).Op == IdentOp && withoutDyn(holder).Name == variable
+	}
 	switch {
 	case t.Optional, t.IsCall(operators.OptIndex) && t.Args[1].Op == ConstOp:
 		return is(t.Args[0])
-	case t.IsCall("has") && len(t.Args) == 1 && t.Args[0].Op == SelectOp:
+	case t.isHas():
 		return is(t.Args[0].Args[0])
 	default:
 		return t.IsCall(operators.In) && t.Args[0].Op == ConstOp && is(t.Args[1])
@@ -40,7 +41,7 @@ func (t *Term) isProbe(variable string) bool {
 
 func (t *Term) needs(variable string) *Term {
 	of := func(i int) *Term { return t.Args[i].needs(variable) }
-	if variables, body := t.bound(); variables != nil {
+	if variables, body := t.boundVariables(); variables != nil {
 		return t.macroNeeds(variable, variables, body)
 	}
 	switch {
@@ -54,7 +55,7 @@ func (t *Term) needs(variable string) *Term {
 		return Or(of(0), And(t.Args[0], of(1)))
 	case t.IsCall(operators.LogicalOr):
 		return Or(of(0), And(Not(t.Args[0]), of(1)))
-	case t.Op == MethodOp && t.Name == "orValue" && len(t.Args) == 2:
+	case t.isOrValue():
 		return Or(of(0), And(Not(t.Args[0].Method("hasValue")), of(1)))
 	}
 	needed := Const(false)
@@ -84,33 +85,4 @@ func (t *Term) macroNeeds(variable string, variables []*Term, body int) *Term {
 		inner = source.Method("exists", append(slices.Clone(variables), inner)...)
 	}
 	return Or(source.needs(variable), inner)
-}
-
-// Not returns !t in its shortest form.
-func Not(t *Term) *Term {
-	if b, ok := t.Const.(bool); ok {
-		return Const(!b)
-	}
-	if t.IsCall(operators.LogicalNot) {
-		return t.Args[0]
-	}
-	return Call(operators.LogicalNot, t)
-}
-
-// And returns a && b, without an operand that is a constant.
-func And(a, b *Term) *Term { return Connect(operators.LogicalAnd, true, a, b) }
-
-// Or returns a || b, without an operand that is a constant.
-func Or(a, b *Term) *Term { return Connect(operators.LogicalOr, false, a, b) }
-
-// Connect joins two conditions by && or ||, whose neutral operand is given.
-func Connect(operator string, neutral bool, a, b *Term) *Term {
-	switch {
-	case a.Const == neutral, b.Const == !neutral:
-		return b
-	case b.Const == neutral, a.Const == !neutral:
-		return a
-	default:
-		return Call(operator, a, b)
-	}
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,12 +15,11 @@ import (
 	"github.com/google/cel-go/interpreter"
 )
 
-// CostLimit bounds one evaluation, so that a plan neither hangs nor runs out of
-// memory. A byte of text that is handled costs 1; an item, or a step of a loop,
-// costs itemCost.
+// CostLimit bounds one evaluation, so that a plan neither hangs nor runs out of memory. A byte of text costs 1. An
+// item, or an iteration of a loop, costs itemCost.
 //
-// cel-go's own limit charges for a call only once it has returned, and slows
-// long loops quadratically. So a program is rewritten to pay a meter first.
+// cel-go's own limit charges for a call only after it has returned, and makes long loops quadratic. So each
+// program is rewritten to charge a meter before it does the work.
 const CostLimit = 64 << 20
 
 const (
@@ -32,9 +32,9 @@ var errTooCostly = fmt.Errorf("the expression is past the cost limit of %d milli
 // The names that a metered program has besides the author's.
 const (
 	meterVariable = "meter_"
-	payForValue   = "payForValue_"
-	payForLoop    = "payForLoop_"
-	payForCall    = "payForCall_"
+	chargeValue   = "payForValue_"
+	chargeLoop    = "payForLoop_"
+	chargeCall    = "payForCall_"
 )
 
 // constantTime lists the calls whose work does not grow with their arguments.
@@ -43,56 +43,56 @@ var constantTime = []string{
 	optionalEntry, "has", "dyn", "size", "hasValue", "value", "or", "orValue", "optional.of", "first", "last",
 }
 
-// growth predicts the cost of the calls that can do far more than their arguments' size.
-var growth = map[string]func(args []ref.Val) int64{
-	"lists.range":         func(args []ref.Val) int64 { return times(integer(args[0]), itemCost) },
+// predictedCosts predicts the cost of the calls that can do far more than their arguments' size.
+var predictedCosts = map[string]func(args []ref.Val) int64{
+	"lists.range":         func(args []ref.Val) int64 { return saturatingProduct(integer(args[0]), itemCost) },
 	"random.seededString": func(args []ref.Val) int64 { return integer(args[0]) },
-	"distinct":            func(args []ref.Val) int64 { return times(length(args[0]), length(args[0])) / 2 },
+	"distinct":            func(args []ref.Val) int64 { return saturatingProduct(length(args[0]), length(args[0])) / 2 },
 	"join": func(args []ref.Val) int64 {
-		return times(length(args[0]), sizeOf(args[len(args)-1], CostLimit)*int64(len(args)-1))
+		return saturatingProduct(length(args[0]), sizeOf(args[len(args)-1], CostLimit)*int64(len(args)-1))
 	},
 	"replace": func(args []ref.Val) int64 {
 		text, _ := args[0].(types.String)
 		old, _ := args[1].(types.String)
-		return times(int64(strings.Count(string(text), string(old))), sizeOf(args[2], CostLimit))
+		return saturatingProduct(int64(strings.Count(string(text), string(old))), sizeOf(args[2], CostLimit))
 	},
 }
 
-// metered returns t, paying for each loop and call before it is made.
+// metered returns t with a charge to the meter before each loop and each call.
 func metered(t *Term) *Term {
 	meter := Ident(meterVariable)
-	variables, body := t.bound()
+	variables, body := t.boundVariables()
 	rebuilt := *t
 	rebuilt.Args = make([]*Term, len(t.Args))
 	for i, arg := range t.Args {
 		rebuilt.Args[i] = metered(arg)
 		if (t.Op == CallOp || t.Op == MethodOp) && variables == nil && arg.Op != ConstOp && !slices.Contains(constantTime, t.Name) {
-			rebuilt.Args[i] = Call(payForValue, meter, rebuilt.Args[i])
+			rebuilt.Args[i] = Call(chargeValue, meter, rebuilt.Args[i])
 		}
 	}
 	switch {
 	case t.isTerraformCall() && len(t.Args) == 2:
 		// These are far slower than CEL's own calls, and their results may be far larger than their arguments.
-		rebuilt.Args[1] = Call(payForLoop, meter, Const(int64(terraformArgumentCost)), rebuilt.Args[1])
-		return Call(payForValue, meter, &rebuilt)
+		rebuilt.Args[1] = Call(chargeLoop, meter, Const(int64(terraformArgumentCost)), rebuilt.Args[1])
+		return Call(chargeValue, meter, &rebuilt)
 	case variables != nil && t.Op == MethodOp:
-		rebuilt.Args[0] = Call(payForLoop, meter, Const(weight(t.Args[body:])), rebuilt.Args[0])
-	case growth[t.Name] != nil && (t.Op == CallOp || t.Op == MethodOp):
+		rebuilt.Args[0] = Call(chargeLoop, meter, Const(staticCost(t.Args[body:])), rebuilt.Args[0])
+	case predictedCosts[t.Name] != nil && (t.Op == CallOp || t.Op == MethodOp):
 		arguments := Ident("arguments_")
-		paid := Call(payForCall, meter, Const(t.Name), ListOf(slices.Clone(rebuilt.Args)...))
+		charged := Call(chargeCall, meter, Const(t.Name), ListOf(slices.Clone(rebuilt.Args)...))
 		for i := range rebuilt.Args {
 			rebuilt.Args[i] = Call(operators.Index, arguments, Const(int64(i)))
 		}
-		return Call("cel.bind", arguments, paid, &rebuilt)
+		return Call("cel.bind", arguments, charged, &rebuilt)
 	}
 	return &rebuilt
 }
 
-// weight is the cost of evaluating terms once, apart from what they pay for themselves.
-func weight(terms []*Term) int64 {
+// staticCost is the cost of evaluating terms once, without the charges that metered adds to them.
+func staticCost(terms []*Term) int64 {
 	total := int64(0)
 	for _, t := range terms {
-		total += itemCost + weight(t.Args)
+		total += itemCost + staticCost(t.Args)
 		if text, ok := t.Const.(string); ok {
 			total += int64(len(text))
 		}
@@ -101,8 +101,8 @@ func weight(terms []*Term) int64 {
 }
 
 func meterDeclarations() []cel.EnvOption {
-	// Each function charges the meter, its first argument, and hands its last one on.
-	pay := func(name string, between []*cel.Type, cost func(args []ref.Val) int64) cel.EnvOption {
+	// Each function charges its first argument, the meter, and returns its last argument.
+	declare := func(name string, between []*cel.Type, cost func(args []ref.Val) int64) cel.EnvOption {
 		value := cel.TypeParamType("T")
 		return cel.Function(name, cel.Overload(name, slices.Concat([]*cel.Type{meterType}, between, []*cel.Type{value}), value,
 			cel.FunctionBinding(func(args ...ref.Val) ref.Val {
@@ -110,7 +110,7 @@ func meterDeclarations() []cel.EnvOption {
 					// Unlike an error value, this cannot be absorbed by || or &&.
 					panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded})
 				}
-				if name == payForLoop {
+				if name == chargeLoop {
 					return inKeyOrder(args[len(args)-1])
 				}
 				return args[len(args)-1]
@@ -118,17 +118,18 @@ func meterDeclarations() []cel.EnvOption {
 	}
 	return []cel.EnvOption{
 		cel.Variable(meterVariable, meterType),
-		pay(payForValue, nil, func(args []ref.Val) int64 { return sizeOf(args[0], CostLimit) }),
-		pay(payForLoop, []*cel.Type{cel.IntType}, func(args []ref.Val) int64 { return times(integer(args[0]), length(args[1])) }),
-		pay(payForCall, []*cel.Type{cel.StringType}, func(args []ref.Val) int64 {
-			return growth[fmt.Sprint(args[0].Value())](slices.Collect(itemsOf(args[1])))
+		declare(chargeValue, nil, func(args []ref.Val) int64 { return sizeOf(args[0], CostLimit) }),
+		declare(chargeLoop, []*cel.Type{cel.IntType}, func(args []ref.Val) int64 { return saturatingProduct(integer(args[0]), length(args[1])) }),
+		declare(chargeCall, []*cel.Type{cel.StringType}, func(args []ref.Val) int64 {
+			return predictedCosts[fmt.Sprint(args[0].Value())](slices.Collect(itemsOf(args[1])))
 		}),
 	}
 }
 
 var meterType = cel.OpaqueType("meter")
 
-// meter is what one evaluation has spent.
+// meter adds up the cost of one evaluation. It is a CEL value, so that a program can pass it to the charging
+// functions.
 type meter struct{ spent int64 }
 
 func (m *meter) spend(cost int64) (affordable bool) {
@@ -142,8 +143,8 @@ func (m *meter) Equal(ref.Val) ref.Val                     { return types.False 
 func (m *meter) Type() ref.Type                            { return meterType }
 func (m *meter) Value() any                                { return m }
 
-// sizeOf is the cost of going through a value. It stops counting past budget:
-// lists share their items, and can be vast for little work.
+// sizeOf returns the cost of traversing a value. It stops counting past budget, as lists that share their items
+// can be huge although they were cheap to build.
 func sizeOf(value ref.Val, budget int64) int64 {
 	switch value := value.(type) {
 	case types.String:
@@ -169,7 +170,7 @@ func sizeOf(value ref.Val, budget int64) int64 {
 }
 
 // itemsOf yields the items of a list or the keys of a map, and nothing of any other value.
-func itemsOf(value ref.Val) func(yield func(ref.Val) bool) {
+func itemsOf(value ref.Val) iter.Seq[ref.Val] {
 	return func(yield func(ref.Val) bool) {
 		container, ok := value.(traits.Iterable)
 		if !ok {
@@ -195,5 +196,5 @@ func length(value ref.Val) int64 {
 	return 1
 }
 
-// times multiplies two costs, and cannot overflow.
-func times(a, b int64) int64 { return min(a, 1<<31) * min(b, 1<<31) }
+// saturatingProduct multiplies two costs without overflow.
+func saturatingProduct(a, b int64) int64 { return min(a, 1<<31) * min(b, 1<<31) }

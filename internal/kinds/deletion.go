@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// dataKinds are the kinds whose deletion loses what no configuration can bring back, the gravest first.
+// dataKinds are the kinds whose deletion loses data that no configuration can restore, the most serious first.
 var dataKinds = []schema.GroupKind{
 	PVC, PV, Namespace, CRD,
 	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
@@ -34,18 +34,8 @@ func IsNeverRecreated(gk schema.GroupKind) bool {
 	return slices.Contains([]schema.GroupKind{PVC, PV, Namespace, CRD, RGD}, gk)
 }
 
-// IsBuiltIn reports whether name is that of a built-in kind, as in Deployment or Deployment.apps.
-func IsBuiltIn(name string) bool {
-	for gvk := range goTypes() {
-		if name == gvk.Kind || name == gvk.GroupKind().String() {
-			return true
-		}
-	}
-	return false
-}
-
-// IsDisposableHook reports whether what a chart's hook of the kind leaves is deleted with it: Jobs
-// and Pods, and their permissions. All else stays, as in Helm: a chart makes a hook of what is to outlive it.
+// IsDisposableHook reports whether a Helm hook of this kind is deleted with its chart. Jobs, Pods and their RBAC
+// objects are. Other hooks stay, as in Helm, because charts use hooks for objects that must outlive the release.
 func IsDisposableHook(gk schema.GroupKind) bool {
-	return gk.Group == "rbac.authorization.k8s.io" || slices.Contains([]schema.GroupKind{{Group: "batch", Kind: "Job"}, {Kind: "Pod"}, {Kind: "ServiceAccount"}}, gk)
+	return gk.Group == rbacGroup || slices.Contains([]schema.GroupKind{Job, Pod, {Kind: "ServiceAccount"}}, gk)
 }
