@@ -44,8 +44,7 @@ func (p *Plan) validate() error {
 	ids := make([]string, len(p.Resources))
 	for i, r := range p.Resources {
 		ids[i] = r.ID
-		writes := r.Operation == Write || r.Operation == Pin
-		if (r.Singleton != nil) != (r.Operation == Share) || (r.Hook != nil) != (r.Operation == Run) || (r.Apply != nil) != writes {
+		if (r.Singleton != nil) != (r.Operation == Share) || (r.Hook != nil) != (r.Operation == Run) || (r.Apply != nil) != r.Writes() {
 			return fmt.Errorf("the resource %q does not fit its operation", r.ID)
 		}
 		if r.Singleton == nil {

@@ -53,6 +53,9 @@ func (Role) Values() []Role {
 	}
 }
 
+// IsPreviewed reports whether a plan shows the objects of a role. The generated CRD only goes with its RGD.
+func (r Role) IsPreviewed() bool { return r != RoleGeneratedCRD }
+
 // Operation says what an executor does with a resource.
 type Operation string
 
@@ -97,3 +100,6 @@ type Resource struct {
 	Hook      *policy.Hook  `json:"hook,omitempty"`
 	Singleton *Plan         `json:"singleton,omitempty"`
 }
+
+// Writes reports whether an executor writes the resource's objects.
+func (r Resource) Writes() bool { return r.Operation == Write || r.Operation == Pin }

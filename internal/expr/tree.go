@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -133,6 +134,24 @@ func (p Path) replace(tree any, change func(any) (any, bool)) (any, bool) {
 	default:
 		return tree, true
 	}
+}
+
+// RemoveAll returns tree without the fields of any of the paths, which all address tree as it is given.
+func RemoveAll(tree any, paths []Path) any {
+	var found []Path
+	for _, path := range paths {
+		for _, field := range path.Find(tree) {
+			found = append(found, field.Path)
+		}
+	}
+	// The last first, so that removing an item does not move those still to be removed.
+	slices.SortFunc(found, func(a, b Path) int {
+		return slices.CompareFunc(b, a, func(a, b Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
+	})
+	for _, path := range slices.CompactFunc(found, slices.Equal) {
+		tree = path.Remove(tree)
+	}
+	return tree
 }
 
 // ReplaceAll returns tree with the fields of each path in turn put through change.

@@ -120,7 +120,8 @@ func newApply(ctx context.Context, op *operation, options ApplyOptions, predicte
 		a.writes.updates = a.restorer.Log
 	}
 	a.shares = &shareHandler{operation: op, journal: a.journal, options: options, doneByNode: map[*walk.Node][]string{}}
-	a.releases = release.Handler{Charts: op.charts, Wait: a.wait, Before: a.journal.BeforeWrite, Write: a.writes.handleUnplanned}
+	runner := op.executor.hookRunner(op.plan.Owner, a.journal.BeforeDelete, op.reporter)
+	a.releases = release.Handler{Charts: op.charts, Wait: a.wait, Runner: runner, Write: a.writes.handleUnplanned}
 	return a
 }
 
@@ -164,7 +165,7 @@ func (a *apply) writeAll(ctx context.Context) bool {
 		a.walker.Explain(explaining, failures, ctx.Err())
 		return false
 	}
-	err := a.charts.RetireHelmReleases(ctx)
+	err := a.releases.RetireHelmReleases(ctx)
 	a.reporter.Fail(err)
 	return err == nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
@@ -41,8 +40,7 @@ func (a *apply) prune(ctx context.Context) bool {
 		return err == nil
 	}
 	request := prune.Request{Entries: leaving, Staying: append(declared, kept...), Before: a.journal.BeforeDelete, Reason: "it is no longer declared"}
-	runner := release.Runner{Client: a.executor.client, Reporter: a.reporter, Owner: a.plan.Owner, Before: request.Before}
-	result, err := runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) })
+	result, err := a.releases.Runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) })
 	a.reporter.Fail(err)
 	return err == nil && result.Status == artifact.DeletionComplete
 }

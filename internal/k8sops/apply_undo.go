@@ -19,13 +19,8 @@ func (a *apply) undo(ctx context.Context) (Result, bool) {
 	switch {
 	case !a.rollback || errors.Is(ctx.Err(), context.Canceled):
 		return Result{}, false
-	case a.move != nil:
-		// KRO would delete the objects that it has taken over along with the new custom resource.
-		a.reporter.Add(diag.Warningf(diag.TargetMove, "nothing of %s was undone, as its target is changing", a.plan.Owner).
-			Fix("Apply again to finish the move, or apply the earlier target to reverse it."))
-		return Result{}, false
-	case len(a.takenOver) > 0 && a.tracker.IsNew(a.plan.Owner.Ref()):
-		a.reporter.Add(diag.Warningf(diag.NotRestored, "nothing of %s was undone: %s", a.plan.Owner, restore.CheckTakenOver(a.takenOver)).Fix("Fix the failure, and apply again."))
+	case a.mustKeepCreated():
+		a.reporter.Add(a.nothingUndone())
 		return Result{}, false
 	case a.restorer != nil:
 		// This comes first, so that nothing refers to the new objects when they go.
@@ -38,6 +33,19 @@ func (a *apply) undo(ctx context.Context) (Result, bool) {
 		return Result{}, false
 	}
 	return a.finishRestored(ctx), true
+}
+
+// mustKeepCreated reports whether KRO would delete older objects along with a custom resource that the run has created.
+func (a *apply) mustKeepCreated() bool {
+	return a.move != nil || len(a.takenOver) > 0 && a.tracker.IsNew(a.plan.Owner.Ref())
+}
+
+func (a *apply) nothingUndone() diag.Diagnostic {
+	if a.move != nil {
+		return diag.Warningf(diag.TargetMove, "nothing of %s was undone, as its target is changing", a.plan.Owner).
+			Fix("Apply again to finish the move, or apply the earlier target to reverse it.")
+	}
+	return diag.Warningf(diag.NotRestored, "nothing of %s was undone: %s", a.plan.Owner, restore.CheckTakenOver(a.takenOver)).Fix("Fix the failure, and apply again.")
 }
 
 // newRestorer gives the restored objects as long to become ready as the run has, within limits.
@@ -96,7 +104,7 @@ func (a *apply) finishRestored(ctx context.Context) Result {
 // this one. That run has not seen them, so nothing else would delete them.
 func (a *apply) deleteOrphans(ctx context.Context) {
 	orphans := a.journal.Unchecked()
-	if len(orphans) == 0 || a.move != nil { // a move's custom resource would take the instance's objects with it
+	if len(orphans) == 0 || a.mustKeepCreated() {
 		return
 	}
 	ctx, cancel := cluster.Afterwards(ctx, a.executor.Timeouts.Record)

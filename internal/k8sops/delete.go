@@ -9,7 +9,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 )
 
@@ -67,7 +66,7 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 		reporter.LearnSource(pinned)
 	}
 	request := prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}
-	runner := release.Runner{Client: e.client, Reporter: reporter, Owner: toDelete.Owner, Before: guard.Check}
+	runner := e.hookRunner(toDelete.Owner, guard.Check, reporter)
 	result, err := runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return e.prune(ctx, toDelete, part, reporter) })
 	if err != nil {
 		return result, err

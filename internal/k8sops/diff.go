@@ -42,7 +42,7 @@ func (d *dryRun) written(ctx context.Context) []Change {
 		changes = append(changes, d.within[n]...)
 		for _, s := range d.steps[n] {
 			effect, planned, declared := s.outcome.Effect, s.outcome.After, s.request.Declared
-			if !n.IsInventoried() || n.Role == artifact.RoleGeneratedCRD || planned == nil || effect == report.Unchanged || effect == report.Skipped {
+			if !n.IsInventoried() || !n.Role.IsPreviewed() || planned == nil || effect == report.Unchanged || effect == report.Skipped {
 				continue
 			}
 			if effect == report.Created {
@@ -101,8 +101,8 @@ func (d *dryRun) prunedSingleton(ctx context.Context, entry artifact.Entry) ([]C
 	if record == nil {
 		return nil, err
 	}
-	if !record.Holders.IsLast(d.plan.Owner.ID()) {
-		return []Change{{Node: entry.Node, Ref: entry.Ref, Action: report.Released}}, nil
+	if deleted, err := d.gate.WouldDelete(ctx, entry); !deleted {
+		return []Change{{Node: entry.Node, Ref: entry.Ref, Action: report.Released}}, err
 	}
 	// To delete it is to apply a plan with nothing in it.
 	return d.diffSingleton(ctx, entry.Node, &artifact.Plan{Owner: stored.Owner, Compiler: artifact.Compiler{Target: stored.Target}})

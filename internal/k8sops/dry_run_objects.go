@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -160,11 +159,7 @@ func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object)
 // needsCreate reports whether a dry run was refused only for lack of something that the
 // apply may create first. Most first plans meet that, so it is not worth a warning.
 func needsCreate(err error) bool {
-	// Admission looks up service accounts, roles and classes.
-	if cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden) {
-		return strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), " was found")
-	}
-	return cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating, cluster.ReferenceMissing)
+	return cluster.LacksObject(err) || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating, cluster.ReferenceMissing)
 }
 
 // share tells what joining a singleton would come to. Its status is known only if nothing in it changes.

@@ -1,6 +1,7 @@
 package k8sops
 
 import (
+	"context"
 	"time"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -12,6 +13,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/preflight"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/release"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
@@ -91,4 +94,8 @@ func (e *Executor) statuses() status.Reader {
 
 func (e *Executor) gate(owner artifact.Owner, approved *changes.Approval) approval.Gate {
 	return approval.Gate{Client: e.client, Singletons: e.singletons, Owner: owner, Approval: approved}
+}
+
+func (e *Executor) hookRunner(owner artifact.Owner, before func(context.Context) error, reporter *report.Reporter) release.Runner {
+	return release.Runner{Client: e.client, Reporter: reporter, Owner: owner, Before: before, Explain: e.Timeouts.Explain}
 }

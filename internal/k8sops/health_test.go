@@ -170,3 +170,27 @@ resources:
 	f.mustDrift("jobs missing")
 	f.destroy()
 }
+
+func TestAJobThatIsGoneRunsAgainForAChangeBesideItsSecrets(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(`
+inputs: {user: {sensitive: true}, password: {sensitive: true}}
+schema: {to: 'string | default="5"', host: 'string | default="a"'}
+resources:
+	job:
+		rerun: on-change
+		template:
+			apiVersion: batch/v1
+			kind: Job
+			metadata: {name: job}
+			spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate,
+				args: ["${inputs.user}", "${inputs.password}@${schema.spec.host}", "--to=${schema.spec.to}"]}]}}}
+`)
+	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password"}
+	for _, instance := range []string{"{}", `spec: {to: "6"}`, `spec: {to: "6", host: b}`, `{spec: {to: "6", host: b}, secret_versions: {user: "2"}}`} {
+		f.apply(instance)
+		f.Delete("Job", "job")
+		f.AwaitGone("Job", "job")
+		f.mustBeQuiet(instance)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
@@ -13,18 +14,24 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// contentToRun gives the digest by which a Job with rerun is told from its last run.
-// It is empty for any other object, and for one that a dry run cannot complete.
-func contentToRun(n *walk.Node, desired cluster.Object) (string, error) {
+// contentToRun gives the digest by which a Job with rerun is told from its last run. Of a sensitive field it
+// covers the origin, and not the value. It is empty for any other object, and for one that a dry run cannot complete.
+func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (string, error) {
 	if n.Rerun == "" {
 		return "", nil
 	}
-	var content any = desired
-	for _, path := range slices.Concat(n.IgnoreFields, n.SensitivePaths) {
-		content = path.Remove(content)
+	content := expr.RemoveAll(desired, slices.Concat(n.IgnoreFields, n.SensitivePaths))
+	var origins []*expr.Value
+	for path, leaf := range n.Desired.Leaves() {
+		if slices.ContainsFunc(n.SensitivePaths, path.Overlaps) && !slices.ContainsFunc(n.IgnoreFields, path.Overlaps) {
+			origins = append(origins, evaluate.Origin(graph.Plan.Bindings, leaf, graph.Resource)...)
+		}
 	}
-	if !expr.IsConcrete(content) {
+	if !expr.IsConcrete(content) || expr.List(origins...).HasUnknown() {
 		return "", nil
+	}
+	if len(origins) > 0 {
+		content = []any{content, origins}
 	}
 	return canon.Digest("job-content", content)
 }

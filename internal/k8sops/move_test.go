@@ -114,3 +114,24 @@ func TestAMoveThatAddsASeededEntryCanBeResumed(t *testing.T) {
 	f.apply("")
 	f.Get("ConfigMap", "seeded").MustHave(".data.uid", f.UID(f.kind, "app"))
 }
+
+func TestAMoveThatDoesNotWaitKeepsWhatItNowOnlyReads(t *testing.T) {
+	t.Parallel()
+	const seed = `
+resources:
+	seed: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: seed}, data: {next: data}}}`
+	for _, name := range []string{"data", "${seed.data.next}"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, policy.Direct)
+			f.define(seed + `
+	data: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: data}}}`)
+			f.apply("")
+			uid := f.UID("ConfigMap", "data")
+			f.moveTo(policy.KRO, seed+`
+	data: {external_ref: {apiVersion: v1, kind: ConfigMap, metadata: {name: "`+name+`"}}}`)
+			f.options.Wait = false
+			f.apply("")
+			f.Get("ConfigMap", "data").MustHave(".metadata.uid", uid)
+		})
+	}
+}

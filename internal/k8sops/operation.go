@@ -158,6 +158,9 @@ func (o *operation) intend(n *walk.Node, objects []cluster.Object, certain bool)
 
 // declare describes one of a node's objects for writing or comparing.
 func (o *operation) declare(n *walk.Node, object cluster.Object) fields.Declared {
+	if n.Role == artifact.RoleGraphChild {
+		return kro.DeclareChild(n, object, o.reporter)
+	}
 	if n.Operation == artifact.Pin {
 		object = o.pins.Fill(object)
 	}
@@ -175,7 +178,7 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: o.tracker.WasListed(entry.Ref), Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
 		Inventories: o.executor.store,
 	}
-	content, err := contentToRun(n, desired)
+	content, err := contentToRun(o.walker.Graph, n, desired)
 	if err != nil {
 		return request, err
 	}
@@ -202,11 +205,10 @@ func (o *operation) isMovedFromHelm(n *walk.Node) bool {
 // edit that switches its node off or renames it.
 func (o *operation) partition() (declared, stale []artifact.Entry) {
 	read := map[artifact.Key]bool{}
-	for _, n := range o.walker.Graph.Nodes {
-		if !n.IsInventoried() && n.Selector() == nil {
-			for _, object := range n.Objects() {
-				read[artifact.RefOf(object).Key()] = true
-			}
+	// The sources also have the objects of the nodes that were only predicted.
+	for id, source := range o.walker.Graph.Sources() {
+		for _, ref := range source.Refs {
+			read[ref.Key()] = read[ref.Key()] || !o.walker.Graph.Node(id).IsInventoried()
 		}
 	}
 	declared, stale = o.tracker.Partition()

@@ -51,7 +51,7 @@ func (o *operation) checkDroppedChildren(ctx context.Context) error {
 // checkNewChildren refuses to let KRO take another instance's objects, and notes those that it does take over.
 func (o *operation) checkNewChildren(ctx context.Context) error {
 	children := slices.DeleteFunc(artifact.WithRole(o.tracker.Intended(), artifact.RoleGraphChild), func(child artifact.Entry) bool { return o.tracker.WasListed(child.Ref) })
-	exist, err := o.kro.CheckNewChildren(ctx, children, o.executor.store)
+	exist, err := o.kro.CheckNewChildren(ctx, children)
 	for i, child := range children {
 		if exist[i] {
 			o.takenOver = append(o.takenOver, child.Ref)

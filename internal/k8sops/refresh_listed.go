@@ -41,7 +41,7 @@ func (r refresh) listed(ctx context.Context, state State, entries []artifact.Ent
 func listedOf(entries []artifact.Entry) []artifact.Listed {
 	var listed []artifact.Listed
 	for _, entry := range entries {
-		if !entry.IsSingleton() && entry.Role != artifact.RoleGeneratedCRD {
+		if !entry.IsSingleton() && entry.Role.IsPreviewed() {
 			listed = append(listed, artifact.Listed{Ref: entry.Ref, Node: entry.Node, Deletion: entry.Lifecycle.Deletion, Leftover: entry.Leftover})
 		}
 	}

@@ -81,8 +81,7 @@ func (c Claim) Holds(v Verdict) bool {
 // WouldDelete predicts whether an object, which may be nil, is deleted once the instance no longer wants it.
 // The deletion itself may still find a reason to keep it, such as the contents of a Namespace.
 func (c Claim) WouldDelete(live map[string]any) bool {
-	// While the target changes, an object that is listed as a child may be ours.
-	if c.Entry.WrittenByKRO() && IsKROChild(live, c.Owner) {
+	if IsWithKRO(live, c.Entry, c.Owner) {
 		return true
 	}
 	v, _ := Classify(live, c) // the deletion reports annotations that cannot be read
@@ -90,6 +89,12 @@ func (c Claim) WouldDelete(live map[string]any) bool {
 		v.Relation = Owned
 	}
 	return v.MayDelete()
+}
+
+// IsUnclaimed reports whether no instance holds an object, has retained it, or has it as a child of KRO's.
+func IsUnclaimed(live map[string]any) bool {
+	v, err := Classify(live, Claim{})
+	return err == nil && v.Holder == "" && len(v.Others) == 0 && v.Live.RetainedFrom == ""
 }
 
 // Classify is the ownership rule. Every write, delete, refresh and recovery goes by it.

@@ -7,6 +7,12 @@ func IsKROChild(object map[string]any, owner artifact.Owner) bool {
 	return KROParent(object) == owner.ID()
 }
 
+// IsWithKRO reports whether an entry's object is KRO's to write and delete. While the target
+// changes, an object that is listed as ours may be with KRO already, and one listed as a child may be ours.
+func IsWithKRO(live map[string]any, entry artifact.Entry, owner artifact.Owner) bool {
+	return (entry.Role == artifact.RoleGraphChild || entry.Role == artifact.RoleApplication) && IsKROChild(live, owner)
+}
+
 // WouldKROTakeOver reports whether the object, which may be nil, is there before KRO writes it for the instance.
 func WouldKROTakeOver(object map[string]any, owner artifact.Owner) bool {
 	return object != nil && metadataOf(object).GetDeletionTimestamp() == nil && !IsKROChild(object, owner)

@@ -31,8 +31,7 @@ func (g Gate) Unapproved(ctx context.Context, entries []artifact.Entry) ([]artif
 		if entry.IsSingleton() {
 			return g.Approval.AllowsLeaving(entry.Node)
 		}
-		// The generated CRD is in no preview, and goes with its RGD.
-		return entry.Role == artifact.RoleGeneratedCRD || entry.Lifecycle.Deletion == policy.Retain || g.Approval.Allows(changes.Delete, entry.Node, entry.Ref)
+		return !entry.Role.IsPreviewed() || entry.Lifecycle.Deletion == policy.Retain || g.Approval.Allows(changes.Delete, entry.Node, entry.Ref)
 	})
 	deleted, err := parallel.Map(unnamed, func(entry artifact.Entry) (bool, error) { return g.WouldDelete(ctx, entry) })
 	var found []artifact.Entry

@@ -18,7 +18,7 @@ func Of(ctx context.Context, owner artifact.Owner, entry artifact.Entry, live cl
 		outdated, err := outdatedFields(ctx, entry.Written.Readings, get)
 		return artifact.Drift{Node: entry.Node, Ref: entry.Ref, Fields: outdated}, err
 	}
-	if entry.Role == artifact.RoleApplication && ownership.IsKROChild(live, owner) {
+	if ownership.IsWithKRO(live, entry, owner) {
 		return artifact.Drift{Node: entry.Node, Ref: entry.Ref}, nil // an unfinished move has handed it to KRO
 	}
 	// Annotations that cannot be read are the dry run's to report.

@@ -1,7 +1,6 @@
 package fields
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -196,12 +195,6 @@ func without(object map[string]any, cursors []*cursor) map[string]any {
 	for i, c := range cursors {
 		paths[i] = c.livePath()
 	}
-	// The last first, so that removing an item does not move those still to be removed.
-	slices.SortFunc(paths, func(a, b expr.Path) int {
-		return slices.CompareFunc(b, a, func(a, b expr.Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
-	})
-	for _, path := range slices.CompactFunc(paths, slices.Equal) {
-		object, _ = path.Remove(object).(map[string]any)
-	}
+	object, _ = expr.RemoveAll(object, paths).(map[string]any)
 	return object
 }

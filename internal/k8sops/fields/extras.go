@@ -3,6 +3,8 @@ package fields
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
@@ -82,7 +84,7 @@ func (c *cursor) fingerprint() string {
 
 // maySpillSecret reports whether a value that someone else wrote may be a secret, or a copy of one of ours.
 func (c *cursor) maySpillSecret() bool {
-	return kinds.IsSecret(c.kind) || c.name == "kubectl.kubernetes.io/last-applied-configuration" || c.root().last.hasSecret()
+	return kinds.IsSecret(c.kind) || c.name == corev1.LastAppliedConfigAnnotation || c.root().last.hasSecret()
 }
 
 // drifted gives the extras that someone else has added since the last write.
@@ -90,8 +92,7 @@ func (c comparison) drifted(ignored []expr.Path) []*cursor {
 	if c.Cooperative || c.record.fields.isUnwritten() {
 		return nil
 	}
-	adopted, _ := expr.Keys("metadata", "annotations", ownership.AdoptedAnnotation).Get(c.object)
-	if c.record.Version != recordVersion && adopted != nil {
+	if annotations, _ := ownership.Read(c.object); c.record.Version != recordVersion && annotations.Adopted {
 		return nil // such a record cannot tell them from the defaults that the object's first manager holds
 	}
 	extras := extraFinder{exclusive: c.Exclusive, ignored: ignored}.below(c.cursor)

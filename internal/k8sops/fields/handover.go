@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
-	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -19,11 +18,7 @@ import (
 func HandOver(live map[string]any, last artifact.Written, applier string) map[string]any {
 	stored := parse(last.Fields)
 	root := &cursor{place: rootOf(live, last.Manager, append(stored.Predecessors, policy.DefaultFieldManager)...), last: stored.fields}
-	for _, h := range root.field("metadata").field("labels").field(ownership.ManagedLabel).holders {
-		if h.name() != applier {
-			h.role = us // whatever its name was
-		}
-	}
+	root.takeLabelWriterForUs(applier)
 	isOurs := func(m *manager) bool { return m.role == us || m.name() == policy.DefaultFieldManager }
 	if !slices.ContainsFunc(root.managers, isOurs) {
 		return live

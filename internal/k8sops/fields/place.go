@@ -10,6 +10,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
 
 // place is one position in a live object, as the server sees it: its value, its
@@ -47,6 +48,15 @@ func rootOf(live map[string]any, ourName string, predecessors ...string) place {
 		root.holders = append(root.holders, holder{manager: m, below: m.set})
 	}
 	return root
+}
+
+// takeLabelWriterForUs makes the manager that has written our label us, whatever its name was. Except names one that only carries it on.
+func (p place) takeLabelWriterForUs(except string) {
+	for _, h := range p.field("metadata").field("labels").field(ownership.ManagedLabel).holders {
+		if h.name() != except {
+			h.role = us
+		}
+	}
 }
 
 func (p place) asMap() map[string]any {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -15,9 +14,7 @@ import (
 func Unrecorded(live map[string]any, last artifact.Written, managers ...string) []any {
 	stored := parse(last.Fields)
 	root := rootOf(live, last.Manager, slices.Concat(managers, []string{policy.DefaultFieldManager})...)
-	for _, h := range root.field("metadata").field("labels").field(ownership.ManagedLabel).holders {
-		h.role = us // whatever its name was
-	}
+	root.takeLabelWriterForUs("")
 	var finder unrecordedFinder
 	finder.value(root, stored.fields, false)
 	return finder.found

@@ -16,8 +16,8 @@ import (
 type Guard struct {
 	store Store
 	owner artifact.Owner
-	// checks counts the reads that found the inventory to be the run's, and writes its writes.
-	checks, writes atomic.Int64
+	// These count the reads of each kind that found the inventory to be the run's, and the run's writes of it.
+	cachedChecks, serverChecks, writes atomic.Int64
 
 	mu     sync.Mutex
 	stored *Stored
@@ -91,17 +91,19 @@ func (g *Guard) BeginDeletion(ctx context.Context) error {
 
 // CheckCached fails if the run has been overtaken. It goes by the watch cache where there is one.
 func (g *Guard) CheckCached(ctx context.Context) error {
-	return g.check(ctx, g.store.client.GetManaged)
+	return g.check(ctx, g.store.client.GetManaged, &g.cachedChecks)
 }
 
 // Check is like CheckCached, but asks the server.
-func (g *Guard) Check(ctx context.Context) error { return g.check(ctx, g.store.client.Get) }
+func (g *Guard) Check(ctx context.Context) error {
+	return g.check(ctx, g.store.client.Get, &g.serverChecks)
+}
 
-func (g *Guard) check(ctx context.Context, get getter) error {
-	before := g.checks.Load()
+func (g *Guard) check(ctx context.Context, get getter, passed *atomic.Int64) error {
+	before := passed.Load()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.checks.Load() != before {
+	if passed.Load() != before {
 		return nil // concurrent callers share one request
 	}
 	if err := g.resolveDoubt(ctx); err != nil {
@@ -114,7 +116,7 @@ func (g *Guard) check(ctx context.Context, get getter) error {
 	case !current.sameAs(g.stored) && (current != nil || g.stored != nil && !g.deleting):
 		return changed(g.owner)
 	}
-	g.checks.Add(1)
+	passed.Add(1)
 	return nil
 }
 

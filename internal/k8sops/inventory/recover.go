@@ -88,6 +88,7 @@ func entryOf(ref artifact.Ref, annotations ownership.Annotations) artifact.Entry
 	entry := artifact.Entry{
 		Ref: ref, Node: annotations.Node, Role: cmp.Or(rolesByID[annotations.Node], artifact.RoleApplication),
 		Lifecycle: policy.Owned(), Adopted: annotations.Adopted,
+		OfChart: true, // Nothing tells any more, so Helm's wish to keep the object counts.
 	}
 	entry.Lifecycle.Deletion = annotations.Deletion
 	if annotations.ListsHolders {

@@ -128,12 +128,12 @@ func (c Checker) IsGraphLive(ctx context.Context) bool {
 
 // CheckNewChildren refuses children that exist already as another instance's. KRO
 // would take such an object without asking, and delete it with its own instance. It reports, by position, which children KRO will take over.
-func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry, store inventory.Store) ([]bool, error) {
+func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry) ([]bool, error) {
 	return parallel.Map(children, func(child artifact.Entry) (bool, error) {
 		live, err := c.Client.Get(ctx, child.Ref)
 		exists := ownership.WouldKROTakeOver(live, c.Graph.Plan.Owner)
 		if exists {
-			err = c.checkTakeover(ctx, child, live, store)
+			err = c.checkTakeover(ctx, child, live)
 		}
 		if cluster.Is(err, cluster.Forbidden, cluster.Invalid, cluster.WebhookNotReady) {
 			return exists, nil // KRO writes the children, so the user need not be able to read them
@@ -142,30 +142,16 @@ func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry
 	})
 }
 
-func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live cluster.Object, store inventory.Store) error {
-	owner := c.Graph.Plan.Owner
-	verdict, err := ownership.Classify(live, ownership.Claim{Owner: owner, Entry: child})
-	if err != nil {
-		return err
+func (c Checker) checkTakeover(ctx context.Context, child artifact.Entry, live cluster.Object) error {
+	verdict, err := c.Preflight.JudgeTakeover(ctx, preflight.Takeover{
+		Owner: c.Graph.Plan.Owner, Node: child.Node, Live: live, MayTakeRetained: c.Graph.Node(artifact.InstanceID).Apply.Adopts(),
+	})
+	if err == nil && verdict.Severity == diag.SeverityError {
+		return verdict
+	} else if err == nil {
+		c.Reporter.Add(verdict)
 	}
-	held, err := store.IsHeldByOther(ctx, verdict, child.Ref)
-	const takes = ", and KRO would take it over and delete it with %s"
-	retainedBy := verdict.Live.RetainedFrom
-	if verdict.Deletion == policy.Retain {
-		retainedBy = verdict.Holder
-	}
-	switch {
-	case err != nil:
-		return err
-	case held:
-		return diag.Errorf(diag.ObjectExists, "%s belongs to %s"+takes, child.Ref, verdict.Holder, owner).On(child.Node, "").
-			Fix("Give the object another name, or only read it, with external_ref.")
-	case retainedBy != "" && retainedBy != owner.ID() && !c.Graph.Node(artifact.InstanceID).Apply.Adopts():
-		return diag.Errorf(diag.ObjectExists, "%s was retained by %s"+takes, child.Ref, retainedBy, owner).On(child.Node, "").
-			Fix("Give the object another name, or only read it, with external_ref. To hand it to KRO, set %s.", policy.PatchExisting)
-	}
-	c.Reporter.Add(diag.Warningf(diag.ObjectAdopted, "%s exists, and KRO takes it over and deletes it with %s", child.Ref, owner).On(child.Node, ""))
-	return nil
+	return err
 }
 
 // CheckAdmitted names the fields of an instance's spec that the server did not store.

@@ -11,10 +11,17 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
+
+// DeclareChild describes what KRO applies for a child. It overrides one of the template's labels.
+func DeclareChild(n *walk.Node, desired cluster.Object, reporter *report.Reporter) fields.Declared {
+	desired, _ = artifact.LabelsPath.Key(artifact.KROManagedByLabel).Remove(desired).(cluster.Object)
+	return secrets.Declare(n.Resource, desired, reporter)
+}
 
 // watchChildren follows the children while KRO is still at work, only to end the
 // wait if one fails for good. A child counts once it is what the plan says: until
@@ -22,7 +29,7 @@ import (
 func (k Instance) watchChildren(ctx context.Context) []walk.Failure {
 	awaitApplied := func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
 		k.Journal.Tracker.Record(n.Entry(artifact.RefOf(desired)), false)
-		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
+		declared := DeclareChild(n, desired, k.Walker.Reporter)
 		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool { return declared.AppliedBy(FieldManager, child) })
 	}
 	return k.Walker.Walk(ctx, k.Walker.Graph.FreshInner(), walk.Pass{
@@ -97,8 +104,7 @@ func (k Instance) awaitDependents(ctx context.Context) error {
 		return nil
 	}
 	awaitUpdated := func(ctx context.Context, n *walk.Node, desired cluster.Object) (cluster.Object, error) {
-		desired, _ = expr.Keys("metadata", "labels", artifact.KROManagedByLabel).Remove(desired).(cluster.Object)
-		declared := secrets.Declare(n.Resource, desired, k.Walker.Reporter)
+		declared := DeclareChild(n, desired, k.Walker.Reporter)
 		return k.awaitChild(ctx, n, declared.Ref(), func(child cluster.Object) bool {
 			return len(fields.Changes(child, declared.Applied(FieldManager, child))) == 0
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -44,7 +45,7 @@ func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, inHand cluster
 	err := edit.Send(cluster.Because(ctx, "keys have left the Secret's template"), k.Walker.Client)
 	switch {
 	case len(stale) == 0:
-	case cluster.Is(err, cluster.Forbidden, cluster.Invalid):
+	case isRefusedPatch(err):
 		reporter.Add(diag.Warningf(diag.NotUpdated, "%s still has keys that were removed from its template, as KRO cannot remove them: %s", ref, err).
 			On(n.ID, "").Fix("Delete the Secret, and KRO creates it again without them."))
 		return nil
@@ -52,6 +53,12 @@ func (k Instance) removeKeysOf(ctx context.Context, n *walk.Node, inHand cluster
 		reporter.Emit(report.Event{Node: n.ID, Ref: ref, Action: report.Updated})
 	}
 	return err
+}
+
+// isRefusedPatch tells the server's refusal of the patch itself from one of a read, or of the inventory's write.
+func isRefusedPatch(err error) bool {
+	refusal, refused := errors.AsType[*cluster.Error](err)
+	return refused && refusal.Verb == "patch" && cluster.Is(err, cluster.Forbidden, cluster.Invalid)
 }
 
 // recordKeys notes in the inventory which keys of a Secret have come from its template, and gives those that have left it.

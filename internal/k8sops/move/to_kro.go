@@ -30,11 +30,11 @@ func (m *Move) handOver(ctx context.Context, journal Journal) error {
 }
 
 // NeedsKRO reports whether the apply has to wait for KRO, because the instance has objects
-// that the plan does not name. Only KRO can tell which of them are still wanted.
+// that the plan does not name. Only then does it show which of them are still wanted, or are now read.
 func (m *Move) NeedsKRO() bool {
 	return m.ToKRO() && slices.ContainsFunc(m.movable(), func(entry artifact.Entry) bool {
 		_, declared := m.Tracker.Declared(entry.Ref)
-		return !declared && m.mayBecomeChild(entry)
+		return !declared && (m.mayBecomeChild(entry) || m.mayBeRead(entry))
 	})
 }
 
@@ -47,5 +47,13 @@ func (m *Move) mayBecomeChild(entry artifact.Entry) bool {
 	return slices.ContainsFunc(m.Unnamed, func(id string) bool {
 		n := m.Graph.Node(id)
 		return (id == entry.Node || mayBeRenamed) && n.Role == artifact.RoleGraphChild && n.Identity.GroupKind() == entry.GroupKind()
+	})
+}
+
+// mayBeRead reports whether an external reference, which only the cluster can resolve, may name an object.
+func (m *Move) mayBeRead(entry artifact.Entry) bool {
+	return slices.ContainsFunc(m.Unnamed, func(id string) bool {
+		n := m.Graph.Node(id)
+		return n.Operation == artifact.Read && n.Selector() == nil && n.Identity.GroupKind() == entry.GroupKind()
 	})
 }

@@ -3,7 +3,6 @@ package prune
 import (
 	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,10 +42,8 @@ type descendants struct {
 func descendantsOf(object cluster.Object) *descendants {
 	ref := artifact.RefOf(object)
 	d := &descendants{namespace: ref.Namespace, uids: []string{cluster.UID(object)}}
-	group := ref.GroupKind().Group
-	custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 	d.lineage, d.workload = workloadLineage[ref.GroupKind()]
-	if custom && ref.Namespace != "" {
+	if kinds.Schema(ref.GroupVersionKind()) == nil && ref.Namespace != "" {
 		d.lineage = customLineage
 	}
 	return d

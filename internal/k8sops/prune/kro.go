@@ -34,11 +34,11 @@ func (s settler) awaitChild(ctx context.Context, t *task) error {
 	if err := s.read(ctx, t); err != nil {
 		return err
 	}
-	switch {
-	case s.owns(t.live) && !ownership.IsKROChild(t.live, s.owner):
+	switch isChild := ownership.IsWithKRO(t.live, t.Entry, s.owner); {
+	case !isChild && s.owns(t.live):
 		t.Role = artifact.RoleApplication // the target was changing, and KRO does not have it
 		return s.settle(ctx, t)
-	case t.live != nil && !ownership.IsKROChild(t.live, s.owner):
+	case !isChild && t.live != nil:
 		t.kept = &retention{artifact.RetainedNotOurs, "it is not a child of " + s.owner.String()}
 		return nil
 	case t.live != nil && instance != nil && !cluster.IsTerminating(t.live):

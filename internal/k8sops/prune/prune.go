@@ -107,13 +107,10 @@ func (d *deletion) survey(ctx context.Context) bool {
 	detacher := detacher{d.instance, d.byKey}
 	parallel.Each(d.tasks, func(t *task) {
 		t.failure = d.instance.read(ctx, t)
-		isChild := ownership.IsKROChild(t.live, d.Owner)
-		if t.Role == artifact.RoleApplication && isChild {
-			t.Role = artifact.RoleGraphChild // the target was changing, and KRO has it already
-		}
 		switch {
 		case t.failure != nil:
-		case t.Role == artifact.RoleGraphChild && isChild:
+		case ownership.IsWithKRO(t.live, t.Entry, d.Owner):
+			t.Role = artifact.RoleGraphChild
 			t.failure = d.remover.trace(ctx, t) // once KRO has deleted it, its descendants cannot be found
 		case detacher.mayOutliveOwner(t):
 			t.failure = d.instance.untilCurrent(ctx, t, detacher.detach)

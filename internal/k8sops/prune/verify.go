@@ -78,7 +78,7 @@ func (i instance) reopenIfBack(ctx context.Context, t *task) {
 		// The permission may have gone with one of the deleted objects.
 	case err != nil:
 		t.gone, t.failure = false, err
-	case live != nil && (i.owns(live) || t.Role == artifact.RoleGraphChild && ownership.IsKROChild(live, i.owner)):
+	case live != nil && (i.owns(live) || ownership.IsWithKRO(live, t.Entry, i.owner)):
 		t.gone, t.live, t.descendants = false, live, nil
 	}
 }

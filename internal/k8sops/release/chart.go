@@ -3,7 +3,6 @@
 package release
 
 import (
-	"context"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -71,10 +70,6 @@ func (charts Charts) of(n *walk.Node) *chart {
 		}
 	}
 	return nil
-}
-
-func (r Run) runner(before func(context.Context) error) Runner {
-	return Runner{Client: r.Walker.Client, Reporter: r.Walker.Reporter, Owner: r.Walker.Graph.Plan.Owner, Before: before}
 }
 
 // wasInstalled tells an install from the upgrade of a chart that had no hooks, or whose record

@@ -17,7 +17,7 @@ import (
 // decideAction reads the stored record, and says which hooks are due. The action
 // is empty if the chart's result is the one for which the hooks have run.
 func (c *chart) decideAction(ctx context.Context) (Action, error) {
-	record, err := c.runner(nil).ReadRecord(ctx, artifact.RefOf(c.recordSecret()))
+	record, err := readRecord(ctx, c.Walker.Client, c.Walker.Graph.Plan.Owner, artifact.RefOf(c.recordSecret()))
 	if err != nil {
 		return "", err
 	}

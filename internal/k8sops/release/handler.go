@@ -14,9 +14,8 @@ import (
 type Handler struct {
 	Charts Charts
 	// Wait says that the post hooks wait for the chart's objects to be ready.
-	Wait bool
-	// Before is that of Runner.
-	Before func(context.Context) error
+	Wait   bool
+	Runner Runner
 	// Write writes one of a chart's two Secrets, whose keys the plan does not have.
 	Write func(context.Context, *walk.Node, cluster.Object) ([]cluster.Object, error)
 }
@@ -61,7 +60,7 @@ func (h Handler) beginRelease(ctx context.Context, c *chart) error {
 		if err != nil {
 			return err
 		}
-		err = c.runner(h.Before).Run(ctx, action.Before(), hooks)
+		err = h.Runner.Run(ctx, action.Before(), hooks)
 		if err != nil {
 			return err
 		}
@@ -82,7 +81,7 @@ func (h Handler) finishRelease(ctx context.Context, c *chart) ([]cluster.Object,
 	if err != nil {
 		return nil, err
 	}
-	err = c.runner(h.Before).DeleteDroppedHooks(ctx, c.earlier, record)
+	err = h.Runner.deleteDroppedHooks(ctx, c.earlier, record)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +103,7 @@ func (h Handler) runPostHooks(ctx context.Context, c *chart) error {
 			return err
 		}
 	}
-	return c.runner(h.Before).Run(ctx, c.action.After(), hooks)
+	return h.Runner.Run(ctx, c.action.After(), hooks)
 }
 
 func (h Handler) writeRecord(ctx context.Context, c *chart, record Record) ([]cluster.Object, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,13 +14,12 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/symptoms"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
-	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -31,9 +29,6 @@ const (
 	onSuccess      = "hook-succeeded"
 	onFailure      = "hook-failed"
 )
-
-// instanceAnnotation says which instance ran a hook. As in Helm, a hook's object is in no inventory.
-const instanceAnnotation = "charts.typekro.io/instance"
 
 // Hook is a hook with its object.
 type Hook struct {
@@ -56,7 +51,7 @@ func (h Hook) deletes(when string) bool {
 
 // runsToCompletion reports whether Helm waits for an object.
 func runsToCompletion(ref artifact.Ref) bool {
-	return ref.APIVersion == "batch/v1" && ref.Kind == "Job" || ref.APIVersion == "v1" && ref.Kind == "Pod"
+	return ref.GroupKind() == kinds.Job || ref.GroupKind() == kinds.Pod
 }
 
 // For gives the hooks of an event, in order.
@@ -71,8 +66,10 @@ type Runner struct {
 	Client   *cluster.Client
 	Reporter *report.Reporter
 	Owner    artifact.Owner
-	// Before is called ahead of each hook, and stops it by failing.
+	// Before is called ahead of each hook, write and delete, and stops it by failing.
 	Before func(context.Context) error
+	// Explain bounds the reads that say why a hook has failed. They may follow the end of the run's time.
+	Explain time.Duration
 }
 
 // Run runs the hooks of an event, one at a time.
@@ -120,9 +117,6 @@ func (r Runner) run(ctx context.Context, event policy.HookEvent, hook Hook) erro
 		Fix("Look at its events and logs, and try again: all hooks of this event then run again.")
 }
 
-// explainTimeout bounds the reads that say why a hook has failed. They may follow the end of the run's time.
-const explainTimeout = 5 * time.Second
-
 // await waits for a Job or a Pod. Its error has the state of the Pods, which a delete policy may remove next.
 func (r Runner) await(ctx context.Context, hook Hook) error {
 	var last cluster.Object
@@ -136,7 +130,7 @@ func (r Runner) await(ctx context.Context, hook Hook) error {
 	if last == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
-	explaining, cancel := cluster.Afterwards(ctx, explainTimeout)
+	explaining, cancel := cluster.Afterwards(ctx, r.Explain)
 	defer cancel()
 	err = errors.New(strings.Join(append([]string{err.Error()}, symptoms.Of(explaining, r.Client, last)...), "\n  "))
 	switch {
@@ -149,19 +143,8 @@ func (r Runner) await(ctx context.Context, hook Hook) error {
 }
 
 func (r Runner) create(ctx context.Context, hook Hook) error {
-	live, err := r.Client.Get(ctx, hook.ref())
-	if err != nil {
+	if err := r.makeRoom(ctx, hook); err != nil {
 		return err
-	}
-	if live != nil && !r.mayReplace(live) {
-		return errors.New("an object of that name exists, and is not a hook of this instance or of Helm's")
-	}
-	// A Job that has run does not run again, and a former object of the chart would be pruned.
-	if live != nil && (hook.deletes(beforeCreation) || runsToCompletion(hook.ref()) || r.isFormerObject(live)) {
-		err = r.delete(ctx, live)
-		if err != nil {
-			return err
-		}
 	}
 	object := expr.Keys("metadata", "annotations", instanceAnnotation).Set(hook.Object, r.Owner.ID())
 	if runsToCompletion(hook.ref()) {
@@ -184,55 +167,20 @@ func (r Runner) restoreTTL(ctx context.Context, hook Hook) error {
 	return err
 }
 
-func (r Runner) mayReplace(live cluster.Object) bool {
-	annotations := cluster.Meta(live).GetAnnotations()
-	if instance, ranByUs := annotations[instanceAnnotation]; ranByUs {
-		return instance == r.Owner.ID()
-	}
-	return annotations[policy.HelmHookAnnotation] != "" || r.isFormerObject(live)
-}
-
-// isFormerObject reports whether an earlier version of the chart had a hook as an ordinary object, which may be recreated.
-func (r Runner) isFormerObject(live cluster.Object) bool {
-	owned, _ := ownership.Read(live) // Annotations that cannot be read name no holder.
-	return slices.Equal(owned.Holders.IDs(), []string{r.Owner.ID()}) && owned.Deletion != policy.Retain && kinds.IsDisposableHook(artifact.RefOf(live).GroupKind())
-}
-
-// deleteOwn deletes what one of the instance's hooks has left.
-func (r Runner) deleteOwn(ctx context.Context, ref artifact.Ref) error {
-	live, err := r.Client.Get(ctx, ref)
-	if live == nil || cluster.Meta(live).GetAnnotations()[instanceAnnotation] != r.Owner.ID() {
-		return err
-	}
-	return r.delete(ctx, live)
-}
-
-func (r Runner) delete(ctx context.Context, live cluster.Object) error {
-	if _, err := r.Client.Delete(ctx, artifact.RefOf(live), cluster.DeleteOptions{UID: cluster.UID(live)}); err != nil {
-		return err
-	}
-	return prune.AwaitGone(ctx, r.Client, &live)
-}
-
 // hasCompleted judges a Job or a Pod.
 func hasCompleted(object cluster.Object) (bool, error) {
 	if object == nil {
 		return false, errors.New("it was deleted before it was seen to finish")
 	}
-	switch phase, _ := expr.Keys("status", "phase").Get(object); phase {
-	case "Succeeded":
-		return true, nil
-	case "Failed":
-		return false, errors.New("the Pod has failed")
-	}
-	for _, field := range expr.Keys("status", "conditions").Each().Find(object) {
-		switch condition, _ := field.Value.(map[string]any); {
-		case condition["status"] != "True":
-		case condition["type"] == "Complete":
-			return true, nil
-		case condition["type"] == "Failed":
-			return false, fmt.Errorf("%v: %v", condition["reason"], condition["message"])
+	if artifact.RefOf(object).GroupKind() == kinds.Pod {
+		phase := cluster.Text(object, "status", "phase")
+		if phase == "Failed" {
+			return false, errors.New("the Pod has failed")
 		}
+		return phase == "Succeeded", nil
 	}
-	return false, nil
+	if verdict := readiness.Check(readiness.Default(kinds.Job), object); verdict.State == readiness.Failed {
+		return false, errors.New(verdict.Reason)
+	}
+	return kinds.HasJobSucceeded(object), nil
 }

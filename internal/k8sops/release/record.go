@@ -3,18 +3,15 @@ package release
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -114,9 +111,9 @@ func IsRecord(ref artifact.Ref) bool {
 	return ref.APIVersion == "v1" && ref.Kind == "Secret" && strings.HasSuffix(ref.Name, policy.ChartRecordSuffix)
 }
 
-// ReadRecord gives nil if the instance has none there.
-func (r Runner) ReadRecord(ctx context.Context, ref artifact.Ref) (*Record, error) {
-	secret, err := r.Client.Get(ctx, ref)
+// readRecord gives nil if the instance has none there.
+func readRecord(ctx context.Context, client *cluster.Client, owner artifact.Owner, ref artifact.Ref) (*Record, error) {
+	secret, err := client.Get(ctx, ref)
 	text, exists := report.SecretData(secret)[recordKey]
 	if !exists {
 		return nil, err
@@ -125,70 +122,8 @@ func (r Runner) ReadRecord(ctx context.Context, ref artifact.Ref) (*Record, erro
 	if kjson.Unmarshal([]byte(text), &record) != nil || record.Version != recordVersion {
 		return nil, diag.Errorf(diag.InvalidDocument, "%s is damaged, or from a newer release", ref).Fix("Upgrade the provider, or delete that Secret to go on without the chart's delete hooks.")
 	}
-	if record.Owner != r.Owner.ID() {
+	if record.Owner != owner.ID() {
 		return nil, nil
 	}
 	return &record, nil
-}
-
-// BeforeUninstall runs the pre-delete hooks, unless an earlier try has.
-func (r Runner) BeforeUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	if record.PreDeleteDone || len(For(policy.PreDelete, record.DeleteHooks)) == 0 {
-		return nil
-	}
-	err := r.runDeleteHooks(ctx, policy.PreDelete, ref, record)
-	if err != nil {
-		return err
-	}
-	return r.markUninstalling(ctx, ref, record)
-}
-
-// markUninstalling makes a second try skip the pre-delete hooks, and an apply run the install hooks.
-func (r Runner) markUninstalling(ctx context.Context, ref artifact.Ref, record Record) error {
-	record.PreDeleteDone, record.Pending = true, Install
-	patch, _ := json.Marshal(map[string]any{"stringData": record.Data()}) // It holds only strings.
-	_, err := r.Client.Patch(ctx, ref, types.MergePatchType, patch, cluster.WriteOptions{})
-	return err
-}
-
-// AfterUninstall runs the post-delete hooks, and deletes what earlier hooks have left.
-func (r Runner) AfterUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	err := r.markUninstalling(ctx, ref, record)
-	if err != nil {
-		return err
-	}
-	err = r.runDeleteHooks(ctx, policy.PostDelete, ref, record)
-	if err != nil {
-		return err
-	}
-	return r.deleteLeftovers(ctx, record.Leftovers)
-}
-
-// DeleteDroppedHooks deletes what is left of the hooks that the chart no longer has.
-func (r Runner) DeleteDroppedHooks(ctx context.Context, earlier, now Record) error {
-	return r.deleteLeftovers(ctx, now.dropped(earlier))
-}
-
-func (r Runner) deleteLeftovers(ctx context.Context, leftovers []artifact.Ref) error {
-	for _, leftover := range leftovers {
-		if !kinds.IsDisposableHook(leftover.GroupKind()) {
-			continue
-		}
-		err := r.deleteOwn(ctx, leftover)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r Runner) runDeleteHooks(ctx context.Context, event policy.HookEvent, ref artifact.Ref, record Record) error {
-	for _, hook := range record.DeleteHooks {
-		r.Reporter.Learn(hook.Object)
-	}
-	err := r.Run(ctx, event, record.DeleteHooks)
-	if problem, failed := errors.AsType[diag.Diagnostic](err); failed && problem.Code == diag.HookFailed {
-		return problem.Fix("Look at its events and logs, and try again. To go on without the chart's delete hooks, delete %s.", ref)
-	}
-	return err
 }

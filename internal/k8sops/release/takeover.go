@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // takeover is a chart's relation to the release of Helm's that it takes over.
@@ -26,9 +25,7 @@ type takeover struct {
 func (c *chart) helmRelease(ctx context.Context) (*HelmRelease, error) {
 	t, isMoved := &c.takeover, c.MovedRelease == c.release.ID()
 	t.find.Do(func() {
-		adopts := slices.ContainsFunc(c.objects, func(n *walk.Node) bool {
-			return n.Writes() && (n.Apply.Effective().Adopts() || n.Lifecycle.Creation != policy.Create)
-		})
+		adopts := slices.ContainsFunc(c.objects, func(n *walk.Node) bool { return n.Writes() && n.Lifecycle.Adopts(n.Apply.Effective()) })
 		if isMoved || adopts {
 			t.helm, t.err = FindHelmRelease(ctx, c.Walker.Client, c.release)
 		}
@@ -48,18 +45,20 @@ func (c *chart) helmRelease(ctx context.Context) (*HelmRelease, error) {
 }
 
 // RetireHelmReleases follows the writes, so that Helm keeps a release whose takeover has failed.
-func (charts Charts) RetireHelmReleases(ctx context.Context) error {
-	for _, c := range charts {
+func (h Handler) RetireHelmReleases(ctx context.Context) error {
+	for _, c := range h.Charts {
 		if !slices.ContainsFunc(c.objects, func(n *walk.Node) bool { return !n.IsInactive() }) {
 			continue
 		}
 		helm, err := c.helmRelease(ctx)
 		if helm != nil {
-			err = helm.Retire(ctx, c.Walker.Client)
-			c.reportTakeover("has been")
+			err = helm.Retire(ctx, h.Runner.Client, h.Runner.Before)
 		}
 		if err != nil {
 			return err
+		}
+		if helm != nil {
+			c.reportTakeover("has been")
 		}
 	}
 	return nil

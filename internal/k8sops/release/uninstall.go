@@ -8,6 +8,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -44,11 +45,11 @@ func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
 		if !u.removeOnly(chart.dependents) {
 			return u.done, nil
 		}
-		err = u.runner.BeforeUninstall(ctx, chart.ref, chart.record)
+		err = u.runner.beforeUninstall(ctx, chart.ref, chart.record)
 		if err != nil || !u.removeOnly(chart.own) {
 			return u.done, err
 		}
-		err = u.runner.AfterUninstall(ctx, chart.ref, chart.record)
+		err = u.runner.afterUninstall(ctx, chart.ref, chart.record)
 		if err != nil || !u.removeOnly(map[artifact.Key]bool{chart.ref.Key(): true}) {
 			return u.done, err
 		}
@@ -64,11 +65,11 @@ func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 		if !IsRecord(entry.Ref) || entry.Lifecycle.Deletion == policy.Retain {
 			continue
 		}
-		record, err := u.runner.ReadRecord(ctx, entry.Ref)
+		record, err := readRecord(ctx, u.runner.Client, u.runner.Owner, entry.Ref)
 		if err != nil {
 			return nil, err
 		}
-		if record != nil && !u.stays(*record) && !u.isRetained(*record) {
+		if record != nil && !u.stays(*record) && !u.isRetained(ctx, *record) {
 			charts = append(charts, u.describe(entry, *record))
 		}
 	}
@@ -86,14 +87,16 @@ func (u *uninstall) stays(record Record) bool {
 }
 
 // isRetained reports whether all of a chart's objects stay in the cluster, so that its delete hooks must not act on them.
-func (u *uninstall) isRetained(record Record) bool {
+func (u *uninstall) isRetained(ctx context.Context, record Record) bool {
 	entries, retained := inventory.Index(u.request.Entries), false
 	for _, ref := range record.Objects {
 		entry, listed := entries[ref.Key()]
 		if !listed || kinds.IsCRD(ref.GroupKind()) {
 			continue
 		}
-		if entry.Lifecycle.Deletion != policy.Retain {
+		// If the object cannot be read, its entry decides, and its deletion reports that.
+		live, _ := u.runner.Client.GetManaged(ctx, ref)
+		if verdict, _ := ownership.Classify(live, ownership.Claim{Owner: u.runner.Owner, Entry: entry, Recorded: true}); verdict.Deletion != policy.Retain {
 			return false
 		}
 		retained = true

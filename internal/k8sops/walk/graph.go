@@ -78,6 +78,14 @@ func statusReads(resource *artifact.Resource) map[string]bool {
 // Node returns the node with an id, or nil.
 func (g *Graph) Node(id string) *Node { return g.byID[id] }
 
+// Resource returns the resource with an id, or nil.
+func (g *Graph) Resource(id string) *artifact.Resource {
+	if n := g.byID[id]; n != nil {
+		return n.Resource
+	}
+	return nil
+}
+
 // Split separates the nodes that follow KRO's instance from the others. On direct there are none.
 func (g *Graph) Split() (outer, inner []*Node) {
 	isInner := map[*Node]bool{}

@@ -53,11 +53,6 @@ type Node struct {
 	source *artifact.Source
 }
 
-// Writes reports whether we write the node's objects.
-func (n *Node) Writes() bool {
-	return n.Operation == artifact.Pin || n.Operation == artifact.Write
-}
-
 // IsInventoried reports whether the node's objects go in the inventory.
 func (n *Node) IsInventoried() bool {
 	return n.Writes() || n.Operation == artifact.Observe || n.Operation == artifact.Share

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -128,7 +127,5 @@ func (w *Walker) Retry(ctx context.Context, n *Node, ref artifact.Ref, attempt f
 
 // IsPassing reports whether the cluster may well get over an error by itself.
 func IsPassing(err error) bool {
-	return errors.Is(err, write.ErrTerminating) || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady) ||
-		// A new namespace gets its default service account a moment later.
-		(cluster.Is(err, cluster.AdmissionRefused) && strings.Contains(err.Error(), `serviceaccount "default" not found`))
+	return errors.Is(err, write.ErrTerminating) || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady) || cluster.LacksDefaultAccount(err)
 }

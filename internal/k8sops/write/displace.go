@@ -19,7 +19,7 @@ import (
 func failsValidation(err error) bool {
 	refusal, ok := errors.AsType[*cluster.Error](err)
 	return ok && ((refusal.Reason == cluster.Invalid && refusal.Code == http.StatusUnprocessableEntity) ||
-		(refusal.Reason == cluster.AdmissionRefused && !exceedsQuota(err)))
+		(refusal.Reason == cluster.AdmissionRefused && !cluster.ExceedsQuota(err)))
 }
 
 // displace finds a way around a refusal: it removes what someone set in the place

@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
@@ -61,13 +60,11 @@ func (w writer) checkSuccessor(ctx context.Context) error {
 	}
 	_, err := w.tryCreate(ctx, object)
 	refused := cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.WebhookNotReady, cluster.NamespaceTerminating)
-	if !refused || exceedsQuota(err) {
+	if !refused || cluster.ExceedsQuota(err) {
 		return nil
 	}
 	return err
 }
-
-func exceedsQuota(refusal error) bool { return strings.Contains(refusal.Error(), "exceeded quota") }
 
 var pvcRetention = expr.Keys("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 

@@ -1,0 +1,40 @@
+package acceptance
+
+import (
+	"testing"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+)
+
+const chartData = "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}\n---\n"
+
+func TestAHookDoesNotReplaceAnotherInstancesObject(t *testing.T) {
+	const hook = "{apiVersion: v1, kind: ConfigMap, metadata: {name: setup, annotations: {helm.sh/hook: pre-install}}}"
+	a := newChartApp(t, chartData+hook)
+	a.Write("other.yaml", "{name: app, kind: App, revision: '1', resources: {setup: {lifecycle: {deletion: retain}, template: "+hook+"}}}")
+	a.Standalone("deploy", "-f", "other.yaml", "--name", "other", "-n", a.k.Namespace).MustSucceed()
+	uid := a.k.UID("ConfigMap", "setup")
+	a.deploy("shop", "{}").MustFail(string(diag.HookFailed))
+	a.delete("other").MustSucceed()
+	a.deploy("shop", "{}").MustFail(string(diag.HookFailed))
+	a.k.Get("ConfigMap", "setup").MustHave(".metadata.uid", uid)
+}
+
+func TestHelmsKeepCountsWithoutTheInventory(t *testing.T) {
+	a := newChartApp(t, chartData)
+	a.deploy("shop", "{}").MustSucceed()
+	a.k.Patch("ConfigMap", "data", "{metadata: {annotations: {helm.sh/resource-policy: keep}}}")
+	a.k.Delete("ConfigMap", "typekro-app-shop")
+	a.Standalone("delete", "kro.run/App/"+a.k.Namespace+"/shop", "--force").MustSucceed()
+	a.k.Get("ConfigMap", "data")
+}
+
+func TestNoDeleteHookRunsIfTheLiveObjectsAreAllRetained(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ConfigMap, metadata: {name: wipe, annotations: {helm.sh/hook: pre-delete}}}")
+	a.deploy("shop", "{}").MustSucceed()
+	a.k.Patch("ConfigMap", "data", "{metadata: {annotations: {"+ownership.DeletionAnnotation+": retain}}}")
+	a.delete("shop").MustSucceed()
+	a.k.Get("ConfigMap", "data")
+	a.k.MustBeGone("ConfigMap", "wipe")
+}
