@@ -19,16 +19,16 @@ var (
 // patterns holds the parsed form of each pattern that cel was given.
 var patterns sync.Map
 
-// cel returns the term of a pattern, in which A, B, C... stand for args. An
-// argument that the pattern repeats is computed once, unless it is short. The
-// pattern's own variables are renamed where they would capture an argument's.
+// cel builds a term from a pattern in CEL, in which A, B, C... stand for args. An argument that the pattern
+// repeats is computed once, unless it is short. The pattern's own variables are renamed if an argument uses their
+// names.
 func cel(pattern string, args ...*expr.Term) *expr.Term {
-	body := parsed(pattern)
+	body := parsedPattern(pattern)
 	args = slices.Clone(args)
 	var names, values []*expr.Term
 	for i, arg := range args {
-		if mentions(body, string(rune('A'+i))) > 1 && !isShort(arg) {
-			args[i] = expr.Ident(unused(string(rune('a'+i)), args))
+		if body.Mentions(string(rune('A'+i))) > 1 && !isShort(arg) {
+			args[i] = expr.Ident(unusedName(string(rune('a'+i)), args))
 			names, values = append(names, args[i]), append(values, arg)
 		}
 	}
@@ -39,7 +39,7 @@ func cel(pattern string, args ...*expr.Term) *expr.Term {
 	return term
 }
 
-func parsed(pattern string) *expr.Term {
+func parsedPattern(pattern string) *expr.Term {
 	cached, _ := patterns.Load(pattern)
 	if term, ok := cached.(*expr.Term); ok {
 		return term
@@ -55,41 +55,24 @@ func parsed(pattern string) *expr.Term {
 func instantiate(t *expr.Term, args []*expr.Term) *expr.Term {
 	switch {
 	case t.Op != expr.IdentOp:
-		return withArgs(t, each(t.Args, func(arg *expr.Term) *expr.Term { return instantiate(arg, args) }))
+		return t.MapArgs(func(arg *expr.Term) *expr.Term { return instantiate(arg, args) })
 	case 'A' <= t.Name[0] && t.Name[0] <= 'Z':
 		return args[t.Name[0]-'A']
 	default:
-		return expr.Ident(unused(t.Name, args))
+		return expr.Ident(unusedName(t.Name, args))
 	}
 }
 
-func withArgs(t *expr.Term, args []*expr.Term) *expr.Term {
-	changed := *t
-	changed.Args = args
-	return &changed
-}
-
-// unused returns name, or a variant of it that none of the terms mentions.
-func unused(name string, terms []*expr.Term) string {
-	for mentions(expr.ListOf(terms...), name) > 0 {
+// unusedName returns name, or a variant of it that none of the terms mentions.
+func unusedName(name string, terms []*expr.Term) string {
+	for expr.ListOf(terms...).Mentions(name) > 0 {
 		name += "_"
 	}
 	return name
 }
 
-func mentions(t *expr.Term, name string) int {
-	count := 0
-	if t.Op == expr.IdentOp && t.Name == name {
-		count++
-	}
-	for _, arg := range t.Args {
-		count += mentions(arg, name)
-	}
-	return count
-}
-
-// isShort reports whether t is a constant or a plain reference, and so reads
-// better repeated than named.
+// isShort reports whether t is a constant or a plain reference, which is easier to read repeated than bound to a
+// variable.
 func isShort(t *expr.Term) bool {
 	if t.Op == expr.SelectOp || t.IsCall(operators.Index) || t.IsCall("dyn") || t.IsCall("size") {
 		return !slices.ContainsFunc(t.Args, func(arg *expr.Term) bool { return !isShort(arg) })
@@ -97,19 +80,7 @@ func isShort(t *expr.Term) bool {
 	return t.Op == expr.ConstOp || t.Op == expr.IdentOp
 }
 
-// share builds a term that uses t several times, and computes t once.
-func (l *Lowerer) share(t *expr.Term, name string, build func(*expr.Term) value) value {
-	if isShort(t) {
-		return build(t)
-	}
-	variable, release := l.variable(name)
-	defer release()
-	bind := func(body *expr.Term) *expr.Term { return expr.Call("cel.bind", variable, t, body) }
-	built, found := l.observe(func() value { return build(variable) })
-	l.needs.addAll(found, bind)
-	return computed(built.typ, bind(built.term))
-}
-
+// same reports whether two terms have the same structure.
 func same(a, b *expr.Term) bool {
 	return a == b || a.Op == b.Op && a.Name == b.Name && a.Const == b.Const && a.Optional == b.Optional && slices.EqualFunc(a.Args, b.Args, same)
 }
@@ -128,8 +99,8 @@ func choice(condition, yes, no *expr.Term) *expr.Term {
 	}
 }
 
-// either is choice between two conditions, in its shortest form.
-func either(condition, yes, no *expr.Term) *expr.Term {
+// boolChoice returns condition ? yes : no for boolean branches, in its shortest form.
+func boolChoice(condition, yes, no *expr.Term) *expr.Term {
 	switch {
 	case yes.Const == true && no.Const == true:
 		return always
@@ -158,23 +129,37 @@ func failure(t typ, message string) *expr.Term {
 	}
 }
 
-// generic returns the result of a function that takes its type from its receiver.
-// From a dyn receiver CEL would leave that type open, and then guess it.
-func generic(t typ, call *expr.Term) value {
+// genericResult returns the result of a method whose result type depends on its receiver. It is marked dyn if the
+// receiver may be, as CEL would otherwise infer the type from its first use.
+func genericResult(t typ, call *expr.Term) value {
 	if !t.isPlain() || call.Args[0].Calls("dyn") {
 		return computed(t, expr.Dyn(call))
 	}
 	return computed(t, call)
 }
 
-// compatible returns the terms of values so that CEL lets them meet in one operation.
+// compatible returns the terms of the values, as dyn if CEL would refuse to combine their types in one operation.
 func compatible(values ...value) []*expr.Term {
 	common := noneType
 	for _, v := range values {
 		common = join(common, v.typ)
 	}
 	if common.isPlain() {
-		return each(values, func(v value) *expr.Term { return v.term })
+		return mapEach(values, func(v value) *expr.Term { return v.term })
 	}
-	return each(values, func(v value) *expr.Term { return expr.Dyn(v.term) })
+	return mapEach(values, func(v value) *expr.Term { return expr.Dyn(v.term) })
 }
+
+func chain(terms []*expr.Term, link func(a, b *expr.Term) *expr.Term) *expr.Term {
+	result := terms[0]
+	for _, next := range terms[1:] {
+		result = link(result, next)
+	}
+	return result
+}
+
+// sortedKeys gives the keys of a map in Terraform's order. CEL's is random.
+const sortedKeys = "A.map(k, k).sort()"
+
+// groupedPairs makes a map of a list of pairs: from each first item to the list of the second ones.
+const groupedPairs = "A.map(p, string(p[0])).distinct().transformMapEntry(_, k, {k: A.filter(p, p[0] == k).map(p, p[1])})"

@@ -90,13 +90,20 @@ func parse(t failer, source string) hclsyntax.Expression {
 	return e
 }
 
-// lowered returns the value of source as a field of a template.
-func lowered(t failer, source string) (*expr.Value, diag.List) {
+func newLowerer(t failer, source string) *Lowerer {
 	t.Helper()
 	w := theWorld()
 	l := New(NewSource(source, diag.Place{}), Scope{Checker: w.checker, Types: expr.Types{"schema": w.checker.Named("Instance")}})
-	l.variables = map[string]value{"s": l.lower(parse(t, "schema.spec"))}
-	return l.Value(parse(t, source), Site{}), l.Problems
+	l.walker.variables = map[string]value{"s": l.walker.lower(parse(t, "schema.spec"))}
+	return l
+}
+
+// lowered returns the value of source as a field of a template.
+func lowered(t failer, source string) (*expr.Value, diag.List) {
+	t.Helper()
+	l := newLowerer(t, source)
+	v := l.Value(parse(t, source), Site{})
+	return v, l.Problems()
 }
 
 // instance returns an instance whose spec is the usual one, with changes in JSON.
@@ -155,7 +162,7 @@ func without(tree any, test func(any) bool) any {
 		}
 		return kept
 	case []any:
-		return each(slices.DeleteFunc(slices.Clone(tree), test), func(item any) any { return without(item, test) })
+		return mapEach(slices.DeleteFunc(slices.Clone(tree), test), func(item any) any { return without(item, test) })
 	}
 	if test(tree) {
 		return nil

@@ -11,54 +11,49 @@ import (
 // LocalRoot is the name under which locals are read.
 const LocalRoot = "local"
 
-// local is a local that is lowered, or being lowered. It is inlined wherever it is read.
-type local struct {
-	done     bool
-	value    value
-	needs    needs
-	problems diag.List
+// loweredLocal is the result of lowering a local. It is inlined wherever the local is read.
+type loweredLocal struct {
+	// done is false while the local is being lowered. Reading it then is a cycle.
+	done          bool
+	value         value
+	preconditions preconditions
+	problems      diag.List
 }
 
 // localKey names a local, and the facts that it was lowered under.
 type localKey struct{ name, facts string }
 
-// CheckLocals reports the mistakes in locals that nothing has read.
-func (l *Lowerer) CheckLocals() {
-	for _, name := range slices.Sorted(maps.Keys(l.scope.Locals)) {
-		l.local(name)
+func (w *walker) local(name string) value {
+	definition := w.scope.Locals[name]
+	if definition == nil {
+		return w.report(diag.Errorf(diag.UnknownReference, "there is no local called %q", name).Suggest(name, slices.Collect(maps.Keys(w.scope.Locals))))
 	}
-}
-
-func (l *Lowerer) local(name string) value {
-	if l.scope.Locals[name] == nil {
-		return l.report(diag.Errorf(diag.UnknownReference, "there is no local called %q", name).Suggest(name, slices.Collect(maps.Keys(l.scope.Locals))))
-	}
-	lower := func() value { return l.lower(l.scope.Locals[name]) }
-	lowered := l.lowerOnce(name, nil, lower)
+	lower := func(inner *walker) value { return inner.lower(definition) }
+	lowered := w.lowerOnce(name, nil, lower)
 	if !lowered.done {
-		return l.report(diag.Errorf(diag.DependencyCycle, "local.%s is computed from itself", name))
+		return w.report(diag.Errorf(diag.DependencyCycle, "local.%s is computed from itself", name))
 	}
-	if len(lowered.problems) == 0 && len(l.facts) > 0 && holdsNull(lowered.value.stored()) {
-		// Where it is read, some of its nulls may be ruled out.
-		lowered = l.lowerOnce(name, l.factsForLocal(), lower)
+	if len(lowered.problems) == 0 && len(w.build.facts) > 0 && holdsNull(lowered.value.stored()) {
+		// The conditions around this reference may rule out some of its nulls.
+		lowered = w.lowerOnce(name, w.build.facts.forLocal(&w.build.names), lower)
 	}
-	l.Problems.Add(lowered.problems...)
-	l.needs.addAll(lowered.needs, func(condition *expr.Term) *expr.Term { return condition })
+	w.problems.Add(lowered.problems...)
+	w.build.preconditions.addAll(lowered.preconditions, func(condition *expr.Term) *expr.Term { return condition })
 	return lowered.value
 }
 
-// lowerOnce lowers what is read in many places once for each set of facts, and keeps its problems with it.
-func (l *Lowerer) lowerOnce(name string, facts []fact, lower func() value) *local {
-	key := localKey{name, expr.ListOf(each(facts, func(f fact) *expr.Term { return f.test })...).String()}
-	if lowered := l.locals[key]; lowered != nil {
+// lowerOnce calls lower with a new walker, once for each name and set of facts. The
+// problems are kept in the result, and it is up to the caller to report them.
+func (f *file) lowerOnce(name string, known facts, lower func(*walker) value) *loweredLocal {
+	key := localKey{name, expr.ListOf(mapEach(known, func(f fact) *expr.Term { return f.test })...).String()}
+	if lowered := f.locals[key]; lowered != nil {
 		return lowered
 	}
-	lowered := &local{}
-	l.locals[key] = lowered
-	outer, iterators, reported := l.frame, l.iterators, len(l.Problems)
-	l.frame, l.iterators = frame{facts: facts}, nil
-	lowered.value = lower()
-	lowered.done, lowered.needs, lowered.problems = true, l.needs, l.Problems[reported:].Distinct()
-	l.frame, l.iterators, l.Problems = outer, iterators, l.Problems[:reported]
+	lowered := &loweredLocal{}
+	f.locals[key] = lowered
+	inner, reported := newWalker(f, known), len(f.problems)
+	lowered.value = lower(inner)
+	lowered.done, lowered.preconditions, lowered.problems = true, inner.build.preconditions, f.problems[reported:].Distinct()
+	f.problems = f.problems[:reported]
 	return lowered
 }

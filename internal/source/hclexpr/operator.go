@@ -24,46 +24,46 @@ var celOperators = map[*hclsyntax.Operation]string{
 	hclsyntax.OpModulo:             operators.Modulo,
 }
 
-func (l *Lowerer) unary(e *hclsyntax.UnaryOpExpr) value {
-	operand := l.lower(e.Val)
+func (w *walker) unary(e *hclsyntax.UnaryOpExpr) value {
+	operand := w.lower(e.Val)
 	switch {
 	case operand.constant != nil:
 		folded := *e
-		folded.Val = l.literal(operand)
-		return l.folded(folded.Value(nil))
+		folded.Val = w.literal(operand)
+		return w.folded(folded.Value(nil))
 	case e.Op == hclsyntax.OpLogicalNot:
-		return condition(not(l.toBool(operand).term))
+		return condition(not(w.build.toBool(operand).term))
 	default:
-		return negated(l.toNumber(operand))
+		return negated(w.build.toNumber(operand))
 	}
 }
 
-func (l *Lowerer) binary(e *hclsyntax.BinaryOpExpr) value {
+func (w *walker) binary(e *hclsyntax.BinaryOpExpr) value {
 	operator := celOperators[e.Op]
 	if operator == operators.LogicalAnd || operator == operators.LogicalOr {
-		return l.logical(operator, e.LHS, e.RHS)
+		return w.logical(operator, e.LHS, e.RHS)
 	}
-	left, right := l.lower(e.LHS), l.lower(e.RHS)
+	left, right := w.lower(e.LHS), w.lower(e.RHS)
 	if allConstant(left, right) {
 		folded := *e
-		folded.LHS, folded.RHS = l.literal(left), l.literal(right)
-		return l.folded(folded.Value(nil))
+		folded.LHS, folded.RHS = w.literal(left), w.literal(right)
+		return w.folded(folded.Value(nil))
 	}
 	switch operator {
 	case operators.Equals, operators.NotEquals:
-		return condition(l.equality(operator, left, right))
+		return condition(equality(w.reporter, operator, left, right))
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
-		return l.order(operator, left, right)
+		return compareOrder(w.build, operator, left, right)
 	case operators.Modulo:
-		return l.modulo(left, right)
+		return modulo(w.build, left, right)
 	default:
-		return l.arithmetic(operator, l.toNumber(left), l.toNumber(right))
+		return arithmetic(w.reporter, operator, w.build.toNumber(left), w.build.toNumber(right))
 	}
 }
 
 // logical lowers && and ||. In HCL as in CEL, an operand that decides the result
 // hides an error in the other.
-func (l *Lowerer) logical(operator string, lhs, rhs hclsyntax.Expression) value {
+func (w *walker) logical(operator string, lhs, rhs hclsyntax.Expression) value {
 	neutral := operator == operators.LogicalAnd
 	decides := func(operand value) *expr.Term {
 		if neutral {
@@ -71,36 +71,36 @@ func (l *Lowerer) logical(operator string, lhs, rhs hclsyntax.Expression) value 
 		}
 		return operand.term
 	}
-	left, leftNeeds := l.observe(func() value { return l.toBool(l.lower(lhs)) })
+	left, leftPreconditions := w.build.isolate(func() value { return w.build.toBool(w.lower(lhs)) })
 	if decides(left).Const == true {
-		l.attempt(rhs)
+		w.attempt(rhs)
 		return left
 	}
-	defer l.assume(not(decides(left)), true)()
-	right, rightNeeds := l.observe(func() value { return l.toBool(l.lower(rhs)) })
-	l.needs.addAll(leftNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(rightNeeds.all(), decides(right))) })
-	l.needs.addAll(rightNeeds, func(needed *expr.Term) *expr.Term { return or(needed, and(leftNeeds.all(), decides(left))) })
+	defer w.build.facts.assume(not(decides(left)), true)()
+	right, rightPreconditions := w.build.isolate(func() value { return w.build.toBool(w.lower(rhs)) })
+	w.build.preconditions.addAll(leftPreconditions, func(needed *expr.Term) *expr.Term { return or(needed, and(rightPreconditions.all(), decides(right))) })
+	w.build.preconditions.addAll(rightPreconditions, func(needed *expr.Term) *expr.Term { return or(needed, and(leftPreconditions.all(), decides(left))) })
 	return condition(expr.Connect(operator, neutral, left.term, right.term))
 }
 
-func (l *Lowerer) equality(operator string, a, b value) *expr.Term {
+func equality(r *reporter, operator string, left, right value) *expr.Term {
 	var equal *expr.Term
 	switch {
-	case a.isNull():
-		equal = not(isNotNull(b))
-	case b.isNull():
-		equal = not(isNotNull(a))
-	case !l.areComparable(a.typ, b.typ):
+	case left.isNull():
+		equal = not(isNotNull(right))
+	case right.isNull():
+		equal = not(isNotNull(left))
+	case !areComparable(r, left.typ, right.typ):
 		return invalid.term
 	default:
-		if a.isNumber() && b.isNumber() && a.kind != b.kind {
-			a, b = toFloat(a), toFloat(b)
+		if left.isNumber() && right.isNumber() && left.kind != right.kind {
+			left, right = toFloat(left), toFloat(right)
 		}
-		if !a.mayBeNull() && !b.mayBeNull() {
-			return expr.Call(operator, a.term, b.term)
+		if !left.mayBeNull() && !right.mayBeNull() {
+			return expr.Call(operator, left.term, right.term)
 		}
-		equal = and(and(a.isSet(), b.isSet()), expr.Call(operators.Equals, a.term, b.term))
-		equal = or(equal, and(not(a.isSet()), not(b.isSet())))
+		equal = and(and(left.isSet(), right.isSet()), expr.Call(operators.Equals, left.term, right.term))
+		equal = or(equal, and(not(left.isSet()), not(right.isSet())))
 	}
 	if operator == operators.NotEquals {
 		return not(equal)
@@ -108,28 +108,29 @@ func (l *Lowerer) equality(operator string, a, b value) *expr.Term {
 	return equal
 }
 
-// areComparable reports the comparisons whose result in Terraform follows from types alone.
-func (l *Lowerer) areComparable(a, b typ) bool {
+// areComparable reports whether == gives Terraform's result for the two types. If not, it reports an error.
+func areComparable(r *reporter, left, right typ) bool {
 	isSimple := func(t typ) bool { return t.isScalar() || t.kind == dynKind || t.kind == noneKind }
 	switch {
-	case !isSimple(a) || !isSimple(b):
-		l.refuse("Terraform compares collections by their types too, so that a list never equals [], and CEL has no such types",
+	case !isSimple(left) || !isSimple(right):
+		r.refuse("Terraform compares collections by their types too, so that a list never equals [], and CEL has no such types",
 			"Compare length(), the items themselves, or jsonencode() of both sides.")
-	case a.isScalar() && b.isScalar() && a.terraform() != b.terraform():
-		l.report(diag.Errorf(diag.ExpressionType, "%s never equals %s", a, b).Fix("Convert one side with tostring(), tonumber() or tobool()."))
+	case left.isScalar() && right.isScalar() && left.terraform() != right.terraform():
+		r.report(diag.Errorf(diag.ExpressionType, "%s never equals %s", left, right).Fix("Convert one side with tostring(), tonumber() or tobool()."))
 	default:
 		return true
 	}
 	return false
 }
 
-func (l *Lowerer) order(operator string, a, b value) value {
-	a, b = l.required(a), l.required(b)
+func compareOrder(b *builder, operator string, left, right value) value {
+	left, right = b.required(left), b.required(right)
 	// CEL orders a number of either kind against any other at run time.
-	if untyped := a.kind == dynKind && b.isNumber() || a.isNumber() && b.kind == dynKind; !untyped {
-		if a, b = l.toNumber(a), l.toNumber(b); a.kind != b.kind {
-			a, b = toFloat(a), toFloat(b)
+	if untyped := left.kind == dynKind && right.isNumber() || left.isNumber() && right.kind == dynKind; !untyped {
+		left, right = b.toNumber(left), b.toNumber(right)
+		if left.kind != right.kind {
+			left, right = toFloat(left), toFloat(right)
 		}
 	}
-	return condition(expr.Call(operator, a.term, b.term))
+	return condition(expr.Call(operator, left.term, right.term))
 }

@@ -35,7 +35,7 @@ func (s Source) Place(at hcl.Range) diag.Place {
 	return place
 }
 
-// Diagnostics returns HCL's errors as ours.
+// Diagnostics converts HCL's diagnostics.
 func (s Source) Diagnostics(code diag.Code, problems hcl.Diagnostics) diag.List {
 	var list diag.List
 	for _, problem := range problems {

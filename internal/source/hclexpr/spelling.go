@@ -15,15 +15,21 @@ import (
 // A preview shows what it cannot compute in HCL, with the value of each known
 // reference filled in. So a term keeps its text, and the references in that.
 
-// mention is a reference that has been lowered.
+// speller gives each term its HCL text. It records the references as they are lowered.
+type speller struct {
+	source   Source
+	mentions []mention
+}
+
+// mention is a reference in the source, with the term that it was lowered to.
 type mention struct {
 	at   hcl.Range
 	root string
 	term *expr.Term
 }
 
-// spelled returns v with the spelling of e, which was lowered after the first before mentions.
-func (l *Lowerer) spelled(e hclsyntax.Expression, v value, before int) value {
+// spell returns v with the source text of e. The references in e are the mentions from the index before on.
+func (s *speller) spell(e hclsyntax.Expression, v value, before int) value {
 	isOperation := false
 	switch e := e.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
@@ -31,29 +37,30 @@ func (l *Lowerer) spelled(e hclsyntax.Expression, v value, before int) value {
 		if v.absence == computedNull {
 			term = v.stored()
 		}
-		l.mentions = append(l.mentions, mention{e.Range(), e.Traversal.RootName(), term})
+		s.mentions = append(s.mentions, mention{e.Range(), e.Traversal.RootName(), term})
 	case *hclsyntax.ForExpr:
-		// Its own variables have no one value.
+		// The loop's own variables have no single value to show.
 		collection := e.CollExpr.Range()
-		outer := slices.DeleteFunc(l.mentions[before:], func(m mention) bool {
+		outer := slices.DeleteFunc(s.mentions[before:], func(m mention) bool {
 			return (m.root == e.KeyVar || m.root == e.ValVar) && !collection.Overlaps(m.at)
 		})
-		l.mentions = l.mentions[:before+len(outer)]
+		s.mentions = s.mentions[:before+len(outer)]
 	case *hclsyntax.BinaryOpExpr, *hclsyntax.ConditionalExpr:
 		isOperation = true
 	case *hclsyntax.AnonSymbolExpr, *hclsyntax.ParenthesesExpr, *hclsyntax.TemplateWrapExpr:
 		return v
 	}
-	if v.constant != nil || v.written || v.term == invalid.term || !l.source.isExpression(e) {
+	if v.constant != nil || v.written || v.isInvalid() || !s.source.isExpression(e) {
 		return v
 	}
-	source, at, mentions := l.source, e.Range(), slices.Clone(l.mentions[before:])
+	source, at, mentions := s.source, e.Range(), slices.Clone(s.mentions[before:])
 	v.spelling = &expr.Spelling{IsOperation: isOperation, Pieces: sync.OnceValue(func() []expr.Piece { return source.pieces(at, mentions) })}
 	v.term = v.term.Spelled(v.spelling)
 	return v
 }
 
-// isExpression tells an expression from a part of a template or of a splat, whose text cannot stand alone.
+// isExpression reports whether the text of e is an expression by itself. A part of a template or of a splat is
+// not.
 func (s Source) isExpression(e hclsyntax.Expression) bool {
 	at := e.Range()
 	if at.End.Byte > len(s.text) || at.Empty() {
@@ -104,7 +111,7 @@ func (s Source) pieces(at hcl.Range, mentions []mention) []expr.Piece {
 type oneLine struct {
 	previous  hclsyntax.Token
 	lineEnded bool
-	// inObject says of each open bracket whether it is an object's.
+	// inObject has an item for each open bracket, which is true if it opens an object.
 	inObject []bool
 }
 

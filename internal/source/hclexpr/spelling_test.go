@@ -103,7 +103,7 @@ func TestRefusalsSayWhyAndWhere(t *testing.T) {
 }
 
 func TestCountedCodePointsAreCharactersOfTheirOwn(t *testing.T) {
-	refused := regexp.MustCompile(mayJoin)
+	refused := regexp.MustCompile(mayCombine)
 	for r := range unicode.MaxRune / 8 {
 		if refused.MatchString(string(r)) {
 			continue

@@ -36,32 +36,32 @@ type typ struct {
 	kind   kind
 	elem   *typ
 	fields map[string]typ
-	// schema and path are those of a type that was declared.
+	// schema and path are set for data that has a schema.
 	schema *spec.Schema
 	path   string
-	// live marks data of the cluster's, in which a missing field may yet appear.
+	// live marks data from the cluster, in which a missing field may appear later.
 	live bool
-	// mixed marks one of several objects of one kind, to each of which KRO gives a type of its own.
+	// mixed marks an object that may be any of several of one kind. KRO gives each of them a different type.
 	mixed bool
 	// nullable marks an item or field of a computed collection that may be null.
 	nullable bool
 	// set marks a list that stands for a set.
 	set bool
-	// ascii and natural (not negative) spare a check at run time.
-	ascii, natural bool
-	// rounded marks a number that Terraform may know to more digits than a double holds.
+	// ascii and nonNegative make a check at run time unnecessary.
+	ascii, nonNegative bool
+	// rounded marks a number, such as 1/3, for which Terraform has more digits than a double holds.
 	rounded bool
 }
 
 var (
-	dynType     = typ{}
-	noneType    = typ{kind: noneKind}
-	boolType    = typ{kind: boolKind}
-	intType     = typ{kind: intKind}
-	naturalType = typ{kind: intKind, natural: true}
-	floatType   = typ{kind: floatKind}
-	stringType  = typ{kind: stringKind}
-	asciiType   = typ{kind: stringKind, ascii: true}
+	dynType         = typ{}
+	noneType        = typ{kind: noneKind}
+	boolType        = typ{kind: boolKind}
+	intType         = typ{kind: intKind}
+	nonNegativeType = typ{kind: intKind, nonNegative: true}
+	floatType       = typ{kind: floatKind}
+	stringType      = typ{kind: stringKind}
+	asciiType       = typ{kind: stringKind, ascii: true}
 )
 
 func listOf(elem typ) typ { return typ{kind: listKind, elem: &elem} }
@@ -89,7 +89,7 @@ func declared(schema *spec.Schema, path string, live bool) typ {
 		if special, ok := formatKinds[schema.Format]; ok && t.kind == stringKind {
 			t.kind = special
 		}
-		t.natural = schema.Minimum != nil && *schema.Minimum >= 0
+		t.nonNegative = schema.Minimum != nil && *schema.Minimum >= 0
 		t.ascii = isIdentity(path) || len(schema.Enum) > 0 && !slices.ContainsFunc(schema.Enum, func(option any) bool {
 			text, _ := option.(string)
 			return !isASCII(text)
@@ -98,7 +98,7 @@ func declared(schema *spec.Schema, path string, live bool) typ {
 	return t
 }
 
-// isIdentity reports whether path is that of an instance's name, or the like.
+// isIdentity reports whether path is the instance's name, namespace or uid, which are always set and ASCII.
 func isIdentity(path string) bool {
 	return slices.Contains([]string{"schema.metadata.name", "schema.metadata.namespace", "schema.metadata.uid"}, path)
 }
@@ -108,7 +108,8 @@ func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || r == '\r' })
 }
 
-// hasDefault allows for the nil pointer that KRO's conversion leaves where there is none.
+// hasDefault reports whether a schema has a default. KRO's conversion leaves a typed nil pointer where there is
+// none.
 func hasDefault(schema spec.Schema) bool {
 	return schema.Default != nil && schema.Default != (*extv1.JSON)(nil)
 }
@@ -173,7 +174,7 @@ func join(a, b typ) typ {
 		t = a
 		t.path, t.mixed = min(a.path, b.path), true
 	case a.isScalar() && a.kind == b.kind:
-		t = typ{kind: a.kind, ascii: a.ascii && b.ascii, natural: a.natural && b.natural}
+		t = typ{kind: a.kind, ascii: a.ascii && b.ascii, nonNegative: a.nonNegative && b.nonNegative}
 	case a.kind == listKind && b.kind == listKind:
 		t = listOf(join(*a.elem, *b.elem))
 		t.set = a.set && b.set
@@ -240,4 +241,18 @@ func (t typ) String() string {
 	default:
 		return "a string"
 	}
+}
+
+func setOf(elem typ) typ { return typ{kind: listKind, elem: &elem, set: true} }
+
+func (t typ) isNotText() bool { return t.isScalar() && t.kind != stringKind }
+
+// part returns the declared type of a field or, whatever the key, of an item.
+func (t typ) part(key string) typ {
+	if t.kind == objectKind {
+		if property, ok := t.schema.Properties[key]; ok {
+			return declared(&property, "", false)
+		}
+	}
+	return t.element()
 }

@@ -18,16 +18,16 @@ type absence int
 const (
 	computedNull absence = iota // a branch gave null
 	unsetField                  // an optional field of the spec is not set
-	lateField                   // a field of a live object is not there yet
+	pendingField                // a field of a live object is not there yet
 )
 
 // value is a lowered expression.
 type value struct {
 	typ
-	// term computes the value, unless it is null. Only with computedNull does it
-	// give something, rather than fail, if it is.
+	// term computes the value when it is not null. When it is, term fails or, with
+	// computedNull, gives a result that must not be used.
 	term *expr.Term
-	// present is true unless the value is null. It is nil if the value never is.
+	// present is the condition that the value is not null. It is nil if the value never is.
 	present *expr.Term
 	absence absence
 	// optional is a plain reference as a CEL optional: empty if any step is missing.
@@ -35,31 +35,33 @@ type value struct {
 
 	// constant is set if the value is known while the file is read.
 	constant *cty.Value
-	// written marks a list or object whose items or entries are lowered one by one.
+	// written marks a list or an object that is written out, such as [a, b]. It has items or entries.
 	written bool
 	items   []value
 	entries map[string]value
-	// parts are those of a template.
+	// parts holds the pieces of a string template.
 	parts []value
-	// decoded is, for a map of base64 texts, that map as CEL holds it.
+	// decoded is set for a map of base64 strings, such as a Secret's data. It is the map of bytes that CEL has.
 	decoded *value
-	// keyList is, for some maps, a way to their sorted keys that reads none of their values.
+	// keyList, if set, gives a map's sorted keys without reading its values, which may be secret.
 	keyList *value
-	// objects is, for the objects of an entry by their each.key, the list that CEL holds them in.
+	// objects is set for the map of an entry's objects by each.key. It is the list of them that CEL has.
 	objects *value
 	// exact is a computed number as a quotient of integers.
 	exact *fraction
 
 	at hcl.Range
-	// spelling is that of the expression at at, unless the value is constant or written.
+	// spelling is the source text at that range. It is nil if the value is constant or written.
 	spelling *expr.Spelling
 }
 
 func computed(t typ, term *expr.Term) value { return value{typ: t, term: term} }
 
-// invalid stands for an expression that has an error. It fits everywhere, so
-// that one mistake is reported once. Its term is told from nullTerm by its address.
+// invalid stands for an expression that has an error. It fits everywhere, so that one mistake is reported once.
 var invalid = computed(dynType, expr.Dyn(expr.Const(nil)))
+
+// isInvalid compares addresses, as the term of invalid has the same form as nullTerm.
+func (v value) isInvalid() bool { return v.term == invalid.term }
 
 var (
 	nullValue = cty.NullVal(cty.DynamicPseudoType)
@@ -90,7 +92,7 @@ func constant(c cty.Value) value {
 		}
 		v = object(entries)
 	default:
-		v = tuple(each(c.AsValueSlice(), constant))
+		v = tuple(mapEach(c.AsValueSlice(), constant))
 		v.set = t.IsSetType()
 	}
 	v.constant = &c
@@ -99,7 +101,7 @@ func constant(c cty.Value) value {
 
 func number(n *big.Float) value {
 	if whole, accuracy := n.Int64(); accuracy == big.Exact {
-		return computed(typ{kind: intKind, natural: whole >= 0}, expr.Const(whole))
+		return computed(typ{kind: intKind, nonNegative: whole >= 0}, expr.Const(whole))
 	}
 	nearest, _ := n.Float64()
 	rounded := !isInRange(n) || strconv.FormatFloat(nearest, 'f', -1, 64) != n.Text('f', -1)
@@ -122,7 +124,7 @@ func tuple(items []value) value {
 			constants = append(constants, *item.constant)
 		}
 	}
-	v := value{typ: listOf(elem), term: expr.ListOf(each(items, value.stored)...), written: true, items: items}
+	v := value{typ: listOf(elem), term: expr.ListOf(mapEach(items, value.stored)...), written: true, items: items}
 	if len(constants) == len(items) {
 		v.constant = new(cty.TupleVal(constants))
 	}
@@ -151,14 +153,13 @@ func (v value) keys() []string { return slices.Sorted(maps.Keys(v.entries)) }
 
 func (v value) isNull() bool { return v.constant != nil && v.constant.IsNull() }
 
-// mayBeNull reports whether v can be null where it is used as it is. A live
-// field is waited for there.
-func (v value) mayBeNull() bool { return v.present != nil && v.absence != lateField }
+// mayBeNull reports whether a plain use of v can give null. A missing live field cannot, as it is waited for.
+func (v value) mayBeNull() bool { return v.present != nil && v.absence != pendingField }
 
 // hasOptionalForm reports whether v is a plain reference with a step that may be missing.
 func (v value) hasOptionalForm() bool { return v.optional != nil && v.optional.IsOptional() }
 
-// isSet returns the condition under which v, used as it is, is not null.
+// isSet returns the condition under which a plain use of v is not null.
 func (v value) isSet() *expr.Term {
 	if v.mayBeNull() {
 		return v.present
@@ -182,7 +183,7 @@ func (v value) integer() (int64, bool) {
 	return n, ok && v.constant != nil
 }
 
-// stored returns the term that holds v, null or not, within a collection.
+// stored returns the term for v as an item of a collection, which gives null if v is null.
 func (v value) stored() *expr.Term {
 	if v.isSet().Op == expr.ConstOp {
 		return choice(v.isSet(), v.term, nullTerm)
@@ -196,7 +197,8 @@ func (v value) storedType() typ {
 	return t
 }
 
-// load returns the value of a term that reads an item or a field of type t.
+// load returns the value of a term that reads an item or a field of type t. Bytes and times become the strings
+// that the JSON has.
 func load(t typ, term *expr.Term) value {
 	v := computed(t, term)
 	switch t.kind {
@@ -207,7 +209,8 @@ func load(t typ, term *expr.Term) value {
 	case noneKind:
 		v = computed(dynType, term)
 	case mapKind:
-		if decoded := v; t.elem.kind == bytesKind {
+		if t.elem.kind == bytesKind {
+			decoded := v
 			v = computed(mapOf(asciiType), cel("A.transformMap(k, v, base64.encode(v))", term))
 			v.decoded = &decoded
 		}
@@ -219,8 +222,8 @@ func load(t typ, term *expr.Term) value {
 	return v
 }
 
-// forReading returns the map v for a use that takes only its keys or single
-// items, and so need not encode them all.
+// forReading returns the map v for a use that reads only its keys or single items. That avoids encoding all of a
+// Secret's data.
 func (v value) forReading() value {
 	if v.decoded != nil {
 		return *v.decoded
@@ -236,7 +239,7 @@ func (v value) terraform() cty.Type {
 	case !v.written:
 		return v.typ.terraform()
 	case v.kind == listKind:
-		return cty.Tuple(each(v.items, value.terraform))
+		return cty.Tuple(mapEach(v.items, value.terraform))
 	}
 	fields := map[string]cty.Type{}
 	for key, entry := range v.entries {
@@ -249,7 +252,7 @@ func allConstant(values ...value) bool {
 	return !slices.ContainsFunc(values, func(v value) bool { return v.constant == nil })
 }
 
-func each[From, To any](items []From, change func(From) To) []To {
+func mapEach[From, To any](items []From, change func(From) To) []To {
 	changed := make([]To, len(items))
 	for i, item := range items {
 		changed[i] = change(item)
@@ -257,5 +260,13 @@ func each[From, To any](items []From, change func(From) To) []To {
 	return changed
 }
 
-// cty returns the value of a constant.
-func (v value) cty() cty.Value { return *v.constant }
+// ctyValue returns the value of a constant.
+func (v value) ctyValue() cty.Value { return *v.constant }
+
+// values returns the items of a written list, or the entries of an object in order.
+func (v value) values() []value {
+	if v.kind == listKind {
+		return v.items
+	}
+	return mapEach(v.keys(), func(key string) value { return v.entries[key] })
+}

@@ -50,7 +50,7 @@ func Read(text string, origin diag.Place, scope hclexpr.Scope) (*expr.Value, dia
 		With("resources", r.entries(blocks["resource"])).
 		With("status", r.object(blocks["status"], r.statusField))
 
-	problems = slices.Concat(r.problems, r.lowerer.Problems).Distinct()
+	problems = slices.Concat(r.problems, r.lowerer.Problems()).Distinct()
 	slices.SortStableFunc(problems, func(a, b diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Place.Line, b.Place.Line), cmp.Compare(a.Place.Column, b.Place.Column))
 	})

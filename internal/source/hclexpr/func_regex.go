@@ -9,7 +9,7 @@ import (
 
 // matchType returns the type of one match of a regular expression, and whether that is known.
 // It is a string unless the expression has groups, which KRO's CEL cannot capture.
-func (l library) matchType(pattern value) (_ typ, known bool) {
+func matchType(r *reporter, pattern value) (_ typ, known bool) {
 	literal, known := pattern.text()
 	if !known {
 		return dynType, false
@@ -18,7 +18,7 @@ func (l library) matchType(pattern value) (_ typ, known bool) {
 	group := typ{kind: stringKind, nullable: true}
 	switch {
 	case err != nil:
-		return l.fail("the regular expression is not valid: %s", err).typ, false
+		return r.fail("the regular expression is not valid: %s", err).typ, false
 	case compiled.NumSubexp() == 0:
 		return stringType, true
 	case slices.Contains(compiled.SubexpNames()[1:], ""):
@@ -28,26 +28,26 @@ func (l library) matchType(pattern value) (_ typ, known bool) {
 	}
 }
 
-func (l library) regex(args []value) value {
-	pattern, s := l.toString(args[0]), l.toString(args[1])
-	match, known := l.matchType(pattern)
+func regexFunc(b *builder, args []value) value {
+	pattern, s := b.toString(args[0]), b.toString(args[1])
+	match, known := matchType(b.reporter, pattern)
 	if !known {
-		return l.byTerraform(match, "regex", pattern, s)
+		return callTerraform(b, match, "regex", pattern, s)
 	}
 	// This test is all that can(regex(...)) needs, so that works on KRO with groups too.
 	matches := cel("A.matches(B)", s.term, pattern.term)
 	if match.kind == stringKind {
-		return computed(match, l.requiring(matches, match, cel("A.find(B)", s.term, pattern.term), "regex() finds no match"))
+		return computed(match, failUnless(b, matches, match, cel("A.find(B)", s.term, pattern.term), "regex() finds no match"))
 	}
-	l.needs.add(matches)
+	b.preconditions.add(matches)
 	return computed(match, expr.Terraform("regex", pattern.term, s.term))
 }
 
-func (l library) regexall(args []value) value {
-	pattern, s := l.toString(args[0]), l.toString(args[1])
-	match, _ := l.matchType(pattern)
+func regexallFunc(b *builder, args []value) value {
+	pattern, s := b.toString(args[0]), b.toString(args[1])
+	match, _ := matchType(b.reporter, pattern)
 	if match.kind == stringKind {
 		return computed(listOf(match), cel("A.findAll(B)", s.term, pattern.term))
 	}
-	return l.byTerraform(listOf(match), "regexall", pattern, s)
+	return callTerraform(b, listOf(match), "regexall", pattern, s)
 }
