@@ -9,64 +9,10 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
-	"github.com/typekro/terraform-provider-typekro/internal/source/hclexpr"
 )
 
-// decoder collects what goes wrong while one composition or instance is read.
-type decoder struct {
-	files    Files
-	problems diag.List
-	// gaps counts the parts that were left out, being unknown or faulty.
-	gaps int
-	// nesting is how many compositions hold this one.
-	nesting int
-	// budget pays for what the texts hold. A text may hold texts, each with aliases of its own.
-	budget expr.Budget
-	// hclScope types the expressions of source_hcl. While drafting, no type is known yet.
-	hclScope hclexpr.Scope
-	drafting bool
-	// publishing means that this composition, or one that holds it, is to be published.
-	publishing bool
-}
-
-// affords charges for the values of a text, and reports it if they are the ones that pass the limit.
-func (d *decoder) affords(place diag.Place, values ...*expr.Value) bool {
-	d.budget.Spend(expr.List(values...))
-	d.report(d.budget.Problems(place)...)
-	return !d.budget.IsSpent()
-}
-
-// readObjects reads the Kubernetes objects of a text, and reports whether it could.
-func (d *decoder) readObjects(text string, place diag.Place) ([]*expr.Value, bool) {
-	if d.budget.IsSpent() {
-		d.gaps++
-		return nil, false
-	}
-	objects, problems := document.ReadObjects([]byte(text), place)
-	d.report(problems...)
-	if !d.affords(place, objects...) {
-		return nil, false
-	}
-	return objects, !problems.HasErrors()
-}
-
-// report adds diagnostics. An error leaves a gap.
-func (d *decoder) report(problems ...diag.Diagnostic) {
-	d.problems.Add(problems...)
-	if diag.List(problems).HasErrors() {
-		d.gaps++
-	}
-}
-
-// whole runs decode, and reports whether it left no gap.
-func (d *decoder) whole(decode func()) bool {
-	before := d.gaps
-	decode()
-	return d.gaps == before
-}
-
-// argument is a value on its way through a decoder. Its readers report a wrong
-// type and note an unknown value, and then answer as they do for an absent one.
+// argument is a value that is being decoded. If it has the wrong type, its methods report an error. If it is
+// unknown, they count it as skipped. In both cases they return the same as for an absent value.
 type argument struct {
 	*decoder
 	// name is what messages call it.
@@ -86,20 +32,31 @@ func (a argument) get(key string) argument {
 
 func (a argument) given() bool { return !a.value.IsNull() }
 
-// among returns those of the keys that are given.
-func (a argument) among(keys ...string) []string {
+// literal returns the value of a scalar, or nil for anything else.
+func (a argument) literal() any {
+	if a.value == nil {
+		return nil
+	}
+	return a.value.Literal
+}
+
+// givenKeys returns those of the keys whose values are not null.
+func (a argument) givenKeys(keys ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !a.get(key).given() })
 }
 
-// surely is among, without the keys whose values are unknown: those may yet be null.
-func (a argument) surely(keys ...string) []string {
-	return slices.DeleteFunc(a.among(keys...), func(key string) bool { return a.value.Get(key).IsUnknown() })
+// knownKeys is givenKeys without the keys whose values are unknown, as those may turn out to be null.
+func (a argument) knownKeys(keys ...string) []string {
+	return slices.DeleteFunc(a.givenKeys(keys...), func(key string) bool { return a.value.Get(key).IsUnknown() })
 }
 
 // errorf returns an error at a, whose message starts with a's name.
 func (a argument) errorf(format string, args ...any) diag.Diagnostic {
 	return diag.Errorf(diag.InvalidArgument, "%s %s", a.name, fmt.Sprintf(format, args...)).At(a.place)
 }
+
+// withholdLine keeps every diagnostic of the composition from quoting the line of a, which may hold a secret.
+func (a argument) withholdLine() { a.secretLines = append(a.secretLines, a.place.Source) }
 
 // require reports the keys that are not given.
 func (a argument) require(keys ...string) {
@@ -110,12 +67,13 @@ func (a argument) require(keys ...string) {
 	}
 }
 
-// is reports whether a is given, known and, as fits says, what is wanted.
+// is reports whether a is given, is known, and has the right type. fits says whether it has, and wanted names that
+// type for the error.
 func (a argument) is(fits bool, wanted string) bool {
 	switch {
 	case !a.given():
 	case a.value.IsUnknown():
-		a.gaps++
+		a.skipped++
 	case !fits:
 		a.report(a.errorf("must be %s, not %s", wanted, a.value.TypeName()))
 	default:
@@ -145,7 +103,7 @@ func (a argument) fields() []argument {
 		return nil
 	}
 	var fields []argument
-	for _, key := range a.among(a.value.Keys()...) {
+	for _, key := range a.givenKeys(a.value.Keys()...) {
 		fields = append(fields, a.get(key))
 	}
 	return fields
@@ -168,14 +126,14 @@ func (a argument) items() []argument {
 // text reads a string. An integer stands for its digits, as it does in Terraform.
 func (a argument) text() (string, bool) {
 	text, isText := a.value.Text()
-	if n, isInt := a.value.JSON().(int64); isInt {
+	if n, isInt := a.literal().(int64); isInt {
 		text, isText = strconv.FormatInt(n, 10), true
 	}
 	return text, a.is(isText, "a string")
 }
 
-// word reads a string that is not empty.
-func (a argument) word() string {
+// nonEmptyText reads a string that is not empty.
+func (a argument) nonEmptyText() string {
 	word, ok := a.text()
 	if ok && word == "" {
 		a.report(a.errorf("must not be empty").Fix("Give it a value, or null to leave it out."))
@@ -183,17 +141,17 @@ func (a argument) word() string {
 	return word
 }
 
-// words reads a list of words, which must have at least one.
-func (a argument) words() []string {
+// nonEmptyTexts reads a list of at least one string, none of which is empty.
+func (a argument) nonEmptyTexts() []string {
 	var words []string
-	for _, item := range a.filled() {
-		words = append(words, item.word())
+	for _, item := range a.nonEmptyItems() {
+		words = append(words, item.nonEmptyText())
 	}
 	return words
 }
 
-// filled is items, for a list that must have at least one.
-func (a argument) filled() []argument {
+// nonEmptyItems is items for a list that must have at least one.
+func (a argument) nonEmptyItems() []argument {
 	items := a.items()
 	if len(items) == 0 && a.value.Is(expr.ListKind) {
 		a.report(a.errorf("must have at least one item"))
@@ -203,7 +161,7 @@ func (a argument) filled() []argument {
 
 // boolean also reads "true" and "false", which Terraform makes of the booleans in a map of strings.
 func (a argument) boolean(fallback bool) bool {
-	literal := a.value.JSON()
+	literal := a.literal()
 	if !a.is(literal == true || literal == false || literal == "true" || literal == "false", "true or false") {
 		return fallback
 	}
@@ -212,7 +170,7 @@ func (a argument) boolean(fallback bool) bool {
 
 // oneOf reads one of the choices, or returns the empty string.
 func oneOf[T ~string](a argument, choices ...T) T {
-	word := a.word()
+	word := a.nonEmptyText()
 	if word == "" || slices.Contains(choices, T(word)) {
 		return T(word)
 	}
@@ -237,7 +195,7 @@ func (a argument) scope() policy.Scope {
 	return map[string]policy.Scope{"Namespaced": policy.Namespaced, "Cluster": policy.Cluster}[oneOf(a, "Namespaced", "Cluster")]
 }
 
-// pathOf reads text, which is a or its key, as a path. It is nil after an error.
+// pathOf parses text, which is the value or the key of a, as a path. It returns nil after an error.
 func (a argument) pathOf(text string) expr.Path {
 	path, err := expr.ParsePath(text)
 	if err != nil {
@@ -268,7 +226,7 @@ func (a argument) object() *expr.Value {
 	return a.data()
 }
 
-// objectOrUnknown is object, where an unknown value leaves no gap.
+// objectOrUnknown is like object, but returns an unknown value instead of skipping it.
 func (a argument) objectOrUnknown() *expr.Value {
 	if a.value.IsUnknown() {
 		return a.data()

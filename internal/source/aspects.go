@@ -10,14 +10,15 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
 )
 
-// aspects leaves out an aspect with any gap: without one of its tests, it would match too much.
+// aspects reads the list of aspects, and their options by index. An aspect of which any part was skipped is left
+// out, as it might match too much.
 func aspects(a argument) ([]aspect.Aspect, map[int]plan.Entry) {
 	var decoded []aspect.Aspect
 	var options map[int]plan.Entry
 	for _, item := range a.items() {
 		var one aspect.Aspect
 		var entry plan.Entry
-		if !a.whole(func() { one, entry = readAspect(item), aspectOptions(item.get("options")) }) {
+		if !a.completes(func() { one, entry = readAspect(item), aspectOptions(item.get("options")) }) {
 			continue
 		}
 		if one.Options != nil {
@@ -49,7 +50,8 @@ func aspectOptions(a argument) plan.Entry {
 
 func readAspect(a argument) aspect.Aspect {
 	edits := []string{"labels", "annotations", "override", "options"}
-	if a.whole(func() { a.hasKeys(aspectKeys.Names()) }) && len(a.among(edits...)) == 0 {
+	wellFormed := a.completes(func() { a.hasKeys(aspectKeys.Names()) })
+	if wellFormed && len(a.givenKeys(edits...)) == 0 {
 		a.report(a.errorf("changes nothing").Fix("Give it one of %s, or make it null.", diag.Quoted(edits)))
 	}
 	metadataVerbs := []string{string(aspect.Merge), string(aspect.Replace)}
@@ -67,8 +69,8 @@ func readAspect(a argument) aspect.Aspect {
 func selector(a argument) aspect.Selector {
 	a.hasKeys(selectorKeys.Names())
 	where := aspect.Selector{
-		Kinds: a.get("kinds").words(), ID: a.get("id").word(), Slot: a.get("slot").word(),
-		Name: a.get("name").word(), Namespace: a.get("namespace").word(),
+		Kinds: a.get("kinds").nonEmptyTexts(), ID: a.get("id").nonEmptyText(), Slot: a.get("slot").nonEmptyText(),
+		Name: a.get("name").nonEmptyText(), Namespace: a.get("namespace").nonEmptyText(),
 	}
 	for _, label := range a.get("labels").fields() {
 		if where.Labels == nil {
@@ -105,14 +107,14 @@ func overrides(a argument) []aspect.Override {
 	return decoded
 }
 
-// operation reads an object with one of the verbs. It is nil if a is absent or has a gap.
+// operation reads an object with exactly one of the verbs. It returns nil if a is absent, unknown or faulty.
 func operation(a argument, verbs []string) *aspect.Operation {
 	if !a.given() {
 		return nil
 	}
-	given := a.among(verbs...)
-	if a.value.IsUnknown() || len(given) > 1 && len(a.surely(verbs...)) <= 1 {
-		a.gaps++
+	given := a.givenKeys(verbs...)
+	if a.value.IsUnknown() || len(given) > 1 && len(a.knownKeys(verbs...)) <= 1 {
+		a.skipped++
 		return nil
 	}
 	if removal := a.value.Get(string(aspect.Replace)); len(given) == 0 && removal != nil {
@@ -129,7 +131,7 @@ func operation(a argument, verbs []string) *aspect.Operation {
 
 func notAnOperation(a argument, verbs []string) diag.Diagnostic {
 	problem := a.errorf("must be an object with exactly one of %s", diag.Quoted(verbs))
-	if keys := a.among(a.value.Keys()...); len(keys) == 1 {
+	if keys := a.givenKeys(a.value.Keys()...); len(keys) == 1 {
 		if _, near := diag.Nearest(keys[0], verbs); near {
 			return problem.Suggest(keys[0], verbs)
 		}

@@ -38,10 +38,10 @@ func chart(a argument) *plan.Chart {
 
 func chartPackage(a argument) plan.ChartPackage {
 	var read func() (plan.ChartPackage, error)
-	usable := a.whole(func() {
-		switch remote := a.among("repository", "name", "version", "digest"); {
-		case a.get("path").given() && len(remote) > 0 && len(a.surely("path", remote[0])) < 2:
-			a.gaps++
+	usable := a.completes(func() {
+		switch remote := a.givenKeys("repository", "name", "version", "digest"); {
+		case a.get("path").given() && len(remote) > 0 && len(a.knownKeys("path", remote[0])) < 2:
+			a.skipped++
 		case a.get("path").given() && len(remote) > 0:
 			a.report(a.errorf("has path, and also %s", diag.Quoted(remote)).Fix("Give path alone, or repository, name and version."))
 		case a.get("path").given():
@@ -51,7 +51,7 @@ func chartPackage(a argument) plan.ChartPackage {
 			a.report(a.errorf("names no chart").Fix("Give path, or repository, name and version."))
 		default:
 			a.require("repository", "name", "version")
-			named := RemoteChart{repositoryURL(a.get("repository")), a.get("name").word(), a.get("version").word(), a.get("digest").word()}
+			named := RemoteChart{repositoryURL(a.get("repository")), a.get("name").nonEmptyText(), a.get("version").nonEmptyText(), a.get("digest").nonEmptyText()}
 			read = func() (plan.ChartPackage, error) { return a.files.RemoteChart(named) }
 		}
 	})
@@ -59,15 +59,17 @@ func chartPackage(a argument) plan.ChartPackage {
 		return nil
 	}
 	loaded, err := read()
-	a.reportAt(err)
+	a.reportFileError(err)
 	return loaded
 }
 
 // repositoryURL never quotes the URL, which may hold a password.
 func repositoryURL(a argument) string {
-	text := a.word()
+	text := a.nonEmptyText()
 	parsed, err := url.Parse(text)
-	a.place.Source = ""
+	if err != nil || strings.ContainsAny(text, "@?") {
+		a.withholdLine()
+	}
 	switch {
 	case text == "":
 	case err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" && parsed.Scheme != "oci":
@@ -90,8 +92,8 @@ func chartValues(a argument) *expr.Value {
 		text, isText := item.value.Text()
 		switch {
 		case !item.given():
-		case strings.Contains(text, opening+expr.InstanceRoot+".") || strings.Contains(text, opening+expr.InputsRoot+"."):
-			item.place.Source = ""
+		case seemsMeantAsExpression(text):
+			item.withholdLine() // A chart's values may hold secrets.
 			a.report(item.errorf("is a YAML text with an expression in it, and texts are not searched for expressions").
 				Fix("Put the expression in an object after the text, or pass the text through yamldecode()."))
 		case isText || item.value.Is(expr.ObjectKind) || item.value.IsComputed() || item.value.IsUnknown():
@@ -101,39 +103,4 @@ func chartValues(a argument) *expr.Value {
 		}
 	}
 	return expr.List(values...).At(a.place)
-}
-
-func (e edit) inChart(chart *expr.Value) *expr.Value {
-	for _, key := range []string{"release_name", "namespace", "kube_version", "api_versions"} {
-		chart = change(chart, key, e)
-	}
-	return change(chart, "values", func(values *expr.Value) *expr.Value {
-		if values.Is(expr.ListKind) {
-			return eachItem(e.inValues)(values)
-		}
-		return e.inValues(values)
-	})
-}
-
-// inValues leaves a YAML text as it is: many values files have ${ in them for a shell.
-func (e edit) inValues(values *expr.Value) *expr.Value {
-	if text, isText := values.Text(); isText && !strings.HasPrefix(text, opening) {
-		return values
-	}
-	return e(values)
-}
-
-// kustomization builds a local folder. The result is not nil.
-func kustomization(a argument) []*expr.Value {
-	objects := []*expr.Value{}
-	path := a.path()
-	if path == "" {
-		return objects
-	}
-	built, err := a.files.Kustomize(a.place.Folder, path)
-	if a.reportAt(err) {
-		return objects
-	}
-	found, _ := a.readObjects(string(built.Data), placeOfFile("the output of kustomize build "+built.Path, a.place))
-	return append(objects, found...)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
-	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
 // Composition reads the arguments of a composition: a tree of literals and
@@ -27,14 +26,14 @@ func Composition(arguments *expr.Value) (*plan.Definition, diag.List) {
 func CompositionWithFiles(arguments *expr.Value, files Files) (*plan.Definition, diag.List) {
 	d := decoder{files: files}
 	definition := d.composition(d.argument("the composition", arguments))
-	return definition, d.problems.Distinct()
+	return definition, d.diagnostics()
 }
 
 func (d *decoder) composition(a argument) *plan.Definition {
 	if !a.given() {
 		d.report(a.errorf("is null").Fix("Give a typekro_composition, or an object with its arguments."))
 	}
-	d.draftTypes(a)
+	d.findHCLTypes(a)
 	definition := d.definition(d.expand(a, 0))
 	if d.nesting == 0 && definition.Target == policy.KRO {
 		definition.KRO.ExternalDigest = externalDigest(a)
@@ -42,9 +41,9 @@ func (d *decoder) composition(a argument) *plan.Definition {
 	return definition
 }
 
-// nested reads a composition within this one. Its gaps are this one's too, but not the reverse.
+// nested reads a composition within this one. What it skips also counts as skipped here.
 func (d *decoder) nested(a argument) *plan.Definition {
-	inner := &decoder{files: d.files, nesting: d.nesting + 1, drafting: d.drafting, publishing: d.publishing, budget: d.budget}
+	inner := &decoder{files: d.files, nesting: d.nesting + 1, findingTypes: d.findingTypes, publishing: d.publishing, budget: d.budget}
 	if inner.nesting > plan.MaxNesting {
 		d.report(nestedTooDeeply(a))
 		return nil
@@ -52,7 +51,8 @@ func (d *decoder) nested(a argument) *plan.Definition {
 	a.decoder = inner
 	definition := inner.composition(a)
 	d.problems.Add(inner.problems...)
-	d.gaps, d.budget = d.gaps+inner.gaps, inner.budget
+	d.secretLines = append(d.secretLines, inner.secretLines...)
+	d.skipped, d.budget = d.skipped+inner.skipped, inner.budget
 	return definition
 }
 
@@ -70,11 +70,11 @@ func (d *decoder) definition(l layer) *plan.Definition {
 	publish := a.get("publish").boolean(false)
 	d.publishing = d.publishing || publish
 	definition := &plan.Definition{
-		Name:               a.get("name").word(),
-		Kind:               a.get("kind").word(),
-		APIVersion:         cmp.Or(a.get("api_version").word(), plan.DefaultAPIVersion),
+		Name:               a.get("name").nonEmptyText(),
+		Kind:               a.get("kind").nonEmptyText(),
+		APIVersion:         cmp.Or(a.get("api_version").nonEmptyText(), plan.DefaultAPIVersion),
 		Scope:              cmp.Or(a.get("scope").scope(), policy.Namespaced),
-		Revision:           a.get("revision").word(),
+		Revision:           a.get("revision").nonEmptyText(),
 		Target:             cmp.Or(enum[policy.Target](a.get("target")), policy.Direct),
 		Schema:             schemaOf(a.get("schema"), l),
 		Types:              schemaOf(a.get("types"), l),
@@ -82,7 +82,7 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		StatusModes:        statusModes(a.get("status_modes")),
 		Entries:            entries(a.get("resources"), l.incomplete),
 		Inputs:             inputs(a.get("inputs")),
-		Prerequisites:      prerequisites(a.get("prerequisites")),
+		Prerequisites:      literalObjectList(a.get("prerequisites")),
 		CRDs:               crds(a.get("crds")),
 		AllowInlineSecrets: a.get("allow_inline_secrets").boolean(false),
 		KRO:                kroOptions(a, l),
@@ -97,12 +97,12 @@ func (d *decoder) definition(l layer) *plan.Definition {
 	if d.publishing {
 		definition.Arguments = l.arguments
 	}
-	definition.Partial = d.gaps > 0
+	definition.Partial = d.skipped > 0
 	return definition
 }
 
-// schemaOf reads schema or types. It is unknown while fields may yet be added
-// to it, so that no reference to one of those is taken for a mistake.
+// schemaOf reads schema or types. The result is unknown if the starting point may add fields, so that a reference
+// to one of those is not reported as a mistake.
 func schemaOf(a argument, l layer) *expr.Value {
 	fields := a.object()
 	if a.value.IsUnknown() || l.incomplete {
@@ -131,33 +131,4 @@ func statusModes(a argument) []plan.StatusMode {
 		}
 	}
 	return modes
-}
-
-func prerequisites(a argument) []*expr.Value {
-	var objects []*expr.Value
-	for _, item := range a.items() {
-		objects = append(objects, literalObjects(item)...)
-	}
-	return objects
-}
-
-// literalObjects reads the Kubernetes objects of a text, or of a value.
-func literalObjects(a argument) []*expr.Value {
-	var found []*expr.Value
-	var problems diag.List
-	if text, isText := a.value.Text(); isText {
-		found, _ = a.readObjects(text, a.place)
-	} else if a.is(a.value.Is(expr.ObjectKind) || a.value.Is(expr.ListKind), "YAML or JSON text, or an object") {
-		found, problems = document.Objects(a.data())
-	}
-	a.report(problems...)
-	objects := []*expr.Value{}
-	for _, object := range found {
-		if object.IsUnknown() {
-			a.gaps++
-		} else {
-			objects = append(objects, object)
-		}
-	}
-	return objects
 }

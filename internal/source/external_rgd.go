@@ -6,11 +6,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// ExternalDigestKey marks a composition that stands for an RGD which another tool keeps in the cluster.
-// It counts only on the value that an instance is given: what extends or nests that has an RGD of its own.
+// ExternalDigestKey marks a composition that stands for an RGD which another tool manages in the cluster. It
+// counts only at the top level: a composition that extends or nests such a one gets an RGD of its own.
 const ExternalDigestKey = "external_rgd_digest"
 
-// revisionLength is how much of the digest stands in for a revision, which an RGD lacks.
+// revisionLength is how many characters of the digest are used as the revision, as an RGD has none.
 const revisionLength = 12
 
 // ExternalRGD returns the arguments that stand for such an RGD, from its name, its spec and that spec's digest.
@@ -32,13 +32,14 @@ func ExternalRGD(name string, spec *expr.Value, digest string) *expr.Value {
 	})
 }
 
-// externalDigest reads ExternalDigestKey, and refuses the arguments that the plan would show and KRO would never see.
+// externalDigest reads ExternalDigestKey. It refuses arguments that would change the plan but not the RGD, which
+// belongs to the other tool.
 func externalDigest(a argument) string {
-	digest := a.get(ExternalDigestKey).word()
+	digest := a.get(ExternalDigestKey).nonEmptyText()
 	if digest == "" {
 		return ""
 	}
-	edits := a.among("resources", "status", "status_modes", "inputs", "aspects", "prerequisites")
+	edits := a.givenKeys("resources", "status", "status_modes", "inputs", "aspects", "prerequisites")
 	if a.get("hoist_namespaces").boolean(true) {
 		edits = append(edits, "hoist_namespaces")
 	}

@@ -1,97 +1,80 @@
 package source
 
 import (
-	"path"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/source/document"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
 
-// CompositionFile returns the arguments that a file stands for, or nil after an
-// error. The file is YAML or JSON, and holds an RGD or a composition's arguments,
-// unless its name ends in .hcl or it opens with a block of HCL.
-func CompositionFile(name string, data []byte) (*expr.Value, diag.List) {
-	return compositionArguments(data, placeOfFile(name, diag.Place{}))
+// Files reads what a composition names by path. The engine provides it, as this
+// package does no I/O. A relative path starts at folder, which is empty for the
+// working directory. The errors are diagnostics without a place.
+type Files interface {
+	// Read returns one file.
+	Read(folder, path string) (File, error)
+	// Find returns the manifests of a file, a folder or a glob, sorted by path. There is at least one.
+	Find(folder, pattern string) ([]File, error)
+	// Kustomize builds a folder, and returns its path and the YAML that it gives.
+	Kustomize(folder, path string) (File, error)
+	// Chart reads the chart in a folder or an archive.
+	Chart(folder, path string) (plan.ChartPackage, error)
+	// RemoteChart downloads a chart, unless it is in the cache.
+	RemoteChart(RemoteChart) (plan.ChartPackage, error)
 }
 
-func compositionArguments(data []byte, file diag.Place) (*expr.Value, diag.List) {
-	if strings.EqualFold(path.Ext(file.File), ".hcl") || opensWithBlock(data) {
-		return hclArguments(data, file)
-	}
-	documents, problems := document.Read(data, file)
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	if slices.ContainsFunc(documents, holdsObjects) {
-		// Composition reads the text again, and gives its warnings then.
-		text, _ := document.Text(data, file)
-		return expr.Object(map[string]*expr.Value{"source_yaml": expr.String(text).At(file)}).At(file), nil
-	}
-	if len(documents) == 0 {
-		return nil, append(problems, emptyFile(file))
-	}
-	if len(documents) > 1 || !documents[0].Is(expr.ObjectKind) {
-		return nil, append(problems, diag.Errorf(diag.InvalidArgument, "the file does not hold one composition").At(file).
-			Fix("Give a %s, or one object with the arguments of typekro_composition.", rgdKind))
-	}
-	return documents[0], problems
+// File is a file that was read.
+type File struct {
+	Path string
+	Data []byte
 }
 
-// holdsObjects tells Kubernetes objects from the arguments of a composition.
-func holdsObjects(v *expr.Value) bool {
-	return v.Get("apiVersion") != nil && v.Get("resources") == nil || slices.ContainsFunc(v.Items, holdsObjects)
+// noFiles is the Files of a composition that may not read any.
+type noFiles struct{}
+
+func (noFiles) Read(_, path string) (File, error) {
+	return File{}, diag.Errorf(diag.UnreadableFile, "cannot read %s: this composition has no access to files", path)
 }
 
-func emptyFile(file diag.Place) diag.Diagnostic {
-	return diag.Errorf(diag.InvalidArgument, "the file is empty").At(file).Fix("Check its path, or the command that was to write it.")
+func (n noFiles) Find(folder, pattern string) ([]File, error) {
+	_, err := n.Read(folder, pattern)
+	return nil, err
 }
 
-// hclOpening is comments, and then the first line of a block.
-var hclOpening = regexp.MustCompile(`^(?:\s|#.*\n|//.*\n|/\*(?s:.*?)\*/)*(?:composition|locals|status|resource[ \t]+"[^"\n]*")[ \t]*\{`)
+func (n noFiles) Kustomize(folder, path string) (File, error) { return n.Read(folder, path) }
 
-// opensWithBlock tells HCL where no name does, as on standard input.
-func opensWithBlock(data []byte) bool {
-	text, _ := document.Text(data, diag.Place{}) // The reader that follows reports a bad encoding.
-	return hclOpening.MatchString(text)
+func (n noFiles) Chart(folder, path string) (plan.ChartPackage, error) {
+	_, err := n.Read(folder, path)
+	return nil, err
 }
 
-// TypeMeta is the type that an instance's manifest declares.
-type TypeMeta struct {
-	APIVersion, Kind string
-	Place            diag.Place
+func (n noFiles) RemoteChart(chart RemoteChart) (plan.ChartPackage, error) {
+	return n.Chart("", chart.Name)
 }
 
-// InstanceFile returns the arguments that an instance's manifest stands for,
-// or nil after an error. The caller compares its type with the composition's.
-func InstanceFile(name string, data []byte) (*expr.Value, TypeMeta, diag.List) {
-	file := diag.Place{File: name}
-	objects, problems := document.ReadObjects(data, file)
-	switch {
-	case problems.HasErrors():
-	case len(objects) == 0:
-		problems.Add(emptyFile(file))
-	case len(objects) > 1:
-		problems.Add(diag.Errorf(diag.InvalidArgument, "the file holds %d objects, and must hold one instance", len(objects)).
-			At(file).Fix("Give each instance a file of its own."))
+// placeOfFile is the place of a whole file, which the argument at namedAt names.
+func placeOfFile(path string, namedAt diag.Place) diag.Place {
+	folder, _ := filepath.Split(path)
+	return diag.Place{Argument: namedAt.Argument, File: path, Folder: folder}
+}
+
+// path reads a path, or returns the empty string.
+func (a argument) path() string {
+	path := a.nonEmptyText()
+	if strings.Contains(path, "\n") {
+		// The message must not quote it: the text of a manifest may hold a secret.
+		a.withholdLine()
+		a.report(a.errorf("takes a path, and this is a text of several lines").Fix("Give the path of the file, without file()."))
+		return ""
 	}
-	if problems.HasErrors() {
-		return nil, TypeMeta{}, problems
+	return path
+}
+
+// reportFileError reports an error from Files at the place of a. It returns false if err is nil.
+func (a argument) reportFileError(err error) bool {
+	for _, problem := range diag.From(err, diag.UnreadableFile) {
+		a.report(problem.At(a.place))
 	}
-	d := decoder{problems: problems}
-	manifest := d.argument("the instance", objects[0])
-	manifest.hasKeys([]string{"apiVersion", "kind", "metadata", "spec"})
-	manifest.require("apiVersion", "kind", "metadata")
-	metadata := manifest.get("metadata")
-	if metadata.hasKeys([]string{"name", "namespace", "labels", "annotations"}) {
-		metadata.require("name")
-	}
-	claimed := TypeMeta{APIVersion: manifest.get("apiVersion").word(), Kind: manifest.get("kind").word(), Place: manifest.get("kind").place}
-	if d.problems.HasErrors() {
-		return nil, claimed, d.problems
-	}
-	return metadata.value.With("spec", manifest.value.Get("spec")).At(manifest.place), claimed, d.problems
+	return err != nil
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source/hclfile"
 )
 
-// draftTypes finds the types that HCL is lowered with. They depend on the schema,
-// inputs and kinds of the whole composition, so that is first read without them.
-func (d *decoder) draftTypes(a argument) {
+// findHCLTypes sets the types that HCL is lowered with. They depend on the schema, the inputs and the kinds of the
+// whole composition, so a first pass reads the composition without them.
+func (d *decoder) findHCLTypes(a argument) {
 	d.hclScope = hclexpr.Scope{Open: true}
-	if d.drafting || !mayStartFromHCL(a.value) {
+	if d.findingTypes || !mayStartFromHCL(a.value) {
 		return
 	}
-	a.decoder = &decoder{files: d.files, nesting: d.nesting, drafting: true, budget: d.budget}
+	a.decoder = &decoder{files: d.files, nesting: d.nesting, findingTypes: true, budget: d.budget}
 	a.hclScope = d.hclScope
 	merged := a.expand(a, 0)
 	// Capture reports whatever is wrong with the schema.
@@ -29,7 +29,7 @@ func (d *decoder) draftTypes(a argument) {
 	if types == nil {
 		return
 	}
-	// An entry or inputs with a gap has no type, but its name is no mistake.
+	// An entry or inputs that was skipped has no type, but a reference to it is not a mistake.
 	resources, inputs := merged.arguments.Get("resources"), merged.arguments.Get("inputs")
 	names := resources.Keys()
 	if !inputs.IsNull() {
@@ -39,11 +39,11 @@ func (d *decoder) draftTypes(a argument) {
 		types.Types[name] = cmp.Or(types.Types[name], cel.DynType)
 	}
 	lacksFiles := a.problems.Has(diag.FileNotFound) || a.problems.Has(diag.UnreadableFile)
-	d.hclScope = hclexpr.Scope{Checker: types.Checker, Types: types.Types, Open: merged.incomplete || hidesIDs(resources) || lacksFiles}
+	d.hclScope = hclexpr.Scope{Checker: types.Checker, Types: types.Types, Open: merged.incomplete || mayHaveUnknownIDs(resources) || lacksFiles}
 }
 
-// hidesIDs reports whether resources may have ids that are not known yet.
-func hidesIDs(resources *expr.Value) bool {
+// mayHaveUnknownIDs reports whether resources may have ids that are not known yet.
+func mayHaveUnknownIDs(resources *expr.Value) bool {
 	return resources.IsUnknown() || slices.ContainsFunc(resources.Keys(), func(id string) bool {
 		return resources.Get(id).IsUnknown() || resources.Get(id, "manifests").HasUnknown() || resources.Get(id, "files").HasUnknown()
 	})
@@ -68,7 +68,8 @@ func (d *decoder) hclFile(a argument, extensions int) layer {
 	if !problems.HasErrors() {
 		own, problems = hclfile.Read(text, origin, d.hclScope)
 	}
-	if d.report(problems...); own == nil || !d.affords(a.place, own) {
+	d.report(problems...)
+	if own == nil || !d.charge(a.place, own) {
 		return layer{incomplete: true}
 	}
 	start := expr.Object(nil).At(a.place)
@@ -76,17 +77,9 @@ func (d *decoder) hclFile(a argument, extensions int) layer {
 		start, own = start.With(key, own.Get(key)), own.With(key, nil)
 	}
 	for _, key := range []string{"schema", "types"} {
-		own = change(own, key, (*expr.Value).WithoutNulls)
+		own = editField(own, key, (*expr.Value).WithoutNulls)
 	}
 	base := d.expand(d.argument("the composition", start), extensions+1)
 	base.arguments = mergeArguments(base.arguments, own)
 	return base
-}
-
-func hclArguments(data []byte, file diag.Place) (*expr.Value, diag.List) {
-	text, problems := document.Text(data, file)
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	return expr.Object(map[string]*expr.Value{"source_hcl": expr.String(text).At(file)}).At(file), nil
 }

@@ -368,3 +368,12 @@ func TestTheHCLGuideListsEveryFunction(t *testing.T) {
 		}
 	}
 }
+
+func TestHCLReadsEveryKeyOfAnEntry(t *testing.T) {
+	for _, key := range entryKeys.Names() {
+		arguments, _ := hclfile.Read("resource \"a\" {\n"+key+" = []\n}\n", diag.Place{}, hclexpr.Scope{})
+		if arguments.Get("resources", "a", key).IsUnknown() {
+			t.Errorf("%s is not read", key)
+		}
+	}
+}

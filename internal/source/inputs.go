@@ -12,7 +12,7 @@ func inputs(a argument) []plan.Input {
 	for _, field := range a.fields() {
 		input := plan.Input{Name: field.name, Place: field.place}
 		field.name = "inputs." + field.name
-		if a.whole(func() { readInput(field, &input) }) {
+		if a.completes(func() { readInput(field, &input) }) {
 			decoded = append(decoded, input)
 		}
 	}
@@ -26,15 +26,20 @@ func readInput(a argument, input *plan.Input) {
 		return
 	}
 	var sensitive bool
-	if !a.whole(func() { a.hasKeys(inputKeys.Names()); sensitive = a.get("sensitive").boolean(false) }) {
+	wellFormed := a.completes(func() {
+		a.hasKeys(inputKeys.Names())
+		sensitive = a.get("sensitive").boolean(false)
+	})
+	if !wellFormed {
 		return
 	}
 	value, artifact := a.get("value"), a.get("artifact")
 	switch {
 	case artifact.value.IsUnknown(), value.value.IsUnknown() && (sensitive || artifact.given()):
-		// What is unknown may yet be null.
-		a.gaps++
+		// An unknown value may turn out to be null.
+		a.skipped++
 	case sensitive && value.given():
+		value.withholdLine()
 		a.report(a.errorf("is sensitive, and so cannot have a value here").At(a.get("sensitive").place).
 			Fix("For each instance, give the value %s, which keeps it out of plans and state.", policy.SecretValues))
 	case artifact.given() && (sensitive || value.given()):
@@ -58,5 +63,5 @@ func requirement(a argument) *plan.ArtifactRequirement {
 		return nil
 	}
 	a.require("outputs")
-	return &plan.ArtifactRequirement{Kind: a.get("kind").word(), Outputs: a.get("outputs").words(), Descriptor: a.get("descriptor").data()}
+	return &plan.ArtifactRequirement{Kind: a.get("kind").nonEmptyText(), Outputs: a.get("outputs").nonEmptyTexts(), Descriptor: a.get("descriptor").data()}
 }

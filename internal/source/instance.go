@@ -5,6 +5,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
+	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
 // Instance reads the arguments of an instance. Its values are never searched
@@ -54,14 +55,14 @@ func Instance(arguments *expr.Value) (plan.Instance, diag.List) {
 // applyPolicy reads a policy that is laid over base, which is nil if it is not known.
 func applyPolicy(a argument, base *policy.Apply) policy.Apply {
 	var decoded policy.Apply
-	whole := a.whole(func() {
+	whole := a.completes(func() {
 		a.hasKeys(applyKeys.Names())
 		decoded = policy.Apply{
 			Strategy:             enum[policy.ApplyStrategy](a.get("strategy")),
 			PatchType:            enum[policy.PatchType](a.get("patch_type")),
 			ExistingResource:     enum[policy.ExistingResource](a.get("existing_resource")),
 			ImmutableFieldPolicy: enum[policy.ImmutableFieldPolicy](a.get("immutable_field_policy")),
-			FieldManager:         a.get("field_manager").word(),
+			FieldManager:         a.get("field_manager").nonEmptyText(),
 			FieldConflictPolicy:  enum[policy.FieldConflictPolicy](a.get("field_conflict_policy")),
 		}
 	})
@@ -69,4 +70,41 @@ func applyPolicy(a argument, base *policy.Apply) policy.Apply {
 		a.report(decoded.Check(*base, a.place)...)
 	}
 	return decoded
+}
+
+// TypeMeta is the type that an instance's manifest declares.
+type TypeMeta struct {
+	APIVersion, Kind string
+	Place            diag.Place
+}
+
+// InstanceFile returns the arguments that an instance's manifest stands for,
+// or nil after an error. The caller compares its type with the composition's.
+func InstanceFile(name string, data []byte) (*expr.Value, TypeMeta, diag.List) {
+	file := diag.Place{File: name}
+	objects, problems := document.ReadObjects(data, file)
+	switch {
+	case problems.HasErrors():
+	case len(objects) == 0:
+		problems.Add(emptyFile(file))
+	case len(objects) > 1:
+		problems.Add(diag.Errorf(diag.InvalidArgument, "the file holds %d objects, and must hold one instance", len(objects)).
+			At(file).Fix("Give each instance a file of its own."))
+	}
+	if problems.HasErrors() {
+		return nil, TypeMeta{}, problems
+	}
+	d := decoder{problems: problems}
+	manifest := d.argument("the instance", objects[0])
+	manifest.hasKeys([]string{"apiVersion", "kind", "metadata", "spec"})
+	manifest.require("apiVersion", "kind", "metadata")
+	metadata := manifest.get("metadata")
+	if metadata.hasKeys([]string{"name", "namespace", "labels", "annotations"}) {
+		metadata.require("name")
+	}
+	claimed := TypeMeta{APIVersion: manifest.get("apiVersion").nonEmptyText(), Kind: manifest.get("kind").nonEmptyText(), Place: manifest.get("kind").place}
+	if d.problems.HasErrors() {
+		return nil, claimed, d.problems
+	}
+	return metadata.value.With("spec", manifest.value.Get("spec")).At(manifest.place), claimed, d.problems
 }

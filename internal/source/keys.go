@@ -55,7 +55,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"apply", "The apply policy for the prerequisites and the ResourceGraphDefinition."},
 }}
 
-// The attributes of the two resources that are no part of their values.
+// The attributes of typekro_composition and typekro_instance that are ignored when a whole resource is passed as a value.
 var (
 	compositionExtras = []string{"id", "objects", "object_details", "phase", "record", "definition_digest", "file_digests", "timeouts", ExternalDigestKey}
 	instanceExtras    = []string{

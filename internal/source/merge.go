@@ -6,8 +6,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// A rule merges the field of a starting point with that of the arguments over
-// it. Both are given.
+// A rule merges a field of the starting point (base) with the same field of the arguments beside it (over).
+// Neither is null.
 type rule func(key string, base, over *expr.Value) *expr.Value
 
 func mergeArguments(base, over *expr.Value) *expr.Value {
@@ -34,7 +34,7 @@ func mergeArgument(key string, base, over *expr.Value) *expr.Value {
 
 func mergeEntry(_ string, base, over *expr.Value) *expr.Value {
 	if base.Is(expr.ObjectKind) && slices.ContainsFunc(bodyKeys, func(key string) bool { return !over.Get(key).IsNull() }) {
-		// A new body takes the place of the old one, with all that belongs to that.
+		// A new body replaces the old one, and its spec and singleton.
 		for _, key := range slices.Concat(bodyKeys, nestingKeys) {
 			base = base.With(key, nil)
 		}
@@ -66,10 +66,10 @@ func mergeDeeply(_ string, base, over *expr.Value) *expr.Value {
 	return byKey(base, over, mergeDeeply)
 }
 
-// byKey merges two objects. If either is something else, the result is that
-// one: it is unknown, or the decoder has its type to report.
+// byKey merges two objects. If either is not an object, it is returned as it is: it is unknown, or the decoder
+// will report its type.
 func byKey(base, over *expr.Value, merge rule) *expr.Value {
-	if odd := notOfKind(expr.ObjectKind, over, base); odd != nil {
+	if odd := firstNotOfKind(expr.ObjectKind, over, base); odd != nil {
 		return odd
 	}
 	fields := expr.Object(base.Fields).Fields
@@ -83,15 +83,15 @@ func byKey(base, over *expr.Value, merge rule) *expr.Value {
 	return expr.Object(fields).At(base.Place)
 }
 
-// appendLists is to lists as byKey is to objects.
+// appendLists joins two lists. Like byKey, it returns an operand of another type as it is.
 func appendLists(base, over *expr.Value) *expr.Value {
-	if odd := notOfKind(expr.ListKind, over, base); odd != nil {
+	if odd := firstNotOfKind(expr.ListKind, over, base); odd != nil {
 		return odd
 	}
 	return expr.List(slices.Concat(base.Items, over.Items)...).At(over.Place)
 }
 
-func notOfKind(kind expr.Kind, values ...*expr.Value) *expr.Value {
+func firstNotOfKind(kind expr.Kind, values ...*expr.Value) *expr.Value {
 	for _, value := range values {
 		if !value.Is(kind) {
 			return value

@@ -13,19 +13,11 @@ import (
 // them makes the reader open a file, contact a repository or run a command.
 var publishedBodies = []string{"template", "external_ref", "manifests", "composition"}
 
-// inlinedBodies are those that are published as the manifests that they gave.
+// inlinedBodies are published as manifests, with the objects that were read from them.
 var inlinedBodies = []string{"manifests", "files", "kustomization"}
 
-// PublishedKeys lists the keys that a composition from a cluster may have. Of the
-// starting points only source_yaml is among them, as an RGD can name nothing outside the cluster.
-func PublishedKeys() []Key {
-	return slices.DeleteFunc(slices.Clone(compositionKeys.Keys), func(key Key) bool {
-		return key.Name == "publish" || key.Name != "source_yaml" && slices.Contains(startingPoints, key.Name)
-	})
-}
-
-// Publish returns arguments that mean the same as a definition, and need nothing else: starting
-// points are merged, files are inlined, and expressions are CEL text. Any leaf may be unknown.
+// Publish returns self-contained arguments for a definition: starting points are merged, files are inlined, and
+// expressions are CEL text. Any leaf may be unknown.
 func Publish(definition *plan.Definition) (*expr.Value, diag.List) {
 	p := publisher{usedKinds: map[string]bool{}}
 	p.noteKinds(definition)
@@ -53,7 +45,7 @@ func (p *publisher) noteKinds(definition *plan.Definition) {
 }
 
 func (p *publisher) composition(definition *plan.Definition) *expr.Value {
-	arguments := edit(unscan).inArguments(definition.Arguments)
+	arguments := edit(expressionsAsText).inArguments(definition.Arguments)
 	resources := map[string]*expr.Value{}
 	for _, entry := range definition.Entries {
 		resources[entry.ID] = p.entry(entry, arguments.Get("resources", entry.ID))
@@ -85,15 +77,17 @@ func (p *publisher) entry(entry plan.Entry, written *expr.Value) *expr.Value {
 	return written
 }
 
-// unscan is the inverse of scan.
-func unscan(v *expr.Value) *expr.Value {
+// expressionsAsText is the inverse of scan: it writes each expression as ${...}, and escapes each literal ${.
+func expressionsAsText(v *expr.Value) *expr.Value {
 	return v.Map(func(leaf *expr.Value) *expr.Value {
-		if _, isText := leaf.Text(); leaf.HasUnknown() {
+		switch _, isText := leaf.Text(); {
+		case leaf.HasUnknown():
 			return expr.UnknownValue()
-		} else if isText || leaf.IsComputed() {
+		case isText || leaf.IsComputed():
 			return expr.String(leaf.WithHCLMarked().Interpolation())
+		default:
+			return leaf
 		}
-		return leaf
 	})
 }
 
@@ -138,42 +132,4 @@ func graphDefinitionText(metadata, spec *expr.Value) *expr.Value {
 	return JSONText(expr.Object(map[string]*expr.Value{
 		"apiVersion": expr.String(rgdAPIVersion), "kind": expr.String(rgdKind), "metadata": metadata, "spec": spec,
 	}))
-}
-
-// CheckPublished refuses arguments from a cluster that Publish would not have written.
-// It must pass before they are read, or handed to anybody who might.
-func CheckPublished(arguments *expr.Value) diag.List {
-	return checkPublished(arguments, 0)
-}
-
-func checkPublished(arguments *expr.Value, nesting int) diag.List {
-	refuse := func(what string) diag.List {
-		return diag.List{diag.Errorf(diag.PublicationInvalid, "it has %s, which a composition from a cluster may not", what)}
-	}
-	if nesting > plan.MaxNesting {
-		return refuse("compositions nested past the limit")
-	}
-	accepted := Table{Keys: PublishedKeys()}.Names()
-	for _, key := range arguments.Keys() {
-		if !slices.Contains(accepted, key) {
-			return refuse("the key " + diag.Quoted([]string{key}))
-		}
-	}
-	if arguments.Get("crds").Contains(isPath) {
-		return refuse("something other than the text of a manifest in crds")
-	}
-	for _, id := range arguments.Get("resources").Keys() {
-		entry := arguments.Get("resources", id)
-		for _, body := range bodyKeys {
-			if entry.Get(body) != nil && !slices.Contains(publishedBodies, body) {
-				return refuse("an entry with " + body)
-			}
-		}
-		if nested := entry.Get("composition"); nested != nil {
-			if problems := checkPublished(nested, nesting+1); problems != nil {
-				return problems
-			}
-		}
-	}
-	return nil
 }

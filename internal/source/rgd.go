@@ -24,8 +24,9 @@ var presentationKeys = []string{"metadata", "shortNames", "categories", "additio
 // graphDefinition turns the text of an RGD into arguments.
 func (d *decoder) graphDefinition(text argument) layer {
 	var l layer
-	l.incomplete = !d.whole(func() {
-		if rgd := d.argument("the "+rgdKind, onlyGraphDefinition(text)); rgd.given() {
+	l.incomplete = !d.completes(func() {
+		rgd := d.argument("the "+rgdKind, onlyGraphDefinition(text))
+		if rgd.given() {
 			l = readGraphDefinition(rgd)
 		}
 	})
@@ -115,7 +116,7 @@ func presentation(schema argument) *expr.Value {
 	stringMap(metadata.get("labels"))
 	stringMap(metadata.get("annotations"))
 	for _, item := range slices.Concat(schema.get("shortNames").items(), schema.get("categories").items()) {
-		item.word()
+		item.nonEmptyText()
 	}
 	for _, column := range schema.get("additionalPrinterColumns").items() {
 		if column.hasKeys([]string{"name", "type", "format", "description", "priority", "jsonPath"}) {
@@ -157,7 +158,7 @@ func instanceAPIVersion(schema argument) *expr.Value {
 	}
 	schema.require("apiVersion")
 	version := schema.get("apiVersion")
-	word := version.word()
+	word := version.nonEmptyText()
 	if group, bare, qualified := strings.Cut(word, "/"); qualified {
 		schema.report(version.errorf("takes a version alone").Fix("Write apiVersion: %s, and group: %s.", bare, group))
 		return nil
@@ -165,7 +166,7 @@ func instanceAPIVersion(schema argument) *expr.Value {
 	if word == "" {
 		return nil
 	}
-	return expr.String(cmp.Or(schema.get("group").word(), defaultGroup) + "/" + word).At(version.place)
+	return expr.String(cmp.Or(schema.get("group").nonEmptyText(), defaultGroup) + "/" + word).At(version.place)
 }
 
 // graphResources turns KRO's list into entries by id.
@@ -176,13 +177,13 @@ func graphResources(a argument) *expr.Value {
 			continue
 		}
 		resource.require("id")
-		id := resource.get("id").word()
+		id := resource.get("id").nonEmptyText()
 		switch {
 		case id == "":
 		case byID[id] != nil:
 			a.report(diag.Errorf(diag.InvalidID, "the id %q is already used, at line %d", id, byID[id].Place.Line).
 				At(resource.get("id").place).Fix("Give each resource an id of its own."))
-		case len(resource.among("template", "externalRef")) != 1:
+		case len(resource.givenKeys("template", "externalRef")) != 1:
 			a.report(resource.errorf("must have exactly one of template and externalRef"))
 		default:
 			byID[id] = expr.Object(map[string]*expr.Value{

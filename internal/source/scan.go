@@ -15,7 +15,7 @@ type span struct{ start, end int }
 
 func (s span) source(text string) string { return text[s.start+len(opening) : s.end-1] }
 
-// What closingBraces gives in place of an offset.
+// The results of closingBraces that are not offsets.
 const (
 	unclosed int32 = -1
 	nested   int32 = -2
@@ -45,13 +45,12 @@ func findExpressions(text string) ([]span, bool) {
 	}
 }
 
-// closingBraces returns, for each offset, that of the } which closes an
-// expression that goes on from there. One pass from the end finds them all,
-// where a search from each unclosed ${ would take quadratic time.
+// closingBraces returns, for each offset, the offset of the } that would close an expression which continues from
+// there. One pass from the end finds them all. A search from each unclosed ${ would take quadratic time.
 func closingBraces(text string) []int32 {
 	closing := make([]int32, len(text)+1)
 	closing[len(text)] = unclosed
-	// The same answers for the next two offsets, if those are within quotes.
+	// quotedNext and quotedAfter are the results for i+1 and i+2, supposing that those are inside quotes.
 	quotedNext, quotedAfter := unclosed, unclosed
 	for i := len(text) - 1; i >= 0; i-- {
 		plain, quoted := closing[i+1], quotedNext
@@ -93,10 +92,10 @@ func (d *decoder) scan(v *expr.Value) *expr.Value {
 	})
 }
 
-// checkKeys warns of each key that was surely meant as an expression. KRO looks for none in keys.
+// checkKeys warns about each key that looks like an expression, as KRO does not evaluate keys.
 func (d *decoder) checkKeys(v *expr.Value) {
 	for _, key := range v.Keys() {
-		if strings.Contains(key, opening+expr.InstanceRoot+".") || strings.Contains(key, opening+expr.InputsRoot+".") {
+		if seemsMeantAsExpression(key) {
 			d.problems.Add(diag.Warningf(diag.InvalidArgument, "the key %q is plain text, as keys are not searched for expressions", key).
 				At(v.Fields[key].Place).Fix("Write the whole map as one expression, as in ${ {schema.spec.key: VALUE} }."))
 		}
@@ -141,4 +140,14 @@ func scanText(text string) (*expr.Value, diag.List) {
 		return expr.UnknownValue(), problems
 	}
 	return expr.Template(append(parts, expr.String(literal.String()+text[at:]))...), nil
+}
+
+// scanArguments parses the expressions in those arguments that may hold any.
+func (d *decoder) scanArguments(arguments *expr.Value) *expr.Value {
+	return edit(d.scan).inArguments(arguments)
+}
+
+// seemsMeantAsExpression reports whether a text has a ${...} that a shell script or the like would hardly have.
+func seemsMeantAsExpression(text string) bool {
+	return strings.Contains(text, opening+expr.InstanceRoot+".") || strings.Contains(text, opening+expr.InputsRoot+".")
 }

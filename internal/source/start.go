@@ -15,10 +15,10 @@ var startingPoints = []string{"source_file", "source_yaml", "source_hcl", "exten
 // expressions are parsed.
 type layer struct {
 	arguments *expr.Value
-	// metadata and presentation are the parts of an RGD that have no argument.
+	// metadata and presentation hold the parts of an RGD for which a composition has no argument.
 	metadata, presentation *expr.Value
-	// incomplete means that a starting point is unknown or could not be read,
-	// so that whatever seems to be missing may be there.
+	// incomplete means that a starting point is unknown or could not be read.
+	// A missing argument is then no error, as the starting point may have it.
 	incomplete bool
 }
 
@@ -33,19 +33,19 @@ func (d *decoder) expand(a argument, extensions int) layer {
 		own = own.With(key, nil)
 	}
 	for _, key := range []string{"schema", "types", "status"} {
-		own = change(own, key, (*expr.Value).WithoutNulls)
+		own = editField(own, key, (*expr.Value).WithoutNulls)
 	}
 	var base layer
-	switch given := a.among(startingPoints...); len(given) {
+	switch given := a.givenKeys(startingPoints...); len(given) {
 	case 0:
 	case 1:
 		base = d.start(a.get(given[0]), extensions)
 	default:
-		if known := a.surely(given...); len(known) > 1 {
+		if known := a.knownKeys(given...); len(known) > 1 {
 			d.report(a.errorf("has more than one starting point: %s", diag.Quoted(known)).At(a.get(known[1]).place).
 				Fix("Keep one, and nest the other as an entry of resources."))
 		}
-		d.gaps++
+		d.skipped++
 		base.incomplete = true
 	}
 	base.arguments = mergeArguments(base.arguments, d.scanArguments(own))
@@ -69,66 +69,20 @@ func (d *decoder) start(a argument, extensions int) layer {
 	}
 }
 
-// scanArguments parses the expressions in those arguments that may hold any.
-func (d *decoder) scanArguments(arguments *expr.Value) *expr.Value {
-	return edit(d.scan).inArguments(arguments)
-}
-
-// inArguments edits the arguments that may hold expressions. A part with the
-// wrong shape is passed on as it is, for the decoder to report.
-func (e edit) inArguments(arguments *expr.Value) *expr.Value {
-	arguments = change(arguments, "status", e)
-	arguments = change(arguments, "resources", eachField(e.inEntry))
-	return change(arguments, "aspects", eachItem(e.inAspect))
-}
-
-func (e edit) inEntry(entry *expr.Value) *expr.Value {
-	for _, key := range []string{"template", "external_ref", "spec", "include_when", "ready_when", "failed_when", "for_each"} {
-		entry = change(entry, key, e)
+// sourceFile reads source_file, which holds whatever the CLI's -f takes.
+func (d *decoder) sourceFile(a argument, extensions int) layer {
+	path := a.path()
+	if path == "" || d.budget.IsSpent() {
+		return layer{incomplete: true}
 	}
-	return change(entry, "chart", e.inChart)
-}
-
-func (e edit) inAspect(aspect *expr.Value) *expr.Value {
-	for _, key := range []string{"labels", "annotations", "override"} {
-		aspect = change(aspect, key, e)
+	file, err := d.files.Read(a.place.Folder, path)
+	if a.reportFileError(err) {
+		return layer{incomplete: true}
 	}
-	return change(aspect, "options", e.inEntry)
-}
-
-// edit gives the value that takes another's place.
-type edit func(*expr.Value) *expr.Value
-
-// change edits one field of v, if v has it.
-func change(v *expr.Value, key string, e edit) *expr.Value {
-	if v.Get(key) == nil {
-		return v
+	arguments, problems := compositionArguments(file.Data, placeOfFile(file.Path, a.place))
+	d.report(problems...)
+	if arguments == nil || !d.charge(a.place, arguments) {
+		return layer{incomplete: true}
 	}
-	return v.With(key, e(v.Get(key)))
-}
-
-func eachField(e edit) edit {
-	return func(v *expr.Value) *expr.Value {
-		if !v.Is(expr.ObjectKind) {
-			return v
-		}
-		fields := make(map[string]*expr.Value, len(v.Fields))
-		for _, key := range v.Keys() {
-			fields[key] = e(v.Fields[key])
-		}
-		return expr.Object(fields).At(v.Place)
-	}
-}
-
-func eachItem(e edit) edit {
-	return func(v *expr.Value) *expr.Value {
-		if !v.Is(expr.ListKind) {
-			return v
-		}
-		items := make([]*expr.Value, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = e(item)
-		}
-		return expr.List(items...).At(v.Place)
-	}
+	return d.expand(d.argument("the composition", arguments), extensions+1)
 }

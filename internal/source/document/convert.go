@@ -17,8 +17,8 @@ const MaxAliasExpansion = 16 << 20
 type converter struct {
 	origin   diag.Place
 	problems diag.List
-	// aliases is how many aliases lead to the node in hand, and expanded the
-	// weight of all that aliases have stood for.
+	// aliases is the number of aliases that lead to the current node. expanded is
+	// the total size of the values that were reached through aliases.
 	aliases, expanded int
 	// stopped means that a limit was passed, and nothing more is converted.
 	stopped bool
@@ -31,7 +31,8 @@ func convert(nodes []*yaml.Node, origin diag.Place) ([]*expr.Value, diag.List) {
 	var documents []*expr.Value
 	for _, node := range nodes {
 		c.inManifest = holdsManifests(node)
-		if document := c.value(node, 0); !document.IsNull() {
+		document := c.value(node, 0)
+		if !document.IsNull() {
 			documents = append(documents, document)
 		}
 	}
@@ -54,15 +55,15 @@ func (c *converter) stop(problem diag.Diagnostic) {
 	c.stopped = true
 }
 
-// admit checks the limits before a node is converted.
-func (c *converter) admit(node *yaml.Node, depth int) bool {
+// withinLimits checks the limits before a node is converted.
+func (c *converter) withinLimits(node *yaml.Node, depth int) bool {
 	if c.aliases > 0 {
 		c.expanded += expr.ValueWeight + len(node.Value)
 	}
 	switch {
 	case c.stopped:
 	case depth >= expr.MaxDepth && (node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode):
-		// An anchor that holds an alias of itself ends here too.
+		// This also stops an anchor that holds an alias of itself.
 		c.stop(TooDeep(c.place(node)))
 	case c.expanded > MaxAliasExpansion:
 		c.stop(diag.Errorf(diag.LimitExceeded, "the aliases expand to more than the limit of %d MiB", MaxAliasExpansion>>20).
@@ -72,7 +73,7 @@ func (c *converter) admit(node *yaml.Node, depth int) bool {
 }
 
 func (c *converter) value(node *yaml.Node, depth int) *expr.Value {
-	if !c.admit(node, depth) {
+	if !c.withinLimits(node, depth) {
 		return expr.Null()
 	}
 	var value *expr.Value
@@ -90,7 +91,8 @@ func (c *converter) value(node *yaml.Node, depth int) *expr.Value {
 		}
 	default:
 		var err error
-		if value, err = scalar(node); err != nil {
+		value, err = scalar(node)
+		if err != nil {
 			c.report(diag.Errorf(diag.InvalidText, "%s", err).Fix("Put it in quotes, to keep it as a string."), node)
 			value = expr.String(node.Value)
 		}
@@ -156,7 +158,7 @@ func holdsManifests(node *yaml.Node) bool {
 	return counts["apiVersion"] > 0 && counts["kind"] > 0 && (counts["kind"] == 1 || counts["metadata"] <= 1)
 }
 
-// mergedObjects returns the objects that a merge key names, the strongest first.
+// mergedObjects returns the objects that a merge key names, in order of precedence.
 func (c *converter) mergedObjects(field *expr.Value, keyNode *yaml.Node) []*expr.Value {
 	objects := []*expr.Value{field}
 	if field.Is(expr.ListKind) {

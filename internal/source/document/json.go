@@ -29,8 +29,8 @@ func parseJSON(lines lineIndex, origin diag.Place) ([]*yaml.Node, diag.List) {
 	p.decoder.UseNumber()
 	var nodes []*yaml.Node
 	for p.advance(); p.offset < len(lines.text); p.advance() {
-		if len(nodes) == MaxSeparators { // nothing needs to stand between these
-			return nil, diag.List{tooCrowded(origin)}
+		if len(nodes) == MaxSeparators { // top-level values need no separator, so checkValueCount misses them
+			return nil, diag.List{tooManyValues(origin)}
 		}
 		node, err := p.value(0)
 		if err != nil {

@@ -38,7 +38,7 @@ func Objects(values ...*expr.Value) ([]*expr.Value, diag.List) {
 	objects, problems := flatten(values)
 	for i, object := range objects {
 		if !object.IsUnknown() {
-			objects[i] = asAuthored(object)
+			objects[i] = withoutServerFields(object)
 		}
 	}
 	return objects, problems
@@ -109,7 +109,7 @@ func IsLive(object *expr.Value) bool {
 	return !object.Get("metadata", "uid").IsNull() || !object.Get("metadata", "resourceVersion").IsNull()
 }
 
-func asAuthored(object *expr.Value) *expr.Value {
+func withoutServerFields(object *expr.Value) *expr.Value {
 	object = object.With("status", nil)
 	metadata := object.Get("metadata")
 	if !metadata.Is(expr.ObjectKind) {

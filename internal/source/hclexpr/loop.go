@@ -12,6 +12,7 @@ import (
 // forLoop lowers one for expression.
 type forLoop struct {
 	walker *walker
+	build  *builder
 	syntax *hclsyntax.ForExpr
 }
 
@@ -25,7 +26,7 @@ type iteration struct {
 
 func (w *walker) loop(e *hclsyntax.ForExpr) value {
 	collection := w.build.required(w.lower(e.CollExpr))
-	f := &forLoop{walker: w, syntax: e}
+	f := &forLoop{walker: w, build: w.build, syntax: e}
 	if collection.written {
 		v, unrolled := f.unroll(collection)
 		if unrolled {
@@ -46,16 +47,19 @@ func (w *walker) loop(e *hclsyntax.ForExpr) value {
 func (f *forLoop) iterate(key, item value) iteration {
 	outer := f.walker.variables
 	defer func() { f.walker.variables = outer }()
-	f.walker.variables = with(with(outer, f.syntax.KeyVar, key), f.syntax.ValVar, item)
+	if f.syntax.KeyVar != "" {
+		f.walker.variables = with(f.walker.variables, f.syntax.KeyVar, key)
+	}
+	f.walker.variables = with(f.walker.variables, f.syntax.ValVar, item)
 	it := iteration{test: always}
 	if f.syntax.CondExpr != nil {
-		it.test = f.walker.build.toBool(f.walker.lower(f.syntax.CondExpr)).term
+		it.test = f.build.toBool(f.walker.lower(f.syntax.CondExpr)).term
 	}
 	if it.test.Const == false {
 		return iteration{test: never, key: text(""), result: invalid}
 	}
 	if f.syntax.KeyExpr != nil {
-		it.key = f.walker.build.toString(f.walker.branch(it.test, f.syntax.KeyExpr))
+		it.key = f.build.toString(f.walker.branch(it.test, f.syntax.KeyExpr))
 	}
 	it.result = f.walker.branch(it.test, f.syntax.ValExpr)
 	return it
@@ -69,11 +73,11 @@ func (f *forLoop) unroll(collection value) (value, bool) {
 		keys = append(keys, collection.keyOf(integer(int64(i)), item))
 	}
 	var iterations []iteration
-	before := f.walker.build.preconditions
+	before := f.build.preconditions
 	for i, item := range items {
 		it := f.iterate(keys[i], item)
 		if it.test.Op != expr.ConstOp || f.syntax.KeyExpr != nil && it.key.constant == nil {
-			f.walker.build.preconditions = before
+			f.build.preconditions = before
 			return invalid, false
 		}
 		if it.test.Const == true {
@@ -120,11 +124,11 @@ func objectOfIterations(r *reporter, iterations []iteration, grouped bool) value
 
 func (f *forLoop) overItems(collection value) value {
 	list := *cmp.Or(collection.objects, &collection)
-	item, release := f.walker.build.names.newVariable(f.syntax.ValVar)
+	item, release := f.build.names.newVariable(f.syntax.ValVar)
 	defer release()
 	c, position := comprehension{list: list.term, item: item}, invalid
 	if f.syntax.KeyVar != "" && !list.set {
-		c.position, _ = f.walker.build.names.newVariable(f.syntax.KeyVar)
+		c.position, _ = f.build.names.newVariable(f.syntax.KeyVar)
 		position = computed(nonNegativeType, c.position)
 	}
 	element := root(list.element(), item.Name)
@@ -132,8 +136,8 @@ func (f *forLoop) overItems(collection value) value {
 }
 
 func (f *forLoop) overKeys(collection value, keyType typ, keys string) value {
-	return f.walker.build.bindOnce(collection.term, "source", func(source *expr.Term) value {
-		key, release := f.walker.build.names.newVariable(cmp.Or(f.syntax.KeyVar, "key"))
+	return f.build.bindOnce(collection.term, "source", func(source *expr.Term) value {
+		key, release := f.build.names.newVariable(cmp.Or(f.syntax.KeyVar, "key"))
 		defer release()
 		c := comprehension{list: cel(keys, source), item: key}
 		return f.comprehend(c, computed(keyType, key), load(collection.element(), cel("A[B]", source, key)))
@@ -142,11 +146,11 @@ func (f *forLoop) overKeys(collection value, keyType typ, keys string) value {
 
 func (f *forLoop) comprehend(c comprehension, key, item value) value {
 	var it iteration
-	_, found := f.walker.build.isolate(func() value {
+	_, found := f.build.isolate(func() value {
 		it = f.iterate(key, item)
 		return it.result
 	})
-	f.walker.build.preconditions.addAll(found, func(needed *expr.Term) *expr.Term { return c.macro("all", needed) })
+	f.build.preconditions.addAll(found, func(needed *expr.Term) *expr.Term { return c.macro("all", needed) })
 	result, elem := it.result.stored(), it.result.storedType()
 	switch {
 	case f.syntax.KeyExpr == nil:
@@ -155,9 +159,9 @@ func (f *forLoop) comprehend(c comprehension, key, item value) value {
 		return computed(mapOf(listOf(elem)), cel(groupedPairs, c.collect(it.test, expr.ListOf(expr.Dyn(it.key.term), result))))
 	}
 	keys := c.collect(it.test, it.key.term)
-	f.walker.build.preconditions.add(cel("size(A.distinct()) == size(A)", keys))
+	f.build.preconditions.add(cel("size(A.distinct()) == size(A)", keys))
 	if c.position == nil {
-		c.position, _ = f.walker.build.names.newVariable("_")
+		c.position, _ = f.build.names.newVariable("_")
 	}
 	body := []*expr.Term{it.test, expr.MapOf(it.key.term, result)}
 	if it.test.Const == true {

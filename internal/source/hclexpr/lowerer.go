@@ -50,7 +50,9 @@ func New(source Source, scope Scope) *Lowerer {
 }
 
 // Problems returns what is wrong with the expressions lowered so far.
-func (l *Lowerer) Problems() diag.List { return l.walker.problems }
+func (l *Lowerer) Problems() diag.List {
+	return slices.Concat(l.walker.problems, l.walker.budget.problems(l.walker.source))
+}
 
 // CheckLocals lowers every local, so that a mistake is reported even in one that nothing reads.
 func (l *Lowerer) CheckLocals() {

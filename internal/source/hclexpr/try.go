@@ -41,7 +41,7 @@ func tryArgument(w *walker, e hclsyntax.Expression, evaluated bool) (value, *exp
 		found.add(v.present)
 		v = v.notNull()
 	}
-	w.budget.spend(found.all())
+	w.budget.charge(found.all(), w.at)
 	if len(found.conditions) > 1 && v.hasOptionalForm() {
 		return v, v.optional.Method("hasValue")
 	}

@@ -59,7 +59,12 @@ func (w *walker) lower(e hclsyntax.Expression) value {
 	}
 	reported, mentioned := len(w.problems), len(w.speller.mentions)
 	v := w.dispatch(e)
-	w.budget.charge(w.reporter, e, v)
+	switch e.(type) {
+	case *hclsyntax.TupleConsExpr, *hclsyntax.ObjectConsExpr:
+		w.budget.charge(expr.ListOf(), w.at) // Its items have been charged, so it costs as much as an empty list.
+	default:
+		w.budget.charge(v.stored(), w.at)
+	}
 	if w.budget.isExceeded() || len(w.problems) > reported && !v.written {
 		return invalid
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// isKeyed reports whether a resource block has Terraform's for_each, over a map or
-// a set. The other form names its iterators: { NAME = LIST }, or a list of those.
-// An object may be either, so there it is the template's use of each that decides.
+// isKeyed reports whether a resource block has Terraform's for_each, over a map or a set. The other form names its
+// iterators: { NAME = LIST }, or a list of those. An object literal can be either. It is Terraform's form if the
+// template reads each.
 func isKeyed(block *hclsyntax.Block) bool {
 	forEach, template := block.Body.Attributes["for_each"], block.Body.Attributes["template"]
 	if forEach == nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source/hclexpr"
 )
 
-// headers shows how each kind of block opens.
-var headers = map[string]string{"composition": "composition {", "locals": "locals {", "resource": `resource "ID" {`, "status": "status {"}
+// blockHeaders shows how each kind of block opens.
+var blockHeaders = map[string]string{"composition": "composition {", "locals": "locals {", "resource": `resource "ID" {`, "status": "status {"}
 
 type reader struct {
 	source   hclexpr.Source
@@ -72,9 +72,9 @@ func (r *reader) blocks(body *hclsyntax.Body) map[string][]*hclsyntax.Block {
 		if block.Type == "resource" {
 			labels = 1
 		}
-		switch header, known := headers[block.Type]; {
+		switch header, known := blockHeaders[block.Type]; {
 		case !known:
-			r.report(block.TypeRange, diag.Errorf(diag.HCLSyntax, "a composition has no %s block", block.Type).Suggest(block.Type, slices.Collect(maps.Keys(headers))))
+			r.report(block.TypeRange, diag.Errorf(diag.HCLSyntax, "a composition has no %s block", block.Type).Suggest(block.Type, slices.Collect(maps.Keys(blockHeaders))))
 		case len(block.Labels) != labels:
 			r.report(block.TypeRange, diag.Errorf(diag.HCLSyntax, "the %s block has the wrong number of labels", block.Type).Fix("Open it with: %s", header))
 		default:
@@ -84,7 +84,7 @@ func (r *reader) blocks(body *hclsyntax.Body) map[string][]*hclsyntax.Block {
 	return blocks
 }
 
-// attributes returns those of the blocks, which together set each at most once, in the order of the text.
+// attributes returns the attributes of the blocks in source order, and reports any that is set twice.
 func (r *reader) attributes(blocks ...*hclsyntax.Block) []*hclsyntax.Attribute {
 	byName := map[string]*hclsyntax.Attribute{}
 	for _, block := range blocks {
@@ -202,7 +202,7 @@ func (r *reader) entry(id string, block *hclsyntax.Block) *expr.Value {
 			"ignore_fields", "after", "after_ready", "delete_after", "owned_by", "rerun":
 			return r.constant(attribute)
 		default:
-			// Whoever decodes the arguments reports the key.
+			// Package source reports the unknown key.
 			return expr.UnknownValue().At(r.source.Place(attribute.NameRange))
 		}
 	})

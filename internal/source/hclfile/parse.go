@@ -63,7 +63,7 @@ func checkInvisible(tokens hclsyntax.Tokens, source hclexpr.Source) diag.List {
 
 // checkNesting refuses a text that would overflow the stack of HCL's parser.
 func checkNesting(tokens hclsyntax.Tokens, source hclexpr.Source) diag.List {
-	// starts holds, for each open bracket, the count of operators before it.
+	// starts holds, for each open bracket, the number of operators before it.
 	starts, operators := []int{0}, 0
 	for _, token := range tokens {
 		switch token.Type {

@@ -31,12 +31,17 @@ func attachSource(documents []*expr.Value, lines lineIndex) {
 	})
 }
 
-var secretManifest = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret`)
+var secretKind = regexp.MustCompile(`kind\\?["']?\s*[:=]\s*\\?["']?Secret`)
+
+// DeclaresSecret reports whether a text in YAML, JSON or HCL sets a kind to Secret, also inside a quoted string.
+func DeclaresSecret(text string) bool {
+	return strings.Contains(text, "Secret") && secretKind.MatchString(text)
+}
 
 // holdsSecretData reports whether v is a Secret with data, a list of Secrets, or the text of either.
 func holdsSecretData(v *expr.Value) bool {
 	if text, isText := v.Text(); isText {
-		return strings.Contains(text, "Secret") && secretManifest.MatchString(text)
+		return DeclaresSecret(text)
 	}
 	kind, _ := v.Get("kind").Text()
 	// A key that a Secret does not have may be a misspelling of data.

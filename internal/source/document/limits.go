@@ -5,10 +5,11 @@ import (
 	"unicode"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// A parsed value takes some hundred bytes, though it can be written in two. So
-// these limits are checked before the parse, on what any value has to follow.
+// A parsed value takes a few hundred bytes of memory, although it can be written in two. So these limits are
+// checked before parsing, by counting the characters that separate values.
 const (
 	// MaxSeparators is the most commas, colons, opening brackets, and dashes or
 	// question marks before a space, that a text may have, also within strings.
@@ -17,7 +18,7 @@ const (
 	MaxLines = 2_000_000
 )
 
-func checkCrowding(text string, origin diag.Place) diag.List {
+func checkValueCount(text string, origin diag.Place) diag.List {
 	var separators, lines int
 	var previous rune
 	for _, r := range text {
@@ -36,7 +37,7 @@ func checkCrowding(text string, origin diag.Place) diag.List {
 	}
 	switch {
 	case separators > MaxSeparators:
-		return diag.List{tooCrowded(origin)}
+		return diag.List{tooManyValues(origin)}
 	case lines > MaxLines:
 		return diag.List{diag.Errorf(diag.LimitExceeded, "the text has %d lines, and the limit is %d", lines, MaxLines).At(origin).Fix(splitIt)}
 	default:
@@ -46,7 +47,13 @@ func checkCrowding(text string, origin diag.Place) diag.List {
 
 const splitIt = "Split it into several texts, such as one for each entry of resources."
 
-func tooCrowded(origin diag.Place) diag.Diagnostic {
+func tooManyValues(origin diag.Place) diag.Diagnostic {
 	return diag.Errorf(diag.LimitExceeded, "the text has more values than the limit of %d, counted by its commas, colons, dashes and brackets", MaxSeparators).
 		At(origin).Fix(splitIt)
+}
+
+// TooDeep is the error for a value that nests deeper than expr.MaxDepth.
+func TooDeep(place diag.Place) diag.Diagnostic {
+	return diag.Errorf(diag.LimitExceeded, "values nest deeper than the limit of %d", expr.MaxDepth).At(place).
+		Fix("Flatten the value, or keep it as a string.")
 }
