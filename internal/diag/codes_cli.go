@@ -1,6 +1,6 @@
 package diag
 
-// Problems that only the standalone CLI reports.
+// Problems with the command line, the files and the output of the standalone CLI.
 var (
 	Usage            = define("USAGE", "Invalid command line", "A command, flag or operand of the standalone CLI is missing, unknown or malformed.")
 	UnreadableFile   = define("UNREADABLE_FILE", "File cannot be read", "A file that a flag names is missing, or a file may not be read.")
