@@ -61,7 +61,8 @@ type (
 func Composition(o *Options, manifest []byte, guardVersion *expr.Value) (*expr.Value, diag.List) {
 	b := &builder{Options: o, entries: fields{}}
 	if o.InstallsFlux() {
-		if b.flux, b.problems = o.readManifest(manifest); b.problems.HasErrors() {
+		b.flux, b.problems = o.readManifest(manifest)
+		if b.problems.HasErrors() {
 			return nil, b.problems
 		}
 	}
@@ -89,7 +90,7 @@ func Instance(o *Options) *expr.Value {
 	return expr.FromJSON(arguments)
 }
 
-// builder collects the entries. A deletion runs their edges backwards.
+// builder collects the entries. They are deleted in the reverse of the order that their after options give.
 type builder struct {
 	*Options
 	flux    flux.Installation
@@ -99,7 +100,7 @@ type builder struct {
 	problems    diag.List
 }
 
-// template returns the entry for an object, in whose texts ${ means nothing.
+// template returns the entry for a literal object. It escapes each ${ in its texts.
 func template(literal *expr.Value, after ...string) *expr.Value {
 	entry := expr.Object(fields{"template": literal.Map(func(leaf *expr.Value) *expr.Value {
 		if text, isText := leaf.Text(); isText {
@@ -121,8 +122,8 @@ func texts(words ...string) *expr.Value {
 	return values
 }
 
-// soFar lists the entries that have been added.
-func (b *builder) soFar() []string { return slices.Sorted(maps.Keys(b.entries)) }
+// entryIDs lists the entries that have been added so far.
+func (b *builder) entryIDs() []string { return slices.Sorted(maps.Keys(b.entries)) }
 
 // addNamespaces takes over a Namespace that exists, which a deletion then keeps.
 func (b *builder) addNamespaces() {
@@ -150,7 +151,7 @@ func (b *builder) addFlux() {
 		return
 	}
 	b.entries[fluxID] = expr.Object(fields{"manifests": expr.List(b.flux.Others...)})
-	foundation := b.soFar()
+	foundation := b.entryIDs()
 	for _, deployment := range b.flux.Controllers {
 		b.addController(flux.Name(deployment), template(deployment, foundation...))
 	}

@@ -29,7 +29,7 @@ func checkURL(address string) string {
 	}
 }
 
-// IsProtected reports whether nobody on the way can change what an address serves.
+// IsProtected reports whether what an address serves cannot be changed in transit: it is HTTPS, or on this machine.
 func IsProtected(address string) bool {
 	parsed, err := url.Parse(address)
 	if err != nil {

@@ -25,13 +25,13 @@ const (
 	repositoryName = "kro-helm-repo"
 )
 
-// addRelease puts the release after all of Flux, so that it goes first: only a
+// addRelease puts the release after all of Flux, so that it is deleted first: only a
 // running helm-controller, with its RBAC permissions, can uninstall the chart.
 func (b *builder) addRelease() {
 	b.problems.Add(b.releaseWarnings()...)
 	namespaced := expr.String("namespaced")
-	b.entries[repositoryID] = template(b.repository(), b.soFar()...).With("resource_scope", namespaced)
-	b.entries[releaseID] = template(b.release(), b.soFar()...).With("resource_scope", namespaced)
+	b.entries[repositoryID] = template(b.repository(), b.entryIDs()...).With("resource_scope", namespaced)
+	b.entries[releaseID] = template(b.release(), b.entryIDs()...).With("resource_scope", namespaced)
 }
 
 func (o *Options) releaseWarnings() diag.List {

@@ -9,12 +9,15 @@ import (
 // Approval is what a plan allows its apply to delete, replace and adopt. A nil
 // Approval allows everything: the standalone CLI has no plan step.
 type Approval struct {
-	named      map[Action]*index
+	// named holds the objects of the change set, by action.
+	named map[Action]*index
+	// singletons marks those of which the change set deletes or retains an object.
 	singletons map[string]bool
 	protection Protection
 	// changing holds the nodes that have a change. It is nil after an unfinished apply, when any may.
 	changing map[string]bool
-	wanted   *index
+	// wanted holds the objects that the plan has.
+	wanted *index
 	// deletesAny is for the destroy of an unfinished apply, whose state lacks some of what that created.
 	deletesAny bool
 	// within is the singleton, if any, whose nodes are asked about.

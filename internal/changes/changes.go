@@ -74,20 +74,20 @@ type Change struct {
 	Before map[string]any `json:"before,omitempty"`
 	After  map[string]any `json:"after,omitempty"`
 
-	// waitsForValue means that the doubt is about a value that the apply will learn before it acts.
+	// waitsForValue means that the change is uncertain because of a value that the apply will learn before it acts.
 	waitsForValue bool
 	// immutable means that an immutable field is the cause of a replacement.
 	immutable bool
-	// ofMove means that the object is one that only the kro target needs, and goes because the target changes.
-	ofMove bool
+	// isPartOfMove means that the object is one that only the kro target needs, and goes because the target changes.
+	isPartOfMove bool
 }
 
 func changeOf(object Object, action Action) Change {
 	return Change{Node: object.Node, Ref: object.Ref, Action: action, Certain: true, HoldsData: kinds.HoldsData(object.GroupKind())}
 }
 
-// inDoubt returns the change as one that depends on a value that is not at hand.
-func (c Change) inDoubt(reason string) Change {
+// uncertain returns the change as one that depends on a value that is not at hand.
+func (c Change) uncertain(reason string) Change {
 	c.Certain, c.Reason, c.waitsForValue = false, reason, true
 	return c
 }
@@ -118,7 +118,7 @@ func (s Set) Destructive() Set {
 
 // WithoutMove leaves out the deletions that a move to direct consists of.
 func (s Set) WithoutMove() Set {
-	return slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return c.ofMove })
+	return slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return c.isPartOfMove })
 }
 
 // Order sorts changes for a reviewer: by action, the most destructive first, and then data-holding kinds first.

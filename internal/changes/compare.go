@@ -81,8 +81,8 @@ type comparison struct {
 	// wanted holds the objects after the apply, by node, and wantedBy the node of each.
 	wanted   map[string][]pair
 	wantedBy map[identity]string
-	// had counts the objects before the apply, by node.
-	had map[string]int
+	// countBefore counts the objects before the apply, by node.
+	countBefore map[string]int
 	// results holds the changes of each node that has been compared.
 	results map[string]Set
 }
@@ -90,7 +90,7 @@ type comparison struct {
 func newComparison(before, after Snapshot) *comparison {
 	c := &comparison{
 		before: before, after: after,
-		wanted: map[string][]pair{}, wantedBy: map[identity]string{}, had: map[string]int{}, results: map[string]Set{},
+		wanted: map[string][]pair{}, wantedBy: map[identity]string{}, countBefore: map[string]int{}, results: map[string]Set{},
 	}
 	old := map[identity]*Object{}
 	for i, id := range identities(before) {
@@ -98,7 +98,7 @@ func newComparison(before, after Snapshot) *comparison {
 		if old[id] == nil || !object.Unplanned {
 			old[id] = object
 		}
-		c.had[object.Node]++
+		c.countBefore[object.Node]++
 	}
 	for i, id := range identities(after) {
 		object := after.Objects[i]
@@ -132,7 +132,7 @@ func (c *comparison) changesOf(node string) Set {
 			set = append(set, change)
 		}
 		if p.old != nil && !p.old.Unplanned && c.before.Incomplete && c.policyOf(node).adopts() {
-			set = append(set, changeOf(p.now, Adopt).inDoubt("if the unfinished apply did not"))
+			set = append(set, changeOf(p.now, Adopt).uncertain("if the unfinished apply did not"))
 		}
 	}
 	for i := range set {
@@ -150,17 +150,17 @@ func (c *comparison) creation(object Object) Change {
 		change.Action = Adopt
 	case AdoptExisting:
 		change.Action = Adopt
-		return change.inDoubt("if it exists, and is created otherwise")
+		return change.uncertain("if it exists, and is created otherwise")
 	case UseExisting:
-		return change.inDoubt("unless it exists")
+		return change.uncertain("unless it exists")
 	}
 	if c.computedOf(object.Node).Existence != nil && IsNamed(object.Ref) {
-		return change.inDoubt(decidedLive)
+		return change.uncertain(decidedLive)
 	}
 	return change
 }
 
-// The reasons for a doubt.
+// The reasons why a change is uncertain.
 const (
 	decidedAtApply = "depending on a value that is not known until the apply"
 	decidedLive    = "depending on data in the cluster"
@@ -178,7 +178,7 @@ func (c *comparison) unknownNodes() Set {
 		if c.policyOf(node).adopts() {
 			change.Action = Adopt
 		}
-		set = append(set, change.inDoubt(decidedAtApply))
+		set = append(set, change.uncertain(decidedAtApply))
 	}
 	return set
 }

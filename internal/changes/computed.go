@@ -9,10 +9,10 @@ import (
 
 var (
 	resourceVersion = expr.Keys("metadata", "resourceVersion")
-	// assigned are the fields that get a new value whenever an object is created.
-	assigned = []expr.Path{resourceVersion, expr.Keys("metadata", "uid"), expr.Keys("spec", "clusterIP")}
-	// following are the fields that an update may change without setting them.
-	following = []expr.Path{expr.Keys("status"), expr.Keys("metadata", "generation"), resourceVersion}
+	// setOnCreate are the fields that get a new value whenever an object is created.
+	setOnCreate = []expr.Path{resourceVersion, expr.Keys("metadata", "uid"), expr.Keys("spec", "clusterIP")}
+	// changedByUpdate are the fields that an update may change without setting them.
+	changedByUpdate = []expr.Path{expr.Keys("status"), expr.Keys("metadata", "generation"), resourceVersion}
 )
 
 // computedOf returns what a node reads after the apply or, while that is not known, what it read before.
@@ -25,7 +25,7 @@ func (c *comparison) computedOf(node string) Computed {
 
 // recomputedFields lists the fields of a node that will or may get a new value from a secret or a live object.
 func (c *comparison) recomputedFields(node string) []Field {
-	if c.had[node] == 0 {
+	if c.countBefore[node] == 0 {
 		return nil
 	}
 	var fields []Field
@@ -74,11 +74,11 @@ func (c *comparison) changeOfField(node string, path expr.Path) Likelihood {
 		return Maybe
 	}
 	likelihood := No
-	if c.had[node] > len(c.wanted[node]) {
+	if c.countBefore[node] > len(c.wanted[node]) {
 		likelihood = Maybe
 	}
 	for _, change := range c.changesOf(node) {
-		likelihood = max(likelihood, change.changes(path))
+		likelihood = max(likelihood, change.affects(path))
 	}
 	if len(c.wanted[node]) > 0 {
 		return likelihood
@@ -92,8 +92,8 @@ func (c *comparison) changeOfField(node string, path expr.Path) Likelihood {
 	return likelihood
 }
 
-// changes says whether a change gives the live object another value at a path.
-func (c Change) changes(path expr.Path) Likelihood {
+// affects says whether a change gives the live object another value at a path.
+func (c Change) affects(path expr.Path) Likelihood {
 	if len(path) > 0 && path[0].Kind != expr.KeyStep {
 		path = path[1:] // an item of a collection
 	}
@@ -101,11 +101,11 @@ func (c Change) changes(path expr.Path) Likelihood {
 	switch isPath := func(other expr.Path) bool { return slices.Equal(path, other) }; {
 	case isPath(expr.Keys("metadata", "name")), isPath(expr.Keys("metadata", "namespace")):
 		return maybeIf(c.Action == Create || c.Action == Adopt)
-	case c.Action != Update && slices.ContainsFunc(assigned, isPath), isPath(resourceVersion):
+	case c.Action != Update && slices.ContainsFunc(setOnCreate, isPath), isPath(resourceVersion):
 		return atMost
 	case c.Action != Update:
 		return Maybe
-	case slices.ContainsFunc(assigned, isPath):
+	case slices.ContainsFunc(setOnCreate, isPath):
 		return No
 	}
 	overlaps := func(field Field) bool { return field.Path.Overlaps(path) }
@@ -116,5 +116,5 @@ func (c Change) changes(path expr.Path) Likelihood {
 	asText := path.HasPrefix(expr.Keys("data")) && slices.ContainsFunc(c.Fields, func(field Field) bool {
 		return field.Path.Overlaps(expr.Keys("stringData").Join(path[1:]...))
 	})
-	return maybeIf(asText || len(c.Fields) == 0 || slices.ContainsFunc(following, path.Overlaps))
+	return maybeIf(asText || len(c.Fields) == 0 || slices.ContainsFunc(changedByUpdate, path.Overlaps))
 }

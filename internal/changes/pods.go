@@ -34,9 +34,9 @@ func (e edit) restartsPods() Likelihood {
 		return Maybe
 	case kind == kinds.Pod:
 		return e.changeAt(expr.Keys("spec", "containers").Each().Key("image"))
-	case isHeldBack(e.after):
+	case defersRollout(e.after):
 		return No
-	case isHeldBack(e.before):
+	case defersRollout(e.before):
 		// The rollout of earlier edits may have been waiting.
 		return max(Maybe, e.changeAt(podTemplate))
 	default:
@@ -44,8 +44,8 @@ func (e edit) restartsPods() Likelihood {
 	}
 }
 
-// isHeldBack reports whether a workload's controller leaves running Pods alone when their template changes.
-func isHeldBack(workload map[string]any) bool {
+// defersRollout reports whether a workload's controller leaves running Pods alone when their template changes.
+func defersRollout(workload map[string]any) bool {
 	paused, _ := expr.Keys("spec", "paused").Get(workload)
 	strategy, _ := expr.Keys("spec", "updateStrategy", "type").Get(workload)
 	return paused == true || strategy == "OnDelete"

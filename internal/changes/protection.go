@@ -48,12 +48,12 @@ func (p Protection) nameFor(node string, ref artifact.Ref) string {
 }
 
 // Violations returns the changes that delete or replace a protected object, each
-// with the protection as its reason. If the apply can still hold back, a change
-// that waits for a value is left to it.
-func (p Protection) Violations(set Set, applyCanHoldBack bool) Set {
+// with the protection as its reason. If the apply can still refuse them, the changes
+// that depend on a value that is not known yet are left out.
+func (p Protection) Violations(set Set, applyCanRefuse bool) Set {
 	var violations Set
 	for _, change := range set.Destructive() {
-		if name := p.nameFor(change.Node, change.Ref); name != "" && (!change.waitsForValue || !applyCanHoldBack) {
+		if name := p.nameFor(change.Node, change.Ref); name != "" && (!change.waitsForValue || !applyCanRefuse) {
 			change.Reason = fmt.Sprintf("and is protected by %q", name)
 			violations = append(violations, change)
 		}

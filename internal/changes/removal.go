@@ -8,13 +8,14 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// successors says in which ways an object that is no longer previewed may still be wanted.
+// successors holds what may take the place of an object that is no longer previewed, so that it is not deleted after all.
 type successors struct {
 	// unknown holds the unknown nodes. If one of them is new, any object may have moved to it.
 	unknown    map[string]bool
 	anyUnknown bool
 	// unnamed holds the kinds of the objects that only the cluster can name, with their node or, if they are new, with none.
-	unnamed    map[nodeKind]bool
+	unnamed map[nodeKind]bool
+	// external holds the ExternalID of each object that is read, and singletons the singletons that are still used.
 	external   map[string]bool
 	singletons map[string]bool
 }
@@ -25,14 +26,14 @@ func (c *comparison) successors() successors {
 		unnamed: map[nodeKind]bool{}, external: map[string]bool{}, singletons: map[string]bool{},
 	}
 	for _, node := range c.after.UnknownNodes {
-		s.unknown[node], s.anyUnknown = true, s.anyUnknown || c.had[node] == 0
+		s.unknown[node], s.anyUnknown = true, s.anyUnknown || c.countBefore[node] == 0
 	}
 	for node, pairs := range c.wanted {
 		if singleton, inside := singletonOf(node); inside {
 			s.singletons[singleton] = true
 		}
 		if first := pairs[0].now; slices.ContainsFunc(pairs, func(p pair) bool { return !IsNamed(p.now.Ref) }) {
-			if c.had[node] == 0 {
+			if c.countBefore[node] == 0 {
 				node = ""
 			}
 			s.unnamed[nodeKind{node, first.GroupKind().Group, first.Kind}] = true
@@ -60,11 +61,11 @@ func (c *comparison) removals() Set {
 		group := object.GroupKind().Group
 		switch {
 		case wanted, successors.unnamed[nodeKind{object.Node, group, object.Kind}], successors.unnamed[nodeKind{"", group, object.Kind}]:
-			change = change.inDoubt(decidedLive)
-			// An object that an apply has left behind is the answer to that doubt.
+			change = change.uncertain(decidedLive)
+			// The last apply has evaluated that data, and did not want an object that only the inventory lists.
 			change.waitsForValue = !object.Unplanned
 		case successors.anyUnknown, successors.unknown[object.Node]:
-			change = change.inDoubt(decidedAtApply)
+			change = change.uncertain(decidedAtApply)
 		}
 		set = append(set, change)
 	}
@@ -93,9 +94,9 @@ func (c *comparison) removal(object Object, successors successors) Change {
 	case successors.external[ExternalID(object.Ref, c.before.Namespace)]:
 		change.Action, change.Reason = Retain, "because the composition still reads it"
 	case c.after.Target == policy.Direct && strings.HasSuffix(object.Node, artifact.InstanceID) && (!inSingleton || successors.singletons[singleton]):
-		change.Reason, change.ofMove = "as the target is now direct; its objects stay", true
+		change.Reason, change.isPartOfMove = "as the target is now direct; its objects stay", true
 	case c.after.Target == policy.Direct && artifact.IsGraphID(object.Node):
-		change.Certain, change.Reason, change.ofMove = false, "once its last instance has moved to direct", true
+		change.Certain, change.Reason, change.isPartOfMove = false, "once its last instance has moved to direct", true
 	case was.Deletion == policy.DeleteWhenUnused, inSingleton && !successors.singletons[singleton]:
 		change.Certain, change.Reason = false, "unless it is still in use"
 	case was.Existing == UseExisting:

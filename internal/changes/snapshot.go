@@ -62,7 +62,8 @@ type Policy struct {
 
 // WithDeletion returns p with a deletion policy.
 func (p Policy) WithDeletion(deletion policy.Deletion) Policy {
-	if p.Deletion = deletion; deletion == policy.Delete {
+	p.Deletion = deletion
+	if deletion == policy.Delete {
 		p.Deletion = ""
 	}
 	return p

@@ -38,17 +38,17 @@ func (c *comparison) update(old, now Object, recomputed []Field) (Change, bool) 
 	switch {
 	case c.before.Policies[old.Node].Existing == UseExisting && rules.adopts():
 		change.Action = Adopt
-		return change.inDoubt("unless the instance created it"), true
+		return change.uncertain("unless the instance created it"), true
 	case rules.CreateOnly:
 		return change, false
 	case now.Manifest == nil:
-		change = change.inDoubt(decidedAtApply)
+		change = change.uncertain(decidedAtApply)
 	case old.Manifest == nil:
-		change = change.inDoubt("because the state does not have its fields")
+		change = change.uncertain("because the state does not have its fields")
 	default:
 		change.Fields = withRecomputed(Diff(without(old.Manifest, rules.IgnoreFields), without(now.Manifest, rules.IgnoreFields)), recomputed, rules.IgnoreFields)
 		if !slices.ContainsFunc(change.Fields, Field.isCertain) {
-			change = change.inDoubt(decidedLive)
+			change = change.uncertain(decidedLive)
 		}
 	}
 	e := edit{ref: now.Ref, before: old.Manifest, after: now.Manifest, fields: change.Fields, outlined: old.Outlined || now.Outlined}
@@ -77,12 +77,12 @@ func (c *comparison) withReplacement(change Change, e edit) Change {
 	case replaces == Yes:
 		change.Certain, change.Reason, change.waitsForValue = true, "as "+artifact.Enumerate(fields)+" cannot be changed in place", false
 	case replaces == Maybe && e.after == nil:
-		change = change.inDoubt(fmt.Sprintf("if a value of the %s %q that is not known yet changes an immutable field", e.ref.Kind, change.Node))
+		change = change.uncertain(fmt.Sprintf("if a value of the %s %q that is not known yet changes an immutable field", e.ref.Kind, change.Node))
 	case replaces == Maybe:
-		change = change.inDoubt("if the change is to an immutable field")
+		change = change.uncertain("if the change is to an immutable field")
 	case c.before.Incomplete:
 		// A failed apply may have written what the state does not show, or have met a field that only the server knows to be immutable.
-		replaces, change = Maybe, change.inDoubt("if the unfinished apply has left an immutable field to change")
+		replaces, change = Maybe, change.uncertain("if the unfinished apply has left an immutable field to change")
 	default:
 		return change
 	}

@@ -19,9 +19,29 @@ type anchor struct {
 	isPEM          bool
 }
 
+// siteAnchors says, by the site of a call, where each part of its result is in the objects.
+type siteAnchors map[string][][]anchor
+
+// fieldsOf lists the keys of the fields that hold a part of one call's result.
+func (a siteAnchors) fieldsOf(site string) []string {
+	var keys []string
+	for _, anchor := range slices.Concat(a[site]...) {
+		keys = append(keys, anchor.field)
+	}
+	return keys
+}
+
+func (a siteAnchors) allFields() []string {
+	var keys []string
+	for site := range a {
+		keys = append(keys, a.fieldsOf(site)...)
+	}
+	return keys
+}
+
 // findAnchors takes the texts of fields in two renders that differ only in their generated values.
-func findAnchors(texts map[string][2]string, first, second *calls) map[string][][]anchor {
-	anchors := map[string][][]anchor{}
+func findAnchors(texts map[string][2]string, first, second *calls) siteAnchors {
+	anchors := siteAnchors{}
 	keys := slices.Sorted(maps.Keys(texts))
 	for site, parts := range first.results {
 		anchors[site] = make([][]anchor, len(parts))

@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,10 +13,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 func capabilitiesOf(request plan.ChartRequest, loaded *helmchart.Chart, crds []object) (*common.Capabilities, diag.List) {
@@ -51,43 +48,3 @@ var stableAPIVersions = sync.OnceValue(func() []string {
 	}
 	return served
 })
-
-// probe tells whether a cluster's real capabilities would give other objects than the plan has.
-type probe struct {
-	chart   *Package
-	request plan.ChartRequest
-	// planned is the render with the first set of stand-ins.
-	planned []object
-}
-
-// newProbe gives nil for a chart that does not read the capabilities.
-func (p *Package) newProbe(request plan.ChartRequest, planned []object) policy.CapabilityProbe {
-	if !p.mentions(".Capabilities") {
-		return nil
-	}
-	return probe{p, request, planned}
-}
-
-var askedAPIVersion = regexp.MustCompile(`APIVersions\.Has\s+"([\w./-]+)"`)
-
-// Asks implements policy.CapabilityProbe.
-func (p probe) Asks() []string {
-	var asked []string
-	for _, file := range p.chart.files {
-		for _, match := range askedAPIVersion.FindAllSubmatch(file.Data, -1) {
-			asked = append(asked, string(match[1]))
-		}
-	}
-	slices.Sort(asked)
-	return slices.DeleteFunc(slices.Compact(asked), func(name string) bool {
-		return slices.Contains(stableAPIVersions(), name) || slices.Contains(p.request.APIVersions, name)
-	})
-}
-
-// Differs implements policy.CapabilityProbe.
-func (p probe) Differs(kubeVersion string, served []string) bool {
-	request := p.request
-	request.KubeVersion, request.APIVersions = cmp.Or(request.KubeVersion, kubeVersion), slices.Concat(request.APIVersions, served)
-	other, _ := p.chart.renderStandIns(request, firstSet)
-	return other == nil || !slices.EqualFunc(valuesOf(p.planned), valuesOf(other.objects), (*expr.Value).Equal)
-}

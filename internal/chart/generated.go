@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -60,19 +59,7 @@ type openFile struct {
 }
 
 func (c *calls) functions() template.FuncMap {
-	functions := template.FuncMap{
-		enterFunction:     c.enter,
-		leaveFunction:     c.leave,
-		"buildCustomCert": buildCustomCert,
-		// Sprig's own would use the machine's time zone.
-		"date":       formatInUTC,
-		"htmlDate":   func(date any) string { return formatInUTC(time.DateOnly, date) },
-		"mustToDate": time.Parse,
-		"toDate":     parseInUTC,
-		"keys":       sortedKeys,
-		"values":     sortedValues,
-		"ago":        func(any) (string, error) { return "", errors.New("its result would differ in every plan") },
-	}
+	functions := template.FuncMap{enterFunction: c.enter, leaveFunction: c.leave, "buildCustomCert": buildCustomCert}
 	for _, name := range generatingFunctions {
 		functions[name] = func(args ...any) (any, error) { return c.call(name, args) }
 	}
@@ -183,29 +170,4 @@ func buildCustomCert(certificate, key string) (Certificate, error) {
 	decodedCertificate, certificateErr := base64.StdEncoding.DecodeString(certificate)
 	decodedKey, keyErr := base64.StdEncoding.DecodeString(key)
 	return Certificate{string(decodedCertificate), string(decodedKey)}, errors.Join(certificateErr, keyErr)
-}
-
-func formatInUTC(layout string, date any) string {
-	return sprigFunction[func(string, any, string) string]("dateInZone")(layout, date, "UTC")
-}
-
-func parseInUTC(layout, text string) time.Time {
-	parsed, _ := time.Parse(layout, text) // Sprig's toDate gives the zero time too.
-	return parsed
-}
-
-func sortedKeys(dicts ...map[string]any) []string {
-	keys := []string{}
-	for _, dict := range dicts {
-		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
-	}
-	return keys
-}
-
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }

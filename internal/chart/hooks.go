@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -50,16 +49,9 @@ func withName(hook object) object {
 	return hook
 }
 
-// mayRenderUpgradeHooksOtherwise reports whether the chart has upgrade hooks, and tells an upgrade from an install.
-func (p *Package) mayRenderUpgradeHooksOtherwise() bool {
+// upgradeHooksMayDiffer reports whether the chart has upgrade hooks, and tells an upgrade from an install.
+func (p *Package) upgradeHooksMayDiffer() bool {
 	return (p.mentions(string(policy.PreUpgrade)) || p.mentions(string(policy.PostUpgrade))) && (p.mentions(".IsUpgrade") || p.mentions(".IsInstall"))
-}
-
-// mentions reports whether a file of the chart, other than its documentation, has a text in it.
-func (p *Package) mentions(text string) bool {
-	return slices.ContainsFunc(p.files, func(file File) bool {
-		return !strings.HasSuffix(file.Name, ".md") && bytes.Contains(file.Data, []byte(text))
-	})
 }
 
 // checksOfHooksOnly makes fail and required do nothing outside the files of hooks. Many

@@ -3,11 +3,15 @@ package chart
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template/parse"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 )
 
 // Go's templates cannot be stopped, and do not tell a function which file calls it.
@@ -156,4 +160,25 @@ var instrumentation = regexp.MustCompile(`\{\{(- )?typekro(Step \d+|Leave|Enter 
 // withoutInstrumentation cleans an error message, which may quote a template.
 func withoutInstrumentation(message string) string {
 	return instrumentation.ReplaceAllString(message, "")
+}
+
+// instrumentAll notes the text of each template in sources, by the name that the engine gives it.
+func (p *Package) instrumentAll(loaded *helmchart.Chart, folder string, sources map[string]string) {
+	// The aliases of a subchart share its list.
+	loaded.Templates = slices.Clone(loaded.Templates)
+	for i, file := range loaded.Templates {
+		name := path.Join(folder, file.Name)
+		sources[name] = string(file.Data)
+		key := [2]string{name, sources[name]}
+		cached, _ := p.instrumented.Load(key)
+		text, isCached := cached.([]byte)
+		if !isCached {
+			text = []byte(instrument(name, sources[name]))
+			p.instrumented.Store(key, text)
+		}
+		loaded.Templates[i] = &common.File{Name: file.Name, Data: text}
+	}
+	for _, sub := range loaded.Dependencies() {
+		p.instrumentAll(sub, path.Join(folder, "charts", sub.Name()), sources)
+	}
 }

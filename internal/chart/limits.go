@@ -8,12 +8,9 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"text/template"
 	"time"
-
-	"github.com/Masterminds/sprig/v3"
 )
 
 // The limits of one render.
@@ -93,12 +90,6 @@ func (l *limiter) allowItems(from, to, step int) error {
 	return nil
 }
 
-// sprigFunction gives one of the functions that Helm takes from Sprig.
-func sprigFunction[F any](name string) F {
-	function, _ := sprigFunctions()[name].(F)
-	return function
-}
-
 // functions are those that could otherwise take all memory in one call.
 func (l *limiter) functions() template.FuncMap {
 	checked := func(text string) (string, error) { return text, l.allowText(float64(len(text))) }
@@ -155,5 +146,3 @@ func (l *limiter) seq(bounds ...int) (string, error) {
 	}
 	return sprigFunction[func(...int) string]("seq")(bounds...), nil
 }
-
-var sprigFunctions = sync.OnceValue(sprig.TxtFuncMap)

@@ -1,8 +1,6 @@
 package chart
 
 import (
-	"cmp"
-	"encoding/base64"
 	"maps"
 	"regexp"
 	"slices"
@@ -12,11 +10,6 @@ import (
 )
 
 // This file finds generated values that have no pin in the live objects: after a takeover from Helm, or when the pins are lost.
-
-// isRecovering reports whether the live objects may hold generated values that have no pins.
-func (p *pinning) isRecovering() bool {
-	return p.earlier.Version == 0 && !p.rotates && !p.request.NoneGenerated
-}
 
 // recoverValue reads a value back from the objects, or gives nil.
 func (p *pinning) recoverValue(c call) []string {
@@ -44,42 +37,26 @@ func (p *pinning) isAnchored(certificate Certificate) bool {
 func (p *pinning) recoverPart(anchors []anchor) string {
 	var unreadable []field
 	for _, anchor := range anchors {
-		field := p.fields[anchor.field]
+		field := p.late.fields[anchor.field]
 		text := p.liveText(field)
 		if value, fits := anchor.extract(text); fits {
 			return value
 		}
-		if text != "" && p.planned[field.object].text("kind") == "Secret" {
+		if text != "" && p.late.planned[field.object].text("kind") == "Secret" {
 			unreadable = append(unreadable, field)
 		}
 	}
-	if len(unreadable) > 0 && p.isRecovering() {
-		p.problems.Add(diag.Errorf(diag.ChartSecret, "%s holds a generated value, and the text around it differs from the chart's, so the value cannot be kept", p.describe(unreadable[0])).
+	if len(unreadable) > 0 && p.recovers {
+		p.problems.Add(diag.Errorf(diag.ChartSecret, "%s holds a generated value, and the text around it differs from the chart's, so the value cannot be kept", p.late.describe(unreadable[0])).
 			Fix("Take the release over with the chart version and the values that it has, and change them afterwards. To get a new value, delete that key first."))
 	}
 	return ""
 }
 
-// liveText gives a field as the cluster has it, or the empty string.
 func (p *pinning) liveText(f field) string {
-	planned := p.planned[f.object]
-	object, isRead := p.live[f.object]
-	if !isRead {
-		var err error
-		namespace := cmp.Or(planned.text("metadata", "namespace"), p.lateFields.request.Release.Namespace)
-		object, err = p.request.Live(planned.text("apiVersion"), planned.text("kind"), namespace, planned.text("metadata", "name"))
-		p.problems.Add(diag.From(err, diag.ChartSecret)...)
-		p.live[f.object] = object
-	}
-	if planned.text("kind") != "Secret" || f.path[0].Key != "stringData" {
-		found, _ := f.path.Get(object)
-		_, text := scalarOf(found)
-		return text
-	}
-	found, _ := expr.Keys("data").Join(f.path[1:]...).Get(object)
-	encoded, _ := found.(string)
-	text, _ := base64.StdEncoding.DecodeString(encoded) // The API server has checked it.
-	return string(text)
+	text, err := p.live.text(f)
+	p.problems.Add(diag.From(err, diag.ChartSecret)...)
+	return text
 }
 
 // keepLive keeps the live text of the fields that are computed from generated values which cannot be
@@ -87,9 +64,9 @@ func (p *pinning) liveText(f field) string {
 func (p *pinning) keepLive(texts map[string]string) {
 	readBack := p.fieldsReadBack()
 	checksums, contentChanged := map[string]string{}, false
-	for _, key := range slices.Sorted(maps.Keys(p.fields)) {
-		field := p.fields[key]
-		if p.planned[field.object].hook != nil {
+	for _, key := range slices.Sorted(maps.Keys(p.late.fields)) {
+		field := p.late.fields[key]
+		if p.late.planned[field.object].hook != nil {
 			continue
 		}
 		_, isGenerated := p.generated[key]
@@ -97,9 +74,9 @@ func (p *pinning) keepLive(texts map[string]string) {
 		case live == "" || live == texts[key]:
 		case isGenerated && !readBack[key] && isChecksum(field, live):
 			checksums[key] = live
-		case isGenerated && !readBack[key] && p.missed:
+		case isGenerated && !readBack[key] && p.madeAny:
 			texts[key] = live
-			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.describe(field)).
+			p.problems.Add(diag.Warningf(diag.ChartSecret, "%s is made of generated values that cannot be read back, so it keeps the text that it has in the cluster", p.late.describe(field)).
 				Fix("It is rendered again, with other values, once the chart or its values change it."))
 		default:
 			contentChanged = true

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,7 +25,7 @@ type rendering struct {
 	calls   *calls
 }
 
-// render gives the chart's objects and hooks. Inputs holds the text of each input, by its key.
+// render gives the chart's objects and hooks. inputs holds the text of each input, by its key.
 func (p *Package) render(request plan.ChartRequest, inputs map[string]string, generate generator) (*rendering, diag.List) {
 	made := &calls{generate: generate, limiter: newLimiter(), results: map[string][]string{}}
 	release := common.ReleaseOptions{Name: request.Release.Name, Namespace: request.Release.Namespace, Revision: 1, IsInstall: true}
@@ -34,7 +33,7 @@ func (p *Package) render(request plan.ChartRequest, inputs map[string]string, ge
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	if p.mayRenderUpgradeHooksOtherwise() {
+	if p.upgradeHooksMayDiffer() {
 		release.IsInstall, release.IsUpgrade = false, true
 		upgrade, found := p.runEngine(request, release, inputs, made)
 		if found.Has(diag.LimitExceeded) {
@@ -80,6 +79,8 @@ func (p *Package) runEngine(request plan.ChartRequest, release common.ReleaseOpt
 	sources := map[string]string{}
 	p.instrumentAll(loaded, loaded.Name(), sources)
 	functions := made.functions()
+	maps.Copy(functions, repeatableFunctions)
+	maps.Copy(functions, made.limiter.functions())
 	if release.IsUpgrade {
 		maps.Copy(functions, checksOfHooksOnly(made, sources))
 	}
@@ -91,30 +92,8 @@ func (p *Package) runEngine(request plan.ChartRequest, release common.ReleaseOpt
 	return append(crds, objects...), append(problems, found...)
 }
 
-// instrumentAll notes the text of each template in sources, by the name that the engine gives it.
-func (p *Package) instrumentAll(loaded *helmchart.Chart, folder string, sources map[string]string) {
-	// The aliases of a subchart share its list.
-	loaded.Templates = slices.Clone(loaded.Templates)
-	for i, file := range loaded.Templates {
-		name := path.Join(folder, file.Name)
-		sources[name] = string(file.Data)
-		key := [2]string{name, sources[name]}
-		cached, _ := p.instrumented.Load(key)
-		text, isCached := cached.([]byte)
-		if !isCached {
-			text = []byte(instrument(name, sources[name]))
-			p.instrumented.Store(key, text)
-		}
-		loaded.Templates[i] = &common.File{Name: file.Name, Data: text}
-	}
-	for _, sub := range loaded.Dependencies() {
-		p.instrumentAll(sub, path.Join(folder, "charts", sub.Name()), sources)
-	}
-}
-
 // execute leaves lookup and getHostByName as they are without a cluster: they find nothing.
 func execute(loaded *helmchart.Chart, top common.Values, functions template.FuncMap, limits *limiter) (map[string]string, error) {
-	maps.Copy(functions, limits.functions())
 	var texts map[string]string
 	done := make(chan error, 1)
 	go func() {

@@ -51,7 +51,7 @@ func checkSchema(loaded *helmchart.Chart, values map[string]any, at expr.Path, r
 	return problems
 }
 
-// violations lists the innermost failures, but for those that only a stand-in is to blame for.
+// violations lists the innermost failures, except those that are due to the value of a stand-in.
 func violations(failure *jsonschema.ValidationError, values map[string]any, inputs map[string]*expr.Value) []*jsonschema.ValidationError {
 	if failure == nil {
 		return nil

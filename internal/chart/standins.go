@@ -20,12 +20,12 @@ const (
 	secondSet
 )
 
-// text has letters that spell no keyword of YAML.
+// text gives pseudo-random letters, from alphabets in which no keyword of YAML can be written.
 func (s standIns) text(seed string, length int) string {
-	return spell(seed, length, [...]string{"abcdefghijklm", "opqrstuvwxz"}[s])
+	return pseudoRandom(seed, length, [...]string{"abcdefghijklm", "opqrstuvwxz"}[s])
 }
 
-func spell(seed string, length int, alphabet string) string {
+func pseudoRandom(seed string, length int, alphabet string) string {
 	text, block := make([]byte, length), sha256.Sum256([]byte(seed))
 	for i := range text {
 		if i > 0 && i%len(block) == 0 {
@@ -68,13 +68,13 @@ func (s standIns) single(c call) string {
 	}
 	switch c.Function {
 	case "randNumeric":
-		return spell(c.Site, number(0), [...]string{"1234", "5678"}[s])
+		return pseudoRandom(c.Site, number(0), [...]string{"1234", "5678"}[s])
 	case "randBytes":
 		return encode(s.text(c.Site, number(0)))
 	case "randInt":
 		return strconv.Itoa([...]int{number(0), number(1) - 1}[s])
 	case "uuidv4":
-		digits := spell(c.Site, 32, [...]string{"abc", "def"}[s])
+		digits := pseudoRandom(c.Site, 32, [...]string{"abc", "def"}[s])
 		return strings.Join([]string{digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]}, "-")
 	case "now":
 		return [...]string{"2001-02-03T04:05:06.111111111Z", "2112-11-25T17:38:49.222222222Z"}[s]

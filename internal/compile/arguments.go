@@ -6,14 +6,15 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
 
-// arguments gives the instance as it was written, without the values that a Secret is made of.
-func (b *builder) arguments() artifact.Arguments {
+// argumentsOf gives the instance as it was written, without the values that a Secret is made of.
+func argumentsOf(in plan.Instance, nodes []plan.Node) artifact.Arguments {
 	given := artifact.ArgumentsOf(expr.Object(map[string]*expr.Value{
-		"spec": b.in.Spec, "metadata": expr.Object(map[string]*expr.Value{"labels": b.in.Labels, "annotations": b.in.Annotations}),
+		"spec": in.Spec, "metadata": expr.Object(map[string]*expr.Value{"labels": in.Labels, "annotations": in.Annotations}),
 	}).JSON())
-	for _, node := range b.nodes {
+	for _, node := range nodes {
 		if !kinds.IsSecret(node.Identity.GroupKind()) {
 			continue
 		}

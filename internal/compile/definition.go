@@ -19,35 +19,26 @@ import (
 // It returns the id of the last, or nothing if there are none.
 func (b *builder) addDefinition() string {
 	last := b.addPrerequisites(artifact.Write)
-	for _, inputs := range b.Requirements(b.Target, plan.SingletonRequirement) {
+	for _, inputs := range b.graph.Requirements(b.options.Target, plan.SingletonRequirement) {
 		id, _ := inputs.Get("node").Text()
-		last = b.addSingletonDefinition(*b.byID[id], last)
+		last = b.addSingletonDefinition(*b.graph.byID[id], last)
 	}
-	if b.Target != policy.KRO || b.KRO.ExternalDigest != "" {
+	if b.options.Target != policy.KRO || b.options.KRO.ExternalDigest != "" {
 		return last
 	}
-	b.addGraph(artifact.Write, last)
+	b.addRGD(artifact.Write, last)
 	name := expr.String(rgd.CRDName(b.identity.GroupVersionKind()))
 	crd := intentOf(policy.Identity{APIVersion: "apiextensions.k8s.io/v1", Kind: kinds.CRD.Kind, Name: name}.Outline(), policy.Cluster)
-	crd.Lifecycle.Deletion = b.KRO.GeneratedCRD
+	crd.Lifecycle.Deletion = b.options.KRO.GeneratedCRD
 	b.add(artifact.Resource{ID: artifact.GeneratedCRDID, Role: artifact.RoleGeneratedCRD, Operation: artifact.Observe, Intent: crd})
 	b.join(policy.ReadyEdge, artifact.GraphID, artifact.GeneratedCRDID)
 	return artifact.GraphID
 }
 
-// addPublication comes last, so that nobody reads a composition whose shared objects are not ready.
-func (b *builder) addPublication(configMap *expr.Value, after string) {
-	if configMap != nil {
-		b.addAfter(after, artifact.Resource{
-			ID: artifact.PublicationID, Role: artifact.RolePublication, Operation: artifact.Write, Intent: intentOf(configMap, policy.Namespaced),
-		})
-	}
-}
-
 // addAfter adds one of the composition's shared objects, to follow another unless previous is empty.
 func (b *builder) addAfter(previous string, resource artifact.Resource) string {
 	if resource.Operation == artifact.Write && resource.Apply == nil {
-		resource.Apply = new(b.Apply.Effective())
+		resource.Apply = new(b.options.Apply.Effective())
 	}
 	b.add(resource)
 	if previous != "" {
@@ -58,8 +49,10 @@ func (b *builder) addAfter(previous string, resource artifact.Resource) string {
 
 // addPrerequisites returns the id of the last one, or nothing if there are none.
 func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
-	prerequisites := b.Requirements(b.Target, plan.PrerequisiteRequirement)
-	slices.SortStableFunc(prerequisites, func(x, y *expr.Value) int { return rank(x.Get("object")) - rank(y.Get("object")) })
+	prerequisites := b.graph.Requirements(b.options.Target, plan.PrerequisiteRequirement)
+	slices.SortStableFunc(prerequisites, func(x, y *expr.Value) int {
+		return prerequisiteRank(x.Get("object")) - prerequisiteRank(y.Get("object"))
+	})
 	for _, inputs := range prerequisites {
 		id, _ := inputs.Get("id").Text()
 		intent := intentOf(inputs.Get("object"), "")
@@ -72,21 +65,19 @@ func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
 	return last
 }
 
-// rank puts Namespaces and CRDs, which need nothing, before what may need them.
-func rank(object *expr.Value) int {
+// prerequisiteRank puts Namespaces and CRDs, which need nothing, before what may need them.
+func prerequisiteRank(object *expr.Value) int {
 	if kind := policy.IdentityOf(object, "").GroupKind(); kinds.IsNamespace(kind) || kinds.IsCRD(kind) {
 		return 0
 	}
 	return 1
 }
 
+// addSingletonDefinition adds the shared objects of a singleton's composition after last, and returns the new last id.
 func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
-	s := subjectOf(node.Singleton, node.Singleton.RequiredCapabilities)
-	s.Target = b.Target
-	inner := newBuilder(s)
-	inner.negotiate(s.needs)
+	inner := newBuilder(subjectOf(node.Singleton, b.options.Target), node.Singleton.Graph)
 	inner.addDefinition()
-	b.problems.Add(within(node.ID, inner.problems)...)
+	b.problems.Add(inSingleton(node.ID, inner.problems)...)
 	for _, resource := range inner.out.Resources {
 		// Two singletons of one composition have one definition.
 		repeated := slices.ContainsFunc(b.out.Resources, func(other artifact.Resource) bool { return other.Desired.Equal(resource.Desired) })
@@ -99,44 +90,46 @@ func (b *builder) addSingletonDefinition(node plan.Node, last string) string {
 	return last
 }
 
-// builtGraph is what rgd.Build gave.
-type builtGraph struct {
+// builtRGD is what rgd.Build gave.
+type builtRGD struct {
 	rgd.Graph
 	problems diag.List
 }
 
-// graphs holds each composition's RGD, which is the same for all of its instances.
-var graphs memo.Table[plan.Composition, builtGraph]
+// rgdCache holds each composition's RGD, which is the same for all of its instances.
+var rgdCache memo.Table[plan.Composition, builtRGD]
 
-func (b *builder) graph() builtGraph {
-	if digest := b.KRO.ExternalDigest; digest != "" {
+// buildRGD gives only the name of an RGD that another tool keeps in the cluster.
+func (b *builder) buildRGD() builtRGD {
+	if digest := b.options.KRO.ExternalDigest; digest != "" {
 		ref := artifact.RGDRef(b.identity.Name)
 		named := policy.Identity{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: expr.String(ref.Name)}
-		return builtGraph{Graph: rgd.Graph{Object: named.Outline(), Digest: digest}}
+		return builtRGD{Graph: rgd.Graph{Object: named.Outline(), Digest: digest}}
 	}
-	build := func() builtGraph {
+	build := func() builtRGD {
 		graph, problems := rgd.Build(rgd.Source{
-			Identity: b.identity, Graph: b.Graph, Nodes: b.nodes, Outside: b.outside, Inputs: b.inputs,
-			AllowBreakingChanges: b.KRO.AllowBreakingChanges,
+			Identity: b.identity, Graph: b.graph.Graph, Outside: b.outside, Inputs: b.inputs,
+			AllowBreakingChanges: b.options.KRO.AllowBreakingChanges,
 		})
-		return builtGraph{graph, problems}
+		return builtRGD{graph, problems}
 	}
-	if b.origin == nil {
+	if b.composition == nil {
 		return build()
 	}
-	return graphs.Get(b.origin, build)
+	return rgdCache.Get(b.composition, build)
 }
 
-func (b *builder) addGraph(operation artifact.Operation, after string) {
-	graph := b.graph()
+func (b *builder) addRGD(operation artifact.Operation, after string) rgd.Graph {
+	graph := b.buildRGD()
 	for _, problem := range graph.problems {
 		// The composition gives the warnings once, for all of its instances.
 		if operation == artifact.Write || problem.Severity == diag.SeverityError {
 			b.problems.Add(problem)
 		}
 	}
-	b.out.GraphDigest, b.out.ExternalGraph, b.readsMetadata = graph.Digest, b.KRO.ExternalDigest != "", graph.ReadsMetadata
+	b.out.GraphDigest, b.out.ExternalGraph = graph.Digest, b.options.KRO.ExternalDigest != ""
 	intent := intentOf(graph.Object, policy.Cluster)
 	intent.Readiness.Strategy, intent.SensitivePaths = readiness.RGD, graph.SensitivePaths
 	b.addAfter(after, artifact.Resource{ID: artifact.GraphID, Role: artifact.RoleGraph, Operation: operation, Intent: intent})
+	return graph.Graph
 }

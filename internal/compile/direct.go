@@ -13,47 +13,37 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-func (b *builder) addDirectInstance(p *plan.Plan) {
+func (b *instanceBuilder) addDirectInstance() {
 	lastPrerequisite := b.addPrerequisites(artifact.Require)
-	pinned := b.addPinnedSecrets(p)
-	for i := range b.nodes {
-		dropInstanceOwner(&b.nodes[i])
+	b.addPinnedSecrets()
+	for i := range b.graph.Nodes {
+		dropInstanceOwner(&b.graph.Nodes[i])
 	}
 	b.addNodes()
-	for _, node := range b.nodes {
+	for _, node := range b.graph.Nodes {
 		if lastPrerequisite != "" {
 			b.join(policy.ReadyEdge, lastPrerequisite, node.ID)
 		}
-		if pinned && slices.ContainsFunc(node.References(), b.readsSecret) {
-			b.join(policy.ExistenceEdge, artifact.SecretsID, node.ID)
-		}
+		b.followPinnedSecrets(node)
 	}
-	b.addImpliedEdges(p.Instance.Namespace)
-	b.out.ImmutableSpec = immutableFields(p)
+	b.out.ImmutableSpec = immutableFields(b.plan)
 }
 
-func (b *builder) readsSecret(reference expr.Reference) bool {
-	return reference.Root == expr.InputsRoot && slices.ContainsFunc(b.out.Bindings.Secrets, func(binding artifact.SecretBinding) bool {
-		return reference.Path.Overlaps(expr.Keys(binding.Name))
-	})
-}
-
+// immutableFields gives a digest of each immutable field of the spec, by its path. On direct no API server enforces the marker.
 func immutableFields(p *plan.Plan) map[string]string {
-	var digests map[string]string
-	spec := p.Spec.JSON()
+	digests, spec := map[string]string{}, p.Spec.JSON()
 	specschema.Walk(p.Schemas.Spec.OpenAPI, func(path expr.Path, field *extv1.JSONSchemaProps) {
-		if !slices.ContainsFunc(field.XValidations, func(v extv1.ValidationRule) bool { return v.Rule == plan.ImmutableRule }) {
+		value, set := path.Get(spec)
+		if !set || !slices.ContainsFunc(field.XValidations, func(v extv1.ValidationRule) bool { return v.Rule == plan.ImmutableRule }) {
 			return
 		}
 		// The only error is that of an unknown value, which is compared once it is known.
-		if value, set := path.Get(spec); set {
-			if digest, err := canon.Digest("immutable-field", value); err == nil {
-				if digests == nil {
-					digests = map[string]string{}
-				}
-				digests[expr.Keys("spec").Join(path...).String()] = digest
-			}
+		if digest, err := canon.Digest("immutable-field", value); err == nil {
+			digests[expr.Keys("spec").Join(path...).String()] = digest
 		}
 	})
+	if len(digests) == 0 {
+		return nil
+	}
 	return digests
 }

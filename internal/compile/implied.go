@@ -13,25 +13,27 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// addImpliedEdges puts each Namespace and CRD that we write before whatever may
-// need it. instanceNamespace may be nil.
-func (b *builder) addImpliedEdges(instanceNamespace *expr.Value) {
-	users := indexUsers(b.out.Resources, instanceNamespace)
-	graph := order.New(b.out.Edges, order.Any)
-	for _, provider := range b.out.Resources {
-		needy := users.of(provider)
-		if len(needy) == 0 {
+// impliedEdges returns the edges that put each Namespace and CRD that we write before
+// whatever may need it. instanceNamespace may be nil.
+func impliedEdges(resources []artifact.Resource, edges []policy.Edge, instanceNamespace *expr.Value) []policy.Edge {
+	var implied []policy.Edge
+	users := indexUsers(resources, instanceNamespace)
+	graph := order.New(edges, order.Any)
+	for _, provider := range resources {
+		dependents := users.of(provider)
+		if len(dependents) == 0 {
 			continue
 		}
 		// What the provider itself waits for cannot wait for it.
 		before := graph.Ancestors(provider.ID)
-		for _, id := range needy {
+		for _, id := range dependents {
 			if !before[id] {
-				b.join(policy.ReadyEdge, provider.ID, id)
+				implied = append(implied, policy.Edge{Kind: policy.ReadyEdge, From: provider.ID, To: id})
 				graph[id] = append(graph[id], provider.ID)
 			}
 		}
 	}
+	return implied
 }
 
 // users finds the resources that we write or read by what they need.
@@ -39,8 +41,8 @@ type users struct {
 	ofKind map[schema.GroupKind][]string
 	// inNamespace is by the namespace's name, and inNode by the id of the Namespace whose name is read.
 	inNamespace, inNode map[string][]string
-	// anywhere are those whose namespace is not known yet, and named all of inNamespace.
-	anywhere, named []string
+	// anywhere are those whose namespace is not known yet, and inAnyNamed are all those of inNamespace.
+	anywhere, inAnyNamed []string
 }
 
 func indexUsers(resources []artifact.Resource, instanceNamespace *expr.Value) users {
@@ -60,7 +62,7 @@ func indexUsers(resources []artifact.Resource, instanceNamespace *expr.Value) us
 		switch {
 		case namespace == nil || resource.Identity.Scope == policy.Cluster:
 		case literal:
-			u.inNamespace[name], u.named = append(u.inNamespace[name], resource.ID), append(u.named, resource.ID)
+			u.inNamespace[name], u.inAnyNamed = append(u.inNamespace[name], resource.ID), append(u.inAnyNamed, resource.ID)
 		case plain && namespaces[reference.Root] && slices.Equal(reference.Path, expr.Keys("metadata", "name")):
 			u.inNode[reference.Root] = append(u.inNode[reference.Root], resource.ID)
 		default:
@@ -84,6 +86,6 @@ func (u users) of(provider artifact.Resource) []string {
 	case literal:
 		return slices.Concat(u.inNamespace[name], u.inNode[provider.ID], u.anywhere)
 	default:
-		return slices.Concat(u.named, u.inNode[provider.ID], u.anywhere)
+		return slices.Concat(u.inAnyNamed, u.inNode[provider.ID], u.anywhere)
 	}
 }

@@ -15,15 +15,13 @@ var (
 	instanceUID         = expr.Ident(expr.InstanceRoot).Select("metadata", "uid")
 )
 
-// withOwnerReferences returns the nodes with each ownership edge written into its child.
-func withOwnerReferences(graph *plan.Graph) []plan.Node {
-	nodes := slices.Clone(graph.Nodes)
-	byID := plan.ByID(nodes)
+// addOwnerReferences writes each ownership edge into the metadata of its child.
+func addOwnerReferences(graph *workingGraph) {
 	for _, edge := range graph.Edges {
 		if edge.Kind != policy.OwnershipEdge {
 			continue
 		}
-		owner, child := byID[edge.From], byID[edge.To]
+		owner, child := graph.byID[edge.From], graph.byID[edge.To]
 		metadata := expr.Ident(owner.ID).Select("metadata")
 		reference := expr.Object(map[string]*expr.Value{
 			"apiVersion": expr.String(owner.Identity.APIVersion), "kind": expr.String(owner.Identity.Kind),
@@ -39,7 +37,6 @@ func withOwnerReferences(graph *plan.Graph) []plan.Node {
 		}
 		child.Desired = child.Desired.WithPath(references, "metadata", "ownerReferences")
 	}
-	return nodes
 }
 
 // dropInstanceOwner removes a node's owner references to the instance itself. On direct the

@@ -9,85 +9,78 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/plan/aspect"
 )
 
-func (c *capturing) applyAspects(substitution expr.Substitution) {
+// applyAspects edits the nodes, which have been inlined, by the definition's aspects.
+func applyAspects(in inliner, definition *Definition, nodes []Node) {
 	var subjects []aspect.Subject
-	for _, node := range c.Nodes {
+	for _, node := range nodes {
 		if node.Kind == ResourceNode && !node.isChartState() {
 			subjects = append(subjects, aspect.Subject{ID: node.ID, Slot: node.Slot, Object: node.Desired})
 		}
 	}
-	var aspects []aspect.Aspect
-	inputs := c.inputSubstitution()
-	for _, declared := range c.definition.Aspects {
-		c.Aspects = append(c.Aspects, declared.Manifest(len(c.Aspects)))
-		aspects = append(aspects, mapOperands(declared, func(operand *expr.Value) *expr.Value {
-			return c.substitute("", operand, inputs)
-		}))
+	aspects := make([]aspect.Aspect, len(definition.Aspects))
+	for i, declared := range definition.Aspects {
+		aspects[i] = mapOperands(declared, func(operand *expr.Value) *expr.Value { return in.substitute("", operand, in.ofInputs) })
 	}
 	edited, problems := aspect.Apply(aspects, subjects)
 	for _, problem := range problems {
-		// The resources that an aspect was meant for may be among the missing.
-		if !c.open && !c.lacksChartObjects() || problem.Code != diag.AspectMatch && problem.Code != diag.AspectOperation {
-			c.report(problem)
+		// The objects that an aspect was meant for may be among the missing ones.
+		if in.hasAllObjects() || problem.Code != diag.AspectMatch && problem.Code != diag.AspectOperation {
+			in.report(problem)
 		}
 	}
-	objects := map[string]*expr.Value{}
+	byID := ByID(nodes)
 	for _, subject := range edited {
-		objects[subject.ID] = subject.Object
-	}
-	for i, node := range c.Nodes {
-		if object, ok := objects[node.ID]; ok && object != node.Desired {
-			// An operand may read the status of a nested composition.
-			c.Nodes[i].Desired = object
-			c.inlineNode(&c.Nodes[i], substitution)
+		if node := byID[subject.ID]; node.Desired != subject.Object {
+			node.Desired = subject.Object
+			in.node(node) // An operand may read the status of a nested composition.
 		}
 	}
-	c.applyAspectOptions(edited, substitution)
+	applyAspectOptions(in, definition.AspectOptions, edited, byID)
 }
 
 // applyAspectOptions gives each node the options of the aspects that selected it, in their order.
-func (c *capturing) applyAspectOptions(subjects []aspect.Subject, substitution expr.Substitution) {
-	nodes := ByID(c.Nodes)
+func applyAspectOptions(in inliner, optionsByAspect map[int]Entry, subjects []aspect.Subject, nodes map[string]*Node) {
 	selected := map[int][]string{}
 	for _, subject := range subjects {
 		for _, index := range subject.Matched {
 			selected[index] = append(selected[index], subject.ID)
 		}
 		for _, index := range subject.Possible {
-			// An option has no unknown value that could stand in for it.
-			_, hasOptions := c.definition.AspectOptions[index]
-			c.open = c.open || hasOptions
+			// A field can be unknown until the aspect's match is known, but an option cannot.
+			_, hasOptions := optionsByAspect[index]
+			in.incomplete = in.incomplete || hasOptions
 		}
 	}
-	for _, index := range slices.Sorted(maps.Keys(c.definition.AspectOptions)) {
-		options := c.definition.AspectOptions[index]
+	for _, index := range slices.Sorted(maps.Keys(optionsByAspect)) {
+		options := optionsByAspect[index]
 		for _, id := range selected[index] {
-			c.setOptions(nodes[id], options, substitution)
+			setAspectOptions(in, nodes[id], options)
 		}
-		if len(selected[index]) > 0 {
-			c.checkIgnoredPaths(options, selected[index], nodes)
+		if len(selected[index]) > 0 && in.hasAllObjects() {
+			in.report(checkIgnoredFields(options, selected[index], nodes)...)
 		}
 	}
 }
 
-func (c *capturing) setOptions(node *Node, options Entry, substitution expr.Substitution) {
+func setAspectOptions(in inliner, node *Node, options Entry) {
 	options.ID = node.ID
-	*node = c.withOptions(*node, options)
+	in.report(node.setOptions(options)...)
 	if len(options.ReadyWhen)+len(options.FailedWhen) == 0 {
-		return // only conditions hold expressions
+		return // Only conditions hold expressions.
 	}
-	c.inlineNode(node, substitution)
-	if !node.IsCollection() {
-		// One condition may serve many objects, so it can call its own each, as in a collection.
-		itself := expr.Substitution{expr.EachRoot: expr.Ident(node.ID).Value()}
-		desired := node.Desired
-		node.Intent = node.Rewrite(func(value *expr.Value) *expr.Value {
-			if value == desired {
-				return value
-			}
-			return c.budget.Substitute(value, itself)
-		})
+	in.node(node)
+	if node.IsCollection() {
+		return
 	}
+	// One condition may serve many objects, so it can name its object as each, as in a collection.
+	itself := expr.Substitution{expr.EachRoot: expr.Ident(node.ID).Value()}
+	desired := node.Desired
+	node.Intent = node.Rewrite(func(value *expr.Value) *expr.Value {
+		if value == desired {
+			return value
+		}
+		return in.budget.Substitute(value, itself)
+	})
 }
 
 func mapOperands(a aspect.Aspect, change func(*expr.Value) *expr.Value) aspect.Aspect {

@@ -2,15 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
-	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -35,8 +31,8 @@ func (n needs) distinct() []policy.Capability {
 	})
 }
 
-// potential lists what any instance of the graph may need.
-func (g *Graph) potential(inputs []Input) []policy.Capability {
+// potentialCapabilities lists what any instance of the graph may need.
+func (g *Graph) potentialCapabilities(inputs []Input) []policy.Capability {
 	found := needs{}
 	for _, name := range InputNames(inputs, SensitiveInput) {
 		found.add(policy.FeatureSensitiveInput, "", name)
@@ -63,21 +59,6 @@ func (g *Graph) potential(inputs []Input) []policy.Capability {
 	return found.distinct()
 }
 
-// transitionRule is a validation rule that compares a field with its earlier value.
-type transitionRule struct{ field, source string }
-
-func transitionRules(schema *extv1.JSONSchemaProps) []transitionRule {
-	var rules []transitionRule
-	specschema.Walk(schema, func(path expr.Path, field *extv1.JSONSchemaProps) {
-		for _, validation := range field.XValidations {
-			if strings.Contains(validation.Rule, "oldSelf") {
-				rules = append(rules, transitionRule{path.String(), validation.Rule})
-			}
-		}
-	})
-	return rules
-}
-
 func nodeNeeds(node Node, nodes map[string]*Node) needs {
 	var found needs
 	switch {
@@ -95,7 +76,7 @@ func nodeNeeds(node Node, nodes map[string]*Node) needs {
 	found.addStoredInstance(node.ID, references)
 	for _, reference := range references {
 		producer := nodes[reference.Root]
-		if producer != nil && !producer.gives(reference.Path) || reference.String() == "schema.metadata.uid" {
+		if producer != nil && !producer.templateSets(reference.Path) || reference.String() == "schema.metadata.uid" {
 			found.add(policy.FeatureLiveReference, node.ID, reference.String())
 		}
 	}
@@ -111,36 +92,6 @@ func (n *needs) addStoredInstance(node string, references []expr.Reference) {
 	}
 }
 
-// gives reports whether a reference can be answered from the node's own template.
-func (n *Node) gives(path expr.Path) bool {
-	if n.IsCollection() && len(path) > 0 {
-		path = path[1:]
-	}
-	return n.Desired != nil && n.Selector() == nil && (path.HasPrefix(expr.Keys("metadata", "namespace")) || sets(n.Desired, path))
-}
-
-// sets reports whether a template may set a field at path.
-func sets(value *expr.Value, path expr.Path) bool {
-	if value == nil || len(path) == 0 || value.IsComputed() || value.IsUnknown() {
-		return value != nil
-	}
-	step := path[0]
-	below := func(child *expr.Value) bool { return sets(child, path[1:]) }
-	switch step.Kind {
-	case expr.KeyStep:
-		return below(value.Get(step.Key))
-	case expr.IndexStep:
-		return step.Index < len(value.Items) && below(value.Items[step.Index])
-	case expr.MatchStep:
-		return slices.ContainsFunc(value.Items, func(item *expr.Value) bool {
-			field := item.Get(step.Key)
-			return (!field.Is(expr.LiteralKind) || step.Matches(field.Literal)) && below(item)
-		})
-	default:
-		return slices.ContainsFunc(slices.AppendSeq(slices.Clone(value.Items), maps.Values(value.Fields)), below)
-	}
-}
-
 func (g *Graph) edgeNeeds(nodes map[string]*Node) needs {
 	ids := make([]string, len(g.Nodes))
 	for i, node := range g.Nodes {
@@ -148,7 +99,7 @@ func (g *Graph) edgeNeeds(nodes map[string]*Node) needs {
 	}
 	ancestors := order.New(g.Edges, policy.Edge.OrdersCreation).Inherit(ids, func(id string) []string { return []string{id} })
 	// A node is active if its own conditions hold, and those of whatever it reads.
-	conditions := order.New(g.Edges, policy.Edge.SpreadsInactivity).Inherit(ids, func(id string) []string { return nodes[id].conditions() })
+	conditions := order.New(g.Edges, policy.Edge.SpreadsInactivity).Inherit(ids, func(id string) []string { return nodes[id].conditionTexts() })
 	var found needs
 	for _, edge := range g.Edges {
 		switch edge.Kind {
@@ -172,8 +123,8 @@ func (g *Graph) edgeNeeds(nodes map[string]*Node) needs {
 	return found
 }
 
-// conditions spells the conditions of the node that may be false.
-func (n *Node) conditions() []string {
+// conditionTexts returns the conditions of the node that may be false.
+func (n *Node) conditionTexts() []string {
 	var conditions []string
 	for _, condition := range n.Activation {
 		if !condition.Equal(expr.Bool(true)) && !condition.HasUnknown() {
@@ -183,13 +134,13 @@ func (n *Node) conditions() []string {
 	return conditions
 }
 
-// realized returns the capabilities that remain once the nodes that scope
+// requiredCapabilities returns the capabilities that remain once the nodes that scope
 // switches off are left out, with their edges.
-func (g *Graph) realized(potential []policy.Capability, scope expr.Scope) []policy.Capability {
+func (g *Graph) requiredCapabilities(potential []policy.Capability, scope expr.Scope) []policy.Capability {
 	reads := order.New(g.Edges, policy.Edge.SpreadsInactivity)
 	inactive := map[string]bool{}
 	for _, node := range g.Nodes {
-		inactive[node.ID] = isFalse(node.Activation, scope) || slices.ContainsFunc(reads[node.ID], func(id string) bool { return inactive[id] })
+		inactive[node.ID] = anyIsFalse(node.Activation, scope) || slices.ContainsFunc(reads[node.ID], func(id string) bool { return inactive[id] })
 	}
 	return slices.DeleteFunc(slices.Clone(potential), func(need policy.Capability) bool {
 		toEdge := need.ID == policy.FeatureReadyEdge || need.ID == policy.FeatureDeletionOrder
@@ -197,8 +148,8 @@ func (g *Graph) realized(potential []policy.Capability, scope expr.Scope) []poli
 	})
 }
 
-// isFalse reports whether scope alone shows that one of the conditions does not hold.
-func isFalse(conditions []*expr.Value, scope expr.Scope) bool {
+// anyIsFalse reports whether scope alone shows that one of the conditions does not hold.
+func anyIsFalse(conditions []*expr.Value, scope expr.Scope) bool {
 	return slices.ContainsFunc(conditions, func(condition *expr.Value) bool {
 		folded := condition.Fold(scope)
 		return folded.IsNull() || folded.Equal(expr.Bool(false))

@@ -63,6 +63,8 @@ func TestNames(t *testing.T) {
 		"output":       says(`inputs: {image: {artifact: {outputs: [a.b]}}}`, `INVALID_ID|"a.b"|At inputs.image.`),
 		"joined word": says(`resources: {api: {composition: {resources: {v: {template: {<<ConfigMap a>>}}}}},
 			service: {composition: {resources: {accountName: {template: {<<ConfigMap b>>}}}}}}`, `INVALID_ID|"serviceAccountName"|At resources.service.composition.resources.accountName.`),
+		"taken, with edges": says(`resources: {dbConfig: {manifests: [{<<ConfigMap a>>}]}, db: {composition: {resources: {
+			config: {template: {<<ConfigMap b>>}}, user: {after: [config], template: {<<ConfigMap c>>}}}}}}`, `INVALID_ID|"dbConfig"`),
 		"joined twice": says(`resources: {dbConfig: {template: {<<ConfigMap a>>}}, db: {composition: {resources: {config: {template: {<<ConfigMap b>>}}}}}}`,
 			`INVALID_ID|"dbConfig"|At resources.db.composition.resources.config.`),
 	})

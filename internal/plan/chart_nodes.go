@@ -2,12 +2,14 @@ package plan
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
@@ -16,26 +18,27 @@ import (
 
 // chartBuilder makes the nodes of one rendered chart.
 type chartBuilder struct {
-	*capturing
-	entry Entry
-	chart *renderedChart
-	nodes []Node
+	expansion
+	entry  Entry
+	chart  *renderedChart
+	charts *renderedCharts
+	// scopes are those of the custom kinds that the chart, or the composition's crds, define.
+	scopes map[schema.GroupKind]policy.Scope
 	// last holds the ids that the next stage follows.
 	last []string
 }
 
-// chartNodes gives the chart's objects in Helm's order: CRDs, the hooks that come
+// expandChart gives the chart's objects in Helm's order: CRDs, the hooks that come
 // before, the objects kind by kind, and the record, whose write runs the hooks that come after.
-func (c *capturing) chartNodes(entry Entry) []Node {
-	if c.charts == nil {
-		return []Node{c.chartNode(entry)}
+// crds is the composition's argument, and earlier are the nodes of the entries before this one.
+func expandChart(entry Entry, charts *renderedCharts, crds []*expr.Value, earlier []Node) (expansion, diag.List) {
+	chart := charts.byID[charts.qualified(entry.ID)]
+	if chart == nil {
+		return expansion{}, nil
 	}
-	b := chartBuilder{capturing: c, entry: entry, chart: c.charts.byID[c.charts.qualified(entry.ID)]}
-	if b.chart == nil {
-		return nil
-	}
-	objects := b.objectNodes()
-	// The chart's Secrets and hooks may be in a Namespace of its own making.
+	b := chartBuilder{entry: entry, chart: chart, charts: charts, scopes: definedScopes(slices.Concat(crds, chart.Objects, chart.CRDs))}
+	objects, problems := b.objectNodes(earlier)
+	// The chart's Secrets and hooks may be in a Namespace that it creates.
 	isEarly := func(node Node) bool {
 		return node.Chart.Is(policy.ChartCRD) || kinds.IsNamespace(typeOf(node.Desired).GroupKind())
 	}
@@ -54,7 +57,7 @@ func (c *capturing) chartNodes(entry Entry) []Node {
 		if end < 0 {
 			end = len(objects)
 		}
-		// One object leads its kind, which keeps the number of edges linear.
+		// The others of a kind follow its first object, so that two kinds are not joined by an edge for each pair.
 		b.stage(objects[0])
 		b.stage(objects[1:end]...)
 		objects = objects[end:]
@@ -66,7 +69,7 @@ func (c *capturing) chartNodes(entry Entry) []Node {
 		b.stage(b.recordNode())
 	}
 	b.followReads()
-	return b.nodes
+	return b.expansion, problems
 }
 
 // stage adds nodes that are written after those of the stage before.
@@ -78,16 +81,17 @@ func (b *chartBuilder) stage(nodes ...Node) {
 	b.last = nil
 	for _, node := range nodes {
 		for _, id := range before {
-			b.declaredEdges = append(b.declaredEdges, policy.Edge{Kind: policy.ExistenceEdge, From: id, To: node.ID})
+			b.edges = append(b.edges, policy.Edge{Kind: policy.ExistenceEdge, From: id, To: node.ID})
 		}
 		b.nodes, b.last = append(b.nodes, node), append(b.last, node.ID)
 	}
 }
 
+// stagePreHooks adds the hooks, and the step that runs those that come before the objects.
 func (b *chartBuilder) stagePreHooks(hooks []Node) {
 	b.nodes = append(b.nodes, hooks...)
 	for _, hook := range hooks {
-		// That step also stores the delete hooks. It cannot wait for one of a kind that may not be served yet.
+		// The step also stores the delete hooks, so it follows all hooks but the later ones of a kind that may not be served yet.
 		_, isBuiltIn := kinds.Scope(typeOf(hook.Desired).GroupKind())
 		if isBuiltIn || slices.ContainsFunc(hook.Chart.Hook.Events, policy.HookEvent.PrecedesWrites) {
 			b.last = append(b.last, hook.ID)
@@ -96,10 +100,9 @@ func (b *chartBuilder) stagePreHooks(hooks []Node) {
 	if b.chart.Late != nil {
 		b.last = append(b.last, b.entry.ID)
 	}
-	b.stage(Node{
-		ID: joinID(b.entry.ID, "preHooks"), Kind: HookNode, Place: b.entry.Place, Hook: &policy.Hook{Command: []string{}, SatisfiedExternally: true},
-		Intent: policy.Intent{Lifecycle: policy.Owned(), Chart: b.member(policy.ChartPreHooks)},
-	})
+	step := hookNode(joinID(b.entry.ID, "preHooks"), &policy.Hook{Command: []string{}, SatisfiedExternally: true}, b.entry.Place)
+	step.Chart = b.member(policy.ChartPreHooks)
+	b.stage(step)
 }
 
 // followReads makes the whole chart follow the nodes that its arguments read, and be inactive with them.
@@ -115,31 +118,30 @@ func (b *chartBuilder) member(part policy.ChartPart) *policy.ChartMember {
 	return &policy.ChartMember{Release: b.chart.release, Part: part, Probe: b.chart.Probe}
 }
 
-func (b *chartBuilder) objectNodes() []Node {
-	objects := slices.Concat(b.chart.CRDs, b.chart.Objects)
-	objects = b.asKubectlApplies(b.inNamespace(objects))
+func (b *chartBuilder) objectNodes(earlier []Node) ([]Node, diag.List) {
+	objects, problems := asKubectlApplies(b.inNamespace(slices.Concat(b.chart.CRDs, b.chart.Objects)))
 	var nodes []Node
 	for i, id := range b.ids("", objects) {
 		node := b.objectNode(id, objects[i], policy.ChartObject)
 		keep, _ := objects[i].Get("metadata", "annotations", policy.HelmResourcePolicyAnnotation).Text()
 		switch {
 		case kinds.IsCRD(typeOf(objects[i]).GroupKind()):
-			if b.hasCRD(objects[i]) {
+			if hasChartCRD(earlier, objects[i]) {
 				continue
 			}
 			node.Chart.Part = policy.ChartCRD
-			node.Lifecycle = b.lifecycle(node.Lifecycle, Entry{Lifecycle: LifecycleOptions{Deletion: policy.Retain, SharedScope: policy.ChartCRDScope}})
+			node.Lifecycle = LifecycleOptions{Deletion: policy.Retain, SharedScope: policy.ChartCRDScope}.over(node.Lifecycle)
 		case policy.IsKeptByHelm(keep):
 			node.Lifecycle.Deletion = policy.Retain
 		}
 		nodes = append(nodes, node)
 	}
-	return nodes
+	return nodes, problems
 }
 
-// hasCRD reports whether another chart of the composition has brought this very CRD, and always writes it.
-func (b *chartBuilder) hasCRD(crd *expr.Value) bool {
-	return slices.ContainsFunc(b.Nodes, func(node Node) bool {
+// hasChartCRD reports whether another chart has brought this very CRD, and no live data can switch that one off.
+func hasChartCRD(nodes []Node, crd *expr.Value) bool {
+	return slices.ContainsFunc(nodes, func(node Node) bool {
 		return node.Chart.Is(policy.ChartCRD) && node.Desired.Equal(crd) && !slices.ContainsFunc(node.Activation, func(condition *expr.Value) bool {
 			return slices.ContainsFunc(condition.Roots(), func(root string) bool { return root != expr.InstanceRoot && root != expr.InputsRoot })
 		})
@@ -169,28 +171,8 @@ func (b *chartBuilder) objectNode(id string, object *expr.Value, part policy.Cha
 	node := objectNode(id, object, object.Place.Or(b.entry.Place))
 	node.Chart = b.member(part)
 	// What a chart itself puts in a Secret is no secret of the user's.
-	b.inlineAllowed[id] = kinds.IsSecret(typeOf(object).GroupKind()) && !b.chart.holdsGivenText(object)
+	node.allowsInlineSecrets = kinds.IsSecret(typeOf(object).GroupKind()) && !b.chart.holdsGivenText(object)
 	return node
-}
-
-// shortestSecret is the length below which a value is taken for a word that happens to be in a Secret.
-const shortestSecret = 4
-
-// holdsGivenText reports whether a Secret's data has a string of the values in it, or is part of a YAML text of those.
-func (r *renderedChart) holdsGivenText(secret *expr.Value) bool {
-	for path, leaf := range expr.Object(map[string]*expr.Value{"data": secret.Get("data"), "stringData": secret.Get("stringData")}).Leaves() {
-		text, _ := leaf.Text()
-		decoded, err := base64.StdEncoding.DecodeString(text)
-		if err == nil && path[0].Key == "data" {
-			text = string(decoded)
-		}
-		if slices.ContainsFunc(r.given, func(given string) bool {
-			return min(len(given), len(text)) >= shortestSecret && (strings.Contains(text, given) || strings.Contains(given, text))
-		}) {
-			return true
-		}
-	}
-	return false
 }
 
 // ids leaves the release's namespace out, so that instances agree on more of their ids.
@@ -212,18 +194,12 @@ func (b *chartBuilder) ids(prefix string, objects []*expr.Value) []string {
 // inNamespace puts the objects that name no namespace in the release's.
 func (b *chartBuilder) inNamespace(objects []*expr.Value) []*expr.Value {
 	namespace := expr.String(b.chart.release.Namespace)
-	clusterScoped := map[string]bool{}
-	for _, object := range slices.Concat(b.chart.CRDs, b.chart.Objects, b.definition.CRDs) {
-		if kind, scope, isCRD := DefinedKind(object); isCRD && scope == policy.Cluster {
-			clusterScoped[kind.String()] = true
-		}
-	}
 	placed := slices.Clone(objects)
 	for i, object := range objects {
 		own, _ := object.Get("metadata", "namespace").Text()
 		switch {
 		case !object.Get("metadata").Is(expr.ObjectKind):
-		case clusterScoped[typeOf(object).GroupKind().String()], own == "" && namespace.Equal(b.charts.namespace):
+		case b.scopes[typeOf(object).GroupKind()] == policy.Cluster, own == "" && namespace.Equal(b.charts.namespace):
 			placed[i] = object.WithPath(nil, "metadata", "namespace")
 		case own == "":
 			placed[i] = object.WithPath(namespace, "metadata", "namespace")
@@ -239,7 +215,7 @@ func (b *chartBuilder) secret(id string, part policy.ChartPart, suffix string) N
 	}
 	node := objectNode(id, identity.Outline().With("type", expr.String("Opaque")), b.entry.Place)
 	node.Chart, node.Readiness.Strategy = b.member(part), readiness.Exists
-	b.inlineAllowed[id] = true
+	node.allowsInlineSecrets = true
 	return node
 }
 
@@ -268,11 +244,3 @@ func (b *chartBuilder) recordNode() Node {
 
 // isChartState reports whether a node is one of the Secrets that we keep for a chart, which aspects and most options leave alone.
 func (n *Node) isChartState() bool { return n.Chart.Is(policy.ChartSecrets, policy.ChartRecord) }
-
-// edgesOfChartReads gives those edges of followReads that start at a node. They are in the outermost composition's terms.
-func (c *capturing) edgesOfChartReads(nodes map[string]*Node) []policy.Edge {
-	if c.depth > 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.chartReads), func(edge policy.Edge) bool { return nodes[edge.From] == nil || nodes[edge.To] == nil })
-}

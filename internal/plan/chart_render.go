@@ -3,9 +3,6 @@ package plan
 import (
 	"maps"
 	"slices"
-	"strconv"
-
-	"github.com/google/cel-go/common/operators"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -42,7 +39,7 @@ func (r *renderedCharts) qualified(id string) string {
 
 // within gives the charts as a nested composition sees them. A singleton renders its own.
 func (r *renderedCharts) within(entry Entry) *renderedCharts {
-	if r == nil || entry.Nested.Singleton != "" {
+	if r == nil || entry.isSingleton() {
 		return nil
 	}
 	inner := *r
@@ -54,8 +51,8 @@ func (r *renderedCharts) anyInactive() bool {
 	return r != nil && slices.Contains(slices.Collect(maps.Values(r.byID)), nil)
 }
 
-// planWithCharts renders the charts for the instance of p, and plans that again with their
-// objects. While an argument of a chart is unknown there is no plan, and no error.
+// planWithCharts renders the charts for the instance of p, and plans the instance again with
+// their objects. While an argument of a chart is unknown there is no plan, and no error.
 func (c *Composition) planWithCharts(p *Plan, in Instance) (*Plan, diag.List) {
 	scope, err := c.chartScope(p, in)
 	if err != nil {
@@ -69,7 +66,7 @@ func (c *Composition) planWithCharts(p *Plan, in Instance) (*Plan, diag.List) {
 		if !isPendingChart(node) {
 			continue
 		}
-		if isFalse(node.Activation, scope) {
+		if anyIsFalse(node.Activation, scope) {
 			charts.byID[node.ID] = nil
 			continue
 		}
@@ -80,7 +77,7 @@ func (c *Composition) planWithCharts(p *Plan, in Instance) (*Plan, diag.List) {
 	if !complete {
 		return nil, problems
 	}
-	expanded, found := captureWhole(c.origin, charts)
+	expanded, found := captureOutermost(c.definition, charts)
 	// The composition has given its own warnings already.
 	problems.Add(slices.DeleteFunc(found, func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(c.notes, func(note diag.Diagnostic) bool { return note.Code == d.Code && note.Message == d.Message })
@@ -152,7 +149,7 @@ func (c *Composition) renderChart(node Node, scope expr.Scope) (*renderedChart, 
 	request := ChartRequest{
 		Release: policy.Release{Chart: node.pending.Package.Name(), Name: arguments.text("release_name"), Namespace: arguments.text("namespace")},
 		Values:  arguments.values(), KubeVersion: arguments.text("kube_version"),
-		APIVersions: slices.Concat(arguments.texts("api_versions"), c.definedAPIVersions()),
+		APIVersions: slices.Concat(arguments.texts("api_versions"), APIVersionsOf(slices.Concat(c.definition.CRDs, c.definition.Prerequisites, objectsOf(c.Nodes)))),
 		SecretsID:   node.pending.entryID, Place: node.Place.Child("chart"),
 	}
 	if arguments.problems.HasErrors() || arguments.unknown || request.Values.HasUnknown() {
@@ -172,130 +169,4 @@ func (c *Composition) renderChart(node Node, scope expr.Scope) (*renderedChart, 
 		}
 	}
 	return rendered, problems
-}
-
-func (c *Composition) definedAPIVersions() []string {
-	crds := slices.Concat(c.origin.CRDs, c.origin.Prerequisites)
-	for _, node := range c.Nodes {
-		crds = append(crds, node.Desired)
-	}
-	return APIVersionsOf(crds)
-}
-
-// APIVersionsOf lists what the CRDs among the objects serve, as GROUP/VERSION and GROUP/VERSION/KIND.
-func APIVersionsOf(objects []*expr.Value) []string {
-	var served []string
-	for _, object := range objects {
-		kind, _, isCRD := DefinedKind(object)
-		if !isCRD || !object.Get("spec", "versions").Is(expr.ListKind) {
-			continue
-		}
-		for _, version := range object.Get("spec", "versions").Items {
-			if name, named := version.Get("name").Text(); named && !version.Get("served").Equal(expr.Bool(false)) {
-				served = append(served, kind.Group+"/"+name, kind.Group+"/"+name+"/"+kind.Kind)
-			}
-		}
-	}
-	return served
-}
-
-// chartArguments evaluates the arguments of a ChartNode.
-type chartArguments struct {
-	node     Node
-	scope    expr.Scope
-	unknown  bool
-	problems diag.List
-}
-
-func (a *chartArguments) evaluate(value *expr.Value) any {
-	tree, err := value.Eval(a.scope)
-	if err != nil {
-		a.problems.Add(diag.Errorf(diag.ExpressionFailed, "%s", err).On(a.node.ID, "").At(value.Place.Or(a.node.Place)))
-	}
-	a.unknown = a.unknown || expr.HasUnknown(tree)
-	return tree
-}
-
-func (a *chartArguments) text(key string) string {
-	return a.asText(key, a.evaluate(a.node.Desired.Get(key)))
-}
-
-func (a *chartArguments) texts(key string) []string {
-	tree := a.evaluate(a.node.Desired.Get(key))
-	items, isList := tree.([]any)
-	if !isList && tree != nil {
-		items = []any{tree}
-	}
-	var texts []string
-	for _, item := range items {
-		texts = append(texts, a.asText(key, item))
-	}
-	return texts
-}
-
-func (a *chartArguments) asText(key string, tree any) string {
-	text, isText := tree.(string)
-	if !isText && tree != nil && !expr.HasUnknown(tree) {
-		a.problems.Add(diag.Errorf(diag.InvalidArgument, "%s takes text that is known at plan time", key).On(a.node.ID, key).
-			At(a.node.Desired.Get(key).Where().Or(a.node.Place)).Fix("Use a literal, the spec or an ordinary input."))
-	}
-	return text
-}
-
-// values gives the entry's values, in which only what the apply must compute is still an expression.
-func (a *chartArguments) values() *expr.Value {
-	position := -1
-	return a.node.pending.Values.Map(func(written *expr.Value) *expr.Value {
-		if !written.IsComputed() {
-			return written
-		}
-		position++
-		key := strconv.Itoa(position)
-		resolved := a.resolve(a.node.Desired.Get("expressions", key), written)
-		if conversion := a.node.pending.conversions[key]; conversion != "" && resolved.IsComputed() {
-			term, _ := resolved.Term()
-			return expr.Call(conversion, term).Value().At(written.Place)
-		}
-		return resolved
-	})
-}
-
-// resolve evaluates an expression that has been inlined and flattened. Written is the
-// same in the terms of its own composition, in which the second capture needs it.
-func (a *chartArguments) resolve(flattened, written *expr.Value) *expr.Value {
-	if flattened == nil || !flattened.HasComputed() {
-		return flattened // An ordinary input keeps its nulls, which delete defaults.
-	}
-	tree := a.evaluate(flattened)
-	if tree == nil {
-		return nil
-	}
-	return withExpressions(tree, written).At(written.Place)
-}
-
-// withExpressions gives the value of a tree, with the part of source that computes each placeholder.
-func withExpressions(tree any, source *expr.Value) *expr.Value {
-	if expr.IsConcrete(tree) || expr.HasUnknown(tree) && expr.IsPlaceholder(tree) {
-		return expr.FromJSON(tree)
-	}
-	term, _ := source.Term()
-	below := func(child, key any) *expr.Value {
-		return withExpressions(child, expr.Call(operators.Index, expr.Dyn(term), expr.Const(key)).Value().At(source.Place))
-	}
-	switch tree := tree.(type) {
-	case map[string]any:
-		fields := map[string]*expr.Value{}
-		for key, field := range tree {
-			fields[key] = below(field, key)
-		}
-		return expr.Object(fields)
-	case []any:
-		items := make([]*expr.Value, len(tree))
-		for i, item := range tree {
-			items[i] = below(item, int64(i))
-		}
-		return expr.List(items...)
-	default:
-		return source
-	}
 }

@@ -28,13 +28,14 @@ type Composition struct {
 	// Places says where each top-level argument was written.
 	Places map[string]diag.Place
 
-	// origin is kept if there are charts, as it is captured again for each instance.
-	origin *Definition
-	schema *specschema.Schema
+	// definition is kept if there are charts, as it is captured again for each instance.
+	definition *Definition
+	schema     *specschema.Schema
 	// nestedSpecs are checked for each instance, as no API server will see them.
 	nestedSpecs []nestedSpec
-	notes       diag.List
-	// customSchemas are those from crds that are in use. That of any other custom kind is nil.
+	// notes are the warnings and information of the capture, as the JSON documents hold them.
+	notes diag.List
+	// customSchemas has a key for each custom kind in use. The schema is nil unless crds has it.
 	customSchemas KindSchemas
 }
 
@@ -59,18 +60,6 @@ type Graph struct {
 	Aspects                    []aspect.ManifestEntry      `json:"aspects"`
 	RepresentationRequirements []RepresentationRequirement `json:"representationRequirements"`
 	Provenance                 Provenance                  `json:"provenance"`
-}
-
-// Provenance names what, besides the author, has shaped the nodes.
-type Provenance struct {
-	Canonicalizers []Canonicalizer `json:"canonicalizers"`
-}
-
-// Canonicalizer identifies a desired canonicalizer that was applied.
-type Canonicalizer struct {
-	ID       string `json:"id"`
-	Revision string `json:"revision"`
-	Stage    string `json:"stage"`
 }
 
 // Stability says whether a composition's identity can be relied on.
@@ -98,6 +87,14 @@ type CompositionIdentity struct {
 	DiagnosticSourceDigest string `json:"diagnosticSourceDigest,omitempty"`
 }
 
+func identityOf(d *Definition) CompositionIdentity {
+	identity := CompositionIdentity{Name: d.Name, APIVersion: d.APIVersion, Kind: d.Kind, Scope: d.Scope, Stability: PreviewUnstable}
+	if d.Revision != "" {
+		identity.Stability, identity.Revision = Stable, Revision{Kind: "version", Value: d.Revision}
+	}
+	return identity
+}
+
 // Revision is the author's label for a composition.
 type Revision struct {
 	Kind  string `json:"kind"`
@@ -116,13 +113,4 @@ func (c *Composition) RequireRevision() diag.List {
 	}
 	return diag.List{diag.Errorf(diag.UnstableIdentity, "the composition %q has no revision, so it can be previewed but not deployed", c.Identity.Name).
 		At(c.Places["name"]).Fix("Give it one, such as %s. It is only a label: later edits take effect without a new revision.", diag.Setting("revision", "1"))}
-}
-
-// ByID indexes nodes.
-func ByID(nodes []Node) map[string]*Node {
-	index := make(map[string]*Node, len(nodes))
-	for i := range nodes {
-		index[nodes[i].ID] = &nodes[i]
-	}
-	return index
 }

@@ -85,6 +85,18 @@ func TestAClustersSchemasGiveOnlyNewWarnings(t *testing.T) {
 	sketch.WantProblems(t, c.CheckAgainst(plan.KindSchemas{kind: published}), `warning: |FIELD_TYPE`, `warning: |status.port|Did you mean "ports"?`)
 }
 
+func TestAClustersSchemasLeaveTheCompositionAsItIs(t *testing.T) {
+	c := sketch.Composition(t, `resources:
+	db: {external_ref: {apiVersion: example.test/v1, kind: Database, metadata: {name: db}}}
+	copy: {template: {apiVersion: v1, kind: Secret, metadata: {name: copy}, data: {key: "${db.key}"}}}`)
+	before := sketch.JSON(t, c.Nodes)
+	published := new(spec.Schema).Typed("object", "").SetProperty("key", *spec.StrFmtProperty("byte"))
+	c.CheckAgainst(plan.KindSchemas{{Group: "example.test", Version: "v1", Kind: "Database"}: published})
+	if after := sketch.JSON(t, c.Nodes); after != before {
+		t.Errorf("the nodes were\n%s\nand are\n%s", before, after)
+	}
+}
+
 func TestAfterReadyWarnsOfAKindWithoutARule(t *testing.T) {
 	after := func(options, kind string) string {
 		return `resources: {a: {` + options + `template: {` + kind + `, metadata: {name: a}}}, b: {after_ready: [a], template: {<<ConfigMap b>>}}}`

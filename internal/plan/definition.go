@@ -114,6 +114,8 @@ type Entry struct {
 	Lifecycle                      LifecycleOptions
 }
 
+func (e Entry) isSingleton() bool { return e.Nested != nil && e.Nested.Singleton != "" }
+
 // Name is a word that refers to something, with the place where it was written.
 type Name struct {
 	Text  string
@@ -219,4 +221,9 @@ type Instance struct {
 	ApplyOverrides map[string]policy.Apply
 	// ApplyUnknown means that Apply or ApplyOverrides is not known yet.
 	ApplyUnknown bool
+}
+
+// ApplyFor returns the effective apply policy of the resource with an id.
+func (in Instance) ApplyFor(id string) policy.Apply {
+	return in.ApplyOverrides[id].Over(in.Apply).Effective()
 }

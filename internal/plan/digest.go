@@ -30,23 +30,16 @@ func (d *digester) of(domain string, payload any) string {
 	return digest
 }
 
-func (c *capturing) specIR() SchemaIR {
-	spec := SchemaIR{Version: SchemaIRVersion, OpenAPI: c.schema.OpenAPI, SimpleSchema: orEmptyObject(c.definition.Schema)}
-	if len(c.definition.Types.Keys()) > 0 {
-		spec.Types = c.definition.Types
-	}
-	return spec
-}
-
-// seal gives the composition its digests, unless it holds an unknown value.
-func (c *capturing) seal() error {
+// setDigests gives the composition its digests, unless it holds an unknown value.
+func (c *Composition) setDigests() error {
 	var d digester
 	c.Schemas = schemasOf(&d, c.Schemas.Spec, c.Status)
 	digest := definitionDigest(&d, c.Graph, c.Inputs)
 	if errors.Is(d.err, expr.ErrUnknown) {
 		return nil
 	}
-	if c.Digest = digest; c.Identity.Stability == PreviewUnstable {
+	c.Digest = digest
+	if c.Identity.Stability == PreviewUnstable {
 		c.Identity.DiagnosticSourceDigest = digest
 	}
 	return d.err
@@ -98,13 +91,13 @@ func (p *Plan) digests(definition string) (Digests, error) {
 	return digests, d.err
 }
 
-// verify takes every digest of a decoded plan again.
+// verify computes every digest of a decoded plan again, and compares.
 func (p *Plan) verify() error {
 	var d digester
 	schemas := schemasOf(&d, p.Schemas.Spec, p.Status)
 	digests, err := p.digests(definitionDigest(&d, p.Graph, p.Inputs))
-	if err = errors.Join(d.err, err); err != nil {
-		return err
+	if d.err != nil || err != nil {
+		return errors.Join(d.err, err)
 	}
 	if digests != p.Digests || schemas != p.Schemas {
 		return altered("its digests")
@@ -114,7 +107,7 @@ func (p *Plan) verify() error {
 	switch stable := p.Composition.Stability == Stable; {
 	case err != nil:
 		return err
-	case !slices.Equal(p.RequiredCapabilities, p.realized(p.potential(p.Inputs), scope)):
+	case !slices.Equal(p.RequiredCapabilities, p.requiredCapabilities(p.potentialCapabilities(p.Inputs), scope)):
 		return altered("its required capabilities")
 	case p.Durability.CacheEligible != stable || p.Durability.ProvenanceEligible != stable:
 		return altered("its durability")

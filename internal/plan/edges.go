@@ -7,17 +7,24 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/order"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/typecheck"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// declareEdges reads the edges that entries state. The id of an entry with
+// edgeDeclarer turns after, after_ready, owned_by and delete_after into edges.
+type edgeDeclarer struct {
+	*findings
+	entryNodes entryNodes
+	nodes      map[string]*Node
+	edges      []policy.Edge
+}
+
+// declareEdges appends the edges that the entries state. The id of an entry with
 // several nodes stands for all of them.
-func (c *capturing) declareEdges() {
-	nodes := ByID(c.Nodes)
-	for _, entry := range c.definition.Entries {
+func declareEdges(f *findings, entries []Entry, members entryNodes, nodes []Node, edges []policy.Edge) []policy.Edge {
+	e := edgeDeclarer{f, members, ByID(nodes), edges}
+	for _, entry := range entries {
 		var owners []Name
 		if entry.OwnedBy.Text != "" {
 			owners = []Name{entry.OwnedBy}
@@ -30,94 +37,89 @@ func (c *capturing) declareEdges() {
 			{policy.OwnershipEdge, owners}, {policy.DeleteAfterEdge, entry.DeleteAfter},
 		} {
 			for _, name := range option.names {
-				c.joinGroups(option.kind, entry, c.resolveName(entry.ID, name, nodes), nodes)
+				e.join(option.kind, entry, e.resolve(entry.ID, name))
 			}
 		}
 	}
+	return e.edges
 }
 
-func (c *capturing) resolveName(node string, name Name, nodes map[string]*Node) []string {
-	if members, ok := c.groups[name.Text]; ok {
+// resolve returns the nodes that a name stands for. entryID is for the message.
+func (e *edgeDeclarer) resolve(entryID string, name Name) []string {
+	if members, ok := e.entryNodes[name.Text]; ok {
 		return members
 	}
-	if nodes[name.Text] != nil {
+	if e.nodes[name.Text] != nil {
 		return []string{name.Text}
 	}
-	if !c.open {
-		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", name.Text).On(node, "").At(name.Place)
-		if len(c.problems) < typecheck.MaxSuggestions {
-			ids := slices.AppendSeq(slices.Collect(maps.Keys(nodes)), maps.Keys(c.groups))
+	if !e.incomplete {
+		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", name.Text).On(entryID, "").At(name.Place)
+		if len(e.problems) < typecheck.MaxSuggestions {
+			ids := slices.AppendSeq(slices.Collect(maps.Keys(e.nodes)), maps.Keys(e.entryNodes))
 			slices.Sort(ids)
 			problem = problem.Suggest(name.Text, slices.Compact(ids))
 		}
-		c.report(problem)
+		e.report(problem)
 	}
 	return nil
 }
 
-func (c *capturing) joinGroups(kind policy.EdgeKind, entry Entry, others []string, nodes map[string]*Node) {
+// join adds an edge between each node of the entry and each of the others.
+func (e *edgeDeclarer) join(kind policy.EdgeKind, entry Entry, others []string) {
 	if kind == policy.OwnershipEdge && len(others) > 0 {
-		if owner := nodes[others[0]]; len(others) > 1 || owner.Desired == nil || owner.Kind == ChartNode || owner.IsCollection() {
-			c.report(diag.Errorf(diag.InvalidArgument, "owned_by must name one object, and %q is not one", entry.OwnedBy.Text).
+		if owner := e.nodes[others[0]]; len(others) > 1 || !owner.isObject() || owner.IsCollection() {
+			e.report(diag.Errorf(diag.InvalidArgument, "owned_by must name one object, and %q is not one", entry.OwnedBy.Text).
 				On(entry.ID, "").At(entry.OwnedBy.Place).Fix("Name a template or an external_ref without for_each or a selector."))
 			return
 		}
 	}
-	if len(c.declaredEdges)+len(c.groups[entry.ID])*len(others) > MaxEdges {
-		c.report(diag.Errorf(diag.LimitExceeded, "the composition declares more than %d edges, which is the limit", MaxEdges).On(entry.ID, "").At(entry.Place).
+	if len(e.edges)+len(e.entryNodes[entry.ID])*len(others) > MaxEdges {
+		e.report(diag.Errorf(diag.LimitExceeded, "the composition declares more than %d edges, which is the limit", MaxEdges).On(entry.ID, "").At(entry.Place).
 			Fix("An edge between two entries joins each node of one to each node of the other. Name single nodes."))
 		return
 	}
-	for _, member := range c.groups[entry.ID] {
+	for _, member := range e.entryNodes[entry.ID] {
 		for _, other := range others {
 			edge := policy.Edge{Kind: kind, From: other, To: member}
 			switch {
 			case other == member && member != entry.ID:
-				// A group may follow one of its own members.
+				// An entry may name one of its own nodes, which its other nodes then follow.
 				continue
-			case kind == policy.OwnershipEdge && nodes[member].Kind != ResourceNode:
+			case kind == policy.OwnershipEdge && e.nodes[member].Kind != ResourceNode:
 				continue
 			case kind == policy.DeleteAfterEdge:
 				edge.From, edge.To = member, other
 			}
-			c.declaredEdges = append(c.declaredEdges, edge)
+			e.edges = append(e.edges, edge)
 		}
 	}
 }
 
-// connect adds the edges of the references, and puts the nodes in order.
-func (c *capturing) connect() {
-	nodes := ByID(c.Nodes)
-	edges := slices.Concat(c.declaredEdges, c.edgesOfChartReads(nodes))
-	for _, node := range c.Nodes {
-		for _, reference := range node.References() {
-			if nodes[reference.Root] != nil {
-				edges = append(edges, policy.Edge{Kind: policy.OutputEdge, From: reference.Root, To: node.ID, Output: reference.Path.String()})
-			}
-		}
+// allEdges returns the given edges and those of the nodes' references. It leaves out an edge
+// that lacks a node at one end, such as one whose id was refused.
+func allEdges(nodes []Node, given ...[]policy.Edge) []policy.Edge {
+	byID := ByID(nodes)
+	edges := slices.DeleteFunc(slices.Concat(given...), func(edge policy.Edge) bool { return byID[edge.From] == nil || byID[edge.To] == nil })
+	for i := range nodes {
+		edges = append(edges, nodes[i].OutputEdges(byID)...)
 	}
-	c.Edges = policy.SortedEdges(edges)
+	return policy.SortedEdges(edges)
+}
+
+// sortNodes returns the nodes in an order in which they can be written, and reports each cycle.
+func sortNodes(nodes []Node, edges []policy.Edge) ([]Node, diag.List) {
+	byID := ByID(nodes)
 	// Deletion runs every edge backwards, so delete_after may not close a loop either.
-	sorted, loops := order.New(c.Edges, order.Any).Sort(slices.Sorted(maps.Keys(nodes)))
+	ids, loops := order.New(edges, order.Any).Sort(slices.Sorted(maps.Keys(byID)))
+	var problems diag.List
 	for _, loop := range loops {
-		c.report(cycle(loop).At(nodes[loop[0]].placeOfReference(loop[1])))
+		problems.Add(cycle(loop).At(byID[loop[0]].placeOfReference(loop[1])))
 	}
-	awaited := map[string]bool{}
-	for _, edge := range c.Edges {
-		awaited[edge.From] = awaited[edge.From] || edge.Kind == policy.ReadyEdge
-		if edge.Kind == policy.OwnershipEdge {
-			c.checkOwner(nodes[edge.From], nodes[edge.To])
-		}
+	sorted := make([]Node, len(ids))
+	for i, id := range ids {
+		sorted[i] = *byID[id]
 	}
-	ordered := make([]Node, len(sorted))
-	for i, id := range sorted {
-		ordered[i] = *nodes[id]
-		if awaited[id] {
-			c.checkAwaited(nodes[id])
-		}
-		ordered[i].settleStrategy(awaited[id])
-	}
-	c.Nodes = ordered
+	return sorted, problems
 }
 
 func cycle(loop []string) diag.Diagnostic {
@@ -136,28 +138,24 @@ func (n *Node) placeOfReference(id string) diag.Place {
 	return n.Place
 }
 
-// checkOwner refuses an owner that Kubernetes would take for one that is gone,
-// upon which it would delete the child.
-func (c *capturing) checkOwner(owner, child *Node) {
-	if owner.Identity.Scope == policy.Cluster {
-		return
+// checkOwners refuses an owner in another namespace. Kubernetes would take it for one that is gone, and delete the child.
+func checkOwners(nodes []Node, edges []policy.Edge) diag.List {
+	var problems diag.List
+	byID := ByID(nodes)
+	for _, edge := range edges {
+		if edge.Kind == policy.OwnershipEdge && !canOwn(byID[edge.From], byID[edge.To]) {
+			problems.Add(diag.Errorf(diag.InvalidArgument, "its owner %q may be in another namespace, and Kubernetes would then delete it", edge.From).
+				On(edge.To, "").At(byID[edge.To].Place).Fix("Write the namespace of both in the same way, or set resource_scope on an owner that is cluster-scoped."))
+		}
 	}
-	a, b := owner.Identity.Namespace, child.Identity.Namespace
-	inherited := b.Equal(expr.Ident(owner.ID).Select("metadata", "namespace").Value())
-	if child.Identity.Scope == policy.Cluster || !a.Equal(b) && !inherited && !a.HasUnknown() && !b.HasUnknown() {
-		c.report(diag.Errorf(diag.InvalidArgument, "its owner %q may be in another namespace, and Kubernetes would then delete it", owner.ID).
-			On(child.ID, "").At(child.Place).Fix("Write the namespace of both in the same way, or set resource_scope on an owner that is cluster-scoped."))
-	}
+	return problems
 }
 
-// settleStrategy gives a node its kind's readiness strategy, unless it has one.
-// An object that is only read need just exist, unless something is after_ready it.
-func (n *Node) settleStrategy(awaited bool) {
-	switch {
-	case n.Desired == nil, n.Kind == ChartNode, n.Readiness.Strategy != policy.Strategy{}:
-	case n.Lifecycle.Management == policy.ReferenceOnly && !awaited:
-		n.Readiness.Strategy = readiness.Exists
-	default:
-		n.Readiness.Strategy = readiness.Default(n.Identity.GroupKind())
+func canOwn(owner, child *Node) bool {
+	if owner.Identity.Scope == policy.Cluster {
+		return true
 	}
+	ofOwner, ofChild := owner.Identity.Namespace, child.Identity.Namespace
+	inherited := ofChild.Equal(expr.Ident(owner.ID).Select("metadata", "namespace").Value())
+	return child.Identity.Scope != policy.Cluster && (ofOwner.Equal(ofChild) || inherited || ofOwner.HasUnknown() || ofChild.HasUnknown())
 }

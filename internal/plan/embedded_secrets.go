@@ -16,8 +16,8 @@ import (
 // harmlessKey matches the keys that often stand beside a password, and hold no secret themselves.
 var harmlessKey = regexp.MustCompile(`(?i)(^|[-_.])(name|project|user|username|host|hostname|port|db|dbname|database|type|provider|region|bucket|sslmode)$`)
 
-// EmbeddedSecrets lists, as ID.KEY, the values of Secrets that can be read off a composition: those with
-// literal text, an ordinary input or a default, and no secret from elsewhere. c is what d was captured as.
+// EmbeddedSecrets lists, as ID.KEY, the values of Secrets that anyone who reads the composition can see: those with
+// literal text, an ordinary input or a default, and no secret from elsewhere. c is the capture of d.
 // Both are searched, since aspects and nested specs can bring in such a value, and can also hide one.
 func EmbeddedSecrets(d *Definition, c *Composition) []string {
 	found := append(embeddedInDefinition(d), embeddedInGraph(&c.Graph, c.Inputs, defaultsOf(c.Schemas.Spec.OpenAPI))...)
@@ -52,7 +52,7 @@ func embeddedInGraph(g *Graph, inputs []Input, written []expr.Path) []string {
 		if node.Singleton == nil {
 			continue
 		}
-		// A singleton's whole spec stands in the composition that uses it.
+		// A singleton's whole spec is written in the composition that uses it.
 		for _, inner := range embeddedInGraph(&node.Singleton.Graph, nil, []expr.Path{expr.Keys("spec")}) {
 			found = append(found, joinID(node.ID, inner))
 		}
@@ -63,9 +63,6 @@ func embeddedInGraph(g *Graph, inputs []Input, written []expr.Path) []string {
 // defaultsOf lists the paths of the spec fields that have a default with content.
 func defaultsOf(spec *extv1.JSONSchemaProps) []expr.Path {
 	var paths []expr.Path
-	if spec == nil {
-		return nil
-	}
 	specschema.Walk(spec, func(path expr.Path, field *extv1.JSONSchemaProps) {
 		if field.Default != nil && !slices.Contains([]string{`""`, "{}", "[]"}, string(field.Default.Raw)) {
 			paths = append(paths, expr.Keys("spec").Join(path...))
@@ -78,7 +75,7 @@ func defaultsOf(spec *extv1.JSONSchemaProps) []expr.Path {
 type secretSearch struct {
 	nodes  []Node
 	inputs []Input
-	// written holds the paths of the instance whose values stand in the composition.
+	// written holds the paths of the instance whose values are written in the composition.
 	written []expr.Path
 }
 
@@ -111,7 +108,7 @@ func (s secretSearch) run() []string {
 
 func isSecret(node Node) bool { return kinds.IsSecret(typeOf(node.Desired).GroupKind()) }
 
-// isEmbedded lets a value with a real secret in it pass, as the text around that is only its frame, such as a URL.
+// isEmbedded is false for a value with a real secret in it. The text around that, such as the rest of a URL, is no secret.
 func (s secretSearch) isEmbedded(sources *expr.Value) bool {
 	references := sources.References()
 	return !slices.ContainsFunc(references, s.readsSecret) && (sources.Contains(holdsText) || slices.ContainsFunc(references, s.readsWritten))
@@ -153,29 +150,4 @@ func hasTextConstant(term *expr.Term) bool {
 	default:
 		return slices.ContainsFunc(term.Args, hasTextConstant)
 	}
-}
-
-// instanceUID is what a generated password is seeded with.
-var instanceUID = expr.Keys("metadata", "uid")
-
-// comesFromElsewhere reports whether a Secret's data reads more than the configuration:
-// a sensitive input, another object, or the instance's UID.
-func comesFromElsewhere(data *expr.Value, intent policy.Intent) bool {
-	return slices.ContainsFunc(withIteratedLists(data, intent).References(), func(reference expr.Reference) bool {
-		if reference.Root == expr.InstanceRoot {
-			return reference.Path.HasPrefix(instanceUID)
-		}
-		return !intent.IsIterator(reference.Root)
-	})
-}
-
-// withIteratedLists returns a list of the value, and the lists whose items it reads.
-func withIteratedLists(value *expr.Value, intent policy.Intent) *expr.Value {
-	sources := expr.List(value)
-	for _, iterator := range intent.Iteration {
-		if slices.Contains(value.Roots(), iterator.Name) {
-			sources.Items = append(sources.Items, iterator.List)
-		}
-	}
-	return sources
 }

@@ -36,9 +36,9 @@ func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	}
 	scope, err := p.scope()
 	problems.Add(diag.From(err, diag.InvalidSchema)...)
-	p.RequiredCapabilities = c.realized(c.Capabilities, scope)
+	p.RequiredCapabilities = c.requiredCapabilities(c.Capabilities, scope)
 	for _, nested := range c.nestedSpecs {
-		if !isFalse(nested.activation, scope) {
+		if !anyIsFalse(nested.activation, scope) {
 			problems.Add(nested.admit(nested.spec.Fold(scope))...)
 		}
 	}
@@ -49,14 +49,14 @@ func (c *Composition) Plan(in Instance) (*Plan, diag.List) {
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	if c.HasCharts() {
+	if c.hasPendingCharts() {
 		return c.planWithCharts(p, in)
 	}
 	return p, problems
 }
 
 func (c *Composition) durability() Durability {
-	reasons := placeless(c.RequireRevision())
+	reasons := withoutPlaces(c.RequireRevision())
 	for i := range reasons {
 		reasons[i].Severity = diag.SeverityWarning
 	}
@@ -123,17 +123,6 @@ func orEmptyObject(value *expr.Value) *expr.Value {
 	return value.WithoutNulls()
 }
 
-// InputNames lists the inputs of one kind.
-func InputNames(inputs []Input, kind InputKind) []string {
-	var names []string
-	for _, input := range inputs {
-		if input.Kind == kind {
-			names = append(names, input.Name)
-		}
-	}
-	return names
-}
-
 func (c *Composition) versionInputs(versions *expr.Value) (inputs []Input, known bool, problems diag.List) {
 	sensitive := InputNames(c.Inputs, SensitiveInput)
 	for _, name := range versions.Keys() {
@@ -149,12 +138,17 @@ func (c *Composition) versionInputs(versions *expr.Value) (inputs []Input, known
 		}
 		inputs[i].Binding = input.Name
 		if version := versions.Get(input.Name); !version.IsNull() && !version.HasUnknown() {
-			var isText bool
-			if inputs[i].Version, isText = version.Text(); !isText {
-				term, _ := version.Term()
-				inputs[i].Version = term.String()
-			}
+			inputs[i].Version = versionText(version)
 		}
 	}
 	return inputs, !versions.HasUnknown(), problems
+}
+
+// versionText writes a version that is no string, such as a number, as CEL does.
+func versionText(version *expr.Value) string {
+	if text, isText := version.Text(); isText {
+		return text
+	}
+	term, _ := version.Term()
+	return term.String()
 }

@@ -7,34 +7,40 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// lifecycle lays an entry's options over base. A dimension that they leave out
-// follows from those that they set, always toward keeping the object.
-func (c *capturing) lifecycle(base policy.Lifecycle, entry Entry) policy.Lifecycle {
-	options := entry.Lifecycle
+// over returns base with the options set. What they leave out follows from
+// what they set, and in doubt keeps the object.
+func (o LifecycleOptions) over(base policy.Lifecycle) policy.Lifecycle {
 	implied := base
 	switch {
-	case options.Management == policy.ReferenceOnly:
+	case o.Management == policy.ReferenceOnly:
 		implied = policy.External()
-	case options.Creation == policy.RequireExisting:
+	case o.Creation == policy.RequireExisting:
 		implied.Deletion, implied.UnusedEvidence = policy.Retain, ""
-	case options.SharedScope != "" && base.Deletion == policy.Delete:
+	case o.SharedScope != "" && base.Deletion == policy.Delete:
 		implied.Deletion = policy.DeleteWhenUnused
 	}
+	if o.SharedScope != "" {
+		implied.Instancing = policy.Instancing{Kind: policy.PerScope, Key: o.SharedScope}
+		implied.Sharing, implied.UnusedEvidence = policy.Shareable, policy.Consumers
+	}
 	lifecycle := implied
-	lifecycle.Creation = cmp.Or(options.Creation, implied.Creation)
-	lifecycle.Management = cmp.Or(options.Management, implied.Management)
-	lifecycle.Deletion = cmp.Or(options.Deletion, implied.Deletion)
-	if options.SharedScope != "" {
-		lifecycle.Instancing = policy.Instancing{Kind: policy.PerScope, Key: options.SharedScope}
-		lifecycle.Sharing, implied.UnusedEvidence = policy.Shareable, policy.Consumers
-	}
-	if lifecycle.UnusedEvidence = options.UnusedEvidence; lifecycle.Deletion == policy.DeleteWhenUnused {
-		lifecycle.UnusedEvidence = cmp.Or(options.UnusedEvidence, implied.UnusedEvidence)
-	}
-	if problem, remedy := contradiction(lifecycle); problem != "" {
-		c.report(diag.Errorf(diag.InvalidArgument, "%s", problem).On(entry.ID, "").At(entry.Place.Child("lifecycle")).Fix("%s", remedy))
+	lifecycle.Creation = cmp.Or(o.Creation, implied.Creation)
+	lifecycle.Management = cmp.Or(o.Management, implied.Management)
+	lifecycle.Deletion = cmp.Or(o.Deletion, implied.Deletion)
+	lifecycle.UnusedEvidence = o.UnusedEvidence
+	if lifecycle.Deletion == policy.DeleteWhenUnused {
+		lifecycle.UnusedEvidence = cmp.Or(o.UnusedEvidence, implied.UnusedEvidence)
 	}
 	return lifecycle
+}
+
+// checkLifecycle refuses a lifecycle, which the entry's options have given, if it contradicts itself.
+func checkLifecycle(lifecycle policy.Lifecycle, entry Entry) diag.List {
+	problem, remedy := contradiction(lifecycle)
+	if problem == "" {
+		return nil
+	}
+	return diag.List{diag.Errorf(diag.InvalidArgument, "%s", problem).On(entry.ID, "").At(entry.Place.Child("lifecycle")).Fix("%s", remedy)}
 }
 
 func contradiction(l policy.Lifecycle) (problem, remedy string) {
@@ -53,4 +59,17 @@ func contradiction(l policy.Lifecycle) (problem, remedy string) {
 	default:
 		return "", ""
 	}
+}
+
+// checkRerunLifecycles refuses rerun for a Job that is not the instance's alone to recreate.
+func checkRerunLifecycles(nodes []Node) diag.List {
+	var problems diag.List
+	for _, node := range nodes {
+		lifecycle := node.Lifecycle
+		if node.Rerun != "" && (lifecycle.Creation == policy.RequireExisting || lifecycle.Sharing == policy.Shareable || lifecycle.Deletion != policy.Delete) {
+			problems.Add(diag.Errorf(diag.InvalidArgument, "rerun recreates the Job, so it cannot be retained, shared, or made by someone else").
+				On(node.ID, "").At(node.Place).Fix("Remove rerun, or the lifecycle options."))
+		}
+	}
+	return problems
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -32,19 +33,11 @@ var (
 		spec status this variables vars version`)
 )
 
-func identityOf(d *Definition) CompositionIdentity {
-	identity := CompositionIdentity{Name: d.Name, APIVersion: d.APIVersion, Kind: d.Kind, Scope: d.Scope, Stability: PreviewUnstable}
-	if d.Revision != "" {
-		identity.Stability, identity.Revision = Stable, Revision{Kind: "version", Value: d.Revision}
-	}
-	return identity
-}
-
-// checkIdentity passes over an empty name or kind: that is the front end's to report, or unknown.
-func (c *capturing) checkIdentity() {
-	d := c.definition
+// checkIdentity skips an empty name or kind: it is unknown, or the front end has reported it.
+func checkIdentity(d *Definition) diag.List {
+	var problems diag.List
 	invalid := func(argument, value, remedy string) {
-		c.report(diag.Errorf(diag.InvalidArgument, "%q is not a valid %s", value, argument).At(d.Places[argument]).Fix("%s", remedy))
+		problems.Add(diag.Errorf(diag.InvalidArgument, "%q is not a valid %s", value, argument).At(d.Places[argument]).Fix("%s", remedy))
 	}
 	if d.Name != "" && (len(d.Name) > MaxIDLength || len(validation.IsDNS1123Subdomain(d.Name)) > 0) {
 		invalid("name", d.Name, "Use at most 63 lower-case letters, digits, dashes and dots.")
@@ -56,26 +49,40 @@ func (c *capturing) checkIdentity() {
 	if d.APIVersion != "" && (!strings.Contains(group, ".") || len(validation.IsDNS1123Subdomain(group)) > 0 || !versionPattern.MatchString(version)) {
 		invalid("api_version", d.APIVersion, "Write a group with a dot in it and a version, such as example.com/v1alpha1.")
 	}
+	return problems
 }
 
-// checkID reports whether id may name a variable. What is "resource id" or "iterator".
-func (c *capturing) checkID(id, what string, place diag.Place) bool {
+// checkID refuses an id that cannot name a variable. what is "resource id" or "iterator".
+func checkID(id, what string, place diag.Place, hasInputs bool) diag.List {
 	switch {
 	case !idPattern.MatchString(id):
-		c.report(diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
-			Fix("Use letters, digits and single underscores, starting with a lower-case letter, such as %q.", lowerCamel(id)))
-	case isReservedID(id), id == expr.InputsRoot && len(c.readable) > 0:
-		c.report(diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
-			Fix("Choose another, such as %q.", joinID("app", id)))
+		return diag.List{diag.Errorf(diag.InvalidID, "%q is not a valid %s", id, what).At(place).
+			Fix("Use letters, digits and single underscores, starting with a lower-case letter, such as %q.", lowerCamel(id))}
+	case isReservedID(id), id == expr.InputsRoot && hasInputs:
+		return diag.List{diag.Errorf(diag.InvalidID, "the %s %q is a reserved word", what, id).At(place).
+			Fix("Choose another, such as %q.", joinID("app", id))}
 	default:
-		return true
+		return nil
 	}
-	return false
 }
 
 // isReservedID reports whether CEL or KRO keeps a word from being an id.
 func isReservedID(id string) bool {
 	return slices.Contains(celKeywords, id) || slices.Contains(kroKeywords, id)
+}
+
+// FreeID makes a name for an entry or an input out of words, which start with a
+// letter. If the name is reserved or taken, it gets a number. It is then added to taken.
+func FreeID(words string, taken map[string]bool) string {
+	const digits = 5 // enough for MaxNodes
+	stem := lowerCamel(words)
+	stem = stem[:min(len(stem), MaxIDLength-digits)]
+	id := stem
+	for number := 2; taken[id] || isReservedID(id); number++ {
+		id = stem + strconv.Itoa(number)
+	}
+	taken[id] = true
+	return id
 }
 
 // joinID returns the id of inner within outer.

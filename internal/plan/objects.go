@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,36 +14,24 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// maxIterators is KRO's limit on the dimensions of a collection.
-const maxIterators = 10
-
 // reservedKeyPrefixes start the labels and annotations that say who owns an object.
 var reservedKeyPrefixes = []string{"typekro.io/", "kro.run/", "internal.kro.run/"}
 
-// DefinedKind returns the kind that a CustomResourceDefinition defines, and its scope.
-func DefinedKind(crd *expr.Value) (schema.GroupKind, policy.Scope, bool) {
-	group, _ := crd.Get("spec", "group").Text()
-	kind, _ := crd.Get("spec", "names", "kind").Text()
-	scope, _ := crd.Get("spec", "scope").Text()
-	return schema.GroupKind{Group: group, Kind: kind}, policy.Scope(strings.ToLower(scope)), kind != "" && kinds.IsCRD(typeOf(crd).GroupKind())
+// objectChecker checks what can be checked of an object without its kind's schema.
+type objectChecker struct {
+	*findings
+	compositionScope policy.Scope
 }
 
-// declaredScopes holds the scopes of the kinds that the composition itself defines.
-func (c *capturing) declaredScopes() map[schema.GroupKind]policy.Scope {
-	objects := slices.Clone(c.prerequisites)
-	for _, node := range c.Nodes {
-		objects = append(objects, node.Desired)
-	}
-	scopes := map[schema.GroupKind]policy.Scope{}
-	for _, object := range objects {
-		if kind, scope, ok := DefinedKind(object); ok && policy.Valid(scope) {
-			scopes[kind] = scope
-		}
-	}
-	return scopes
+// normalize gives a node's object its final scope and namespace, and checks it. declared is as definedScopes gives it.
+func (c objectChecker) normalize(node *Node, declared map[schema.GroupKind]policy.Scope) {
+	node.updateIdentity()
+	c.setScope(node, declared)
+	c.dropNamespace(node)
+	c.checkObject(node)
 }
 
-func (c *capturing) settleScope(node *Node, declared map[schema.GroupKind]policy.Scope) {
+func (c objectChecker) setScope(node *Node, declared map[schema.GroupKind]policy.Scope) {
 	kind := node.Identity.GroupKind()
 	builtin, _ := kinds.Scope(kind)
 	actual := cmp.Or(builtin, declared[kind])
@@ -55,8 +42,22 @@ func (c *capturing) settleScope(node *Node, declared map[schema.GroupKind]policy
 	node.Identity.Scope = cmp.Or(actual, node.Identity.Scope)
 }
 
-// checkObject applies the rules that KRO has for the outline of an object.
-func (c *capturing) checkObject(node *Node) {
+// dropNamespace removes the namespace of a cluster-scoped object, as the API server does.
+func (c objectChecker) dropNamespace(node *Node) {
+	namespace := node.Identity.Namespace
+	if node.Identity.Scope != policy.Cluster || namespace == nil {
+		return
+	}
+	if !namespace.Equal(expr.String("")) {
+		c.report(diag.Warningf(diag.InvalidTemplate, "a %s is cluster-scoped, so its namespace is ignored", node.Identity.Kind).
+			On(node.ID, "metadata.namespace").At(namespace.Place.Or(node.Place)).Fix("Remove metadata.namespace. That changes nothing in the cluster."))
+	}
+	node.Desired = node.Desired.WithPath(nil, "metadata", "namespace")
+	node.updateIdentity()
+}
+
+// checkObject applies KRO's rules for an object's apiVersion, kind and metadata.
+func (c objectChecker) checkObject(node *Node) {
 	object := node.Desired
 	invalid := func(path, message, remedy string) {
 		place := object.Get(strings.Split(path, ".")...).Where().Or(object.Place).Or(node.Place)
@@ -64,7 +65,7 @@ func (c *capturing) checkObject(node *Node) {
 	}
 	metadata := object.Get("metadata")
 	if object.IsUnknown() || object.Get("apiVersion").IsUnknown() || object.Get("kind").IsUnknown() || metadata.IsUnknown() {
-		c.open = true
+		c.incomplete = true
 		return
 	}
 	for _, key := range []string{"apiVersion", "kind"} {
@@ -83,9 +84,9 @@ func (c *capturing) checkObject(node *Node) {
 		invalid("metadata", "an external_ref has a name or a selector, not both", "Remove one of them.")
 	case !selection && (identity.Name == nil || identity.Name.Equal(expr.String(""))):
 		invalid("metadata.name", "the object has no name", "Set metadata.name. A generated name could not be found again.")
-	case identity.Scope == policy.Namespaced && identity.Namespace == nil && !selection && c.Identity.Scope == policy.Cluster:
+	case identity.Scope == policy.Namespaced && identity.Namespace == nil && !selection && c.compositionScope == policy.Cluster:
 		invalid("metadata.namespace", "the composition is cluster-scoped, so there is no namespace to fall back on", "Set metadata.namespace.")
-	case identity.Scope == policy.Namespaced && mayOmit(identity.Namespace) && !selection && c.Identity.Scope == policy.Cluster:
+	case identity.Scope == policy.Namespaced && mayOmit(identity.Namespace) && !selection && c.compositionScope == policy.Cluster:
 		invalid("metadata.namespace", "the namespace may be left out, and a cluster-scoped composition has no namespace to fall back on",
 			"Make it a value in every case, with a required field or a default.")
 	}
@@ -102,7 +103,7 @@ func (c *capturing) checkObject(node *Node) {
 
 // checkSelector refuses what a label selector cannot say: read without it, the
 // selector would match more, and perhaps every object of the cluster.
-func (c *capturing) checkSelector(node *Node) {
+func (c objectChecker) checkSelector(node *Node) {
 	check := func(object *expr.Value, at expr.Path, remedy string, allowed ...string) {
 		if object.Is(expr.LiteralKind) || object.Is(expr.ListKind) || object.Is(expr.TemplateKind) {
 			c.report(diag.Errorf(diag.InvalidTemplate, "this part of a selector is an object, not %s", object.TypeName()).
@@ -129,7 +130,7 @@ func mayOmit(value *expr.Value) bool {
 	return value.Is(expr.ExpressionKind) && value.Expression.Term().Calls("omit")
 }
 
-func (c *capturing) checkKind(node *Node) {
+func (c objectChecker) checkKind(node *Node) {
 	identity := node.Identity
 	place := node.Desired.Get("kind").Place
 	if _, err := schema.ParseGroupVersion(identity.APIVersion); err != nil {
@@ -143,7 +144,7 @@ func (c *capturing) checkKind(node *Node) {
 	}
 }
 
-func (c *capturing) checkReservedKeys(node *Node) {
+func (c objectChecker) checkReservedKeys(node *Node) {
 	for _, field := range []string{"labels", "annotations"} {
 		entries := node.Desired.Get("metadata", field)
 		for _, key := range entries.Keys() {
@@ -160,29 +161,4 @@ func isReservedKey(key string) bool {
 
 func reservedKey(code diag.Code, key string) diag.Diagnostic {
 	return diag.Errorf(code, "the key %q is reserved for ownership labels and annotations", key).Fix("Remove it, or use a prefix of your own.")
-}
-
-func (c *capturing) checkIterators(node *Node, nodes map[string]*Node) {
-	if len(node.Iteration) > maxIterators {
-		c.report(diag.Errorf(diag.LimitExceeded, "for_each has %d dimensions, and the limit is %d", len(node.Iteration), maxIterators).
-			On(node.ID, "").At(node.Place).Fix("Iterate over one list of objects."))
-	}
-	naming := expr.List(node.Identity.Name, node.Identity.Namespace)
-	for i, iterator := range node.Iteration {
-		place := iterator.List.Where().Or(node.Place)
-		_, isEntry := c.groups[iterator.Name]
-		switch {
-		case !c.checkID(iterator.Name, "iterator", place):
-		case isEntry || nodes[iterator.Name] != nil || (policy.Intent{Iteration: node.Iteration[:i]}).IsIterator(iterator.Name):
-			c.report(diag.Errorf(diag.InvalidID, "the iterator %q has the name of a resource or of another iterator", iterator.Name).
-				On(node.ID, "").At(place).Fix("Rename it."))
-		case !slices.Contains(naming.Roots(), iterator.Name) && !naming.HasUnknown() && node.Identity.Name != nil:
-			unused := fmt.Sprintf("the iterator %q", iterator.Name)
-			if strings.HasPrefix(iterator.Name, expr.EachKey) {
-				unused = "each.key or each.value"
-			}
-			c.report(diag.Errorf(diag.InvalidTemplate, "the object's name does not use %s, so all items would be one object", unused).
-				On(node.ID, "metadata.name").At(node.Identity.Name.Where().Or(place)).Fix("Use it in metadata.name or metadata.namespace."))
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -57,6 +58,14 @@ type SchemaIR struct {
 	OpenAPI      *extv1.JSONSchemaProps `json:"openAPIV3Schema"`
 	SimpleSchema *expr.Value            `json:"simpleSchema,omitempty"`
 	Types        *expr.Value            `json:"types,omitempty"`
+}
+
+func specIR(definition *Definition, schema *specschema.Schema) SchemaIR {
+	spec := SchemaIR{Version: SchemaIRVersion, OpenAPI: schema.OpenAPI, SimpleSchema: orEmptyObject(definition.Schema)}
+	if len(definition.Types.Keys()) > 0 {
+		spec.Types = definition.Types
+	}
+	return spec
 }
 
 // Schemas holds the spec's schema, and the digest of each schema.

@@ -6,14 +6,29 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// checkAwaited warns of a node that something is after_ready, if nothing says what ready means for it.
-// It must run before the node is given its kind's strategy.
-func (c *capturing) checkAwaited(node *Node) {
-	stated := node.Readiness.Strategy != policy.Strategy{} || len(node.Readiness.ReadyWhen) > 0
-	if node.Desired == nil || stated || readiness.Known(node.Identity.GroupKind()) {
-		return
+// setReadinessStrategies gives each object that has no strategy that of its kind. It warns
+// of one that another node is after_ready, if nothing says what ready means for it.
+func setReadinessStrategies(nodes []Node, edges []policy.Edge) diag.List {
+	awaited := map[string]bool{}
+	for _, edge := range edges {
+		awaited[edge.From] = awaited[edge.From] || edge.Kind == policy.ReadyEdge
 	}
-	c.report(diag.Warningf(diag.WaitsForNothing, "after_ready waits for nothing while this %s has no status, as its kind has no readiness rule", node.Identity.Kind).
-		On(node.ID, "").At(node.Place).
-		Fix(`Set readiness = "ready-condition" if it reports a Ready condition, or say what to wait for in ready_when. If it has no status, use after.`))
+	var warnings diag.List
+	for i := range nodes {
+		node := &nodes[i]
+		if !node.isObject() || node.Readiness.Strategy != (policy.Strategy{}) {
+			continue
+		}
+		kind := node.Identity.GroupKind()
+		node.Readiness.Strategy = readiness.Default(kind)
+		switch {
+		case !awaited[node.ID] && node.Lifecycle.Management == policy.ReferenceOnly:
+			node.Readiness.Strategy = readiness.Exists
+		case awaited[node.ID] && len(node.Readiness.ReadyWhen) == 0 && !readiness.Known(kind):
+			warnings.Add(diag.Warningf(diag.WaitsForNothing, "after_ready waits for nothing while this %s has no status, as its kind has no readiness rule", kind.Kind).
+				On(node.ID, "").At(node.Place).
+				Fix(`Set readiness = "ready-condition" if it reports a Ready condition, or say what to wait for in ready_when. If it has no status, use after.`))
+		}
+	}
+	return warnings
 }

@@ -8,21 +8,19 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// singletonNodes plans the one instance that the cluster shares.
-func (c *capturing) singletonNodes(entry Entry, inner *Composition) []Node {
+// singletonNodes plans the one instance that the cluster shares. It gives its node, or none after an error or for an unknown chart.
+func singletonNodes(entry Entry, inner *Composition, spec *expr.Value) ([]Node, diag.List) {
 	key := entry.Nested.Singleton
-	refuse := func(place diag.Place, message, remedy string) []Node {
-		c.report(diag.Errorf(diag.InvalidArgument, "%s", message).On(entry.ID, "").At(place.Or(entry.Place)).Fix("%s", remedy))
-		c.open = true
-		return nil
+	refuse := func(place diag.Place, message, remedy string) diag.List {
+		return diag.List{diag.Errorf(diag.InvalidArgument, "%s", message).On(entry.ID, "").At(place.Or(entry.Place)).Fix("%s", remedy)}
 	}
-	spec := c.substitute(entry.ID, entry.Nested.Spec, c.inputSubstitution()).Fold(nil)
+	spec = spec.Fold(nil)
 	if len(spec.References()) > 0 {
-		return refuse(spec.Place, "the spec of a singleton reads "+diag.Quoted(spec.Roots())+", which differs from one instance to the next",
+		return nil, refuse(spec.Place, "the spec of a singleton reads "+diag.Quoted(spec.Roots())+", which differs from one instance to the next",
 			"Use only constants and ordinary inputs.")
 	}
 	if slices.ContainsFunc(inner.Inputs, func(input Input) bool { return input.Kind != OrdinaryInput }) {
-		return refuse(entry.Place, "a singleton cannot have sensitive or artifact inputs, as it is shared by instances that may give different values",
+		return nil, refuse(entry.Place, "a singleton cannot have sensitive or artifact inputs, as it is shared by instances that may give different values",
 			"Read a Secret with external_ref, or deploy it as an instance of its own.")
 	}
 	instance := Instance{Name: expr.String(kebab(key)).At(entry.Place), Spec: spec.Map(func(leaf *expr.Value) *expr.Value {
@@ -35,21 +33,20 @@ func (c *capturing) singletonNodes(entry Entry, inner *Composition) []Node {
 		instance.Namespace = expr.String(policy.SingletonNamespace)
 	}
 	planned, problems := inner.Plan(instance)
-	c.report(problems...)
 	if planned == nil {
-		c.open = true
-		return nil
+		return nil, problems
 	}
 	return []Node{{ID: entry.ID, Kind: SingletonNode, Singleton: planned, Place: entry.Place, Intent: policy.Intent{
 		Identity:  policy.Identity{APIVersion: inner.Identity.APIVersion, Kind: inner.Identity.Kind, Name: instance.Name, Namespace: instance.Namespace, Scope: inner.Identity.Scope},
 		Lifecycle: policy.Singleton(key),
-	}}}
+	}}}, problems
 }
 
 // checkSingletons refuses two entries that ask different things of one singleton.
-func (c *capturing) checkSingletons() {
+func checkSingletons(nodes []Node) diag.List {
+	var problems diag.List
 	first := map[string]Node{}
-	for _, node := range c.Nodes {
+	for _, node := range nodes {
 		if node.Singleton == nil || !node.Singleton.Known() {
 			continue
 		}
@@ -57,8 +54,9 @@ func (c *capturing) checkSingletons() {
 		if other, seen := first[key]; !seen {
 			first[key] = node
 		} else if other.Singleton.SemanticContent != node.Singleton.SemanticContent {
-			c.report(diag.Errorf(diag.DuplicateObject, "%q is also the singleton %q, with another spec or composition", other.ID, node.Lifecycle.Instancing.Key).
+			problems.Add(diag.Errorf(diag.DuplicateObject, "%q is also the singleton %q, with another spec or composition", other.ID, node.Lifecycle.Instancing.Key).
 				On(node.ID, "").At(node.Place).Fix("Make the two alike, or give one another key."))
 		}
 	}
+	return problems
 }

@@ -64,13 +64,15 @@ func statusFields(status *expr.Value) iter.Seq2[expr.Path, *expr.Value] {
 	}
 }
 
-func (c *capturing) projectStatus(schemas map[string]extv1.JSONSchemaProps) {
+// projectStatus decides who computes each field of the status. schemas has that of each field, by its path.
+func projectStatus(f *findings, status *expr.Value, modes []StatusMode, schemas map[string]extv1.JSONSchemaProps) StatusContract {
 	persisted, hydrated := extv1.JSONSchemaProps{Type: "object"}, extv1.JSONSchemaProps{Type: "object"}
-	c.Status.Projections = []StatusProjection{}
+	projections := []StatusProjection{}
 	var paths []string
-	for path, field := range statusFields(c.status) {
-		projection := c.project(path, field)
-		c.Status.Projections = append(c.Status.Projections, projection)
+	for path, field := range statusFields(status) {
+		projection, problems := project(path, field, modes)
+		f.report(problems...)
+		projections = append(projections, projection)
 		hydrated = withProperty(hydrated, path, schemas[path.String()])
 		if projection.PersistedPath != nil {
 			persisted = withProperty(persisted, path, schemas[path.String()])
@@ -79,19 +81,23 @@ func (c *capturing) projectStatus(schemas map[string]extv1.JSONSchemaProps) {
 			paths = append(paths, path[:i+1].String())
 		}
 	}
-	c.Status.PersistedSchema = SchemaIR{Version: SchemaIRVersion, OpenAPI: &persisted}
-	c.Status.HydratedSchema = SchemaIR{Version: SchemaIRVersion, OpenAPI: &hydrated}
-	for _, mode := range c.definition.StatusModes {
-		if name := mode.Path.String(); !slices.Contains(paths, name) && !c.open {
-			c.report(diag.Errorf(diag.UnknownReference, "status has no field %q", name).At(mode.Place).Suggest(name, slices.Compact(paths)))
+	for _, mode := range modes {
+		if name := mode.Path.String(); !slices.Contains(paths, name) && !f.incomplete {
+			f.report(diag.Errorf(diag.UnknownReference, "status has no field %q", name).At(mode.Place).Suggest(name, slices.Compact(slices.Clone(paths))))
 		}
+	}
+	return StatusContract{
+		PersistedSchema: SchemaIR{Version: SchemaIRVersion, OpenAPI: &persisted},
+		HydratedSchema:  SchemaIR{Version: SchemaIRVersion, OpenAPI: &hydrated},
+		Projections:     projections,
 	}
 }
 
-func (c *capturing) project(path expr.Path, field *expr.Value) StatusProjection {
+func project(path expr.Path, field *expr.Value, modes []StatusMode) (StatusProjection, diag.List) {
+	var problems diag.List
 	projection := StatusProjection{Path: path, Value: field, Source: sourceOf(field), Mode: AutoMode}
 	longest := -1
-	for _, mode := range c.definition.StatusModes {
+	for _, mode := range modes {
 		if path.HasPrefix(mode.Path) && len(mode.Path) > longest {
 			projection.Mode, longest = mode.Mode, len(mode.Path)
 		}
@@ -103,12 +109,12 @@ func (c *capturing) project(path expr.Path, field *expr.Value) StatusProjection 
 	case obstacle == "":
 		projection.PersistedPath = at
 	case projection.Mode == NativeMode:
-		c.report(diag.Errorf(diag.Unsupported, "the mode is native, but KRO cannot store %s", obstacle).On("", at.String()).At(field.Place).
+		problems.Add(diag.Errorf(diag.Unsupported, "the mode is native, but KRO cannot store %s", obstacle).On("", at.String()).At(field.Place).
 			Fix(`Set its mode to "auto" or "client-only".`))
 	default:
-		c.report(diag.Infof(diag.StatusClientOnly, "KRO cannot store %s, so the field is computed when the instance is read", obstacle).On("", at.String()))
+		problems.Add(diag.Infof(diag.StatusClientOnly, "KRO cannot store %s, so the field is computed when the instance is read", obstacle).On("", at.String()))
 	}
-	return projection
+	return projection, problems
 }
 
 // unstorable says what keeps KRO from storing a field, if anything does.

@@ -20,7 +20,7 @@ type taint struct {
 	chain *link
 }
 
-// link is one step of a secret's way, with the step before it.
+// link is one step of the chain from a secret to a field, for messages.
 type link struct {
 	step   string
 	before *link
@@ -43,7 +43,7 @@ type indexedTaints struct {
 	index  *expr.PathIndex
 }
 
-// indexed returns the fields as references meet them.
+// indexed prepares the fields for lookup by a reference's path.
 func indexed(fields []taint, collection bool) indexedTaints {
 	read, paths := make([]taint, len(fields)), make([]expr.Path, len(fields))
 	for i, field := range fields {
@@ -53,7 +53,7 @@ func indexed(fields []taint, collection bool) indexedTaints {
 	return indexedTaints{read, expr.IndexPaths(paths)}
 }
 
-// chain returns the way from a secret into value, or nil if there is none.
+// chain returns the chain from a secret into value, or nil if there is none.
 func (t taints) chain(value *expr.Value) *link {
 	for _, reference := range value.References() {
 		tainted := t[reference.Root]
@@ -81,33 +81,34 @@ func reveals(reference expr.Reference, path expr.Path) bool {
 	}
 }
 
-// traceSecrets marks the fields that secrets reach, and refuses them where they would be disclosed.
-func (c *capturing) traceSecrets() {
-	trace := newSecretTrace(c.Inputs, c.allowsInlineSecrets)
-	for i := range c.Nodes {
-		node := &c.Nodes[i]
+// traceSecrets sets the SensitivePaths of the nodes, which are in order, and refuses a secret where it would be disclosed.
+func traceSecrets(nodes []Node, status *expr.Value, inputs []Input, members entryNodes, allowInline bool) diag.List {
+	var problems diag.List
+	trace := newSecretTrace(inputs, allowInline)
+	for i := range nodes {
+		node := &nodes[i]
 		node.SensitivePaths = trace.follow(node, node.Lifecycle.Creation != policy.Create)
-		if !c.allowsInlineSecrets(node) {
-			c.refuseInlineSecret(node.ID, node.Intent)
+		if !trace.allowsInlineSecrets(node) {
+			problems.Add(checkInlineSecret(node.ID, node.Intent, members.isEntry(node.ID))...)
 		}
 	}
-	for path, field := range statusFields(c.status) {
+	for path, field := range statusFields(status) {
 		trace.checkStatus(path, field)
 	}
-	c.report(trace.problems...)
+	return append(problems, trace.problems...)
 }
 
 // checkExistingSecrets traces secrets again if an instance's apply policy accepts a Secret that
 // exists already. Such a Secret may hold its data in kubectl's annotation too.
 func (c *Composition) checkExistingSecrets(in Instance) diag.List {
 	acceptsExisting := func(node Node) bool {
-		return kinds.IsSecret(node.Identity.GroupKind()) && in.ApplyOverrides[node.ID].Over(in.Apply).Effective().ExistingResource != policy.ExistingFail
+		return kinds.IsSecret(node.Identity.GroupKind()) && in.ApplyFor(node.ID).ExistingResource != policy.ExistingFail
 	}
 	if c.Target != policy.Direct || !slices.ContainsFunc(c.Nodes, acceptsExisting) {
 		return nil
 	}
 	// Conditions on external Secrets were judged, and warned of, with the composition.
-	trace := newSecretTrace(c.Inputs, func(*Node) bool { return true })
+	trace := newSecretTrace(c.Inputs, true)
 	for _, node := range c.Nodes {
 		trace.follow(&node, node.Lifecycle.Creation != policy.Create || acceptsExisting(node))
 	}
@@ -120,13 +121,14 @@ func (c *Composition) checkExistingSecrets(in Instance) diag.List {
 // secretTrace follows secrets through nodes, which it must be given in order.
 type secretTrace struct {
 	tainted taints
-	// external marks the nodes that are only read. allowsSwitch says whether a node's conditions may read their data.
-	external     map[string]bool
-	allowsSwitch func(*Node) bool
-	problems     diag.List
+	// external marks the nodes that are only read.
+	external map[string]bool
+	// allowInline is the composition's allow_inline_secrets.
+	allowInline bool
+	problems    diag.List
 }
 
-func newSecretTrace(inputs []Input, allowsSwitch func(*Node) bool) *secretTrace {
+func newSecretTrace(inputs []Input, allowInline bool) *secretTrace {
 	var sensitive []taint
 	for _, input := range inputs {
 		if input.Kind == SensitiveInput {
@@ -134,7 +136,11 @@ func newSecretTrace(inputs []Input, allowsSwitch func(*Node) bool) *secretTrace 
 			sensitive = append(sensitive, taint{expr.Keys(input.Name), &link{step: source}})
 		}
 	}
-	return &secretTrace{tainted: taints{expr.InputsRoot: indexed(sensitive, false)}, external: map[string]bool{}, allowsSwitch: allowsSwitch}
+	return &secretTrace{tainted: taints{expr.InputsRoot: indexed(sensitive, false)}, external: map[string]bool{}, allowInline: allowInline}
+}
+
+func (t *secretTrace) allowsInlineSecrets(node *Node) bool {
+	return t.allowInline || node.allowsInlineSecrets
 }
 
 // follow returns the paths of a node's sensitive fields. mayExist says that another tool may have created its object.
@@ -158,7 +164,7 @@ func taintedFields(node *Node, tainted taints, mayExist bool) []taint {
 	var fields []taint
 	for path, leaf := range node.Desired.Leaves() {
 		if chain := tainted.chain(leaf); chain != nil {
-			fields = append(fields, taint{robustPath(node.Desired, path), &link{expr.Reference{Root: node.ID, Path: path}.String(), chain}})
+			fields = append(fields, taint{widenedPath(node.Desired, path), &link{expr.Reference{Root: node.ID, Path: path}.String(), chain}})
 		}
 	}
 	if !kinds.IsSecret(node.Identity.GroupKind()) {
@@ -174,9 +180,9 @@ func taintedFields(node *Node, tainted taints, mayExist bool) []taint {
 	return fields
 }
 
-// robustPath widens each index of path to [*] if an item before it may be
+// widenedPath widens each index of path to [*] if an item before it may be
 // omitted, so that the path still covers its field once the object is computed.
-func robustPath(value *expr.Value, path expr.Path) expr.Path {
+func widenedPath(value *expr.Value, path expr.Path) expr.Path {
 	path = slices.Clone(path)
 	for i, step := range path {
 		if step.Kind == expr.KeyStep {
@@ -193,7 +199,7 @@ func robustPath(value *expr.Value, path expr.Path) expr.Path {
 	return path
 }
 
-// asRead returns the taint as references meet it. Items can be omitted, added
+// asRead returns the taint with the path by which a reference would read it. Items can be omitted, added
 // or reordered on their way to the cluster, so any index may be the one.
 func (t taint) asRead(collection bool) taint {
 	var path expr.Path
@@ -236,37 +242,8 @@ func (t *secretTrace) refuseTaint(tainted taints, node, path string, value *expr
 	}
 }
 
-// refuseInlineSecret reports a Secret whose data comes only from the configuration.
-func (c *capturing) refuseInlineSecret(id string, intent policy.Intent) {
-	if !kinds.IsSecret(intent.Identity.GroupKind()) {
-		return
-	}
-	data := expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData"))
-	written := data.Contains(func(leaf *expr.Value) bool { return !leaf.IsUnknown() && !leaf.Equal(expr.String("")) })
-	if written && !comesFromElsewhere(data, intent) && !data.HasUnknown() {
-		// The source line is left out: it would show the very secret.
-		place := intent.Desired.Get("kind").Where()
-		place.Source = ""
-		remedy := "Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} here"
-		if intent.Chart != nil {
-			remedy = "The Secret holds a text of the chart's values. Declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} in the values"
-		} else if _, isEntry := c.groups[id]; !isEntry {
-			remedy = "Manifests and prerequisites hold no expressions. Move the Secret to an entry with a template, " +
-				"declare inputs = { NAME = { sensitive = true } }, write ${inputs.NAME} as its data"
-		}
-		c.report(diag.Errorf(diag.InlineSecret, "the Secret's data is all literal or from spec, so it would be stored in state and in plan files").On(id, "").At(place).
-			Fix("%s, and give the value %s. If the data is no secret, %s.", remedy, policy.SecretValues, allowInlineSecrets))
-	}
-}
-
-// allowInlineSecrets says how to set that argument, which an RGD has no place for.
-var allowInlineSecrets = diag.Text{
-	Provider: "set allow_inline_secrets = true",
-	CLI:      "put `allow_inline_secrets: true` in a YAML file, and give that with a further -f",
-}
-
-// checkCondition refuses a condition that reads a secret, as its outcome shows. The data
-// of a Secret that others keep may be a mere switch, so allow_inline_secrets accepts that.
+// checkCondition refuses a condition that reads a secret, as its outcome is visible. An external
+// Secret's data may be just a feature flag, so with allow_inline_secrets that is only a warning.
 func (t *secretTrace) checkCondition(node *Node, option string, condition *expr.Value, tainted taints) {
 	const where = "a condition, whose outcome is visible"
 	own := taints{}
@@ -280,17 +257,13 @@ func (t *secretTrace) checkCondition(node *Node, option string, condition *expr.
 	case chain == nil:
 	case own.chain(condition) != nil:
 		t.refuseTaint(own, node.ID, option, condition, where)
-	case t.allowsSwitch(node):
+	case t.allowsInlineSecrets(node):
 		t.problems.Add(diag.Warningf(diag.SensitiveValue, "the outcome of this condition tells something of a Secret's data: %s -> %s", chain, option).
 			On(node.ID, option).At(condition.Place).Fix("Keep a switch in a ConfigMap, or test with %s that the key is set.", presenceTest(condition)))
 	default:
 		t.problems.Add(diag.Errorf(diag.SensitiveValue, "a secret would reach %s: %s -> %s", where, chain, option).On(node.ID, option).
 			At(condition.Place).Fix("To test that a key is set, use %s. If the outcome is no secret, %s", presenceTest(condition), allowInlineSecrets))
 	}
-}
-
-func (c *capturing) allowsInlineSecrets(node *Node) bool {
-	return c.definition.AllowInlineSecrets || c.inlineAllowed[node.ID]
 }
 
 func presenceTest(v *expr.Value) string { return v.Advice("has()", "can()") }

@@ -110,7 +110,7 @@ func edit(v *expr.Value, change func(*expr.Value) *expr.Value, keys ...string) *
 	return v.WithPath(change(v.Get(keys...)), keys...)
 }
 
-// each makes of a change to an item the change to a list.
+// each turns a function that changes an item into one that changes every item of a list.
 func each(change func(*expr.Value) *expr.Value) func(*expr.Value) *expr.Value {
 	return func(list *expr.Value) *expr.Value {
 		if !list.Is(expr.ListKind) {

@@ -50,7 +50,7 @@ func (r omitRemover) list(v *expr.Value, path expr.Path) *expr.Value {
 }
 
 func (r omitRemover) object(v *expr.Value, path expr.Path) *expr.Value {
-	// KRO takes these two only written out. To the server a null there is an absence, except in a custom resource's own field.
+	// KRO accepts no expression for the whole object or its metadata. To the server a null there is an absence, except in a custom resource's own field.
 	isMetadata := slices.Equal(path, expr.Keys("metadata"))
 	takesNull := isMetadata || len(path) == 0 && r.isBuiltIn
 	fields := make(map[string]*expr.Value, len(v.Fields))

@@ -69,13 +69,13 @@ func Display(object map[string]any) any {
 	var tree any = object
 	for _, field := range []string{"labels", "annotations"} {
 		tree = expr.Keys("metadata", field).Replace(tree, func(entries any) (any, bool) {
-			marked, ok := entries.(map[string]any)
-			if !ok || len(marked) == 0 {
+			all, ok := entries.(map[string]any)
+			if !ok || len(all) == 0 {
 				return entries, true
 			}
-			unmarked := maps.Clone(marked)
-			maps.DeleteFunc(unmarked, func(key string, _ any) bool { return artifact.IsOurKey(key) })
-			return unmarked, len(unmarked) > 0
+			others := maps.Clone(all)
+			maps.DeleteFunc(others, func(key string, _ any) bool { return artifact.IsOurKey(key) })
+			return others, len(others) > 0
 		})
 	}
 	return summarized("", tree)

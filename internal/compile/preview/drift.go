@@ -74,7 +74,9 @@ func withDrift(object map[string]any, drift artifact.Drift) map[string]any {
 // withField returns shown with the live value at path, and false if shown itself is to go.
 func withField(shown any, path expr.Path, field artifact.FieldDrift) (any, bool) {
 	text, isText := shown.(string)
-	if list, isList := shown.([]any); isList && holdsMask(list) {
+	list, isList := shown.([]any)
+	object, isObject := shown.(map[string]any)
+	if isList && holdsMask(list) {
 		// Reordering a list can move a secret to a field that held none.
 		field.Sensitive = true
 	}
@@ -87,32 +89,40 @@ func withField(shown any, path expr.Path, field artifact.FieldDrift) (any, bool)
 		return summarized("", field.Live), true
 	case isText:
 		return strings.TrimSuffix(text, changedSuffix) + changedSuffix, true
+	case isList && path[0].Kind == expr.IndexStep:
+		return listWithField(list, path, field), true
+	case path[0].Kind == expr.KeyStep && (isObject || shown == nil && !field.Absent):
+		return objectWithField(object, path, field), true
+	default:
+		return shown, true
 	}
-	step := path[0]
-	var keep bool
-	if list, isList := shown.([]any); isList && step.Kind == expr.IndexStep && step.Index < len(list) {
-		list = slices.Clone(list)
-		if list[step.Index], keep = withField(list[step.Index], path[1:], field); !keep {
-			list = slices.Delete(list, step.Index, step.Index+1)
+}
+
+func listWithField(list []any, path expr.Path, field artifact.FieldDrift) []any {
+	list, index := slices.Clone(list), path[0].Index
+	if index >= len(list) {
+		if len(path) > 1 || field.Absent {
+			return list
 		}
-		return list, true
-	}
-	if list, isList := shown.([]any); isList && step.Kind == expr.IndexStep && len(path) == 1 && !field.Absent {
 		added, _ := withField(nil, nil, field) // an item that someone else has put after ours
-		return append(slices.Clip(list), added), true
+		return append(list, added)
 	}
-	if shown == nil && step.Kind == expr.KeyStep && !field.Absent {
-		shown = map[string]any{}
+	item, keep := withField(list[index], path[1:], field)
+	if !keep {
+		return slices.Delete(list, index, index+1)
 	}
-	if object, isObject := shown.(map[string]any); isObject && step.Kind == expr.KeyStep {
-		object = maps.Clone(object)
-		key := shownKey(object, step.Key)
-		if object[key], keep = withField(object[key], path[1:], field); !keep || object[key] == nil {
-			delete(object, key)
-		}
-		return object, true
+	list[index] = item
+	return list
+}
+
+func objectWithField(object map[string]any, path expr.Path, field artifact.FieldDrift) map[string]any {
+	changed, key := make(map[string]any, len(object)), shownKey(object, path[0].Key)
+	maps.Copy(changed, object)
+	changed[key], _ = withField(object[key], path[1:], field)
+	if changed[key] == nil {
+		delete(changed, key)
 	}
-	return shown, true
+	return changed
 }
 
 // shownKey finds a Secret's data, which the server returns, under stringData, where it was written.

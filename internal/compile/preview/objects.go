@@ -2,7 +2,6 @@ package preview
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
@@ -14,7 +13,7 @@ import (
 // entryOf evaluates a resource, and returns its entry and what other nodes can read of it.
 func (e *evaluation) entryOf(resource *artifact.Resource) (Entry, evaluate.Value) {
 	result, err := e.evaluator.Node(resource, resource.Desired, e.values)
-	if e.wary && isUnfinished(*resource) && result.Activity != evaluate.Inactive {
+	if e.anyMayBeInactive && hasUnknownPart(*resource) && result.Activity != evaluate.Inactive {
 		result, err = evaluate.Result{Activity: evaluate.Unknown}, nil
 	}
 	entry := Entry{Role: resource.Role, Collection: resource.IsCollection(), Undecided: result.Cause, Inactive: result.Activity == evaluate.Inactive}
@@ -55,7 +54,8 @@ func (e *evaluation) entryOf(resource *artifact.Resource) (Entry, evaluate.Value
 func refsOf(objects []map[string]any) []artifact.Ref {
 	refs := make([]artifact.Ref, len(objects))
 	for i, object := range objects {
-		if refs[i] = artifact.RefOf(object); !evaluate.AreNamed(object) || refs[i].APIVersion == "" || refs[i].Kind == "" {
+		refs[i] = artifact.RefOf(object)
+		if !evaluate.AreNamed(object) || refs[i].APIVersion == "" || refs[i].Kind == "" {
 			return nil
 		}
 	}
@@ -83,7 +83,7 @@ func (e *evaluation) masked(resource *artifact.Resource, objects ...map[string]a
 	}
 	// Partial evaluation has masked the secrets within a computed list or map. The
 	// instance and the RGD are literal, so only their paths tell what is secret.
-	isComputed := e.mode == partial && !strings.HasPrefix(resource.ID, "@") && !kinds.IsSecret(resource.Identity.GroupKind())
+	isComputed := e.mode == partial && isNode(resource.ID) && !kinds.IsSecret(resource.Identity.GroupKind())
 	hide := func(field any) any {
 		switch field.(type) {
 		case map[string]any, []any:

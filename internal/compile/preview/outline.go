@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -95,9 +96,7 @@ func textAt(tree any, key string) string {
 	}
 	texts := make([]string, len(list))
 	for i, item := range list {
-		if texts[i] = fmt.Sprint(item); item == "" {
-			texts[i] = `""`
-		}
+		texts[i] = cmp.Or(fmt.Sprint(item), `""`)
 	}
 	return strings.Join(texts, ", ")
 }

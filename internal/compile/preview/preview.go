@@ -14,7 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// Preview is what a plan will bring about.
+// Preview is the objects and the status that a plan will give.
 type Preview struct {
 	// Objects has a key for each resource that is written, by us or by KRO.
 	Objects map[string]Entry
@@ -56,7 +56,7 @@ func Of(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, partial
 
 // OfFirstRelease is Of as the first release stored it: an expression that reads
 // anything live or secret is one placeholder.
-func OfFirstRelease(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, whole) }
+func OfFirstRelease(p *artifact.Plan) (*Preview, diag.List) { return compute(p, nil, firstRelease) }
 
 // Revealing is Of with nothing masked but the sensitive inputs that secrets lacks.
 func Revealing(p *artifact.Plan, secrets map[string]string) (*Preview, diag.List) {
@@ -67,19 +67,22 @@ func Revealing(p *artifact.Plan, secrets map[string]string) (*Preview, diag.List
 type mode int
 
 const (
+	// partial shows the known parts of an expression that reads live data or a secret.
 	partial mode = iota
-	whole
+	// firstRelease shows such an expression as one placeholder.
+	firstRelease
+	// revealing masks nothing that it has the value of.
 	revealing
 )
 
 type evaluation struct {
 	plan *artifact.Plan
 	mode mode
-	// wary leaves open whether an unfinished node exists.
-	wary      bool
-	evaluator evaluate.Evaluator
-	values    evaluate.Values
-	names     *evaluate.Names
+	// anyMayBeInactive leaves open whether a node with an unknown part exists.
+	anyMayBeInactive bool
+	evaluator        evaluate.Evaluator
+	values           evaluate.Values
+	names            *evaluate.Names
 	// scope holds the variables of all nodes, for the status.
 	scope    expr.Scope
 	preview  *Preview
@@ -97,8 +100,9 @@ func compute(p *artifact.Plan, secrets map[string]string, m mode) (*Preview, dia
 	}
 	e := walk(evaluation{plan: p, mode: m}, scope)
 	// An unknown part of a template may turn out to read any node, and be inactive with it.
-	if slices.ContainsFunc(p.Resources, isUnfinished) && slices.ContainsFunc(p.Resources, func(r artifact.Resource) bool { return e.values[r.ID].Activity >= evaluate.Unknown }) {
-		e = walk(evaluation{plan: p, mode: m, wary: true}, scope)
+	mayBeInactive := func(r artifact.Resource) bool { return e.values[r.ID].Activity >= evaluate.Unknown }
+	if slices.ContainsFunc(p.Resources, hasUnknownPart) && slices.ContainsFunc(p.Resources, mayBeInactive) {
+		e = walk(evaluation{plan: p, mode: m, anyMayBeInactive: true}, scope)
 	}
 	if e.budget.IsSpent() {
 		return nil, e.problems.Distinct()
@@ -119,7 +123,8 @@ func walk(e evaluation, scope expr.Scope) *evaluation {
 	e.preview = &Preview{Objects: map[string]Entry{}, Status: map[string]any{}, plan: e.plan, values: e.values, scope: e.scope}
 	for i := range e.plan.Resources {
 		resource := &e.plan.Resources[i]
-		if e.visit(resource); e.budget.IsSpent() {
+		e.visit(resource)
+		if e.budget.IsSpent() {
 			e.fail(resource.ID, e.budget.Problems(resource.Desired.Where()).Err())
 			break
 		}
@@ -127,9 +132,12 @@ func walk(e evaluation, scope expr.Scope) *evaluation {
 	return &e
 }
 
-// isUnfinished reports whether a part of what the author wrote for a node is unknown.
-func isUnfinished(resource artifact.Resource) bool {
-	return !strings.HasPrefix(resource.ID, "@") && expr.List(resource.Inputs()...).HasUnknown()
+// isNode tells the ids of a composition's nodes from those of the resources that a compiler adds.
+func isNode(id string) bool { return !strings.HasPrefix(id, "@") }
+
+// hasUnknownPart reports whether a part of what the author wrote for a node is unknown.
+func hasUnknownPart(resource artifact.Resource) bool {
+	return isNode(resource.ID) && expr.List(resource.Inputs()...).HasUnknown()
 }
 
 func (e *evaluation) visit(resource *artifact.Resource) {
@@ -196,11 +204,11 @@ func (e *evaluation) share(resource *artifact.Resource, entry Entry) {
 func (e *evaluation) statusField(projection artifact.Projection) any {
 	scope, namesNode := e.scope.Only(projection.Value), false
 	for _, root := range projection.Value.Roots() {
-		node, isNode := e.values[root]
-		if isNode && node.Activity != evaluate.Inactive {
+		node, found := e.values[root]
+		if found && node.Activity != evaluate.Inactive {
 			return expr.Unknown{}
 		}
-		if isNode {
+		if found {
 			namesNode = true
 			delete(scope, root)
 		}

@@ -32,7 +32,8 @@ func (s Schemas) Collect(tree any) {
 	}
 }
 
-// Restore puts the schemas back into two manifests of a CRD, if it has all that differ between them.
+// Restore replaces the summaries in two manifests of a CRD by the schemas. It changes
+// nothing if it lacks a schema that differs between the two.
 func (s Schemas) Restore(before, after map[string]any) (restoredBefore, restoredAfter map[string]any) {
 	complete := true
 	restore := func(manifest, other map[string]any) map[string]any {
@@ -47,7 +48,8 @@ func (s Schemas) Restore(before, after map[string]any) (restoredBefore, restored
 		}).(map[string]any)
 		return restored
 	}
-	if restoredBefore, restoredAfter = restore(before, after), restore(after, before); complete {
+	restoredBefore, restoredAfter = restore(before, after), restore(after, before)
+	if complete {
 		return restoredBefore, restoredAfter
 	}
 	return before, after

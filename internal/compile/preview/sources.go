@@ -12,24 +12,24 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// annotations returns a snapshot without objects: it holds what the change set needs
+// nodeDetails returns a snapshot without objects: it holds what the change set needs
 // to know of a plan's nodes, and that their objects do not show.
-func (p *Preview) annotations(plan *artifact.Plan) changes.Snapshot {
+func (p *Preview) nodeDetails(plan *artifact.Plan) changes.Snapshot {
 	snapshot := changes.Snapshot{
 		Namespace: plan.Owner.Namespace, Policies: map[string]changes.Policy{}, Computed: map[string]changes.Computed{},
 	}
-	p.annotate(&snapshot, plan, func(id string) string { return id })
+	p.addNodeDetails(&snapshot, plan, func(id string) string { return id })
 	return snapshot
 }
 
-func (p *Preview) annotate(snapshot *changes.Snapshot, plan *artifact.Plan, keyOf func(id string) string) {
+func (p *Preview) addNodeDetails(snapshot *changes.Snapshot, plan *artifact.Plan, keyOf func(id string) string) {
 	t := tracer{plan: plan, keyOf: keyOf, resources: map[string]*artifact.Resource{}, conditions: map[string]changes.Source{}}
 	for i := range plan.Resources {
 		resource := &plan.Resources[i]
 		key := keyOf(resource.ID)
 		t.resources[resource.ID] = resource
 		if resource.Singleton != nil {
-			p.annotate(snapshot, resource.Singleton, func(id string) string { return artifact.SingletonKey(key, id) })
+			p.addNodeDetails(snapshot, resource.Singleton, func(id string) string { return artifact.SingletonKey(key, id) })
 		}
 		if ref, named := externalOf(resource); named {
 			snapshot.Computed[key] = changes.Computed{External: changes.ExternalID(ref, plan.Owner.Namespace)}
@@ -128,7 +128,8 @@ func (t tracer) trace(resource *artifact.Resource, entry Entry) changes.Computed
 	return computed
 }
 
-// isHiddenAt also holds for a field that is not found: a list item before it may have been left out.
+// isHiddenAt reports whether the preview lacks the value at a path. That includes a field that is
+// not found, as a list item before it may have been left out.
 func isHiddenAt(objects []map[string]any, path expr.Path) bool {
 	return slices.ContainsFunc(objects, func(object map[string]any) bool {
 		value, found := path.Get(object)

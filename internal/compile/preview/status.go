@@ -33,7 +33,7 @@ type Origins map[string]string
 func (p *Preview) Origins() Origins {
 	origins, known := Origins{}, newKnownStatus(p, Before{})
 	for _, projection := range p.plan.Status {
-		if origin, ok := known.originOf(projection.Value); ok && !known.isDecided(projection.Value) {
+		if origin, ok := known.originOf(projection.Value); ok && !known.readsOnlyConfigured(projection.Value) {
 			origins[projection.Path.String()] = origin
 		}
 	}
@@ -56,6 +56,7 @@ func (p *Preview) KnownStatus(before Before) map[string]any {
 	return status
 }
 
+// knownStatus works out which status fields a plan can know.
 type knownStatus struct {
 	*Preview
 	before    Before
@@ -74,7 +75,7 @@ func newKnownStatus(p *Preview, before Before) knownStatus {
 
 // valueOf returns nil for a field that is not known.
 func (k knownStatus) valueOf(projection artifact.Projection) any {
-	if k.isDecided(projection.Value) {
+	if k.readsOnlyConfigured(projection.Value) {
 		scope := k.scope.Only(projection.Value)
 		for root := range scope {
 			if k.values[root].Activity == evaluate.Inactive {
@@ -88,7 +89,7 @@ func (k knownStatus) valueOf(projection artifact.Projection) any {
 		return value
 	}
 	origin, ok := k.originOf(projection.Value)
-	if !ok || origin != k.before.Origins[projection.Path.String()] || !all(projection.Value.References(), k.stays) {
+	if !ok || origin != k.before.Origins[projection.Path.String()] || !all(projection.Value.References(), k.isUnchanged) {
 		return nil
 	}
 	value, _ := projection.Path.Get(k.before.Status)
@@ -99,12 +100,12 @@ func all[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
 
-func (k knownStatus) isDecided(value *expr.Value) bool {
-	return !value.HasUnknown() && all(value.References(), k.decides)
+func (k knownStatus) readsOnlyConfigured(value *expr.Value) bool {
+	return !value.HasUnknown() && all(value.References(), k.isConfigured)
 }
 
-// found returns the values that the preview has for a reference.
-func (k knownStatus) found(reference expr.Reference) []any {
+// valuesAt returns the values that the preview has for a reference.
+func (k knownStatus) valuesAt(reference expr.Reference) []any {
 	var values []any
 	for _, field := range reference.Path.Find(k.scope[reference.Root].Data) {
 		values = append(values, field.Value)
@@ -112,8 +113,8 @@ func (k knownStatus) found(reference expr.Reference) []any {
 	return values
 }
 
-// decides reports whether the configuration alone tells what a reference reads.
-func (k knownStatus) decides(reference expr.Reference) bool {
+// isConfigured reports whether the configuration alone tells what a reference reads.
+func (k knownStatus) isConfigured(reference expr.Reference) bool {
 	resource, variable := k.resources[reference.Root], k.scope[reference.Root]
 	switch activity := k.values[reference.Root].Activity; {
 	case resource == nil:
@@ -124,15 +125,16 @@ func (k knownStatus) decides(reference expr.Reference) bool {
 		return false
 	}
 	path := reference.Path
-	if resource.IsCollection() && len(path) == 0 {
-		return reference.Depth != expr.Whole
-	} else if resource.IsCollection() {
+	if resource.IsCollection() {
+		if len(path) == 0 {
+			return reference.Depth != expr.Whole
+		}
 		path = path[1:]
 	}
 	if reference.Depth == expr.Presence && len(path) == 0 || slices.Contains(identityFields, path.String()) {
 		return true
 	}
-	return isWrittenAsItIs(resource, path) && all(k.found(reference), func(value any) bool { return isStoredAsItIs(value, reference.Depth) })
+	return isWrittenAsItIs(resource, path) && all(k.valuesAt(reference), func(value any) bool { return isStoredAsItIs(value, reference.Depth) })
 }
 
 var identityFields = []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}
@@ -165,17 +167,14 @@ func isStoredAsItIs(value any, depth expr.Depth) bool {
 	}
 }
 
-var (
-	serviceKind = schema.GroupKind{Kind: "Service"}
-	jobKind     = schema.GroupKind{Group: "batch", Kind: "Job"}
-	// fixedFields keep their value for an object's life. Those of the zero kind are every object's.
-	fixedFields = map[schema.GroupKind][]string{
-		{}:                              {"metadata", "metadata.uid", "metadata.creationTimestamp"},
-		serviceKind:                     {"spec", "spec.clusterIP", "spec.clusterIPs[0]"},
-		{Kind: "PersistentVolumeClaim"}: {"spec", "spec.volumeName"},
-	}
-)
+// fixedFields keep their value for an object's life. Those of the zero kind are every object's.
+var fixedFields = map[schema.GroupKind][]string{
+	{}:            {"metadata", "metadata.uid", "metadata.creationTimestamp"},
+	kinds.Service: {"spec", "spec.clusterIP", "spec.clusterIPs[0]"},
+	kinds.PVC:     {"spec", "spec.volumeName"},
+}
 
+// isFixed reports whether a reference reads one of the fixedFields.
 func isFixed(resource *artifact.Resource, reference expr.Reference) bool {
 	path := reference.Path
 	if resource.IsCollection() && len(path) > 0 {
@@ -186,11 +185,11 @@ func isFixed(resource *artifact.Resource, reference expr.Reference) bool {
 		slices.Contains(slices.Concat(fixedFields[schema.GroupKind{}], fixedFields[resource.Identity.GroupKind()]), path.String())
 }
 
-// stays reports whether the apply leaves alone what a reference reads.
-func (k knownStatus) stays(reference expr.Reference) bool {
+// isUnchanged reports whether the apply leaves alone what a reference reads.
+func (k knownStatus) isUnchanged(reference expr.Reference) bool {
 	resource := k.resources[reference.Root]
 	switch {
-	case k.decides(reference):
+	case k.isConfigured(reference):
 		return true
 	case resource == nil:
 		return reference.String() == expr.InstanceRoot+".metadata.uid"
@@ -201,7 +200,7 @@ func (k knownStatus) stays(reference expr.Reference) bool {
 		isVersion := slices.Contains(reference.Path, expr.Step{Key: "resourceVersion"})
 		return isFixed(resource, reference) || k.before.Ready && (resource.Role != artifact.RoleGraphChild || !isVersion)
 	}
-	mayBeRecreated := resource.Identity.GroupKind() == jobKind || resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
+	mayBeRecreated := resource.Identity.GroupKind() == kinds.Job || resource.Apply != nil && resource.Apply.ImmutableFieldPolicy == policy.ImmutableRecreate
 	objects := k.Objects[resource.ID].Objects
 	return isFixed(resource, reference) && !mayBeRecreated && len(objects) > 0 && evaluate.AreNamed(objects...)
 }
@@ -214,7 +213,7 @@ func (k knownStatus) isSettled(resource *artifact.Resource) bool {
 		settled = k.before.Unchanged[resource.ID] && len(resource.SensitivePaths) == 0 && all(resource.References(), func(reference expr.Reference) bool {
 			// An origin does not cover the identities of the nodes that this one reads.
 			producer := k.resources[reference.Root]
-			return k.stays(reference) && (producer == nil || k.decides(reference) || k.before.Unchanged[producer.ID])
+			return k.isUnchanged(reference) && (producer == nil || k.isConfigured(reference) || k.before.Unchanged[producer.ID])
 		})
 		k.settled[resource.ID] = settled
 	}
@@ -228,8 +227,8 @@ func (k knownStatus) originOf(value *expr.Value) (string, bool) {
 		switch resource := k.resources[reference.Root]; {
 		case k.values[reference.Root].Activity == evaluate.Inactive:
 			parts = append(parts, "inactive")
-		case resource == nil || k.decides(reference) && reference.Depth == expr.Whole:
-			parts = append(parts, k.found(reference))
+		case resource == nil || k.isConfigured(reference) && reference.Depth == expr.Whole:
+			parts = append(parts, k.valuesAt(reference))
 		default:
 			parts = append(parts, identitiesOf(k.scope[resource.ID].Data), resource.IgnoreFields, resource.Lifecycle, resource.Apply)
 		}
@@ -254,7 +253,7 @@ func identitiesOf(data any) []any {
 			return value
 		}
 		identities = append(identities, at("apiVersion"), at("kind"), at("metadata", "namespace"), at("metadata", "name"))
-		if at("kind") == serviceKind.Kind {
+		if at("kind") == kinds.Service.Kind {
 			serviceType := at("spec", "type")
 			if slices.Contains([]any{"ClusterIP", "NodePort", "LoadBalancer"}, serviceType) {
 				serviceType = nil

@@ -17,7 +17,7 @@ type Text struct {
 	Unknown bool
 }
 
-// TextOf returns a string as Terraform stores it: it normalizes every one, so a state would never equal any other form.
+// TextOf returns a string as Terraform stores it: in Unicode's normal form C. Any other form would show as a change in every plan.
 func TextOf(text string) Text { return Text{JSON: norm.NFC.String(text)} }
 
 // Stored is the attribute objects: the JSON of each entry, by node. It is nil if even its keys are unknown.
@@ -27,8 +27,10 @@ type Stored map[string]Text
 func (p *Preview) Stored() Stored {
 	stored := make(Stored, len(p.Objects))
 	for node, entry := range p.Objects {
-		if stored[node] = TextOf(entry.JSON()); entry.Unknown {
+		if entry.Unknown {
 			stored[node] = Text{Unknown: true}
+		} else {
+			stored[node] = TextOf(entry.JSON())
 		}
 	}
 	return stored
@@ -163,9 +165,9 @@ func (s Stored) into(snapshot changes.Snapshot) changes.Snapshot {
 	return snapshot
 }
 
-// Snapshot returns the snapshot of a plan, whose preview p is and is stored as stored.
+// Snapshot returns the snapshot of the plan that p previews. stored is p as the state will hold it.
 func (p *Preview) Snapshot(plan *artifact.Plan, stored Stored) changes.Snapshot {
-	snapshot := stored.into(p.annotations(plan))
+	snapshot := stored.into(p.nodeDetails(plan))
 	var unnamed []string
 	for _, node := range snapshot.UnknownNodes {
 		if p.Objects[node].Refs == nil {

@@ -22,6 +22,7 @@ var shapes = map[plan.NodeKind]string{
 	plan.ExternalNode:  `(["%s"])`,
 	plan.SingletonNode: `[["%s"]]`,
 	plan.HookNode:      `{{"%s"}}`,
+	plan.ChartNode:     `[/"%s"/]`,
 }
 
 // Mermaid draws a composition's nodes and typed edges. An arrow points from

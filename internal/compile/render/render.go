@@ -41,7 +41,7 @@ type Options struct {
 }
 
 // YAML writes the objects that applying the plans would write, in order, and
-// without ownership labels and annotations. Instance may be nil for DefinitionSide.
+// without ownership labels and annotations. instance may be nil for DefinitionSide.
 func YAML(definition, instance *artifact.Plan, options Options) (string, diag.List) {
 	if options.Side != DefinitionSide && instance == nil {
 		return "", diag.List{diag.Errorf(diag.InvalidArgument, "only the composition's shared objects can be rendered without an instance").
@@ -52,7 +52,8 @@ func YAML(definition, instance *artifact.Plan, options Options) (string, diag.Li
 		r.add(definition)
 	}
 	if options.Side != DefinitionSide {
-		r.checkInstance(instance)
+		r.checkNeeds(instance)
+		r.checkSecrets(instance)
 		r.add(instance)
 	}
 	if r.problems.HasErrors() {
@@ -60,10 +61,11 @@ func YAML(definition, instance *artifact.Plan, options Options) (string, diag.Li
 	}
 	documents := make([]string, len(r.objects))
 	for i, object := range r.objects {
-		var err error
-		if documents[i], err = Document(object); err != nil {
+		document, err := Document(object)
+		if err != nil {
 			return "", diag.From(err, diag.InvalidTemplate)
 		}
+		documents[i] = document
 	}
 	return strings.Join(documents, "---\n"), r.problems
 }
@@ -82,7 +84,8 @@ func formOf(p *artifact.Plan) capability.Adapter {
 	return capability.DirectYAML
 }
 
-func (r *renderer) checkInstance(p *artifact.Plan) {
+// checkNeeds refuses what YAML cannot do of an instance, and warns of the lifecycle policies that it loses.
+func (r *renderer) checkNeeds(p *artifact.Plan) {
 	// Which live references remain is only known once the objects are computed.
 	needs := slices.DeleteFunc(p.Needs(), func(need policy.Capability) bool { return need.ID == policy.FeatureLiveReference })
 	r.problems.Add(formOf(p).Negotiate(needs)...)
@@ -96,13 +99,18 @@ func (r *renderer) checkInstance(p *artifact.Plan) {
 				Fix("Tell the tool that applies the YAML what to keep and what to ignore."))
 		}
 	}
+}
+
+// checkSecrets reports the sensitive inputs that the YAML would hold, or lacks.
+func (r *renderer) checkSecrets(p *artifact.Plan) {
 	var names, unbound []string
 	for _, binding := range p.Bindings.Secrets {
 		_, given := r.options.Secrets[binding.Name]
 		if binding.Unread && (!given || p.Compiler.Target == policy.Direct) {
 			continue
 		}
-		if names = append(names, binding.Name); !given {
+		names = append(names, binding.Name)
+		if !given {
 			unbound = append(unbound, binding.Name)
 		}
 	}
@@ -129,7 +137,8 @@ func (r *renderer) add(p *artifact.Plan) {
 		secrets = r.options.Secrets
 	}
 	previewed, problems := preview.Revealing(p, p.Bindings.WithUnread(secrets))
-	if r.problems.Add(problems...); previewed == nil {
+	r.problems.Add(problems...)
+	if previewed == nil {
 		return
 	}
 	omitted := r.checkCharts(p, "")
@@ -200,7 +209,7 @@ func (r *renderer) addObject(object map[string]any, fallbackNamespace string) {
 		ref.Namespace = fallbackNamespace
 		object = expr.Keys("metadata", "namespace").Set(object, fallbackNamespace)
 	}
-	// An executor makes these two Namespaces on demand.
+	// An apply creates these two Namespaces on demand, so the YAML must hold them.
 	if ref.Namespace == policy.SingletonNamespace || ref.Namespace == artifact.SystemNamespace {
 		namespace := artifact.Ref{APIVersion: "v1", Kind: kinds.Namespace.Kind, Name: ref.Namespace}
 		if r.written[namespace.Key()] == nil {

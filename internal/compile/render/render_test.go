@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/compile/render"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/sketch"
 )
 
@@ -227,5 +229,14 @@ func TestMermaid(t *testing.T) {
 `
 	if got != want {
 		t.Error(got)
+	}
+}
+
+func TestMermaidDrawsEveryKindOfNode(t *testing.T) {
+	for _, kind := range plan.ResourceNode.Values() {
+		got := render.Mermaid(&plan.Composition{Graph: plan.Graph{Nodes: []plan.Node{{ID: "app", Kind: kind}}}})
+		if !regexp.MustCompile(`^flowchart TD\n  n0[\[({/]+"app<br>[a-z-]*"[/})\]]+\n$`).MatchString(got) {
+			t.Errorf("a %s is drawn as %q", kind, got)
+		}
 	}
 }

@@ -71,10 +71,11 @@ func nodeOf(tree any) (*yaml.Node, error) {
 func containerNode(kind yaml.Kind, content []any) (*yaml.Node, error) {
 	node := &yaml.Node{Kind: kind, Content: make([]*yaml.Node, len(content))}
 	for i, item := range content {
-		var err error
-		if node.Content[i], err = nodeOf(item); err != nil {
+		child, err := nodeOf(item)
+		if err != nil {
 			return nil, err
 		}
+		node.Content[i] = child
 	}
 	return node, nil
 }

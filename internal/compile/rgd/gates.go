@@ -12,9 +12,9 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// gates lowers the edges into a node. KRO has no edges but references, and a
-// false includeWhen would prune the node, so each gate is true or else reads a
-// key that is missing, which KRO takes for "not yet".
+// gates turns the existence and ready edges into a node into includeWhen conditions, as KRO
+// has no edges but references. A false includeWhen would prune the node, so each gate is
+// either true or reads a key that is missing, which KRO takes for "not yet".
 func (w *writer) gates(node plan.Node) []*expr.Value {
 	var gates []*expr.Value
 	for _, edge := range w.gated[node.ID] {
@@ -34,7 +34,7 @@ func (w *writer) passes(prerequisite plan.Node, edge policy.EdgeKind) *expr.Term
 		if prerequisite.Kind == plan.ResourceNode {
 			test = w.isCurrent(subject)
 		}
-		// refusals has reported a strategy that has no predicate.
+		// childRefusals has reported a strategy that has no predicate.
 		if ready, ok := predicate(prerequisite, subject.Name); ok {
 			test = expr.Call(operators.LogicalAnd, test, ready)
 		}
@@ -51,7 +51,7 @@ func forAll(node plan.Node, test func(subject *expr.Term) *expr.Term) *expr.Term
 	return expr.Ident(node.ID).Method("all", member, test(member))
 }
 
-// isCurrent returns the test that KRO has brought a child up to the present pass.
+// isCurrent returns the test that KRO has written a child with the present value of pass.
 func (w *writer) isCurrent(child *expr.Term) *expr.Term {
 	annotations := child.Select("metadata").SelectOptional("annotations")
 	current, _ := w.pass().Term()
@@ -67,7 +67,7 @@ func predicate(node plan.Node, subject string) (*expr.Term, bool) {
 	return parsed.Term(), true
 }
 
-// pass is a text that changes with the graph, the spec and the secrets.
+// pass is the value of artifact.PassAnnotation. It changes with the graph, the spec and the secrets.
 func (w *writer) pass() *expr.Value {
 	digest := w.digest
 	if text, ok := digest.Text(); ok {
@@ -83,33 +83,34 @@ func (w *writer) pass() *expr.Value {
 // identityOutputs are the fields that no update changes.
 var identityOutputs = []string{"metadata.name", "metadata.namespace", "metadata.uid"}
 
-// stampedNodes finds the children that another is after_ready, and those that they are computed from.
-func (s Source) stampedNodes() map[string][]string {
+// stampedNodes has a key for each child that gets the pass annotation: those that another is after_ready,
+// and those that these are computed from. The value lists the children that it reads itself.
+func (s indexed) stampedNodes() map[string][]string {
 	isChild := func(id string) bool {
 		return s.byID[id].Kind == plan.ResourceNode && !s.Outside[id]
 	}
 	producers := map[string][]string{}
-	var open []string
+	var pending []string
 	for _, edge := range s.Edges {
 		switch {
 		case !isChild(edge.From) || s.Outside[edge.To]:
 		case edge.Kind == policy.ReadyEdge:
-			open = append(open, edge.From)
+			pending = append(pending, edge.From)
 		case edge.Kind == policy.OutputEdge && !slices.Contains(identityOutputs, edge.Output) && !slices.Contains(producers[edge.To], edge.From):
 			producers[edge.To] = append(producers[edge.To], edge.From)
 		}
 	}
 	stamps := map[string][]string{}
-	for ; len(open) > 0; open = open[1:] {
-		if _, seen := stamps[open[0]]; !seen {
-			stamps[open[0]] = producers[open[0]]
-			open = append(open, producers[open[0]]...)
+	for ; len(pending) > 0; pending = pending[1:] {
+		if _, seen := stamps[pending[0]]; !seen {
+			stamps[pending[0]] = producers[pending[0]]
+			pending = append(pending, producers[pending[0]]...)
 		}
 	}
 	return stamps
 }
 
-// stamped returns a node's template, with the pass on it if a gate needs that.
+// stamped returns a node's template, with the pass annotation if a gate needs that.
 // KRO renders each child against what it read before it wrote anything. So in an
 // update the old state of a prerequisite would pass for ready, and so would one
 // that was computed from the old state of another child.

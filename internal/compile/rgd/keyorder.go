@@ -12,12 +12,12 @@ import (
 
 // inKeyOrder makes KRO go through maps in the order of their keys, as the
 // preview does. Otherwise each pass would write a list in another order.
-func (s Source) inKeyOrder(value *expr.Value, iterators []expr.Iterator) *expr.Value {
+func (s indexed) inKeyOrder(value *expr.Value, iterators []expr.Iterator) *expr.Value {
 	return value.WithSortedKeys(func(reference expr.Reference) bool { return s.isMap(reference, iterators) })
 }
 
 // isMap is false where no schema tells, as for most fields of a custom resource.
-func (s Source) isMap(reference expr.Reference, iterators []expr.Iterator) bool {
+func (s indexed) isMap(reference expr.Reference, iterators []expr.Iterator) bool {
 	for _, iterator := range iterators {
 		if iterator.Name != reference.Root {
 			continue

@@ -23,7 +23,7 @@ func refusal(node plan.Node, what, remedy string) diag.Diagnostic {
 }
 
 // refusals lists what an RGD could not express, or KRO would misread.
-func (s Source) refusals() diag.List {
+func (s indexed) refusals() diag.List {
 	problems := append(s.overwrittenLabel(), s.laterReservedIDs()...)
 	for _, key := range reservedStatus {
 		if field := s.Outputs[key]; field != nil {
@@ -53,7 +53,7 @@ func (s Source) refusals() diag.List {
 }
 
 // overwrittenLabel warns, once, of the label that KRO sets on every child.
-func (s Source) overwrittenLabel() diag.List {
+func (s indexed) overwrittenLabel() diag.List {
 	const key = artifact.KROManagedByLabel
 	for _, node := range s.Nodes {
 		if label := node.Desired.Get("metadata", "labels", key); label != nil && !s.Outside[node.ID] && !label.Equal(expr.String("kro")) {
@@ -65,11 +65,11 @@ func (s Source) overwrittenLabel() diag.List {
 }
 
 // laterReservedIDs warns of the ids and iterators that a later KRO refuses.
-func (s Source) laterReservedIDs() diag.List {
+func (s indexed) laterReservedIDs() diag.List {
 	const reserved = "graphengine"
 	var warnings diag.List
 	for _, node := range s.Nodes {
-		if (node.ID == reserved || node.IsIterator(reserved)) && (!s.Outside[node.ID] || s.read[node.ID]) {
+		if (node.ID == reserved || node.IsIterator(reserved)) && s.holds(node) {
 			warnings.Add(diag.Warningf(diag.KROVersion, "KRO 0.10 and later reserve the id %q, and refuse a ResourceGraphDefinition that has it", reserved).
 				On(node.ID, "").At(node.Place).Fix("Choose another id before you upgrade KRO."))
 		}
@@ -77,7 +77,8 @@ func (s Source) laterReservedIDs() diag.List {
 	return warnings
 }
 
-func (s Source) childRefusals(node plan.Node) diag.List {
+// childRefusals lists what KRO cannot do with one of the nodes that it handles.
+func (s indexed) childRefusals(node plan.Node) diag.List {
 	var problems diag.List
 	if node.ID == artifact.SecretsVariable || len(node.ID) > plan.MaxIDLength {
 		problems.Add(refusal(node, "take this id: it is reserved, or too long for a label", "Choose an id of at most 63 characters"))
@@ -117,7 +118,7 @@ func (s Source) childRefusals(node plan.Node) diag.List {
 }
 
 // readRefusals lists the references that would read something else in KRO than on the direct target.
-func (s Source) readRefusals(reader plan.Node, references []expr.Reference) diag.List {
+func (s indexed) readRefusals(reader plan.Node, references []expr.Reference) diag.List {
 	var problems diag.List
 	for _, reference := range references {
 		switch wholeSpec := reference.Root == expr.InstanceRoot && expr.Keys("spec").HasPrefix(reference.Path) && reference.Depth != expr.Presence; {

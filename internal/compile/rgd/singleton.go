@@ -25,7 +25,7 @@ func inlinedSingleton(node plan.Node) *expr.Value {
 		case !known && isInlined(projection):
 			field = expr.UnknownValue()
 		case isInlined(projection):
-			field = naming(node.ID, constant, constant)
+			field = asDependentOn(node.ID, constant, constant)
 		}
 		inlined = withPath(inlined, path, field)
 	}

@@ -17,17 +17,18 @@ func (w *writer) status() *expr.Value {
 		}
 	}
 	digest, _ := w.digest.Term()
-	status = withPath(status, artifact.GraphStatusPath[1:], w.text(naming(expr.InstanceRoot, digest, expr.Const(""))))
+	status = withPath(status, artifact.GraphStatusPath[1:], w.text(asDependentOn(expr.InstanceRoot, digest, expr.Const(""))))
 	// The field is there even without secrets, as KRO takes its removal for a breaking change.
-	secrets := naming(expr.InstanceRoot, expr.Const("none"), expr.Const(""))
+	secrets := asDependentOn(expr.InstanceRoot, expr.Const("none"), expr.Const(""))
 	if w.hasSecrets {
 		secrets = secretsVersion()
 	}
 	return withPath(status, artifact.SecretsStatusPath[1:], w.text(secrets))
 }
 
-// naming wraps a constant, which KRO refuses in a status, in a test that always holds of the object root.
-func naming(root string, constant, never *expr.Term) *expr.Value {
+// asDependentOn makes a constant read the variable root, with a test that always holds, as KRO refuses a constant
+// in a status. never is the other branch, of the same type.
+func asDependentOn(root string, constant, never *expr.Term) *expr.Value {
 	return expr.Call(operators.Conditional, exists(expr.Ident(root)), constant, never).Value()
 }
 
@@ -55,4 +56,16 @@ func allOrNothing(field *expr.Value) *expr.Value {
 		term, _ := leaf.Term()
 		return expr.Call(operators.Conditional, complete, term, term).Value()
 	})
+}
+
+func withPath(object *expr.Value, path expr.Path, field *expr.Value) *expr.Value {
+	return object.WithPath(field, keysOf(path)...)
+}
+
+func keysOf(path expr.Path) []string {
+	keys := make([]string, len(path))
+	for i, step := range path {
+		keys[i] = step.Key
+	}
+	return keys
 }

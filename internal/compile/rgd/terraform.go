@@ -25,7 +25,7 @@ var alternatives = map[string]string{
 
 // withTerraformFolded computes the calls of Terraform's functions that are the
 // same for every instance, and refuses the others that the RGD would hold.
-func (s Source) withTerraformFolded() (Source, diag.List) {
+func (s indexed) withTerraformFolded() (indexed, diag.List) {
 	var budget expr.Budget
 	var problems diag.List
 	fold := func(node string, path expr.Path, value *expr.Value) *expr.Value {
@@ -52,18 +52,16 @@ func (s Source) withTerraformFolded() (Source, diag.List) {
 			s.Nodes[i].Activation = fold(node.ID, expr.Keys("include_when"), expr.List(node.Activation...)).Items
 		}
 	}
-	graph := *s.Graph
-	graph.Status.Projections = slices.Clone(graph.Status.Projections)
-	for i, projection := range graph.Status.Projections {
+	s.Status.Projections = slices.Clone(s.Status.Projections)
+	for i, projection := range s.Status.Projections {
 		if projection.PersistedPath != nil {
-			graph.Status.Projections[i].Value = fold("", expr.Keys("status").Join(projection.Path...), projection.Value)
+			s.Status.Projections[i].Value = fold("", expr.Keys("status").Join(projection.Path...), projection.Value)
 		}
 	}
-	s.Graph = &graph
 	return s, append(problems, budget.Problems(diag.Place{})...)
 }
 
-// keepListTypes mends the lists that folding has left untyped, as KRO iterates only over a static list.
+// keepListTypes gives a list type to the lists that folding has left as dyn, as KRO iterates only over a static list.
 func keepListTypes(iterators []expr.Iterator) {
 	for i, iterator := range iterators {
 		if list := iterator.List; list.Is(expr.ExpressionKind) && list.Expression.Term().IsCall("dyn") {

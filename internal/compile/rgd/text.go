@@ -3,6 +3,7 @@ package rgd
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
@@ -16,16 +17,18 @@ const (
 
 // leafText writes a leaf as KRO reads it.
 func leafText(leaf *expr.Value) *expr.Value {
-	if _, isText := leaf.Text(); leaf.HasUnknown() {
+	switch _, isText := leaf.Text(); {
+	case leaf.HasUnknown():
 		return expr.UnknownValue()
-	} else if isText || leaf.IsComputed() {
+	case isText || leaf.IsComputed():
 		return expr.String(interpolation(leaf))
+	default:
+		return leaf
 	}
-	return leaf
 }
 
 // interpolation writes a text, an expression or a template as KRO reads it. A
-// text with many a ${ becomes one CEL string, and so one part of the sum.
+// text with ${ in it many times becomes one CEL string, and so one part of the sum.
 func interpolation(leaf *expr.Value) string {
 	if leaf.Is(expr.TemplateKind) {
 		var out strings.Builder
@@ -43,5 +46,5 @@ func interpolation(leaf *expr.Value) string {
 // tooLong reports whether a computed or escaped leaf is more than CEL's parser takes.
 func tooLong(leaf *expr.Value) bool {
 	term, _ := leaf.Term()
-	return len([]rune(term.String())) > maxExpressionSize
+	return utf8.RuneCountInString(term.String()) > maxExpressionSize
 }

@@ -51,7 +51,7 @@ func (a Aspect) apply(index int, subjects []Subject) diag.List {
 		case unknown:
 			subject.copies = nil // the object as it is now is needed too
 			object, _ := editAll(edits, subject)
-			subjects[i].Object, possible = blur(subject.Object, object), append(possible, subject.ID)
+			subjects[i].Object, possible = commonPart(subject.Object, object), append(possible, subject.ID)
 			subjects[i].Possible = append(subjects[i].Possible, index)
 		case undecided:
 			problems.Add(diag.Warningf(diag.AspectUndecided, "the aspect leaves this resource alone: its %s, which may or may not be what the aspect selects", reason).
@@ -61,8 +61,8 @@ func (a Aspect) apply(index int, subjects []Subject) diag.List {
 	}
 	problems.Add(a.checkCount(matched, len(possible), subjects)...)
 	for _, e := range edits {
-		if e.mustReach && !e.reached && len(matched) > 0 && len(possible) == 0 {
-			problems.Add(diag.Errorf(diag.AspectMatch, "the path %s matches nothing in %s", e.Path, some(matched)).At(e.place).
+		if e.mustMatch && !e.matched && len(matched) > 0 && len(possible) == 0 {
+			problems.Add(diag.Errorf(diag.AspectMatch, "the path %s matches nothing in %s", e.Path, abbreviated(matched)).At(e.place).
 				Fix("Check the path. Keys are created, but list items are not, and podSpec and podMetadata need a workload."))
 		}
 	}
@@ -72,7 +72,7 @@ func (a Aspect) apply(index int, subjects []Subject) diag.List {
 func (a Aspect) checkCount(matched []string, possible int, subjects []Subject) diag.List {
 	switch {
 	case a.Expect == ExactlyOne && len(matched) > 1:
-		return diag.List{diag.Errorf(diag.AspectMatch, "the aspect expects exactly one resource, and matches %d: %s", len(matched), some(matched)).
+		return diag.List{diag.Errorf(diag.AspectMatch, "the aspect expects exactly one resource, and matches %d: %s", len(matched), abbreviated(matched)).
 			At(a.Place).Fix("Narrow where, by id or slot, or change expect.")}
 	case a.Expect != ZeroOrMore && len(matched)+possible == 0:
 		problem := diag.Errorf(diag.AspectMatch, "the aspect matches no resource").At(a.Place)
@@ -85,8 +85,8 @@ func (a Aspect) checkCount(matched []string, possible int, subjects []Subject) d
 	}
 }
 
-// some lists the first few ids.
-func some(ids []string) string {
+// abbreviated lists the first few ids.
+func abbreviated(ids []string) string {
 	const most = 8
 	if len(ids) > most {
 		return diag.Quoted(ids[:most]) + " and others"
@@ -94,12 +94,12 @@ func some(ids []string) string {
 	return diag.Quoted(ids)
 }
 
-// edit is one operation of an aspect, on its way through the subjects.
+// edit is one operation of an aspect. It records whether its path has matched in any subject.
 type edit struct {
 	Override
 	place diag.Place
-	// mustReach means that it is an error if the path leads to no field in any subject.
-	mustReach, reached bool
+	// mustMatch means that it is an error if the path leads to no field in any subject.
+	mustMatch, matched bool
 }
 
 // edits returns the operations of a that are well-formed.
@@ -112,7 +112,7 @@ func (a Aspect) edits() ([]*edit, diag.List) {
 		all = append(all, &edit{Override: Override{expr.Keys("metadata", "annotations"), *a.Annotations}})
 	}
 	for _, override := range sortedOverrides(a.Overrides) {
-		all = append(all, &edit{Override: override, mustReach: true})
+		all = append(all, &edit{Override: override, mustMatch: true})
 	}
 	var problems diag.List
 	return slices.DeleteFunc(all, func(e *edit) bool {
@@ -137,7 +137,7 @@ func checkPath(path expr.Path) *refusal {
 }
 
 // comparePaths puts a field before those inside it, and [*] before a step that
-// picks items, so that the more specific edit has the last word.
+// picks items, so that the more specific edit is applied last.
 func comparePaths(a, b expr.Path) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a.String(), b.String()))
 }
@@ -158,7 +158,7 @@ func editAll(edits []*edit, subject Subject) (*expr.Value, diag.List) {
 			}
 			walks = append(walks, w)
 		} else if !subject.kind.known {
-			e.reached = true
+			e.matched = true
 		}
 	}
 	slices.SortStableFunc(walks, func(a, b *walk) int { return comparePaths(a.path, b.path) })
@@ -173,8 +173,8 @@ func editAll(edits []*edit, subject Subject) (*expr.Value, diag.List) {
 	return object, problems
 }
 
-// blur returns what is certain of a value that will be one of the two.
-func blur(a, b *expr.Value) *expr.Value {
+// commonPart returns what a and b have in common, with an unknown value wherever they differ.
+func commonPart(a, b *expr.Value) *expr.Value {
 	switch {
 	case a == b, a.Equal(b):
 		return a
@@ -182,7 +182,7 @@ func blur(a, b *expr.Value) *expr.Value {
 		fields := map[string]*expr.Value{}
 		for _, key := range slices.Concat(a.Keys(), b.Keys()) {
 			if fields[key] == nil {
-				fields[key] = blur(a.Fields[key], b.Fields[key])
+				fields[key] = commonPart(a.Fields[key], b.Fields[key])
 			}
 		}
 		return expr.Object(fields).At(a.Place)

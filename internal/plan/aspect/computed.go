@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
-// This file takes a path into a list that an expression builds. Which items there
+// This file follows a path into a list that an expression builds. Which items there
 // are is not known until there is an instance, so the edit becomes a loop over them.
 
 // everyOmit takes omit() out of an expression, as a loop would meet it like any other value.

@@ -29,19 +29,20 @@ func (o Operation) check() *refusal {
 	if o.Verb != MergeByName {
 		return nil
 	}
-	seen := map[any]bool{}
+	seen := map[string]bool{}
 	for i, item := range o.Operand.Items {
 		name := lookUp(item, nameKey)
 		if item.IsNull() || name.IsUnknown() || name.IsComputed() {
 			continue
 		}
-		if text, _ := name.Text(); text == "" {
+		text, _ := name.Text()
+		if text == "" {
 			return &refusal{fmt.Sprintf("item %d of %s has no name", i, o.Verb), "Give each item a name that is a string, or use append."}
 		}
-		if seen[name.Literal] {
-			return &refusal{fmt.Sprintf("%s has two items with the name %q", o.Verb, name.Literal), "Join them into one."}
+		if seen[text] {
+			return &refusal{fmt.Sprintf("%s has two items with the name %q", o.Verb, text), "Join them into one."}
 		}
-		seen[name.Literal] = true
+		seen[text] = true
 	}
 	return nil
 }
@@ -63,7 +64,7 @@ func (o Operation) applyTo(current *expr.Value) (*expr.Value, *refusal) {
 		return current, nil
 	case operand.IsUnknown(), current.IsNull() && operand.IsComputed():
 		return operand, nil
-	case current.IsComputed(), operand.IsComputed(), o.Verb == MergeByName && !namesCompare(current, operand):
+	case current.IsComputed(), operand.IsComputed(), o.Verb == MergeByName && !namesAreComparable(current, operand):
 		return lower(o.Verb, current, operand)
 	case o.Verb == Merge:
 		return merge(current, operand), nil
@@ -88,9 +89,10 @@ func itemsOf(list *expr.Value) []*expr.Value { return cmp.Or(list, expr.List()).
 func changesOf(operand *expr.Value) map[string]*expr.Value {
 	changes := make(map[string]*expr.Value, len(operand.Fields))
 	for key, field := range operand.Fields {
-		if changes[key] = field; field.IsNull() {
-			changes[key] = nil
+		if field.IsNull() {
+			field = nil
 		}
+		changes[key] = field
 	}
 	return changes
 }
@@ -124,8 +126,8 @@ func mergeByName(list, operand *expr.Value) *expr.Value {
 	return expr.List(items...).At(list.Where().Or(operand.Place))
 }
 
-// namesCompare reports whether it is certain which items of two lists have the same name.
-func namesCompare(list, operand *expr.Value) bool {
+// namesAreComparable reports whether it is certain which items of two lists have the same name.
+func namesAreComparable(list, operand *expr.Value) bool {
 	for _, item := range itemsOf(list) {
 		for _, entry := range operand.Items {
 			if same := sameName(item, entry); same != yes && same != no {

@@ -52,10 +52,10 @@ func (s Selector) judge(subject Subject) (result verdict, reason string) {
 	if s.Name != "" {
 		test("name", s.Name, "metadata", "name")
 	}
-	if s.Namespace != "" && inheritsNamespace(subject) {
-		return min(result, undecided), "namespace is the instance's"
-	}
 	if s.Namespace != "" {
+		if inheritsNamespace(subject) {
+			return min(result, undecided), "namespace is the instance's"
+		}
 		test("namespace", s.Namespace, "metadata", "namespace")
 	}
 	return result, reason
@@ -96,15 +96,15 @@ func equalsText(field *expr.Value, want string) verdict {
 	case field.IsUnknown():
 		return unknown
 	case field.IsComputed():
-		return min(undecided, verdictOf(couldSpell(field, want)))
+		return min(undecided, verdictOf(couldGive(field, want)))
 	default:
 		return verdictOf(!field.IsNull() && field.Is(expr.LiteralKind) && fmt.Sprint(field.Literal) == want)
 	}
 }
 
-// couldSpell reports whether an expression or a template might give the text:
+// couldGive reports whether an expression or a template might give the text:
 // a template's own texts must be found in it, in order.
-func couldSpell(computed *expr.Value, text string) bool {
+func couldGive(computed *expr.Value, text string) bool {
 	for i, part := range computed.Items {
 		fixed, isText := part.Text()
 		found := true

@@ -31,7 +31,7 @@ type walk struct {
 }
 
 func (w *walk) refuse(at expr.Path, r *refusal) {
-	w.reached = true
+	w.matched = true
 	w.problems.Add(diag.Errorf(diag.AspectOperation, "%s", r.message).On(w.id, at.String()).At(w.place).Fix("%s", r.remedy))
 }
 
@@ -44,7 +44,7 @@ func (w *walk) below(v *expr.Value, at expr.Path) *expr.Value {
 	step := w.path[len(at)]
 	switch {
 	case v.IsUnknown():
-		w.reached = true
+		w.matched = true
 		return v
 	case v.Is(expr.ExpressionKind):
 		return w.belowExpression(v, at)
@@ -107,11 +107,11 @@ func (w *walk) belowItems(list *expr.Value, at expr.Path, step expr.Step) *expr.
 			trial := *w
 			trial.problems = nil
 			changed := trial.belowItem(item, at.Index(i))
-			w.reached = true
+			w.matched = true
 			if changed == nil || item.IsUnknown() && len(at)+1 == len(w.path) && w.removes() {
 				return expr.UnknownValue().At(list.Place)
 			}
-			items[i] = blur(item, changed)
+			items[i] = commonPart(item, changed)
 		case undecided:
 			w.problems.Add(diag.Warningf(diag.AspectUndecided, "the aspect leaves this item alone: its %s comes from %s, which may or may not be %q",
 				step.Key, lookUp(item, step.Key).Quote(), step.Match).
@@ -179,7 +179,7 @@ func (w *walk) operate(current *expr.Value, at expr.Path) *expr.Value {
 	if w.removes() && current.IsNull() {
 		return current
 	}
-	w.reached = true
+	w.matched = true
 	if w.Verb == Merge && current.Is(expr.ObjectKind) && w.Operand.Is(expr.ObjectKind) {
 		return w.withFields(current, changesOf(w.Operand))
 	}
@@ -199,8 +199,10 @@ func copyOf(object *expr.Value, place diag.Place) *expr.Value {
 // setFields changes an object in place. A field that is nil is removed.
 func setFields(object *expr.Value, changes map[string]*expr.Value) {
 	for key, field := range changes {
-		if object.Fields[key] = field; field == nil {
+		if field == nil {
 			delete(object.Fields, key)
+		} else {
+			object.Fields[key] = field
 		}
 	}
 }

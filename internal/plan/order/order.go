@@ -68,31 +68,31 @@ func (g Graph) Ancestors(id string) map[string]bool {
 	return found
 }
 
-// Heritage holds, for each node, its own traits and those of all its ancestors.
+// Traits holds, for each node, its own traits and those of all its ancestors.
 // They are bit sets, so that a long chain stays cheap.
-type Heritage map[string]*big.Int
+type Traits map[string]*big.Int
 
-// Inherit passes traits down the graph. The ids are sorted.
-func (g Graph) Inherit(ids []string, traits func(id string) []string) Heritage {
+// Inherit passes traits down the graph. Each of the ids must come after those that it depends on.
+func (g Graph) Inherit(ids []string, ownTraits func(id string) []string) Traits {
 	bits := map[string]int{}
-	heritage := make(Heritage, len(ids))
+	inherited := make(Traits, len(ids))
 	for _, id := range ids {
 		set := new(big.Int)
-		for _, trait := range traits(id) {
+		for _, trait := range ownTraits(id) {
 			if _, numbered := bits[trait]; !numbered {
 				bits[trait] = len(bits)
 			}
 			set.SetBit(set, bits[trait], 1)
 		}
 		for _, before := range g[id] {
-			set.Or(set, heritage[before])
+			set.Or(set, inherited[before])
 		}
-		heritage[id] = set
+		inherited[id] = set
 	}
-	return heritage
+	return inherited
 }
 
 // Includes reports whether id has every trait that other has.
-func (h Heritage) Includes(id, other string) bool {
-	return new(big.Int).AndNot(h[other], h[id]).Sign() == 0
+func (t Traits) Includes(id, other string) bool {
+	return new(big.Int).AndNot(t[other], t[id]).Sign() == 0
 }

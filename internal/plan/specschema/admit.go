@@ -2,7 +2,6 @@ package specschema
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -59,13 +58,14 @@ func (s *Schema) Admit(spec *expr.Value) (*expr.Value, diag.List) {
 	return admitted, a.problems
 }
 
-// admission knows each part of a spec by the path that the validators give it.
+// admission collects the problems of one spec. Its maps are by path, as the validators write that.
 type admission struct {
 	places   map[string]diag.Place
 	unknown  map[string]bool
 	problems diag.List
 }
 
+// survey notes the place of each part of a value and whether it is unknown, and reports the fields that the schema lacks.
 func (a *admission) survey(value *expr.Value, schema *extv1.JSONSchemaProps, path *field.Path) {
 	a.places[path.String()] = value.Place
 	if value.IsUnknown() {
@@ -79,14 +79,11 @@ func (a *admission) survey(value *expr.Value, schema *extv1.JSONSchemaProps, pat
 	}
 	closed := schema.Type == "object" && schema.AdditionalProperties == nil && schema.XPreserveUnknownFields == nil
 	for _, key := range value.Keys() {
-		child := Element(schema)
-		if property, declared := schema.Properties[key]; declared {
-			child = &property
-		} else if closed {
+		if _, declared := schema.Properties[key]; closed && !declared {
 			a.problems.Add(diag.Errorf(diag.InvalidSpec, "the schema has no field %q", key).On("", path.Child(key).String()).
 				At(value.Get(key).Place).Suggest(key, propertyNames(schema)))
 		}
-		a.survey(value.Get(key), child, path.Child(key))
+		a.survey(value.Get(key), fieldOf(schema, key), path.Child(key))
 	}
 }
 
@@ -95,7 +92,7 @@ func (a *admission) report(fault *field.Error) {
 	if a.unknown[path] {
 		return
 	}
-	problem := diag.Errorf(diag.InvalidSpec, "%s", plain(fault)).On("", path).Fix("Correct the spec, or the composition's schema.")
+	problem := diag.Errorf(diag.InvalidSpec, "%s", faultText(fault)).On("", path).Fix("Correct the spec, or the composition's schema.")
 	if fault.Type == field.ErrorTypeRequired {
 		problem = diag.Errorf(diag.InvalidSpec, "the field is required, and not set").On("", path).Fix("Set it in spec.")
 	}
@@ -105,8 +102,8 @@ func (a *admission) report(fault *field.Error) {
 	a.problems.Add(problem.At(problem.Place.Or(diag.Argument("spec"))))
 }
 
-// plain words a validator's fault without its path, which it repeats.
-func plain(fault *field.Error) string {
+// faultText gives the message of a validator's fault, without the path that it repeats.
+func faultText(fault *field.Error) string {
 	if _, reason, found := strings.Cut(fault.Detail, " in body "); found {
 		return "the value " + strings.Replace(reason, `: "`, `, not "`, 1)
 	}
@@ -114,8 +111,4 @@ func plain(fault *field.Error) string {
 		return fault.Detail
 	}
 	return fault.ErrorBody()
-}
-
-func propertyNames(schema *extv1.JSONSchemaProps) []string {
-	return slices.Sorted(maps.Keys(schema.Properties))
 }

@@ -12,8 +12,8 @@ import (
 
 // Complete adds the defaults to the spec of a nested composition, which may
 // hold expressions. No API server will ever see that spec, so the defaults of
-// what an expression gives are added by the expression itself. Outer is the
-// schema that those expressions read, or nil. A field that is handed on from
+// what an expression gives are added by the expression itself. outer is the
+// schema that those expressions read, or nil. A field that is passed on from
 // an optional one of outer, and has no default, comes out as an optional selection.
 func (s *Schema) Complete(spec *expr.Value, outer *Schema) *expr.Value {
 	if spec.IsNull() {
@@ -69,30 +69,27 @@ func (c completer) completeExpression(value *expr.Value, schema *extv1.JSONSchem
 	if mayBeUnset {
 		term, optional = optionalSelection(reference), true
 	}
-	fallback := c.complete(nil, schema)
 	if from != nil && len(from.Properties) > 0 && len(schema.Properties) > 0 && (!optional || defaultOf(schema).Equal(expr.Object(nil))) {
 		return c.complete(spread(read, from, schema), schema)
 	}
-	given := expr.Ident("given")
-	switch {
-	case !optional:
-		term = c.conformed(term, schema, from, 0)
-	case fallback != nil:
+	if !optional {
+		return c.withDefaults(term, schema, from, 0).Value().At(value.Place)
+	}
+	if needsDefaults(schema, from) {
+		given := expr.Ident("given")
+		term = term.Method("optMap", given, c.withDefaults(given, schema, from, 0))
+	}
+	if fallback := c.complete(nil, schema); fallback != nil {
 		orElse, _ := fallback.Term()
 		if schema.Type == "object" || schema.Type == "array" {
 			orElse = expr.Dyn(orElse)
 		}
-		if differs(schema, from) {
-			term = term.Method("optMap", given, c.conformed(given, schema, from, 0))
-		}
 		term = term.Method("orValue", orElse)
-	case differs(schema, from):
-		term = term.Method("optMap", given, c.conformed(given, schema, from, 0))
 	}
 	return term.Value().At(value.Place)
 }
 
-// spread hands on an object of the outer spec field by field, so that each keeps its type.
+// spread passes on an object of the outer spec field by field, so that each keeps its type.
 func spread(object *expr.Value, from, to *extv1.JSONSchemaProps) *expr.Value {
 	fields := map[string]*expr.Value{}
 	for name := range to.Properties {
@@ -129,15 +126,15 @@ func (c completer) sourceOf(value *expr.Value) (reference expr.Reference, schema
 	return reference, schema, mayBeUnset
 }
 
-// conformed returns a term that gives what term does, with the defaults below
-// it. From is the schema of what term gives, or nil.
-func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProps, depth int) *expr.Term {
-	if !differs(schema, from) {
+// withDefaults returns a term that gives what term does, with the defaults below
+// it. from is the schema of what term gives, or nil.
+func (c completer) withDefaults(term *expr.Term, schema, from *extv1.JSONSchemaProps, depth int) *expr.Term {
+	if !needsDefaults(schema, from) {
 		return term
 	}
 	given := expr.Ident(fmt.Sprintf("given%d", depth))
 	if element := Element(schema); element != nil {
-		item := c.conformed(given, element, elementOf(from), depth+1)
+		item := c.withDefaults(given, element, Element(from), depth+1)
 		if schema.Type == "array" {
 			return term.Method("map", given, item)
 		}
@@ -148,13 +145,14 @@ func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProp
 		property := schema.Properties[name]
 		source, lacking := propertyOf(from, name)
 		entry := given.SelectOptional(expr.EscapeField(name))
-		if differs(&property, source) {
+		if needsDefaults(&property, source) {
 			inner := expr.Ident(fmt.Sprintf("set%d", depth))
-			entry = entry.Method("optMap", inner, expr.Dyn(c.conformed(inner, &property, source, depth+1)))
+			entry = entry.Method("optMap", inner, expr.Dyn(c.withDefaults(inner, &property, source, depth+1)))
 		}
 		if fallback := c.complete(nil, &property); fallback != nil {
 			orElse, _ := fallback.Term()
-			if orElse = expr.Dyn(orElse); !lacking {
+			orElse = expr.Dyn(orElse)
+			if !lacking {
 				orElse = entry.Method("orValue", orElse)
 			}
 			entries = append(entries, expr.Const(name), orElse)
@@ -165,24 +163,17 @@ func (c completer) conformed(term *expr.Term, schema, from *extv1.JSONSchemaProp
 	return expr.Call("cel.bind", given, expr.Dyn(term), expr.Dyn(expr.MapOf(entries...)))
 }
 
-// differs reports whether schema has, below it, a default or a field that from lacks.
-func differs(schema, from *extv1.JSONSchemaProps) bool {
+// needsDefaults reports whether schema has, below it, a default or a field that from lacks.
+func needsDefaults(schema, from *extv1.JSONSchemaProps) bool {
 	if element := Element(schema); element != nil {
-		return differs(element, elementOf(from))
+		return needsDefaults(element, Element(from))
 	}
 	for name, property := range schema.Properties {
-		if source, lacking := propertyOf(from, name); lacking || property.Default != nil || differs(&property, source) {
+		if source, lacking := propertyOf(from, name); lacking || property.Default != nil || needsDefaults(&property, source) {
 			return true
 		}
 	}
 	return false
-}
-
-func elementOf(schema *extv1.JSONSchemaProps) *extv1.JSONSchemaProps {
-	if schema == nil {
-		return nil
-	}
-	return Element(schema)
 }
 
 // propertyOf returns the schema of a field if that is known, and whether it is sure to be absent.
@@ -198,7 +189,7 @@ func propertyOf(schema *extv1.JSONSchemaProps, name string) (property *extv1.JSO
 
 func defaultOf(schema *extv1.JSONSchemaProps) *expr.Value {
 	var tree any
-	// Parse has vetted every default.
+	// Parse has checked every default.
 	if schema.Default == nil || canon.Unmarshal(schema.Default.Raw, &tree) != nil {
 		return nil
 	}

@@ -33,11 +33,7 @@ func converted(value *expr.Value, schema *extv1.JSONSchemaProps) *expr.Value {
 	case value.Is(expr.ObjectKind):
 		fields := make(map[string]*expr.Value, len(value.Fields))
 		for key, field := range value.Fields {
-			below := Element(schema)
-			if property, declared := schema.Properties[key]; declared {
-				below = &property
-			}
-			fields[key] = converted(field, below)
+			fields[key] = converted(field, fieldOf(schema, key))
 		}
 		return expr.Object(fields).At(value.Place)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
 
-// This file is all that the package takes from KRO, whose API moves.
+// This file is all that the package takes from KRO, whose Go API is not stable.
 
 var (
 	atomicTypes = []string{"string", "integer", "boolean", "float", "object"}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -47,9 +49,7 @@ func Parse(fields, types *expr.Value) (*Schema, diag.List) {
 	if len(d.problems) == 0 {
 		d.problems.Add(diag.Errorf(diag.InvalidSchema, "%s", err).At(types.Where().Or(fields.Where())))
 	}
-	if schema, err = build(fields, types); err != nil {
-		return nil, d.problems
-	}
+	schema, _ = build(fields, types) // nil if the guess is no better
 	return schema, d.problems
 }
 
@@ -58,7 +58,7 @@ func build(fields, types *expr.Value) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	// KRO leaves this to the CRD's trip through JSON. Without it a map takes no keys.
+	// KRO does not set Allows, as decoding the CRD from JSON does. Without it a map takes no keys.
 	Walk(openAPI, func(_ expr.Path, field *extv1.JSONSchemaProps) {
 		if values := field.AdditionalProperties; values != nil && values.Schema != nil {
 			values.Allows = true
@@ -68,21 +68,23 @@ func build(fields, types *expr.Value) (*Schema, error) {
 	if err := extv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(openAPI, &internal, nil); err != nil {
 		return nil, fmt.Errorf("a default is not of its field's type: %w", err)
 	}
-	if err := vet(internal); err != nil {
+	if err := validateAsCRD(internal); err != nil {
 		return nil, err
 	}
-	schema := &Schema{OpenAPI: openAPI}
-	if schema.structure, err = structural.NewStructural(&internal); err != nil {
+	structure, err := structural.NewStructural(&internal)
+	if err != nil {
 		return nil, err
 	}
-	schema.rules = cel.NewValidator(schema.structure, false, celconfig.PerCallLimit)
-	schema.validator, _, err = validation.NewSchemaValidator(&internal)
-	return schema, err
+	validator, _, err := validation.NewSchemaValidator(&internal)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{OpenAPI: openAPI, structure: structure, validator: validator, rules: cel.NewValidator(structure, false, celconfig.PerCallLimit)}, nil
 }
 
-// vet refuses what an API server would refuse in the generated CRD, such as a
+// validateAsCRD refuses what an API server would refuse in the generated CRD, such as a
 // default that breaks its own bounds, so that both targets take the same schemas.
-func vet(spec apiextensions.JSONSchemaProps) error {
+func validateAsCRD(spec apiextensions.JSONSchemaProps) error {
 	root := apiextensions.JSONSchemaProps{Type: "object", Properties: map[string]apiextensions.JSONSchemaProps{"spec": spec}}
 	faults := crdvalidation.ValidateCustomResourceDefinition(context.Background(), &apiextensions.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "specs.typekro.io"},
@@ -98,7 +100,7 @@ func vet(spec apiextensions.JSONSchemaProps) error {
 		return nil
 	}
 	marker := faults[0].Field[strings.LastIndex(faults[0].Field, ".")+1:]
-	return errors.New(marker + ": " + plain(faults[0]))
+	return errors.New(marker + ": " + faultText(faults[0]))
 }
 
 // Walk calls visit with each field of the schema, and its path from the spec.
@@ -120,6 +122,8 @@ func walk(schema *extv1.JSONSchemaProps, path expr.Path, visit func(expr.Path, *
 // Element returns the schema of a list's items or a map's values, or nil.
 func Element(schema *extv1.JSONSchemaProps) *extv1.JSONSchemaProps {
 	switch {
+	case schema == nil:
+		return nil
 	case schema.Items != nil:
 		return schema.Items.Schema
 	case schema.AdditionalProperties != nil:
@@ -127,4 +131,16 @@ func Element(schema *extv1.JSONSchemaProps) *extv1.JSONSchemaProps {
 	default:
 		return nil
 	}
+}
+
+// fieldOf returns the schema of the field of an object, or of the value of a map, with a key. It may be nil.
+func fieldOf(schema *extv1.JSONSchemaProps, key string) *extv1.JSONSchemaProps {
+	if property, declared := schema.Properties[key]; declared {
+		return &property
+	}
+	return Element(schema)
+}
+
+func propertyNames(schema *extv1.JSONSchemaProps) []string {
+	return slices.Sorted(maps.Keys(schema.Properties))
 }

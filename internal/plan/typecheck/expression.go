@@ -8,11 +8,9 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // Type checks a value as one expression, and returns its type, or nil after an error.
@@ -41,7 +39,8 @@ func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
 	result, err := s.Checker.TypeOf(e, s.typesAt(site, e, warned))
 	if fault, ok := errors.AsType[*expr.TypeError](err); ok && fault.UndefinedField != "" {
 		// The field is read in a way that references do not follow. If it is a Kubernetes kind's, the cluster may have it.
-		if result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true)); err == nil && !s.isUntypedField(e, fault.UndefinedField) {
+		result, err = s.Checker.TypeOf(e, s.typesAt(site, e, true))
+		if err == nil && !s.isUntypedField(e, fault.UndefinedField) {
 			s.report(site, value, diag.Warningf(diag.UnknownField, "%s reads the unknown field %q", expr.Computed(e).Quote(), fault.UndefinedField).Fix(newerCluster))
 		}
 	}
@@ -51,21 +50,6 @@ func (s *Scope) Type(site Site, value *expr.Value) *cel.Type {
 	}
 	return result
 }
-
-// isUntypedField reports whether e reads a field of that name which a CRD declares with no type. CEL's types leave it out.
-func (s *Scope) isUntypedField(e *expr.Expression, name string) bool {
-	for _, reference := range e.References() {
-		schema := s.variables[reference.Root].Schema
-		for _, step := range reference.Path {
-			if schema, _ = below(schema, step); schema != nil && step.Key == name && len(schema.Type) == 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-const newerCluster = "Check the spelling. If your cluster is newer and has the field, nothing is wrong."
 
 var undeclared = regexp.MustCompile(`^undeclared reference to '(.*)'$`)
 
@@ -89,10 +73,8 @@ func (s *Scope) typeProblem(e *expr.Expression, err error) diag.Diagnostic {
 func (s *Scope) templateType(site Site, template *expr.Value) *cel.Type {
 	site.MayOmit = false
 	for _, part := range template.Items {
-		if !part.Is(expr.ExpressionKind) {
-			if _, isText := part.Text(); isText || part.IsUnknown() {
-				continue
-			}
+		if _, isText := part.Text(); isText || part.IsUnknown() {
+			continue
 		}
 		partType := s.Type(site, part.At(template.Place))
 		if partType == nil || partType.Kind() == cel.StringKind || partType.Kind() == cel.DynKind {
@@ -113,65 +95,7 @@ func isOptional(t *cel.Type) bool {
 	return t.Kind() == cel.OpaqueKind && t.TypeName() == "optional_type"
 }
 
-func (s *Scope) checkReference(site Site, value *expr.Value, reference expr.Reference) {
-	root := reference.Root
-	shape, declared := s.variables[root]
-	_, local := site.Locals[root]
-	switch {
-	case site.Only != "" && root != site.Only:
-		s.report(site, value, diag.Errorf(diag.UnknownReference, "%s may read only %q, not %q", site.Path, site.Only, root).
-			Fix("Compare fields of the object with each other, such as its status with its spec."))
-	case local:
-	case declared:
-		s.checkPath(site, value, shape, reference)
-	case s.Unreadable[root] != "":
-		s.report(site, value, diag.Errorf(diag.UnknownReference, "an expression cannot read %q", root).Fix("%s", s.Unreadable[root]))
-	case s.open:
-	case len(s.Problems) >= MaxSuggestions:
-		s.report(site, value, diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", root))
-	default:
-		names := slices.Concat(sortedKeys(s.variables), sortedKeys(site.Locals))
-		problem := diag.Errorf(diag.UnknownReference, "there is no resource with the id %q", root).Suggest(root, names)
-		if _, near := diag.Nearest(root, names); !near && root == strings.ToUpper(root) {
-			problem = problem.Fix(`If ${%s} is meant for a shell, keep it as text with the function literal(), or write ${"${%[1]s}"}.`, root)
-		}
-		s.report(site, value, problem)
-	}
-}
-
-func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference expr.Reference) {
-	schema := shape.Schema
-	if shape.List && schema != nil {
-		schema = spec.ArrayProperty(schema)
-	}
-	for i, step := range reference.Path {
-		child, missing := below(schema, step)
-		if !missing {
-			schema = child
-			continue
-		}
-		parent := expr.Reference{Root: reference.Root, Path: reference.Path[:i]}
-		problem := diag.Errorf(diag.UnknownReference, "%s has no field %q", parent, step.Key)
-		if shape.IsKind {
-			problem = diag.Warningf(diag.UnknownField, "%s, of a %s, has no field %q", parent, shape.Name, step.Key).Fix(newerCluster)
-		}
-		s.report(site, value, problem.Suggest(step.Key, sortedKeys(schema.Properties)))
-		return
-	}
-}
-
-// below returns the schema one step down, which is nil where anything may
-// stand, and whether the step is to a field that a closed object lacks.
-func below(schema *spec.Schema, step expr.Step) (child *spec.Schema, missing bool) {
-	child = kinds.Below(schema, step)
-	if schema == nil || child != nil || schema.Items != nil || schema.AdditionalProperties != nil {
-		return child, false
-	}
-	freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
-	return nil, !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
-}
-
-// Condition checks an entry of include_when or ready_when.
+// Condition checks an item of include_when, ready_when or failed_when.
 func (s *Scope) Condition(site Site, condition *expr.Value) {
 	result := s.Type(site, condition)
 	if result == nil {
@@ -212,12 +136,12 @@ func (s *Scope) undecided(site Site, value *expr.Value, result *cel.Type) bool {
 	}))
 }
 
-// IsDynamic reports whether value's static type is dyn. It reports no problem.
-func (s *Scope) IsDynamic(site Site, value *expr.Value) bool {
+// IsDynamic reports whether the static type of a value that reads no iterator is dyn. It reports no problem.
+func (s *Scope) IsDynamic(value *expr.Value) bool {
 	if !value.Is(expr.ExpressionKind) {
 		return false
 	}
-	result, err := s.Checker.TypeOf(value.Expression, s.typesAt(site, value.Expression, false))
+	result, err := s.Checker.TypeOf(value.Expression, s.typesAt(Site{}, value.Expression, false))
 	return err == nil && result.Kind() == cel.DynKind
 }
 

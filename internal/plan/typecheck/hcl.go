@@ -11,8 +11,8 @@ var hclConversions = map[cel.Kind]string{
 	cel.StringKind: "tostring()", cel.BytesKind: "base64encode()", cel.IntKind: "tonumber()", cel.DoubleKind: "tonumber()", cel.BoolKind: "tobool()",
 }
 
-// misfitInHCL words the error of a value that does not fit its field, for an author who wrote HCL.
-func misfitInHCL(value *expr.Value, got, want *cel.Type, cause error) diag.Diagnostic {
+// mismatchInHCL is the error for a value that does not fit its field, for an author who wrote HCL.
+func mismatchInHCL(value *expr.Value, got, want *cel.Type, cause error) diag.Diagnostic {
 	problem := diag.Errorf(diag.ExpressionType, "%s does not fit: it is %s, and %s belongs here", value.Quote(), hclType(got), hclType(want))
 	if hclType(got) == hclType(want) {
 		problem = diag.Errorf(diag.ExpressionType, "%s does not fit: %s", value.Quote(), cause) // only the cause names the field

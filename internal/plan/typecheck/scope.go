@@ -45,14 +45,14 @@ type Scope struct {
 	typeNames map[*spec.Schema]string
 	// encoded holds, for each expression that gives bytes, the one that gives their base64.
 	encoded map[*expr.Value]*expr.Value
-	// open means that parts of the composition are missing, and any name may be one of theirs.
-	open bool
+	// incomplete means that parts of the composition are missing, and any name may be one of theirs.
+	incomplete bool
 }
 
-// NewScope returns the scope of the variables. Targets are any further shapes
+// NewScope returns the scope of the variables. targets are any further shapes
 // that values will be checked against.
-func NewScope(variables map[string]Shape, targets []Shape, open bool) (*Scope, error) {
-	s := &Scope{Types: expr.Types{}, variables: variables, typeNames: map[*spec.Schema]string{}, encoded: map[*expr.Value]*expr.Value{}, open: open}
+func NewScope(variables map[string]Shape, targets []Shape, incomplete bool) (*Scope, error) {
+	s := &Scope{Types: expr.Types{}, variables: variables, typeNames: map[*spec.Schema]string{}, encoded: map[*expr.Value]*expr.Value{}, incomplete: incomplete}
 	schemas := map[string]*spec.Schema{}
 	for _, name := range sortedKeys(variables) {
 		s.declare(variables[name], schemas)
@@ -61,7 +61,8 @@ func NewScope(variables map[string]Shape, targets []Shape, open bool) (*Scope, e
 		s.declare(target, schemas)
 	}
 	var err error
-	if s.Checker, err = expr.NewChecker(schemas); err != nil {
+	s.Checker, err = expr.NewChecker(schemas)
+	if err != nil {
 		return nil, err
 	}
 	for name, shape := range variables {

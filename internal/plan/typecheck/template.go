@@ -62,7 +62,7 @@ func (s *Scope) fit(site Site, value *expr.Value, want *cel.Type) {
 		return
 	}
 	if value.IsTranslated() {
-		s.report(site, value, misfitInHCL(value, got, want, err))
+		s.report(site, value, mismatchInHCL(value, got, want, err))
 		return
 	}
 	problem := diag.Errorf(diag.ExpressionType, "%s does not fit: %s", value.Quote(), err)

@@ -1,3 +1,5 @@
+// Package nulls rewrites the expressions that may give null or an empty optional.
+// Our evaluator leaves such a field out, and KRO sends it to the server as null.
 package nulls
 
 import (
@@ -20,7 +22,7 @@ type Reason int
 
 // The reasons.
 const (
-	// TopLevel is a field of the object itself, which KRO takes only written out.
+	// TopLevel is a field of the object itself, for which KRO does not accept one expression.
 	TopLevel Reason = iota
 	// TooLong is a field of an object that is too long to be one expression.
 	TooLong
@@ -64,12 +66,14 @@ func (r *rewriter) object(v *expr.Value, path expr.Path) *expr.Value {
 	fields := make(map[string]*expr.Value, len(v.Fields))
 	var nullable []string
 	for _, key := range v.Keys() {
-		if fields[key] = r.value(v.Fields[key], path.Key(key)); fields[key].Is(expr.ExpressionKind) && mayBeNull(fields[key].Expression.Term()) {
+		field := r.value(v.Fields[key], path.Key(key))
+		fields[key] = field
+		if field.Is(expr.ExpressionKind) && mayBeNull(field.Expression.Term()) {
 			nullable = append(nullable, key)
 		}
 	}
 	object, reason := expr.Object(fields), TopLevel
-	// KRO takes metadata only written out too, and to the server a null there is an absence.
+	// KRO does not accept an expression for metadata either, and to the server a null there is an absence.
 	if len(nullable) == 0 || slices.Equal(path, expr.Keys("metadata")) {
 		return object
 	}
@@ -107,7 +111,9 @@ func (r *rewriter) term(t *expr.Term, path expr.Path) *expr.Term {
 		args[i] = r.term(args[i], path)
 	}
 	if !slices.Equal(args, t.Args) {
-		t = withArgs(t, args...)
+		rebuilt := *t
+		rebuilt.Args = args
+		t = &rebuilt
 	}
 	if hasNullEntry(t) {
 		return withOptionalEntries(t)
@@ -145,4 +151,13 @@ func withOptionalEntries(object *expr.Term) *expr.Term {
 		}
 	}
 	return artifact.Sparse(expr.MapOf(entries...))
+}
+
+func calls(t *expr.Term, functions ...string) bool {
+	return (t.Op == expr.CallOp || t.Op == expr.MethodOp) && slices.Contains(functions, t.Name)
+}
+
+func mayBeNull(t *expr.Term) bool {
+	_, mayBeEmpty := t.AsOptional()
+	return mayBeEmpty
 }
