@@ -36,7 +36,7 @@ type environment struct {
 	charts *renderedCharts
 }
 
-// findings collects the problems of one composition. It is the only state that its passes share.
+// findings collects the problems of one composition. Every pass can add to it.
 type findings struct {
 	problems diag.List
 	// incomplete means that parts of the composition are unknown, or were left out

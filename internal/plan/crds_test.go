@@ -55,7 +55,7 @@ func TestCustomKindsAreCheckedAgainstTheirCRDs(t *testing.T) {
 		"group":              says(other("exampel.test/v1", "Database"), `warning: |UNKNOWN_KIND|example.test/v1?|"a", at kind`),
 		"another kind":       says(other("example.test/v1", "Queue")),
 		"no CRD in crds":     says(`crds: [{<<ConfigMap a>>}]`, `INVALID_ARGUMENT|At crds`),
-		"malformed schema":   says(strings.Replace(withDatabase(named, ``, right), "size: {type: integer}", "size: 3", 1), `INVALID_SCHEMA|At crds`),
+		"malformed schema":   says(strings.Replace(withDatabase(named, ``, right), "size: {type: integer}", "size: 3", 1), `INVALID_SCHEMA|At crds|at /properties/spec/properties/size`),
 	})
 }
 

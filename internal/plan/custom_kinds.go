@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,9 +48,20 @@ func (c schemaCatalog) schemaOf(kind schema.GroupVersionKind) (*spec.Schema, dia
 	decoded, err := c.named.schemaOf(kind)
 	c.decoded[kind] = decoded
 	if err != nil {
-		return nil, diag.List{diag.Errorf(diag.InvalidSchema, "the schema of %s in crds is not valid: %s", kind.Kind, err).At(c.named[kind].Place)}
+		return nil, diag.List{diag.Errorf(diag.InvalidSchema, "the schema of %s in crds is not valid%s", kind.Kind, failingKeyword(err)).
+			At(c.named[kind].Place).Fix("Correct the CRD. kubectl apply --dry-run=server says what is wrong with it.")}
 	}
 	return decoded, nil
+}
+
+var jsonPointer = regexp.MustCompile(`within "(/[^"]*)"`)
+
+// failingKeyword gives " at POINTER" if an error from decoding a schema has a place. The rest of its text is about Go types.
+func failingKeyword(err error) string {
+	if match := jsonPointer.FindStringSubmatch(err.Error()); match != nil {
+		return " at " + match[1]
+	}
+	return ""
 }
 
 // withFallbacks returns a catalog that has the given schemas for the kinds in use that this one has none for.
@@ -75,8 +87,9 @@ func installedCRDs(nodes []Node, prerequisites []*expr.Value) crdSet {
 	return installed
 }
 
-// checkInstalledCRDs checks a composition against the CRDs that it installs itself, and gives
-// only warnings. The checker has run before, so it has decoded the schemas that are in use.
+// checkInstalledCRDs checks a composition against the CRDs that it installs itself, and gives only
+// warnings. Those CRDs are part of the configuration, so what the checker rewrites by their types is kept.
+// The checker must have run before, and so have decoded the schemas that are in use.
 func checkInstalledCRDs(checker typeChecker) diag.List {
 	installed := installedCRDs(checker.nodes, checker.prerequisites)
 	defined := maps.Clone(installed)

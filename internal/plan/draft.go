@@ -12,8 +12,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// draft holds the parts of a composition while it is captured. The passes
-// take the parts that they need, and never the draft itself.
+// draft holds the parts of a composition while it is captured. Its methods only
+// collect those parts, and give each pass the ones that it needs.
 type draft struct {
 	*findings
 	definition *Definition
@@ -30,7 +30,7 @@ type draft struct {
 
 	nodes      []Node
 	entryNodes entryNodes
-	// declaredEdges are those that no reference implies. chartReads are those of expansion.
+	// declaredEdges are those that no reference implies. For chartReads, see expansion.
 	declaredEdges, chartReads []policy.Edge
 	// flattened is by the id of the entry. nestedSpecs has the specs of those, at any depth.
 	flattened   map[string]flattenedEntry
