@@ -159,6 +159,14 @@ func Below(schema *spec.Schema, step expr.Step) *spec.Schema {
 	}
 }
 
+// SchemaAt is Below for a whole path.
+func SchemaAt(schema *spec.Schema, path expr.Path) *spec.Schema {
+	for _, step := range path {
+		schema = Below(schema, step)
+	}
+	return schema
+}
+
 // CompleteCustomSchema adds to a CRD's schema the fields that every object has, at the
 // root and in each embedded resource, as the server does when it publishes the schema.
 func CompleteCustomSchema(s *spec.Schema) { completeResources(s, true) }

@@ -147,11 +147,7 @@ func isWrittenAsItIs(resource *artifact.Resource, path expr.Path) bool {
 		path.Overlaps(expr.Keys("status")) || slices.ContainsFunc(resource.IgnoreFields, path.Overlaps) {
 		return false
 	}
-	field := kinds.Schema(resource.Identity.GroupVersionKind())
-	for _, step := range path {
-		field = kinds.Below(field, step)
-	}
-	return !kinds.IsQuantity(field)
+	return !kinds.IsQuantity(kinds.SchemaAt(kinds.Schema(resource.Identity.GroupVersionKind()), path))
 }
 
 // isStoredAsItIs is false for an empty value, which the server may drop or

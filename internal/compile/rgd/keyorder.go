@@ -34,9 +34,7 @@ func (s indexed) isMap(reference expr.Reference, iterators []expr.Iterator) bool
 	if reference.Root != expr.InstanceRoot {
 		schema = schemaOf(s.byID[reference.Root])
 	}
-	for _, step := range reference.Path {
-		schema = kinds.Below(schema, step)
-	}
+	schema = kinds.SchemaAt(schema, reference.Path)
 	return schema != nil && schema.Type.Contains("object")
 }
 

@@ -90,11 +90,7 @@ func (w *walk) computedItems(list *expr.Term, at expr.Path) *expr.Value {
 		body = []*expr.Term{index, item, edited}
 	}
 	ofList, ofMap := list.Method("transformList", body...), list.Method("transformMap", body...)
-	schema := w.schema
-	for _, earlier := range at {
-		schema = kinds.Below(schema, earlier)
-	}
-	switch {
+	switch schema := kinds.SchemaAt(w.schema, at); {
 	case step.Kind != expr.EachStep, schema != nil && schema.Type.Contains("array"):
 		return ofList.Value()
 	case schema != nil && schema.Type.Contains("object"):
