@@ -24,6 +24,7 @@ func inlineData(resource artifact.Resource) *expr.Value {
 }
 
 // HasInline reports whether a plan's digests cover Secret data, and so are hashes of it that could be guessed.
+// The stored digest of a singleton's spec depends on the answer, so that must never change for a plan.
 func HasInline(plan *artifact.Plan) bool {
 	return slices.ContainsFunc(plan.Resources, func(resource artifact.Resource) bool {
 		inGraph := resource.Role == artifact.RoleGraph && resource.Operation == artifact.Write && len(resource.SensitivePaths) > 0
