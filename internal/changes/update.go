@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -61,6 +63,11 @@ func (c *comparison) update(old, now Object, recomputed []Field) (Change, bool) 
 	return change, change.Action == Replace || !e.isEmpty()
 }
 
+// IsNeverRecreated reports whether no apply policy can have an object replaced. KRO would delete its children with a custom resource.
+func IsNeverRecreated(role artifact.Role, kind schema.GroupKind) bool {
+	return role == artifact.RoleInstance || kinds.IsNeverRecreated(kind)
+}
+
 // withRerun makes a replacement of any update of a Job with rerun.
 func withRerun(change Change) Change {
 	change.Action, change.immutable = Replace, true
@@ -94,9 +101,7 @@ func (c *comparison) withReplacement(change Change, e edit) Change {
 }
 
 func without(manifest map[string]any, ignored []expr.Path) map[string]any {
-	for _, path := range ignored {
-		manifest, _ = path.Remove(manifest).(map[string]any)
-	}
+	manifest, _ = expr.RemoveAll(manifest, ignored).(map[string]any)
 	return manifest
 }
 

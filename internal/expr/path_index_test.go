@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -43,4 +44,14 @@ func TestReplaceAllIsReplaceForEachPath(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestRemoveAllGoesByTheIndicesOfTheTreeAsGiven(t *testing.T) {
+	t.Parallel()
+	args := expr.Keys("args")
+	tree := map[string]any{"args": []any{"a", "b", "c", "d"}}
+	got := expr.RemoveAll(tree, []expr.Path{args.Index(0), args.Index(1), args.Index(1), args.Index(9)})
+	if want := map[string]any{"args": []any{"c", "d"}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

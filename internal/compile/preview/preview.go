@@ -141,7 +141,7 @@ func hasUnknownPart(resource artifact.Resource) bool {
 }
 
 func (e *evaluation) visit(resource *artifact.Resource) {
-	if resource.Operation == artifact.Require || resource.Role == artifact.RoleGeneratedCRD {
+	if resource.Operation == artifact.Require || !resource.Role.IsPreviewed() {
 		return
 	}
 	entry, value := e.entryOf(resource)

@@ -79,7 +79,7 @@ func policyOf(resource *artifact.Resource) changes.Policy {
 	case apply.ExistingResource == policy.ExistingWarn:
 		rules.Existing = changes.UseExisting
 	}
-	recreatable := resource.Role != artifact.RoleInstance && !kinds.IsNeverRecreated(resource.Identity.GroupKind())
+	recreatable := !changes.IsNeverRecreated(resource.Role, resource.Identity.GroupKind())
 	rules.Recreate = apply.ImmutableFieldPolicy == policy.ImmutableRecreate && recreatable && lifecycle.AllowsRecreate()
 	rules.Rerun = resource.Rerun != ""
 	return rules
@@ -168,37 +168,22 @@ func (t tracer) existence(resource *artifact.Resource) changes.Source {
 // sourceOf traces a value. It needs a digest if the preview shows nothing of it, or if it reads an external object.
 func (t tracer) sourceOf(value *expr.Value, unshown bool) changes.Source {
 	var source changes.Source
-	references := value.References()
-	covered := []*expr.Value{value}
-	for _, reference := range references {
+	for _, reference := range value.References() {
 		switch producer := t.resources[reference.Root]; {
 		case producer != nil && producer.Operation == artifact.Read:
-			covered, unshown = append(covered, producer.Desired), true
+			unshown = true
 		case producer != nil:
 			source.Reads = appendNew(source.Reads, expr.Keys(t.keyOf(reference.Root)).Join(reference.Path...))
-		case reference.Root == expr.InputsRoot:
-			covered = append(covered, t.versionsOf(reference.Path)...)
 		case reference.Root == expr.InstanceRoot && t.resources[artifact.InstanceID] != nil && reference.Path.HasPrefix(expr.Keys("metadata")):
 			source.Reads = appendNew(source.Reads, expr.Keys(t.keyOf(artifact.InstanceID)).Join(reference.Path...))
 		}
 	}
 	if unshown {
-		bindings := t.plan.Bindings.Only(references)
-		digest, _ := canon.Digest("computed-field", append(covered, bindings.Instance, bindings.Artifacts)) // empty if a value is unknown
+		origin := evaluate.Origin(t.plan.Bindings, value, func(id string) *artifact.Resource { return t.resources[id] })
+		digest, _ := canon.Digest("computed-field", origin) // empty if a value is unknown
 		source.Digest = shorten(digest)
 	}
 	return source
-}
-
-// versionsOf gives the versions of the sensitive inputs that a path into inputs may read.
-func (t tracer) versionsOf(path expr.Path) []*expr.Value {
-	var versions []*expr.Value
-	for _, secret := range t.plan.Bindings.Secrets {
-		if path.Overlaps(expr.Keys(secret.Name)) {
-			versions = append(versions, expr.String(secret.Version))
-		}
-	}
-	return versions
 }
 
 func appendNew(paths []expr.Path, path expr.Path) []expr.Path {

@@ -11,6 +11,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 // checkSingletonReads refuses a graph that would get only a part of a singleton's status field.
@@ -30,7 +31,7 @@ func checkSingletonReads(d Definition, graph *compiled, known *catalog) diag.Lis
 	sources := graph.expressions()
 	for _, id := range slices.Sorted(maps.Keys(sources)) {
 		for _, reference := range referencesOf(sources[id]) {
-			if reference.Path.HasPrefix(expr.Keys("status")) && reference.Depth != expr.Presence && prunes(schemaAt(singletons[reference.Root], reference.Path)) {
+			if reference.Path.HasPrefix(expr.Keys("status")) && reference.Depth != expr.Presence && prunes(kinds.SchemaAt(singletons[reference.Root], reference.Path)) {
 				problems.Add(diag.Errorf(diag.StatusPruned, "%s holds an object of which the singleton's CRD drops fields, so KRO would not read it whole", reference).
 					On(id, "").Fix("Give the singleton a status field for each value that is needed, or pass the object as text, with json.marshal(...) and json.unmarshal(...)."))
 			}
@@ -50,27 +51,6 @@ func referencesOf(sources []string) []expr.Reference {
 	return references
 }
 
-func schemaAt(s *spec.Schema, path expr.Path) *spec.Schema {
-	if s == nil || len(path) == 0 {
-		return s
-	}
-	if property, declared := s.Properties[path[0].Key]; declared {
-		return schemaAt(&property, path[1:])
-	}
-	return schemaAt(elementsOf(s), path[1:])
-}
-
-// elementsOf gives the schema of a list's items or a map's values.
-func elementsOf(s *spec.Schema) *spec.Schema {
-	switch {
-	case s.Items != nil:
-		return s.Items.Schema
-	case s.AdditionalProperties != nil:
-		return s.AdditionalProperties.Schema
-	}
-	return nil
-}
-
 // prunes finds the two faults of a schema that KRO infers: a free-form object
 // has no properties in it, and a key that CEL escapes has its escaped name.
 func prunes(s *spec.Schema) bool {
@@ -82,5 +62,6 @@ func prunes(s *spec.Schema) bool {
 			return true
 		}
 	}
-	return prunes(elementsOf(s)) || s.Type.Contains("object") && len(s.Properties) == 0 && elementsOf(s) == nil
+	elements := kinds.Below(s, expr.Step{Kind: expr.EachStep})
+	return prunes(elements) || s.Type.Contains("object") && len(s.Properties) == 0 && elements == nil
 }

@@ -3,7 +3,6 @@ package write
 import (
 	"context"
 
-	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
@@ -74,7 +73,7 @@ func (r Request) whyNotRecreate(live cluster.Object, held holding) diag.Text {
 	kind, lifecycle := r.Entry.GroupKind(), r.Entry.Lifecycle
 	whenDeleted, _ := pvcRetention.Get(live)
 	switch {
-	case kinds.IsNeverRecreated(kind), r.Entry.Role == artifact.RoleInstance:
+	case changes.IsNeverRecreated(r.Entry.Role, kind):
 		return diag.Textf(undo + "It is never recreated, as its data would be lost, or other objects would go with it.")
 	case kind == kinds.StatefulSet && whenDeleted == "Delete":
 		return diag.Textf(undo+"Its PersistentVolumeClaims would be deleted with it. To have it recreated, first apply with %s = %q.", pvcRetention, "Retain")
