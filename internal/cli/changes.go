@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +11,12 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-const (
-	// markdownOutput is a value of --output that only changes takes.
-	markdownOutput = "markdown"
-	// restart is, to --fail-on and in the summary, one more action.
-	restart = "restart"
-)
+// restartAction stands for a restart of Pods. --fail-on and the summary treat it as one more action.
+const restartAction = "restart"
 
 // plannedChange is one change in the JSON document.
 type plannedChange struct {
@@ -27,7 +25,7 @@ type plannedChange struct {
 	changes.Change
 }
 
-func (a *app) changesCommand() *cobra.Command {
+func newChangesCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "changes FILE", Short: "Show what a plan of OpenTofu or Terraform does to each object",
 		Long: `Show what a plan of OpenTofu or Terraform does to each object.
@@ -46,57 +44,59 @@ The exit code is 0, or 1 if the plan has an action of --fail-on, or 2 after an e
 			return nil
 		},
 		ValidArgsFunction: completeFiles("json"),
+		Annotations:       map[string]string{diffExitCodes: ""},
 	}
-	actions := append(policy.Names[changes.Action](), restart)
+	actions := countedActions()
 	failOn := &choices{allowed: actions}
-	cmd.Flags().VarP(choiceOf(&a.output, textOutput, markdownOutput, jsonOutput), "output", "o", "Output format: text, markdown or json")
+	cmd.Flags().VarP(choiceOf(&a.printer.format, textOutput, markdownOutput, jsonOutput), "output", "o", "Output format: text, markdown or json")
 	cmd.Flags().Var(failOn, "fail-on", "Exit with 1 if the plan will or may take this `ACTION` on any object: "+strings.Join(actions, ", "))
 	complete(cmd, "fail-on", cobra.FixedCompletions(actions, cobra.ShellCompDirectiveNoFileComp))
-	cmd.Run = func(_ *cobra.Command, operands []string) { a.changes(operands[0], failOn.values) }
+	cmd.Run = a.action(func(_ context.Context, operands []string) diag.List {
+		return showChanges(a, operands[0], failOn.values)
+	})
 	return cmd
 }
 
-func (a *app) changes(file string, failOn []string) {
+func showChanges(a *app, file string, failOn []string) diag.List {
 	resources, problems := a.files.Plan(file)
-	if !a.check(problems) {
-		return
+	if problems.HasErrors() {
+		return problems
 	}
 	var review view.Review
-	all, summary := []plannedChange{}, map[string]int{restart: 0}
-	for _, action := range policy.Names[changes.Action]() {
-		summary[action] = 0
-	}
+	planned := []plannedChange{}
 	for _, resource := range resources {
 		for _, change := range resource.Changes {
-			review, all = append(review, view.Planned{Address: resource.Address, Change: change}), append(all, plannedChange{resource.Address, resource.ID, change})
-			if summary[string(change.Action)]++; change.RestartsPods != changes.No {
-				summary[restart]++
-			}
+			review = append(review, view.Planned{Address: resource.Address, Change: change})
+			planned = append(planned, plannedChange{resource.Address, resource.ID, change})
 		}
 	}
-	if a.answer(review.Text(), map[string]any{"changes": all, "summary": summary}); a.output == markdownOutput {
-		a.out.Document(review.Markdown())
+	counts := countActions(planned)
+	if a.printer.format == markdownOutput {
+		a.printer.stdout.Document(review.Markdown())
+	} else {
+		a.printer.result(review.Text(), jsonFields{"changes": planned, "summary": counts})
 	}
-	if found := slices.DeleteFunc(failOn, func(action string) bool { return summary[action] == 0 }); len(found) > 0 {
-		a.differs = true
-		a.errOut.Print(terminal.Line{terminal.Red.Of("The plan has what --fail-on lists: " + strings.Join(found, ", "))})
+	found := slices.DeleteFunc(failOn, func(action string) bool { return counts[action] == 0 })
+	if len(found) > 0 {
+		a.outcome.differs = true
+		a.printer.stderr.Print(terminal.Line{terminal.Red.Of("The plan has what --fail-on lists: " + strings.Join(found, ", "))})
 	}
+	return problems
 }
 
-// choices is a flag that takes several values of a closed set, repeated or between commas.
-type choices struct{ values, allowed []string }
+func countedActions() []string { return append(policy.Names[changes.Action](), restartAction) }
 
-func (c *choices) String() string { return strings.Join(c.values, ",") }
-func (c *choices) Type() string   { return "strings" }
-
-func (c *choices) Set(text string) error {
-	for value := range strings.SplitSeq(text, ",") {
-		if err := choiceOf(new(string), c.allowed...).Set(value); err != nil {
-			return err
-		}
-		if !slices.Contains(c.values, value) {
-			c.values = append(c.values, value)
+// countActions has a count for every action, also for those that do not occur.
+func countActions(planned []plannedChange) map[string]int {
+	counts := map[string]int{}
+	for _, action := range countedActions() {
+		counts[action] = 0
+	}
+	for _, change := range planned {
+		counts[string(change.Action)]++
+		if change.RestartsPods != changes.No {
+			counts[restartAction]++
 		}
 	}
-	return nil
+	return counts
 }

@@ -13,14 +13,15 @@ import (
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/typekro/terraform-provider-typekro/internal/cli/input"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/plan/specschema"
 )
 
-// completionTime is how long a shell may be kept waiting for the cluster.
-const completionTime = 3 * time.Second
+// completionTimeout is how long a shell may be kept waiting for the cluster.
+const completionTimeout = 3 * time.Second
 
 func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(flag, f); err != nil {
@@ -28,7 +29,7 @@ func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
 	}
 }
 
-// addCompletionCommand makes cobra's fail without a shell. It would succeed, and write its help in place of the script.
+// addCompletionCommand adds cobra's, changed to fail if no shell is named. Cobra's own would succeed, and write its help in place of the script.
 func addCompletionCommand(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	cmd, _, _ := root.Find([]string{"completion"})
@@ -55,15 +56,15 @@ func matching(words []string, typed string) []string {
 	return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, typed) || terminal.Safe(word) != word })
 }
 
-// completeInput completes the KEY= of a flag from the composition that -f names.
-func (a *app) completeInput(r *request, keys func(*plan.Composition) []string) cobra.CompletionFunc {
+// completeKeys completes the KEY= of a flag from the composition that -f names.
+func completeKeys(r *request, keys func(*plan.Composition) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		defer func() { a.problems = nil }()
 		if strings.Contains(typed, "=") || slices.Contains(r.composition.Files, "-") {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		var words []string
-		if c := a.loadComposition(r); c != nil {
+		c, _ := r.loadComposition(&input.Files{}) // A completion cannot show errors.
+		if c != nil {
 			for _, key := range keys(c.Composition) {
 				words = append(words, key+"=")
 			}
@@ -99,31 +100,36 @@ func artifactOutputs(c *plan.Composition) []string {
 }
 
 // completeOwners completes KIND/NAME from the cluster.
-func (a *app) completeOwners(cmd *cobra.Command, operands []string, typed string) ([]string, cobra.ShellCompDirective) {
-	defer func() { a.problems = nil }()
-	if len(operands) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+func completeOwners(c *connector) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, operands []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(operands) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		// A completion cannot show errors.
+		namespace, _ := c.namespace()
+		instances, _ := instancesVisibleFrom(ctx, c.cluster(), namespace)
+		compositions, _ := listCompositions(ctx, c)
+		var words []string
+		for _, instance := range instances {
+			words = append(words, strings.ToLower(instance.Owner.Kind)+"/"+instance.Owner.Name)
+		}
+		for _, composition := range compositions {
+			words = append(words, "composition/"+composition.Owner.Composition)
+		}
+		return matching(words, typed), cobra.ShellCompDirectiveNoFileComp
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTime)
-	defer cancel()
-	var words []string
-	instances, _ := instancesVisibleFrom(ctx, a.connect(), a.namespace()) // A shell has no place for errors.
-	for _, instance := range instances {
-		words = append(words, strings.ToLower(instance.Owner.Kind)+"/"+instance.Owner.Name)
-	}
-	definitions, _ := a.listCompositions(ctx)
-	for _, definition := range definitions {
-		words = append(words, "composition/"+definition.Owner.Composition)
-	}
-	return matching(words, typed), cobra.ShellCompDirectiveNoFileComp
 }
 
-func (c *connectionFlags) completeContexts(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = c.settings.ConfigPath, nil
-	config, err := rules.Load()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+func completeContexts(c *connector) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		rules := clientcmd.NewDefaultClientConfigLoadingRules()
+		rules.ExplicitPath, rules.MigrationRules = c.settings.ConfigPath, nil
+		config, err := rules.Load()
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return matching(slices.Sorted(maps.Keys(config.Contexts)), typed), cobra.ShellCompDirectiveNoFileComp
 	}
-	return matching(slices.Sorted(maps.Keys(config.Contexts)), typed), cobra.ShellCompDirectiveNoFileComp
 }

@@ -8,21 +8,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/deployer"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/hook"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/view"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 )
 
-// The default time limits. That of a change is the provider's.
-const (
-	changeTime = 10 * time.Minute
-	readTime   = 2 * time.Minute
-)
+type deployCommand struct {
+	app        *app
+	request    *request
+	timeout    time.Duration
+	options    deployer.Options
+	allowHooks bool
+}
 
-func (a *app) deployCommand() *cobra.Command {
+func newDeployCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "deploy -f COMPOSITION -i INSTANCE", Short: "Apply a composition's shared objects, and then an instance",
 		SuggestFor: []string{"apply", "create", "install", "upgrade"},
@@ -42,47 +43,62 @@ keeps what was done; the next deploy goes on from there.`,
   # Rotate a password, which the variable DB_PASSWORD holds
   typekro deploy -f app.yaml -i shop.yaml --secret-env password=DB_PASSWORD --secret-version password=2`,
 	}
-	r, flags := a.bundleFlags(cmd), cmd.Flags()
-	var options deployer.Options
-	flags.BoolVar(&options.Wait, "wait", true, "Wait until everything is ready")
-	limit := timeoutFlag(cmd, changeTime)
-	flags.BoolVar(&options.Rollback, "rollback", false, "After a failure, delete the objects that this run created for the instance or composition that failed")
-	flags.BoolVar(&options.Restore, "restore", false, "Like --rollback, and also put back the objects of the instance that this run updated")
-	allowHooks := flags.Bool("allow-hooks", false, "Let the composition's hooks run their commands on this machine")
-	flags.BoolVar(&options.Force, "force", false, "Change it although Terraform or OpenTofu manages it")
-	r.applyFlags(flags)
-
-	cmd.Run = func(cmd *cobra.Command, _ []string) {
-		bundle, ok := a.loadBundle(r)
-		if !ok {
-			return
-		}
-		ctx, end := a.begin(cmd, limit)
-		defer end()
-		if *allowHooks {
-			options.Hooks = &hook.Runner{Environment: a.hookEnvironment(r)}
-		}
-		a.deploy(ctx, bundle, options)
-	}
+	c, flags := &deployCommand{app: a, request: addBundleFlags(cmd)}, cmd.Flags()
+	flags.BoolVar(&c.options.Wait, "wait", true, "Wait until everything is ready")
+	addTimeoutFlag(cmd, &c.timeout, writeTimeout)
+	flags.BoolVar(&c.options.Rollback, "rollback", false, "After a failure, delete the objects that this run created for the instance or composition that failed")
+	flags.BoolVar(&c.options.Restore, "restore", false, "Like --rollback, and also put back the objects of the instance that this run updated")
+	flags.BoolVar(&c.allowHooks, "allow-hooks", false, "Let the composition's hooks run their commands on this machine")
+	flags.BoolVar(&c.options.Force, "force", false, "Change it although Terraform or OpenTofu manages it")
+	addApplyFlags(cmd, &c.request.instance)
+	cmd.Run = a.action(c.run)
 	return cmd
 }
 
-func (a *app) deploy(ctx context.Context, bundle deployer.Bundle, options deployer.Options) {
-	// A credential plugin may ask the user something, and progress would draw over that.
-	if _, problems := a.connect().Locate(ctx); !a.check(problems) {
-		return
+func (c *deployCommand) run(ctx context.Context, _ []string) diag.List {
+	bundle, problems := c.request.loadBundle(c.app)
+	if problems.HasErrors() {
+		return problems
 	}
-	progress := a.progress()
-	if options.Progress = progress.Event; options.Hooks != nil {
-		options.Hooks.Output = progress.Output
+	options := c.options
+	if c.allowHooks {
+		options.Hooks = &hook.Runner{Environment: c.hookEnvironment()}
 	}
-	outcomes, problems := deployer.Deploy(ctx, a.connect(), bundle, options)
-	a.answerDeployed(outcomes, progress.Finish(a.check(problems)))
+	return append(problems, c.app.withTimeout(ctx, c.timeout, func(ctx context.Context) diag.List {
+		return deploy(ctx, c.app, bundle, options)
+	})...)
 }
 
-func (a *app) answerDeployed(outcomes []deployer.Outcome, steps []view.Step) {
+// hookEnvironment is our own without the secrets, which a hook's output would
+// show unmasked, and with what a hook needs to reach the same cluster.
+func (c *deployCommand) hookEnvironment() []string {
+	secrets, settings := c.request.secrets.VariableNames(), c.app.connector.settings
+	environment := slices.DeleteFunc(slices.Clone(c.app.process.Environment), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(secrets, name)
+	})
+	if settings.ConfigPath != "" {
+		environment = append(environment, "KUBECONFIG="+settings.ConfigPath)
+	}
+	return append(environment, "TYPEKRO_CONTEXT="+settings.ConfigContext)
+}
+
+// deploy applies a bundle, and prints its progress and its outcome.
+func deploy(ctx context.Context, a *app, bundle deployer.Bundle, options deployer.Options) diag.List {
+	// Connect first: a credential plugin may prompt the user, and progress would draw over that.
+	_, problems := a.connector.cluster().Locate(ctx)
+	if problems.HasErrors() {
+		return problems
+	}
+	progress := a.printer.progress()
+	options.Progress = progress.Event
+	if options.Hooks != nil {
+		options.Hooks.Output = progress.Output
+	}
+	outcomes, problems := deployer.Deploy(ctx, a.connector.cluster(), bundle, options)
+
 	var lines []terminal.Line
-	fields := map[string]any{"steps": steps}
+	fields := jsonFields{"steps": progress.Finish(!problems.HasErrors())}
 	for _, outcome := range outcomes {
 		lines = append(lines, view.Outcome(outcome)...)
 		if outcome.Owner.IsDefinition() {
@@ -91,57 +107,6 @@ func (a *app) answerDeployed(outcomes []deployer.Outcome, steps []view.Step) {
 			fields["instance"] = outcome
 		}
 	}
-	a.answer(lines, fields)
-}
-
-// hookEnvironment is our own without the secrets, which a hook's output would
-// show unmasked, and with what a hook needs to reach the same cluster.
-func (a *app) hookEnvironment(r *request) []string {
-	withheld := r.secrets.VariableNames()
-	environment := slices.DeleteFunc(slices.Clone(a.Environment), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(withheld, name)
-	})
-	if path := a.connection.settings.ConfigPath; path != "" {
-		environment = append(environment, "KUBECONFIG="+path)
-	}
-	return append(environment, "TYPEKRO_CONTEXT="+a.connection.settings.ConfigContext)
-}
-
-func (a *app) diffCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "diff -f COMPOSITION -i INSTANCE", Short: "Show what deploy would change in the cluster",
-		Long: `Show what deploy would change in the cluster. It writes nothing, and runs no hook.
-
-The exit code is 0 if nothing would change, 1 if something would, and more after an error.`,
-		Example: `  # Compare an instance with the cluster
-  typekro diff -f web.yaml -i shop.yaml
-
-  # See what another image would change
-  typekro diff -f web.yaml -i shop.yaml --set image=nginx:1.28`,
-	}
-	r := a.bundleFlags(cmd)
-	limit := timeoutFlag(cmd, readTime)
-	r.applyFlags(cmd.Flags())
-	cmd.Run = func(cmd *cobra.Command, _ []string) {
-		bundle, ok := a.loadBundle(r)
-		if !ok {
-			return
-		}
-		ctx, end := a.begin(cmd, limit)
-		defer end()
-		a.diff(ctx, bundle)
-	}
-	return cmd
-}
-
-func (a *app) diff(ctx context.Context, bundle deployer.Bundle) {
-	found, problems := deployer.Diff(ctx, a.connect(), bundle)
-	a.check(problems)
-	a.differs = len(found) > 0
-	differences := make([]view.Difference, len(found))
-	for i, change := range found {
-		differences[i] = view.Difference{Change: change, Effect: changes.EffectOf(change.Live, change.Planned, change.Action == report.Recreated)}
-	}
-	a.answer(view.Changes(differences), map[string]any{"changes": differences})
+	a.printer.result(lines, fields)
+	return problems
 }

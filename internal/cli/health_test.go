@@ -37,7 +37,8 @@ status: {observedGeneration: 4, replicas: 1, updatedReplicas: 1, availableReplic
 `
 	var got []string
 	for _, item := range judge(t, objects, "-") {
-		if got = append(got, item.Name+" "+item.Health); item.Health != "ready" && item.Reason == "" {
+		got = append(got, item.Name+" "+item.Health)
+		if item.Health != "ready" && item.Reason == "" {
 			t.Errorf("%s has no reason", item.Name)
 		}
 	}

@@ -8,10 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/bootstrap"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
-	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -57,7 +53,8 @@ func (e *Engine) Bootstrap(ctx context.Context, request BootstrapRequest) (*Boot
 	composition, found := e.Load(arguments)
 	problems.Add(found...)
 	deployment, found := Instance(composition, bootstrap.Instance(options), request.Host)
-	if problems.Add(found...); deployment == nil {
+	problems.Add(found...)
+	if deployment == nil {
 		return nil, problems
 	}
 	for id, entry := range deployment.Preview.Objects {
@@ -66,8 +63,8 @@ func (e *Engine) Bootstrap(ctx context.Context, request BootstrapRequest) (*Boot
 	}
 	prepared := &Bootstrap{Deployment: deployment, Composition: composition}
 	if options.InstallsFlux() {
-		// Only now is it sure not to be a proxy's error page.
-		manifest.keep()
+		// It is cached only now that it has passed its checks: it could have been a proxy's error page.
+		manifest.cache()
 		prepared.Checksum = bootstrap.Checksum(manifest.content)
 	}
 	return prepared, problems
@@ -91,44 +88,4 @@ func withBootstrapRemedies(owner artifact.Owner, problems diag.List) diag.List {
 		}
 	}
 	return problems
-}
-
-// rgds selects every ResourceGraphDefinition.
-var rgds = cluster.Selection{APIVersion: kinds.RGD.WithVersion("v1alpha1").GroupVersion().String(), Kind: kinds.RGD.Kind}
-
-// checkRuntimeUnused refuses to uninstall KRO while it has definitions to serve:
-// their finalizers, and those of their instances, would stay for good. It waits
-// for those that are being deleted.
-func (c *Cluster) checkRuntimeUnused(ctx context.Context, caller k8sops.Caller) diag.List {
-	release, err := c.client.Get(ctx, artifact.Ref{
-		APIVersion: bootstrap.ReleaseAPIVersion, Kind: bootstrap.ReleaseKind, Namespace: bootstrap.KRONamespace, Name: bootstrap.ReleaseName,
-	})
-	if err != nil {
-		return connectionFailed(err)
-	}
-	claim := ownership.Claim{Owner: BootstrapOwner(), Token: caller.Token, Recorded: true}
-	if verdict, _ := ownership.Classify(release, claim); !claim.Holds(verdict) {
-		return nil // this deletion uninstalls nothing
-	}
-	var remaining []artifact.Ref
-	settled := func(definitions []cluster.Object) (bool, error) {
-		remaining = nil
-		lasting := false
-		for _, definition := range definitions {
-			remaining = append(remaining, artifact.RefOf(definition))
-			lasting = lasting || !cluster.IsTerminating(definition)
-		}
-		return lasting || remaining == nil, nil
-	}
-	err = c.client.AwaitSelection(ctx, rgds, settled)
-	switch {
-	case remaining != nil:
-		return diag.List{diag.Errorf(diag.RuntimeInUse, "the runtime was not removed, as KRO still serves %s", artifact.Enumerate(remaining)).
-			Fix("Delete their instances and then them, while KRO can still clean up. " +
-				"In one configuration, give each composition a depends_on that names the bootstrap. Nothing was changed.")}
-	case err != nil:
-		return diag.List{diag.Errorf(diag.ContentsUnknown, "the runtime was not removed, as it is not known whether KRO is in use: %s", err)}
-	default:
-		return nil
-	}
 }

@@ -157,7 +157,8 @@ func renderedIn(t *testing.T, dir, chart string) map[string]any {
 	t.Helper()
 	composition, problems := loadIn(dir, "resources: {app: {chart: {"+chart+"}}}")
 	text, _, found := engine.Render(composition, shopInstance(), render.Options{})
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
 	return byIdentity(t, text)

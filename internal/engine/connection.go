@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"sync"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/connection"
@@ -17,8 +18,8 @@ import (
 type Cluster struct {
 	client   *cluster.Client
 	executor *k8sops.Executor
-	guard    guardAnswer
-	// inventoryNamespace is that of the settings.
+	guard    guardCache
+	// inventoryNamespace is where compositions are published. It is empty for the default.
 	inventoryNamespace string
 	// typeChecked holds each *Composition that has been checked against the cluster's CRDs.
 	typeChecked sync.Map
@@ -26,24 +27,17 @@ type Cluster struct {
 
 // Connect returns the cluster that the settings and the environment name. It
 // reads no file and dials nothing until an operation needs it.
-func Connect(settings connection.Settings) *Cluster {
+func Connect(settings connection.Settings, executorSettings k8sops.Settings) *Cluster {
 	client := cluster.New(func() (*connection.Connection, error) { return connection.Resolve(settings, os.Getenv) })
-	return &Cluster{client: client, executor: k8sops.New(client)}
+	executor := k8sops.New(client)
+	executor.Configure(executorSettings)
+	return &Cluster{client: client, executor: executor, inventoryNamespace: executorSettings.InventoryNamespace}
 }
 
-// With adapts the cluster's operations, before the first of them, and returns the cluster.
-func (c *Cluster) With(settings k8sops.Settings) *Cluster {
-	c.executor.Configure(settings)
-	c.inventoryNamespace = settings.InventoryNamespace
-	return c
-}
-
-// InventoryNamespace returns where compositions are published. It is unknown for a nil cluster.
-func (c *Cluster) InventoryNamespace() *expr.Value {
-	if c == nil {
-		return expr.UnknownValue()
-	}
-	return expr.String(c.inventoryNamespace)
+// InventoryNamespaceOrDefault returns where compositions keep their inventories and are published.
+func InventoryNamespaceOrDefault(configured string) string {
+	anyComposition := artifact.Owner{}
+	return cmp.Or(configured, anyComposition.InventoryNamespace())
 }
 
 // Close ends the cluster's watches.

@@ -19,7 +19,8 @@ func (c *Cluster) checkCustomKinds(ctx context.Context, d *Deployment) diag.List
 		return nil
 	}
 	warnings := c.checkKindsOfCharts(ctx, d.Plan)
-	if _, checked := c.typeChecked.LoadOrStore(d.instanceOf, true); checked {
+	_, checked := c.typeChecked.LoadOrStore(d.instanceOf, true)
+	if checked {
 		return warnings
 	}
 	defined := definedKinds(d.Plan)

@@ -20,8 +20,8 @@ type Deployment struct {
 }
 
 // Definition prepares a composition's shared objects. If its plan has no
-// resources, it needs no cluster. A nil composition gives nil. The
-// inventory namespace, where it is published, is empty for the usual one, and may be unknown.
+// resources, it needs no cluster. A nil composition gives nil. inventoryNamespace
+// is where it is published: empty for the default, and perhaps unknown.
 func Definition(c *Composition, host policy.Host, inventoryNamespace *expr.Value) (*Deployment, diag.List) {
 	if c == nil {
 		return nil, nil

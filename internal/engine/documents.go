@@ -48,11 +48,11 @@ func Plan(c *Composition, arguments *expr.Value) (string, diag.List) {
 	// A plan needs neither artifact outputs nor a target that can run it, so only the preview's problems count.
 	instance.Artifacts = expr.UnknownValue()
 	compiled, _ := compile.Instance(c.Composition, instance)
-	return document(planned, append(problems, sureFailures(compiled)...))
+	return document(planned, append(problems, previewProblems(compiled)...))
 }
 
-// sureFailures reports what a deployment of a plan would be refused for, such as an expression that fails.
-func sureFailures(compiled *artifact.Plan) diag.List {
+// previewProblems reports what would fail any deployment of a plan, such as an expression that cannot be evaluated.
+func previewProblems(compiled *artifact.Plan) diag.List {
 	if compiled == nil {
 		return nil
 	}
@@ -66,7 +66,7 @@ func Compile(c *Composition, arguments *expr.Value) (string, diag.List) {
 	if !isKnown(compiled) {
 		return "", problems
 	}
-	return document(compiled, append(problems, sureFailures(compiled)...))
+	return document(compiled, append(problems, previewProblems(compiled)...))
 }
 
 // Render returns YAML, and whether that is known: known YAML may be empty.
@@ -78,7 +78,8 @@ func Render(c *Composition, arguments *expr.Value, options render.Options) (stri
 		arguments = nil
 	}
 	if !arguments.IsNull() {
-		if instance, problems = compileInstance(c, arguments); !isKnown(instance) {
+		instance, problems = compileInstance(c, arguments)
+		if !isKnown(instance) {
 			return "", false, problems
 		}
 	}

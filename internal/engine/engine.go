@@ -32,15 +32,15 @@ type Composition struct {
 	*plan.Composition
 	// Files are those that it was read from.
 	Files files.Digests
-	// toPublish is what it was captured from, if it is to be published.
+	// toPublish is the definition that it was captured from. It is nil unless publish is set.
 	toPublish *plan.Definition
 }
 
 // Load reads and checks a composition's arguments. It gives nil if they have
-// errors, or if more than a leaf of them is unknown.
+// errors, or if their structure, and not just a value in it, is unknown.
 func (e *Engine) Load(arguments *expr.Value) (*Composition, diag.List) {
 	hash := sha256.New()
-	writeContent(hash, arguments)
+	writeCacheKey(hash, arguments)
 	key := [sha256.Size]byte(hash.Sum(nil))
 
 	e.mu.Lock()
@@ -73,8 +73,8 @@ func capture(arguments *expr.Value) (*Composition, diag.List) {
 	return loaded, problems
 }
 
-// writeContent spells out a value with its places, as diagnostics hold those.
-func writeContent(w io.Writer, v *expr.Value) {
+// writeCacheKey writes a value with its places, because the cached diagnostics hold those.
+func writeCacheKey(w io.Writer, v *expr.Value) {
 	if v == nil {
 		return
 	}
@@ -85,10 +85,10 @@ func writeContent(w io.Writer, v *expr.Value) {
 	}
 	for _, key := range v.Keys() {
 		fmt.Fprintf(w, "%q", key)
-		writeContent(w, v.Fields[key])
+		writeCacheKey(w, v.Fields[key])
 	}
 	for _, item := range v.Items {
-		writeContent(w, item)
+		writeCacheKey(w, item)
 	}
 	fmt.Fprint(w, ")")
 }

@@ -23,7 +23,7 @@ const (
 
 const (
 	probeTimeout = 15 * time.Second
-	// probeLifetime bounds how long a cluster's answer is believed.
+	// probeLifetime is how long the result of discovery is cached.
 	probeLifetime = 5 * time.Minute
 
 	guardAlternatives = "Without the guard, an operator that copies its resource's labels has its children pruned by KRO. " +
@@ -53,15 +53,16 @@ func UnresolvedGuard() diag.Diagnostic {
 }
 
 // ResolveGuard returns the guard's API version on this cluster, or "" and a
-// warning that says why there is none. If the cluster does not say, a guard
-// that is installed stays: one that the inventory has, or else one of known.
+// warning that says why there is none. If discovery fails, it returns the version of
+// the installed guard, so that this stays: from the inventory, or else from the known objects.
 func (c *Cluster) ResolveGuard(ctx context.Context, known []artifact.Ref) (string, diag.List) {
 	version, pinned, problems := PinnedGuard()
 	if pinned {
 		return version, problems
 	}
 	version, warnings := c.probeGuard(ctx)
-	if problems.Add(warnings...); !warnings.Has(diag.GuardDiscoveryFailed) {
+	problems.Add(warnings...)
+	if !warnings.Has(diag.GuardDiscoveryFailed) {
 		return version, problems
 	}
 	stored, err := inventory.NewStore(c.client).Reread(ctx, BootstrapOwner())
@@ -86,8 +87,8 @@ func GuardVersionAmong(refs []artifact.Ref) string {
 	return ""
 }
 
-// guardAnswer is what one cluster last said. A failure is no answer, and is never kept.
-type guardAnswer struct {
+// guardCache holds the result of the last successful discovery of the guard's API version.
+type guardCache struct {
 	mu sync.Mutex
 	// version is empty if none is served.
 	version string
@@ -95,22 +96,22 @@ type guardAnswer struct {
 }
 
 func (c *Cluster) probeGuard(ctx context.Context) (string, diag.List) {
-	answer := &c.guard
-	answer.mu.Lock()
-	defer answer.mu.Unlock()
-	if !time.Now().Before(answer.expires) {
+	cached := &c.guard
+	cached.mu.Lock()
+	defer cached.mu.Unlock()
+	if !time.Now().Before(cached.expires) {
 		version, failure := c.discoverGuard(ctx)
 		if failure != nil {
 			return "", failure
 		}
-		answer.version, answer.expires = version, time.Now().Add(probeLifetime)
+		cached.version, cached.expires = version, time.Now().Add(probeLifetime)
 	}
-	if answer.version == "" {
+	if cached.version == "" {
 		return "", diag.List{diag.Warningf(diag.GuardNotServed, "%s is not served by the cluster in %s, so the label guard is left out",
 			guard.PolicyKind, strings.Join(guard.APIVersions(), " or ")).
 			Fix("It needs Kubernetes 1.36, or 1.34 with the feature gate and the beta API switched on. %s", guardAlternatives)}
 	}
-	return answer.version, nil
+	return cached.version, nil
 }
 
 // discoverGuard says that no version is served only if the server answered for each.

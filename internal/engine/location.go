@@ -61,8 +61,8 @@ type RecordedCluster struct {
 	Token string
 }
 
-// Is reports whether this is the recorded cluster. Where the identities leave
-// that open, it is the one if it has the inventory with the recorded token.
+// Is reports whether this is the recorded cluster. If the identities cannot
+// tell, it is the recorded one if it has the inventory with the recorded token.
 func (c *Cluster) Is(ctx context.Context, recorded RecordedCluster) (bool, diag.List) {
 	stored, problems := parseID(recorded.ID)
 	if problems.HasErrors() {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"strconv"
 
 	"golang.org/x/text/unicode/norm"
@@ -10,7 +9,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/compile"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
@@ -27,13 +25,12 @@ const publicationVersion = 1
 // maxPublicationSize leaves room, within the 1 MiB of a ConfigMap, for its metadata.
 const maxPublicationSize = 1_000_000
 
-// publicationRef names the ConfigMap of a published composition. An empty namespace is the usual one.
+// publicationRef names the ConfigMap of a published composition. An empty namespace is the default.
 func publicationRef(name, inventoryNamespace string) artifact.Ref {
-	namespace := cmp.Or(inventoryNamespace, artifact.Owner{}.InventoryNamespace())
-	return artifact.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: "typekro.published." + name}
+	return artifact.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: InventoryNamespaceOrDefault(inventoryNamespace), Name: "typekro.published." + name}
 }
 
-// compileDefinition compiles a composition's shared objects, with the ConfigMap that publishes it if it is to be.
+// compileDefinition compiles a composition's shared objects, including, if publish is set, the ConfigMap that publishes it.
 func compileDefinition(c *Composition, inventoryNamespace *expr.Value) (*artifact.Plan, diag.List) {
 	if c.toPublish == nil {
 		return compile.Definition(c.Composition)
@@ -74,15 +71,15 @@ func (c *Composition) publishedDocument() (*expr.Value, diag.List) {
 	case !norm.NFC.IsNormalString(text):
 		problems.Add(diag.Errorf(diag.NotPublishable, "a file of the composition has text that is not in Unicode's form NFC, and Terraform would change it for the reader").
 			Fix("Normalize the file to NFC, or put the text in a ConfigMap's binaryData."))
-	case !c.isSameAs(text):
+	case !c.roundTrips(text):
 		problems.Add(diag.Errorf(diag.NotPublishable, "the composition would not mean the same when it is read back from the cluster").
 			Fix("This is a fault of the provider: please report it. Until then, share the composition as a module."))
 	}
 	return document, problems
 }
 
-// isSameAs reads a document as the data source would, and reports whether that gives this composition.
-func (c *Composition) isSameAs(document string) bool {
+// roundTrips reads a document as the data source would, and reports whether that gives this composition.
+func (c *Composition) roundTrips(document string) bool {
 	read, _ := decodePublished(document)
 	if read == nil || read.Digest != c.Digest || read.Identity != c.Identity {
 		return false
@@ -91,37 +88,4 @@ func (c *Composition) isSameAs(document string) bool {
 	got, _ := compile.Definition(read.Composition)
 	// If this one does not compile, its own errors say more.
 	return want == nil || got != nil && got.Digests == want.Digests
-}
-
-// Published is a composition that was read from a cluster.
-type Published struct {
-	*plan.Composition
-	// Arguments give the same composition wherever they are loaded. They name no file, repository or command.
-	Arguments *expr.Value
-	// AllowInlineSecrets is the argument of that name.
-	AllowInlineSecrets bool
-
-	definition *plan.Definition
-}
-
-func decodePublished(document string) (*Published, diag.List) {
-	var tree any
-	if err := canon.Unmarshal([]byte(document), &tree); err != nil {
-		return nil, diag.List{diag.Errorf(diag.PublicationInvalid, "it is not JSON: %s", err)}
-	}
-	arguments := expr.FromJSON(tree)
-	if problems := source.CheckPublished(arguments); problems.HasErrors() {
-		return nil, problems
-	}
-	return loadWithoutFiles(arguments)
-}
-
-// loadWithoutFiles gives no warnings, as whoever uses the arguments loads them again.
-func loadWithoutFiles(arguments *expr.Value) (*Published, diag.List) {
-	definition, problems := source.Composition(arguments)
-	captured, found := plan.Capture(definition)
-	if problems.Add(found...); captured == nil || problems.HasErrors() {
-		return nil, problems
-	}
-	return &Published{captured, arguments, definition.AllowInlineSecrets, definition}, nil
 }

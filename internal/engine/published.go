@@ -12,13 +12,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
-
-// inlineSecretsKey is the one argument that a reader may set.
-const inlineSecretsKey = "allow_inline_secrets"
 
 // ReadComposition returns the composition that is published under a name or, if there is none,
 // the RGD of that name that another tool wrote. allowInlineSecrets is for such an RGD.
@@ -26,7 +24,7 @@ const inlineSecretsKey = "allow_inline_secrets"
 // It looks in the inventory namespace alone. Whoever can write a ConfigMap where it
 // looks decides what the reader deploys, with the reader's permissions.
 func (c *Cluster) ReadComposition(ctx context.Context, name string, allowInlineSecrets bool) (*Published, diag.List) {
-	if faults := validation.IsDNS1123Subdomain(name); len(faults) > 0 {
+	if violations := validation.IsDNS1123Subdomain(name); len(violations) > 0 {
 		return nil, diag.List{diag.Errorf(diag.InvalidArgument, "%q is not the name of a composition", name).
 			Fix("Give its name, which is in lower case, and not its kind.")}
 	}
@@ -34,7 +32,8 @@ func (c *Cluster) ReadComposition(ctx context.Context, name string, allowInlineS
 	configMap, configMapErr := c.client.Get(ctx, ref)
 	if configMap != nil {
 		return readPublication(name, configMap)
-	} else if configMapErr != nil && !cluster.Is(configMapErr, cluster.Forbidden) {
+	}
+	if configMapErr != nil && !cluster.Is(configMapErr, cluster.Forbidden) {
 		return nil, connectionFailed(configMapErr)
 	}
 	rgd, rgdErr := c.client.Get(ctx, artifact.RGDRef(name))
@@ -72,8 +71,8 @@ func (c *Cluster) notPublished(ctx context.Context, name string, hasOwnRGD, mayN
 }
 
 func readPublication(name string, configMap cluster.Object) (*Published, diag.List) {
-	invalid := func(fault, remedy string) (*Published, diag.List) {
-		return nil, diag.List{diag.Errorf(diag.PublicationInvalid, "%s cannot be used: %s", artifact.RefOf(configMap), fault).Fix("%s", remedy)}
+	invalid := func(reason, remedy string) (*Published, diag.List) {
+		return nil, diag.List{diag.Errorf(diag.PublicationInvalid, "%s cannot be used: %s", artifact.RefOf(configMap), reason).Fix("%s", remedy)}
 	}
 	const publishAgain = "Have its owner apply the typekro_composition again, which undoes any edit. If they have a later release of the provider, upgrade yours."
 	data, _, _ := unstructured.NestedStringMap(configMap, "data")
@@ -101,12 +100,13 @@ func firstError(problems diag.List) string {
 }
 
 // readExternalRGD accepts a Secret that takes its data from the spec, as an RGD has no
-// sensitive inputs. One whose values stand in the RGD would copy them into the reader's state.
+// sensitive inputs. A Secret with literal values needs allowInlineSecrets,
+// as they would be copied into the reader's state.
 func readExternalRGD(name string, rgd cluster.Object, allowInlineSecrets bool) (*Published, diag.List) {
 	arguments := source.ExternalRGD(name, expr.FromJSON(rgd["spec"]), artifact.ExternalGraphDigest(rgd))
 	published, problems := loadWithoutFiles(arguments)
 	if published == nil {
-		published, problems = loadWithoutFiles(arguments.With(inlineSecretsKey, expr.Bool(true)))
+		published, problems = loadWithoutFiles(arguments.With(source.InlineSecretsKey, expr.Bool(true)))
 	}
 	if published == nil {
 		for i, problem := range problems {
@@ -116,7 +116,41 @@ func readExternalRGD(name string, rgd cluster.Object, allowInlineSecrets bool) (
 	}
 	if secrets := plan.EmbeddedSecrets(published.definition, published.Composition); len(secrets) > 0 && !allowInlineSecrets {
 		return nil, diag.List{diag.Errorf(diag.InlineSecret, "%s holds the secret values of %s, which would be stored in state and in plan files", artifact.RGDRef(name), diag.Quoted(secrets)).
-			Fix("If that is acceptable, set %s = true on the data source.", inlineSecretsKey)}
+			Fix("If that is acceptable, set %s = true on the data source.", source.InlineSecretsKey)}
 	}
 	return published, nil
+}
+
+// Published is a composition that was read from a cluster.
+type Published struct {
+	*plan.Composition
+	// Arguments give the same composition wherever they are loaded. They name no file, repository or command.
+	Arguments *expr.Value
+	// AllowInlineSecrets is the argument of that name.
+	AllowInlineSecrets bool
+
+	definition *plan.Definition
+}
+
+func decodePublished(document string) (*Published, diag.List) {
+	var tree any
+	if err := canon.Unmarshal([]byte(document), &tree); err != nil {
+		return nil, diag.List{diag.Errorf(diag.PublicationInvalid, "it is not JSON: %s", err)}
+	}
+	arguments := expr.FromJSON(tree)
+	if problems := source.CheckPublished(arguments); problems.HasErrors() {
+		return nil, problems
+	}
+	return loadWithoutFiles(arguments)
+}
+
+// loadWithoutFiles gives no warnings, as whoever uses the arguments loads them again.
+func loadWithoutFiles(arguments *expr.Value) (*Published, diag.List) {
+	definition, problems := source.Composition(arguments)
+	captured, found := plan.Capture(definition)
+	problems.Add(found...)
+	if captured == nil || problems.HasErrors() {
+		return nil, problems
+	}
+	return &Published{captured, arguments, definition.AllowInlineSecrets, definition}, nil
 }

@@ -47,7 +47,7 @@ func (runtimeBootstrap) schema(ctx context.Context) schema.Schema {
 		},
 
 		"id": computedText("Always `" + engine.BootstrapOwner().ID() + "`. The runtime is imported by it."),
-		"objects": previewAttribute("The preview: each object as canonical JSON, by id. All but KRO's repository and release are in outline: " +
+		"objects": computedTexts("The preview: each object as canonical JSON, by id. All but KRO's repository and release are in outline: " +
 			"identity, digest, and any images, served versions and RBAC rules. " +
 			"The guard's two entries are unknown until an apply has asked the cluster, and null if there is no guard."),
 		applyPhaseAttribute: applyPhase(),

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -51,17 +50,14 @@ func (*clusterData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 }
 
 func (d *clusterData) Read(ctx context.Context, _ datasource.ReadRequest, resp *datasource.ReadResponse) {
-	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
-	defer cancel()
-
-	cluster, problems := d.provider.session.Load().connected("read the cluster")
-	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
-		return
-	}
-	model, problems := readCluster(ctx, cluster)
-	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); !problems.HasErrors() {
-		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	}
+	problems := d.provider.session.Load().withCluster(ctx, "read the cluster", func(ctx context.Context, cluster *engine.Cluster) diag.List {
+		model, problems := readCluster(ctx, cluster)
+		if !problems.HasErrors() {
+			resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+		}
+		return problems
+	})
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 }
 
 func readCluster(ctx context.Context, cluster *engine.Cluster) (clusterModel, diag.List) {
@@ -77,9 +73,9 @@ func readCluster(ctx context.Context, cluster *engine.Cluster) (clusterModel, di
 	}
 	for i, problem := range problems {
 		if problem.Code == diag.GuardDiscoveryFailed {
-			// A null would take the guard out of whatever is made from this.
+			// With a null, a configuration that renders the bootstrap from this would drop the guard.
 			problems[i].Severity = diag.SeverityError
 		}
 	}
-	return model, slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Code == diag.GuardNotServed })
+	return model, withoutCode(problems, diag.GuardNotServed)
 }

@@ -9,37 +9,44 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// composition is the subject of typekro_composition: a composition's shared objects.
+// composition is the resource typekro_composition: a composition's shared objects.
 type composition struct{ engine *engine.Engine }
 
 func (composition) name() string { return "composition" }
 
-func (c composition) describe(_ context.Context, at step) (description, diag.List) {
-	config := at.config
+func (composition) phaseAttribute() string { return "phase" }
+
+func (c composition) desired(_ context.Context, call call) (desired, diag.List) {
+	config := call.config
 	loaded, problems := loadComposition(c.engine, config.Object(), diag.Place{})
-	deployment, found := engine.Definition(loaded, policy.Terraform, at.session.cluster.InventoryNamespace())
+	inventoryNamespace := expr.UnknownValue()
+	if call.session.cluster != nil {
+		inventoryNamespace = expr.String(call.session.inventoryNamespace)
+	}
+	deployment, found := engine.Definition(loaded, policy.Terraform, inventoryNamespace)
 	problems.Add(found...)
 
-	described := description{
-		identity:   lifecycle.Identity{Form: formOf(loaded, config), Name: config.Text("name")},
-		deployment: deployment,
-		noCluster:  deployment != nil && len(deployment.Plan.Resources) == 0,
-		derived:    tfvalue.Attributes{"definition_digest": tfvalue.Unknown(tftypes.String), fileDigests: fileDigestsValue(loaded)},
-		lastRead:   recordedFiles(at.before),
+	d := desired{
+		identity:     lifecycle.Identity{Form: formOf(loaded, config), Name: config.Text("name")},
+		deployment:   deployment,
+		noCluster:    deployment != nil && len(deployment.Plan.Resources) == 0,
+		computed:     tfvalue.Attributes{"definition_digest": tfvalue.Unknown(tftypes.String), fileDigestsAttribute: fileDigestsValue(loaded)},
+		appliedFiles: recordedFiles(call.before),
 	}
-	described.policiesUnknown = !config["apply"].IsFullyKnown()
+	d.policiesUnknown = !config["apply"].IsFullyKnown()
 	if loaded != nil {
 		name := loaded.Identity.Name
-		described.composition, described.identity.Name, described.identity.ID = name, name, name
-		described.derived["definition_digest"] = tfvalue.TextOrUnknown(loaded.Digest)
+		d.composition, d.identity.Name, d.identity.ID = name, name, name
+		d.computed["definition_digest"] = tfvalue.TextOrUnknown(loaded.Digest)
 	}
-	return described, problems
+	return d, problems
 }
 
 // loadComposition loads a composition that is given as a value, which may be a whole resource.
@@ -49,8 +56,8 @@ func loadComposition(e *engine.Engine, value tftypes.Value, place diag.Place) (*
 	return loaded, append(problems, found...)
 }
 
-// formOf returns what is known of a composition's form. If it cannot be loaded
-// yet, that is what its own arguments say, as they win over any starting point.
+// formOf returns what is known of a composition's group, kind, scope and target. If it cannot
+// be loaded yet, that is what its own arguments say, as they win over any starting point.
 func formOf(loaded *engine.Composition, arguments tfvalue.Attributes) lifecycle.Form {
 	if loaded == nil {
 		return lifecycle.Form{Kind: arguments.Text("kind"), Target: policy.Target(arguments.Text("target"))}
@@ -61,9 +68,9 @@ func formOf(loaded *engine.Composition, arguments tfvalue.Attributes) lifecycle.
 }
 
 // A composition has no live status: its attribute of that name is an argument.
-func (composition) live(tftypes.Value) tfvalue.Attributes { return nil }
+func (composition) statusAttributes(tftypes.Value) tfvalue.Attributes { return nil }
 
-func (composition) importable(id string) (artifact.Owner, diag.List) {
+func (composition) parseImportID(id string) (artifact.Owner, diag.List) {
 	owner, err := artifact.ParseOwner(id)
 	if err != nil || !owner.IsDefinition() {
 		return owner, diag.List{diag.Errorf(diag.ImportMismatch, "%q is not the id of a composition", id).Fix("A composition's id is its name.")}
@@ -71,6 +78,6 @@ func (composition) importable(id string) (artifact.Owner, diag.List) {
 	return owner, nil
 }
 
-func (composition) imported(found k8sops.State) tfvalue.Attributes {
+func (composition) importedAttributes(found k8sops.State) tfvalue.Attributes {
 	return tfvalue.Attributes{"name": tfvalue.TextOrNull(found.Owner.Composition), "target": tfvalue.TextOrNull(string(found.Target))}
 }

@@ -37,7 +37,7 @@ type compositionArgument struct {
 	problems diag.List
 }
 
-// put takes the composition out of an instance's encoded attributes.
+// put replaces the composition in an instance's encoded attributes with its cache key.
 func (c *compositionCache) put(typeName string, attributes *tfprotov6.DynamicValue) *tfprotov6.DynamicValue {
 	if typeName != providerName+"_"+(instance{}).name() {
 		return attributes

@@ -18,8 +18,6 @@ import (
 // keys of a composition, so that it is a value as the resource is.
 type compositionData struct{ provider *typekro }
 
-const inlineSecretsArgument = "allow_inline_secrets"
-
 func (*compositionData) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_composition"
 }
@@ -30,7 +28,7 @@ func (*compositionData) Schema(_ context.Context, _ datasource.SchemaRequest, re
 	}
 	attributes := map[string]schema.Attribute{
 		"name": schema.StringAttribute{Required: true, MarkdownDescription: "The name of the published composition, or of the ResourceGraphDefinition."},
-		inlineSecretsArgument: schema.BoolAttribute{
+		source.InlineSecretsKey: schema.BoolAttribute{
 			Optional: true, Computed: true,
 			MarkdownDescription: "Set it to `true` to accept a ResourceGraphDefinition that has the values of a Secret in it. They are then in your state.",
 		},
@@ -59,26 +57,23 @@ func (*compositionData) Schema(_ context.Context, _ datasource.SchemaRequest, re
 }
 
 func (d *compositionData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
-	defer cancel()
-
-	cluster, problems := d.provider.session.Load().connected("read a composition")
-	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
-		return
-	}
-	config := tfvalue.AttributesOf(req.Config.Raw)
-	published, problems := cluster.ReadComposition(ctx, config.Text("name"), config.Bool(inlineSecretsArgument))
-	for i, problem := range problems {
-		problems[i] = problem.At(diag.Argument("name"))
-	}
-	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); problems.HasErrors() {
-		return
-	}
-	attributes := config.With(publishedAttributes(published))
-	if given := config[inlineSecretsArgument]; !given.IsNull() {
-		attributes[inlineSecretsArgument] = given
-	}
-	resp.State.Raw = attributes.As(req.Config.Raw.Type())
+	problems := d.provider.session.Load().withCluster(ctx, "read a composition", func(ctx context.Context, cluster *engine.Cluster) diag.List {
+		config := tfvalue.AttributesOf(req.Config.Raw)
+		published, problems := cluster.ReadComposition(ctx, config.Text("name"), config.Bool(source.InlineSecretsKey))
+		for i, problem := range problems {
+			problems[i] = problem.At(diag.Argument("name"))
+		}
+		if problems.HasErrors() {
+			return problems
+		}
+		attributes := config.With(publishedAttributes(published))
+		if given := config[source.InlineSecretsKey]; !given.IsNull() {
+			attributes[source.InlineSecretsKey] = given
+		}
+		resp.State.Raw = attributes.As(req.Config.Raw.Type())
+		return problems
+	})
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
 }
 
 func publishedAttributes(published *engine.Published) tfvalue.Attributes {
@@ -91,15 +86,15 @@ func publishedAttributes(published *engine.Published) tfvalue.Attributes {
 	scope := map[policy.Scope]string{policy.Namespaced: "Namespaced", policy.Cluster: "Cluster"}[identity.Scope]
 	// These have a type in the schema, and the arguments may spell them in other ways.
 	return attributes.With(tfvalue.Attributes{
-		"id":                  tfvalue.TextOrNull(identity.Name),
-		"name":                tfvalue.TextOrNull(identity.Name),
-		"kind":                tfvalue.TextOrNull(identity.Kind),
-		"api_version":         tfvalue.TextOrNull(identity.APIVersion),
-		"scope":               tfvalue.TextOrNull(scope),
-		"revision":            tfvalue.TextOrNull(identity.Revision.Value),
-		"target":              tfvalue.TextOrNull(string(published.Target)),
-		"definition_digest":   tfvalue.TextOrNull(published.Digest),
-		"source_yaml":         tfvalue.TextOrNull(rgd),
-		inlineSecretsArgument: tftypes.NewValue(tftypes.Bool, published.AllowInlineSecrets),
+		"id":                    tfvalue.TextOrNull(identity.Name),
+		"name":                  tfvalue.TextOrNull(identity.Name),
+		"kind":                  tfvalue.TextOrNull(identity.Kind),
+		"api_version":           tfvalue.TextOrNull(identity.APIVersion),
+		"scope":                 tfvalue.TextOrNull(scope),
+		"revision":              tfvalue.TextOrNull(identity.Revision.Value),
+		"target":                tfvalue.TextOrNull(string(published.Target)),
+		"definition_digest":     tfvalue.TextOrNull(published.Digest),
+		"source_yaml":           tfvalue.TextOrNull(rgd),
+		source.InlineSecretsKey: tftypes.NewValue(tftypes.Bool, published.AllowInlineSecrets),
 	})
 }

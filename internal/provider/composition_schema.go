@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"github.com/typekro/terraform-provider-typekro/internal/source"
 )
 
 // No argument is computed or has a default here. The resource is used as a
@@ -43,9 +45,9 @@ func (composition) schema(ctx context.Context) schema.Schema {
 
 		"inputs": optionalValue("What expressions read as `inputs.NAME`, by name: `{ value = X }`, `{ sensitive = true }` for a secret that each instance gives, " +
 			"or `{ artifact = { outputs = [\"ref\"] } }` for something that is built elsewhere."),
-		"aspects":              optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override, options }`. Null entries are skipped."),
-		"prerequisites":        optionalValue("Literal objects or manifest texts, such as CRDs, which this resource applies before all else on either target."),
-		"allow_inline_secrets": optionalBool("Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. Defaults to `false`."),
+		"aspects":               optionalValue("Changes to many resources at once, applied in order. Each is `{ where, expect, labels, annotations, override, options }`. Null entries are skipped."),
+		"prerequisites":         optionalValue("Literal objects or manifest texts, such as CRDs, which this resource applies before all else on either target."),
+		source.InlineSecretsKey: optionalBool("Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. Defaults to `false`."),
 		"crds": optionalValue("A list of paths, folders, globs or texts of CustomResourceDefinitions, read for their schemas only. " +
 			"Templates and references of their kinds are then checked without a cluster, as those of built-in kinds are."),
 
@@ -60,9 +62,9 @@ func (composition) schema(ctx context.Context) schema.Schema {
 			MarkdownDescription: "How the objects of this resource are written. Instances have their own `apply`.",
 		},
 
-		"id":                computedText("The composition's name, by which it is imported."),
-		"objects":           previewAttribute("The objects that this resource writes, as canonical JSON by id: prerequisites, on `kro` the ResourceGraphDefinition as `@rgd`, and with `publish` an outline of its ConfigMap as `@published`."),
-		fileDigests:         fileDigestsAttribute("The SHA-256 of each file that `source_file` and `files` lead to, by path. Null if there is none."),
-		"definition_digest": computedText("The SHA-256 of what the composition means, whichever way it was written."),
+		"id":                 computedText("The composition's name, by which it is imported."),
+		"objects":            computedTexts("The objects that this resource writes, as canonical JSON by id: prerequisites, on `kro` the ResourceGraphDefinition as `@rgd`, and with `publish` an outline of its ConfigMap as `@published`."),
+		fileDigestsAttribute: computedTexts("The SHA-256 of each file and chart that the composition reads, by path or address. Null if there is none."),
+		"definition_digest":  computedText("The SHA-256 of what the composition means, whichever way it was written."),
 	})
 }

@@ -34,7 +34,8 @@ func (bootstrapFunction) Definition(_ context.Context, _ function.DefinitionRequ
 
 func (bootstrapFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var options types.Dynamic
-	if resp.Error = req.Arguments.Get(ctx, &options); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &options)
+	if resp.Error != nil {
 		return
 	}
 	given, err := options.ToTerraformValue(ctx)
@@ -44,7 +45,8 @@ func (bootstrapFunction) Run(ctx context.Context, req function.RunRequest, resp 
 	}
 	arguments, problems := tfvalue.ToExpr(given, diag.Place{})
 	composition, found := bootstrap.Value(arguments)
-	if resp.Error = tfvalue.FunctionError(append(problems, found...)); resp.Error != nil {
+	resp.Error = tfvalue.FunctionError(append(problems, found...))
+	if resp.Error != nil {
 		return
 	}
 	value := tfvalue.Unknown(tftypes.DynamicPseudoType)
@@ -52,7 +54,8 @@ func (bootstrapFunction) Run(ctx context.Context, req function.RunRequest, resp 
 		value = tfvalue.FromJSON(composition.JSON())
 	}
 	result, err := types.DynamicType.ValueFromTerraform(ctx, value)
-	if resp.Error = tfvalue.FunctionError(diag.From(err, diag.InvalidDocument)); resp.Error == nil {
+	resp.Error = tfvalue.FunctionError(diag.From(err, diag.InvalidDocument))
+	if resp.Error == nil {
 		resp.Error = resp.Result.Set(ctx, result)
 	}
 }

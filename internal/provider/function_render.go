@@ -24,7 +24,7 @@ func renderFunction(e *engine.Engine) documentFunction {
 	return documentFunction{
 		engine: e, name: "render", summary: "Render a composition or an instance as YAML",
 		description: "Returns YAML for kubectl or GitOps. The target `direct` refuses what only a live cluster could resolve.",
-		more:        []function.Parameter{instance},
+		parameters:  []function.Parameter{instance},
 		variadic: function.DynamicParameter{
 			Name: "options", AllowUnknownValues: true,
 			MarkdownDescription: "An object with `side` (`bundle`, the default, `definition` or `instance`) and `allow_plaintext_secrets`, " +
@@ -47,12 +47,14 @@ func renderYAML(c *engine.Composition, arguments []tftypes.Value) (types.String,
 		if !secrets.IsFullyKnown() {
 			return types.StringUnknown(), problems
 		}
-		if options.Secrets, found = secretTexts(secrets); found.HasErrors() {
+		options.Secrets, found = secretTexts(secrets)
+		if found.HasErrors() {
 			return types.StringUnknown(), found
 		}
 	}
 	text, known, found := engine.Render(c, instance, options)
-	if problems.Add(found...); !known {
+	problems.Add(found...)
+	if !known {
 		return types.StringUnknown(), problems
 	}
 	return types.StringValue(text), problems

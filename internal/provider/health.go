@@ -18,18 +18,10 @@ func healthAttributes(health readiness.State) tfvalue.Attributes {
 	return tfvalue.Attributes{healthAttribute: tfvalue.TextOrNull(string(health))}
 }
 
-// presentHealth leaves the attribute as it is if the cluster was not read.
-func presentHealth(live k8sops.State) tfvalue.Attributes {
-	if !live.Found {
-		return nil
-	}
-	return healthAttributes(live.Health)
-}
-
 // maxUnhealthy is how many objects a warning names.
 const maxUnhealthy = 5
 
-// healthWarning tells of an instance whose objects have failed or are not ready. It leaves out
+// healthWarning reports an instance whose objects have failed or are not ready. It leaves out
 // what the plan shows anyway: objects that are missing, and an apply that did not finish.
 func healthWarning(live k8sops.State) diag.List {
 	var lines []string

@@ -8,21 +8,48 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
 // A resource's identity is its id in parts. A composition and the bootstrap have only a name.
 
 func (r *managed) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
-	attributes := map[string]identityschema.Attribute{
-		"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The name."},
-	}
-	if _, isInstance := r.subject.(instance); isInstance {
-		attributes["group"] = identityschema.StringAttribute{RequiredForImport: true, Description: "The API group of the composition's kind, such as `kro.run`."}
-		attributes["kind"] = identityschema.StringAttribute{RequiredForImport: true, Description: "The composition's kind."}
-		attributes["namespace"] = identityschema.StringAttribute{OptionalForImport: true, Description: "The instance's namespace. Leave it out for cluster scope."}
-	}
-	resp.IdentitySchema = identityschema.Schema{Attributes: attributes}
+	resp.IdentitySchema = identityschema.Schema{Attributes: r.resourceType.identityAttributes()}
+}
+
+func (composition) identityAttributes() map[string]identityschema.Attribute { return nameIdentity() }
+
+func (composition) idOfIdentity(identity tfvalue.Attributes) string { return identity.Text("name") }
+
+func (runtimeBootstrap) identityAttributes() map[string]identityschema.Attribute {
+	return nameIdentity()
+}
+
+func (runtimeBootstrap) idOfIdentity(identity tfvalue.Attributes) string {
+	owner := engine.BootstrapOwner()
+	owner.Name = identity.Text("name")
+	return owner.ID()
+}
+
+func (instance) identityAttributes() map[string]identityschema.Attribute {
+	attributes := nameIdentity()
+	attributes["group"] = identityschema.StringAttribute{RequiredForImport: true, Description: "The API group of the composition's kind, such as `kro.run`."}
+	attributes["kind"] = identityschema.StringAttribute{RequiredForImport: true, Description: "The composition's kind."}
+	attributes["namespace"] = identityschema.StringAttribute{OptionalForImport: true, Description: "The instance's namespace. Leave it out for cluster scope."}
+	return attributes
+}
+
+func (instance) idOfIdentity(identity tfvalue.Attributes) string {
+	return instanceID(identity.Text("group"), identity.Text("kind"), identity.Text("namespace"), identity.Text("name"))
+}
+
+func instanceID(group, kind, namespace, name string) string {
+	return artifact.Owner{APIVersion: group + "/", Kind: kind, Namespace: namespace, Name: name}.ID()
+}
+
+func nameIdentity() map[string]identityschema.Attribute {
+	return map[string]identityschema.Attribute{"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The name."}}
 }
 
 // setIdentity gives a resource the identity of an instance or a composition.
@@ -35,16 +62,4 @@ func setIdentity(ctx context.Context, identity *tfsdk.ResourceIdentity, owner ar
 		}
 	}
 	identity.Raw = parts.As(identity.Schema.Type().TerraformType(ctx))
-}
-
-// importID gives the id of what is to be imported, by its id or by its identity.
-func importID(req resource.ImportStateRequest) string {
-	if req.ID != "" || req.Identity == nil {
-		return req.ID
-	}
-	parts := tfvalue.AttributesOf(req.Identity.Raw)
-	if _, isInstance := parts["kind"]; !isInstance {
-		return parts.Text("name")
-	}
-	return artifact.Owner{APIVersion: parts.Text("group") + "/", Kind: parts.Text("kind"), Namespace: parts.Text("namespace"), Name: parts.Text("name")}.ID()
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"golang.org/x/text/unicode/norm"
 
@@ -24,18 +26,28 @@ import (
 
 // The values of on_failure.
 const (
-	keep     = "keep"
-	rollback = "rollback"
-	restore  = "restore"
+	onFailureKeep     = "keep"
+	onFailureRollback = "rollback"
+	onFailureRestore  = "restore"
 )
 
-// instance is the subject of typekro_instance.
+// instance is the resource typekro_instance.
 type instance struct{ compositions *compositionCache }
+
+// instanceResource adds to managed what only an instance supports: terraform query, and a move from a helm_release.
+type instanceResource struct{ *managed }
+
+var (
+	_ list.ListResource              = instanceResource{}
+	_ resource.ResourceWithMoveState = instanceResource{}
+)
 
 func (instance) name() string { return "instance" }
 
-func (i instance) describe(_ context.Context, at step) (description, diag.List) {
-	config := at.config
+func (instance) phaseAttribute() string { return "phase" }
+
+func (i instance) desired(_ context.Context, call call) (desired, diag.List) {
+	config := call.config
 	composition := i.compositions.get(config)
 	loaded, problems := composition.loaded, composition.problems
 	arguments, found := instanceArguments(config.Object())
@@ -51,33 +63,33 @@ func (i instance) describe(_ context.Context, at step) (description, diag.List) 
 		}
 	}
 	identity := instanceIdentity(composition.form, config)
-	described := description{identity: identity, deployment: deployment, derived: digestAttributes(digests, tfvalue.TextOrUnknown)}
-	described.derived["target"] = tfvalue.TextOrUnknown(string(identity.Target))
-	described.derived["namespace"] = config["namespace"]
+	d := desired{identity: identity, deployment: deployment, computed: digestAttributes(digests, tfvalue.TextOrUnknown)}
+	d.computed["target"] = tfvalue.TextOrUnknown(string(identity.Target))
+	d.computed["namespace"] = config["namespace"]
 	if config["namespace"].IsNull() && identity.Scope != policy.Cluster {
-		described.derived["namespace"] = tfvalue.TextOrUnknown(identity.Namespace)
+		d.computed["namespace"] = tfvalue.TextOrUnknown(identity.Namespace)
 	}
 	// The paths are no part of what is deployed, so moving a file is no reason for an update.
-	described.incidental = tfvalue.Attributes{fileDigests: fileDigestsValue(loaded)}
+	d.computedOnUpdate = tfvalue.Attributes{fileDigestsAttribute: fileDigestsValue(loaded)}
 	if loaded != nil && maps.Equal(loaded.Files, composition.recorded) {
-		described.incidental[fileDigests] = tfvalue.Null(fileDigestsType)
+		d.computedOnUpdate[fileDigestsAttribute] = tfvalue.Null(mapOfStrings)
 	}
-	described.lastRead = recordedFiles(at.before)
-	maps.Copy(described.lastRead, composition.recorded)
+	d.appliedFiles = recordedFiles(call.before)
+	maps.Copy(d.appliedFiles, composition.recorded)
 	// The apply policy decides whether an object is written as its template has it.
-	described.policiesUnknown = !config["apply"].IsFullyKnown() || !config["apply_overrides"].IsFullyKnown()
-	described.knowsStatus = deployment != nil && !described.policiesUnknown
-	if deployment != nil && deployment.Plan.Known() && digests.SemanticContent == at.before.Text("semantic_content_digest") {
-		keepFirstReleasePreview(deployment, at.before.Nested("objects"))
+	d.policiesUnknown = !config["apply"].IsFullyKnown() || !config["apply_overrides"].IsFullyKnown()
+	d.knowsStatus = deployment != nil && !d.policiesUnknown
+	if deployment != nil && deployment.Plan.Known() && digests.SemanticContent == call.before.Text("semantic_content_digest") {
+		keepFirstReleasePreview(deployment, call.before.Nested("objects"))
 	}
 	if loaded != nil {
-		described.composition, described.entries = loaded.Identity.Name, loaded.Entries
+		d.composition, d.entries = loaded.Identity.Name, loaded.Entries
 	}
 	if deployment != nil && deployment.Plan.Entries != nil {
-		described.entries = deployment.Plan.Entries
+		d.entries = deployment.Plan.Entries
 	}
-	described.protected = config.Texts(changes.ProtectionArgument)
-	return described, problems
+	d.protected = config.Texts(changes.ProtectionArgument)
+	return d, problems
 }
 
 // keepFirstReleasePreview leaves the entries of an unchanged instance as the first
@@ -96,7 +108,7 @@ func keepFirstReleasePreview(deployment *engine.Deployment, stored tfvalue.Attri
 }
 
 // instanceArguments returns an instance's arguments without its composition,
-// which is loaded apart, and its secrets, which the planner never sees.
+// which is loaded separately, and its secrets, which the planner never sees.
 func instanceArguments(value tftypes.Value) (*expr.Value, diag.List) {
 	return tfvalue.ToExpr(tfvalue.Without(value, "composition", tfvalue.SecretsArgument), diag.Place{})
 }
@@ -118,7 +130,7 @@ func instanceIdentity(form lifecycle.Form, config tfvalue.Attributes) lifecycle.
 		identity.Namespace = cmp.Or(identity.Namespace, "default")
 	}
 	if identity.Name != "" && (form.Scope == policy.Cluster || form.Scope == policy.Namespaced && identity.Namespace != "") {
-		identity.ID = artifact.Owner{APIVersion: form.Group + "/", Kind: form.Kind, Namespace: identity.Namespace, Name: identity.Name}.ID()
+		identity.ID = instanceID(form.Group, form.Kind, identity.Namespace, identity.Name)
 	}
 	return identity
 }
@@ -131,11 +143,11 @@ func digestAttributes(digests artifact.Digests, text func(string) tftypes.Value)
 	}
 }
 
-func (instance) live(status tftypes.Value) tfvalue.Attributes {
+func (instance) statusAttributes(status tftypes.Value) tfvalue.Attributes {
 	return tfvalue.Attributes{"status": status}
 }
 
-func (instance) importable(id string) (artifact.Owner, diag.List) {
+func (instance) parseImportID(id string) (artifact.Owner, diag.List) {
 	owner, err := artifact.ParseOwner(id)
 	if err != nil || owner.IsDefinition() {
 		return owner, diag.List{diag.Errorf(diag.ImportMismatch, "%q is not the id of an instance", id).
@@ -144,8 +156,8 @@ func (instance) importable(id string) (artifact.Owner, diag.List) {
 	return owner, nil
 }
 
-func (instance) imported(found k8sops.State) tfvalue.Attributes {
-	return identityAttributes(found).With(tfvalue.Attributes{"wait": tfvalue.FromJSON(true), "on_failure": tfvalue.FromJSON(keep)})
+func (instance) importedAttributes(found k8sops.State) tfvalue.Attributes {
+	return deployedAttributes(found).With(tfvalue.Attributes{"wait": tfvalue.FromJSON(true), "on_failure": tfvalue.FromJSON(onFailureKeep)})
 }
 
 // argumentAttributes is the inverse of instanceArguments, for what an inventory has of them.
@@ -153,14 +165,14 @@ func argumentAttributes(arguments artifact.Arguments) tfvalue.Attributes {
 	attributes := tfvalue.Attributes{"spec": tfvalue.FromJSON(arguments.Get(artifact.SpecPath))}
 	for name, path := range map[string]expr.Path{"labels": artifact.LabelsPath, "annotations": artifact.AnnotationsPath} {
 		if entries := tfvalue.AttributesOf(tfvalue.FromJSON(arguments.Get(path))); len(entries) > 0 {
-			attributes[name] = tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, map[string]tftypes.Value(entries))
+			attributes[name] = tftypes.NewValue(mapOfStrings, map[string]tftypes.Value(entries))
 		}
 	}
 	return attributes
 }
 
-// identityAttributes tell which instance one in the cluster is, and what was deployed as it.
-func identityAttributes(found k8sops.State) tfvalue.Attributes {
+// deployedAttributes hold the name, namespace, target and digests of an instance in the cluster.
+func deployedAttributes(found k8sops.State) tfvalue.Attributes {
 	return digestAttributes(found.Digests, tfvalue.TextOrNull).With(tfvalue.Attributes{
 		"name":      tfvalue.TextOrNull(found.Owner.Name),
 		"namespace": tfvalue.TextOrNull(found.Owner.Namespace),

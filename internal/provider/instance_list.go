@@ -13,25 +13,24 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// instanceList is the list resource typekro_instance, for terraform query.
-type instanceList struct{ *managed }
-
-func (instanceList) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+func (instanceResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The instances that can be imported, on either target, whichever state or command line made them. Singletons are left out.",
 		Attributes: map[string]schema.Attribute{
-			"kind":      schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances of this kind."},
-			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances in this namespace. Without it, all namespaces are searched."},
-			"name":      schema.StringAttribute{Optional: true, MarkdownDescription: "Only instances of this name."},
+			"kind":      schema.StringAttribute{Optional: true, MarkdownDescription: kindFilterDescription},
+			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: namespaceFilterDescription},
+			"name":      schema.StringAttribute{Optional: true, MarkdownDescription: nameFilterDescription},
 		},
 	}
 }
 
-func (l instanceList) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	ctx, cancel := context.WithTimeout(withLog(ctx), defaultTimeout)
-	defer cancel()
-
-	results, problems := l.results(ctx, req)
+// List answers terraform query.
+func (r instanceResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	var results []list.ListResult
+	problems := r.provider.session.Load().withCluster(ctx, "list instances", func(ctx context.Context, cluster *engine.Cluster) (problems diag.List) {
+		results, problems = r.listResults(ctx, cluster, req)
+		return problems
+	})
 	if problems.HasErrors() || len(results) == 0 && len(problems) > 0 {
 		stream.Results = list.ListResultsStreamDiagnostics(tfvalue.Diagnostics(problems))
 		return
@@ -42,11 +41,7 @@ func (l instanceList) List(ctx context.Context, req list.ListRequest, stream *li
 	stream.Results = slices.Values(results)
 }
 
-func (l instanceList) results(ctx context.Context, req list.ListRequest) ([]list.ListResult, diag.List) {
-	cluster, problems := l.provider.session.Load().connected("list instances")
-	if problems.HasErrors() {
-		return nil, problems
-	}
+func (r instanceResource) listResults(ctx context.Context, cluster *engine.Cluster, req list.ListRequest) ([]list.ListResult, diag.List) {
 	found, problems := cluster.List(ctx, filterOf(tfvalue.AttributesOf(req.Config.Raw)))
 	found = slices.DeleteFunc(found, func(live k8sops.State) bool { return live.IsSingleton })
 	if req.Limit > 0 {
@@ -58,7 +53,7 @@ func (l instanceList) results(ctx context.Context, req list.ListRequest) ([]list
 		results[i].DisplayName = live.Owner.ID()
 		setIdentity(ctx, results[i].Identity, live.Owner)
 		if req.IncludeResource {
-			attributes, more := l.asImported(ctx, cluster, live)
+			attributes, more := r.asImported(ctx, cluster, live)
 			results[i].Resource.Raw = attributes.As(results[i].Resource.Raw.Type())
 			problems.Add(more...)
 		}
@@ -67,10 +62,10 @@ func (l instanceList) results(ctx context.Context, req list.ListRequest) ([]list
 }
 
 // asImported gives the attributes that an import would.
-func (l instanceList) asImported(ctx context.Context, cluster *engine.Cluster, live k8sops.State) (tfvalue.Attributes, diag.List) {
+func (r instanceResource) asImported(ctx context.Context, cluster *engine.Cluster, live k8sops.State) (tfvalue.Attributes, diag.List) {
 	location, problems := cluster.Locate(ctx)
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	return l.importedAttributes(ctx, importedState(live, location.ID()), live)
+	return importedAttributes(ctx, cluster, r.resourceType, importedState(live, location.ID()), live)
 }

@@ -38,11 +38,9 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			MarkdownDescription: "The values of the composition's sensitive inputs, by name. They may be ephemeral, and never reach a plan or state. " +
 				"Each is pinned in the cluster, and a new value takes effect only with a new version.",
 		},
-		"secret_versions": optionalTexts("A version for each sensitive input, by name. Change one to rotate that secret."),
-		"chart_secrets_version": schema.StringAttribute{
-			Optional: true, MarkdownDescription: "A new value replaces the passwords and certificates that the instance's charts generate. Until then they are pinned in the cluster.",
-		},
-		"artifacts": optionalValue("The outputs of the composition's artifact inputs, by input and output name."),
+		"secret_versions":       optionalTexts("A version for each sensitive input, by name. Change one to rotate that secret."),
+		"chart_secrets_version": optionalText("A new value replaces the passwords and certificates that the instance's charts generate. Until then they are pinned in the cluster."),
+		"artifacts":             optionalValue("The outputs of the composition's artifact inputs, by input and output name."),
 
 		"apply": schema.SingleNestedAttribute{Optional: true, Attributes: applyOptions(), MarkdownDescription: "How the instance's objects are written."},
 		"apply_overrides": schema.MapNestedAttribute{
@@ -54,8 +52,8 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			MarkdownDescription: "End an apply only when every object is ready. Defaults to `true`.",
 		},
 		"on_failure": schema.StringAttribute{
-			Optional: true, Computed: true, Default: stringdefault.StaticString(keep),
-			Validators: []validator.String{stringvalidator.OneOf(keep, rollback, restore)},
+			Optional: true, Computed: true, Default: stringdefault.StaticString(onFailureKeep),
+			Validators: []validator.String{stringvalidator.OneOf(onFailureKeep, onFailureRollback, onFailureRestore)},
 			MarkdownDescription: "What a failed apply does: `keep` (default) its work for the retry; `rollback`, which deletes the objects that it created; " +
 				"or `restore`, which also puts back the objects that it updated, as Helm's `atomic` does.",
 		},
@@ -67,7 +65,7 @@ func (instance) schema(ctx context.Context) schema.Schema {
 
 		"id":     computedText("`GROUP/KIND/NAMESPACE/NAME`, with no namespace for cluster scope. The instance is imported by it."),
 		"target": computedText("The composition's target: `direct` or `kro`."),
-		"objects": previewAttribute("The preview: each node's object as canonical JSON, by id. An inactive node is null, and a collection is an object by name. " +
+		"objects": computedTexts("The preview: each node's object as canonical JSON, by id. An inactive node is null, and a collection is an object by name. " +
 			"What only the cluster can tell stays as its expression, and secrets are masked. A refresh writes drift into it. " +
 			"On `kro`, the keys that start with `@` are what the provider itself writes."),
 		healthAttribute: schema.StringAttribute{
@@ -79,7 +77,7 @@ func (instance) schema(ctx context.Context) schema.Schema {
 			Computed:            true,
 			MarkdownDescription: "The composition's `status`, kept up to date by each refresh. A plan knows each field that the configuration decides or the apply leaves alone. A field whose data is missing is null.",
 		},
-		fileDigests: fileDigestsAttribute("If `composition` is a plain value that names files: the SHA-256 of each as of the last apply, by path. " +
+		fileDigestsAttribute: computedTexts("If `composition` is a plain value that names files: the SHA-256 of each as of the last apply, by path. " +
 			"Otherwise null, as a `typekro_composition` has its own."),
 		"semantic_content_digest":  computedText("The SHA-256 of what is declared: the graph, the spec and the inputs."),
 		"plan_identity_digest":     computedText("The SHA-256 of that content together with the composition's identity and revision."),

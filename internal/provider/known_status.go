@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 
-	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -15,11 +14,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// The key of the status origins in private state, and their format version.
-const (
-	originsKey     = "typekro-status"
-	originsVersion = 1
-)
+// originsVersion is the format version of storedOrigins.
+const originsVersion = 1
 
 // storedOrigins tell a later plan which status fields are still computed in the same way.
 type storedOrigins struct {
@@ -29,22 +25,20 @@ type storedOrigins struct {
 	Origins preview.Origins `json:"origins"`
 }
 
-func storeOrigins(ctx context.Context, stored privateState, described description) tfdiag.Diagnostics {
-	if !described.knowsStatus {
+func storeOrigins(ctx context.Context, stored privateState, desired desired) diag.List {
+	if !desired.knowsStatus {
 		return nil
 	}
-	origins := described.deployment.Preview.Origins()
-	if len(origins) == 0 {
-		return stored.SetKey(ctx, originsKey, nil)
-	}
-	data, err := canon.Marshal(storedOrigins{originsVersion, described.deployment.Plan.CompiledArtifact, origins})
-	if err != nil {
-		return tfvalue.Diagnostics(diag.From(err, diag.InvalidDocument))
-	}
-	return stored.SetKey(ctx, originsKey, data)
+	return storeKey(ctx, stored, originsKey, func() ([]byte, error) {
+		origins := desired.deployment.Preview.Origins()
+		if len(origins) == 0 {
+			return nil, nil
+		}
+		return canon.Marshal(storedOrigins{originsVersion, desired.deployment.Plan.CompiledArtifact, origins})
+	})
 }
 
-// loadOrigins gives none unless they are those of the last apply. The status is then only less known.
+// loadOrigins gives nil unless they are those of the last apply. The plan then leaves more status fields unknown.
 func loadOrigins(ctx context.Context, stored privateState, prior *lifecycle.State) preview.Origins {
 	data, _ := stored.GetKey(ctx, originsKey) // only a reserved key is refused
 	var document storedOrigins
@@ -78,14 +72,14 @@ func statusOf(value tftypes.Value) map[string]any {
 }
 
 // statusDiffers warns of the fields that the plan knew and the cluster has changed.
-// State must hold what was planned, so other resources have been given that.
-func statusDiffers(described description, planned tfvalue.Attributes, status map[string]any) diag.List {
-	if !described.knowsStatus {
+// State must hold the planned values, so those are what other resources have read.
+func statusDiffers(desired desired, planned tfvalue.Attributes, status map[string]any) diag.List {
+	if !desired.knowsStatus {
 		return nil
 	}
 	var paths []string
 	plannedStatus := statusOf(planned["status"])
-	for _, projection := range described.deployment.Plan.Status {
+	for _, projection := range desired.deployment.Plan.Status {
 		promised, _ := projection.Path.Get(plannedStatus)
 		live, _ := projection.Path.Get(status)
 		if promised != nil && live != nil && expr.IsConcrete(promised) && !tfvalue.FromJSON(live).Equal(tfvalue.FromJSON(promised)) {
@@ -96,6 +90,6 @@ func statusDiffers(described description, planned tfvalue.Attributes, status map
 	if paths == nil || !planned.Bool("wait") {
 		return nil
 	}
-	return diag.List{diag.Warningf(diag.StatusDiffers, "the status of %s is not as planned at %s", described.identity.ID, diag.Quoted(paths)).
+	return diag.List{diag.Warningf(diag.StatusDiffers, "the status of %s is not as planned at %s", desired.identity.ID, diag.Quoted(paths)).
 		Fix("A controller or a webhook has changed the value. Plan again, so that what reads it gets the new one.")}
 }

@@ -3,7 +3,9 @@ package provider
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -11,7 +13,7 @@ import (
 
 // withLog has the executor log through tflog. Without TF_LOG it logs nothing, which saves redacting each line.
 func withLog(ctx context.Context) context.Context {
-	if !isLogRead() {
+	if !isLogEnabled() {
 		return ctx
 	}
 	return logr.NewContext(ctx, logr.New(tflogSink{ctx}))
@@ -39,3 +41,25 @@ func (s tflogSink) Error(err error, message string, keysAndValues ...any) {
 
 func (s tflogSink) WithValues(...any) logr.LogSink { return s }
 func (s tflogSink) WithName(string) logr.LogSink   { return s }
+
+// silenceFrameworkLogs turns the framework's logs off unless some log is asked
+// for. By default it writes a line for each leaf of each value, for the CLI to
+// throw away, which takes a third of the time of a large plan.
+func silenceFrameworkLogs() error {
+	if isLogEnabled() {
+		return nil
+	}
+	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+		if err := os.Setenv(name, "off"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isLogEnabled reports whether any of the TF_LOG variables is set.
+func isLogEnabled() bool {
+	return slices.ContainsFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "TF_LOG") && !strings.HasSuffix(variable, "=") && !strings.HasSuffix(variable, "=off")
+	})
+}

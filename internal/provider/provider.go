@@ -62,16 +62,19 @@ func (p *typekro) ValidateConfig(context.Context, provider.ValidateConfigRequest
 // Configure starts a session, and dials nothing. While an argument is unknown
 // the session has no cluster: falling back to a default could reach the wrong one.
 func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	next := &session{configured: true, spansRuns: !p.validated.Load()}
+	next := &session{configured: true, duplicates: duplicateCheck{allowRepeatedIDs: !p.validated.Load()}}
 	if req.Config.Raw.IsFullyKnown() {
 		var block providerBlock
-		if resp.Diagnostics.Append(req.Config.Get(ctx, &block)...); resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(req.Config.Get(ctx, &block)...)
+		if resp.Diagnostics.HasError() {
 			return
 		}
-		next.cluster = engine.Connect(block.settings(p.version)).With(block.executorSettings())
+		executorSettings := block.executorSettings()
+		next.cluster, next.inventoryNamespace = engine.Connect(block.settings(p.version), executorSettings), executorSettings.InventoryNamespace
 		next.dryRun = block.DryRun == nil || *block.DryRun
 	}
-	if previous := p.session.Swap(next); previous.cluster != nil {
+	previous := p.session.Swap(next)
+	if previous.cluster != nil {
 		previous.cluster.Close()
 	}
 }
@@ -79,20 +82,24 @@ func (p *typekro) Configure(ctx context.Context, req provider.ConfigureRequest, 
 func (p *typekro) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &managed{p, composition{&p.engine}} },
-		func() resource.Resource { return &managed{p, instance{&p.compositions}} },
+		func() resource.Resource { return p.instanceResource() },
 		func() resource.Resource { return &managed{p, runtimeBootstrap{&p.engine}} },
 	}
 }
 
 func (p *typekro) ListResources(context.Context) []func() list.ListResource {
 	return []func() list.ListResource{
-		func() list.ListResource { return instanceList{&managed{p, instance{&p.compositions}}} },
+		func() list.ListResource { return p.instanceResource() },
 	}
+}
+
+func (p *typekro) instanceResource() instanceResource {
+	return instanceResource{&managed{p, instance{&p.compositions}}}
 }
 
 func (p *typekro) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return &instances{p} },
+		func() datasource.DataSource { return &instancesData{p} },
 		func() datasource.DataSource { return &clusterData{p} },
 		func() datasource.DataSource { return &compositionData{p} },
 	}
@@ -100,7 +107,7 @@ func (p *typekro) DataSources(context.Context) []func() datasource.DataSource {
 
 func (p *typekro) Functions(context.Context) []func() function.Function {
 	constructors := []func() function.Function{
-		func() function.Function { return literal{} },
+		func() function.Function { return literalFunction{} },
 		func() function.Function { return bootstrapFunction{} },
 	}
 	for _, f := range documentFunctions(&p.engine) {

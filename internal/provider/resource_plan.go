@@ -7,12 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/lifecycle"
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
@@ -27,67 +23,81 @@ func (r *managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	switch {
 	case problems.HasErrors():
 	case req.Plan.Raw.IsNull():
-		problems = r.reviewDestroy(ctx, req)
+		problems = r.planDestroy(ctx, req)
 	default:
 		private.Successor, problems = r.plan(ctx, req, resp, secondPass)
 	}
-	if resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...); !problems.HasErrors() {
-		resp.Diagnostics.Append(storePrivate(ctx, resp.Private, private)...)
+	if !problems.HasErrors() {
+		problems.Add(storePrivate(ctx, resp.Private, private)...)
 	}
+	resp.Diagnostics.Append(tfvalue.Diagnostics(problems)...)
+}
+
+// planDestroy names the objects that the destroy of an instance deletes, or gives the error of prevent_deletion.
+func (r *managed) planDestroy(ctx context.Context, req resource.ModifyPlanRequest) diag.List {
+	if _, isInstance := r.resourceType.(instance); !isInstance || req.State.Raw.IsNull() {
+		return nil
+	}
+	prior, problems := loadState(ctx, r.resourceType, tfvalue.AttributesOf(req.State.Raw), req.Private)
+	if problems.HasErrors() {
+		return problems
+	}
+	return prior.ReviewDestroy()
 }
 
 // plan fills in the planned state, and returns the identity that it is for.
 func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, secondPass bool) (*lifecycle.Identity, diag.List) {
 	s := r.provider.session.Load()
-	config, before := tfvalue.AttributesOf(req.Config.Raw), tfvalue.AttributesOf(req.State.Raw)
-	ctx, cancel := limit(ctx, config, "read")
+	config, before, proposed := tfvalue.AttributesOf(req.Config.Raw), tfvalue.AttributesOf(req.State.Raw), tfvalue.AttributesOf(req.Plan.Raw)
+	ctx, cancel := withTimeout(ctx, config, "read")
 	defer cancel()
 
-	described, problems := r.describe(ctx, step{session: s, config: config, before: before})
+	desired, problems := r.desired(ctx, call{session: s, config: config, before: before})
 	var prior *lifecycle.State
 	if !req.State.Raw.IsNull() {
 		var found diag.List
-		prior, found = r.loadState(ctx, before, req.Private)
+		prior, found = loadState(ctx, r.resourceType, before, req.Private)
 		problems.Add(found...)
 	}
-	if prior != nil && lostFiles(described.lastRead, problems) {
-		resp.Plan.Raw = r.planWithoutFiles(config, before, tfvalue.AttributesOf(req.Plan.Raw)).As(req.Plan.Raw.Type())
+	if prior != nil && onlyLacksAppliedFiles(desired.appliedFiles, problems) {
+		resp.Plan.Raw = planWithoutFiles(r.resourceType, config, before, proposed).As(req.Plan.Raw.Type())
 		return nil, withMissingFilesAsWarnings(problems)
 	}
-	problems.Add(checkMovedRelease(prior, described.deployment)...)
+	problems.Add(checkMovedRelease(prior, desired.deployment)...)
 	if problems.HasErrors() {
 		return nil, problems
 	}
 	connection, found := s.compare(ctx, prior)
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		return nil, problems
 	}
 
-	wanted := described.wanted()
-	planned := tfvalue.AttributesOf(req.Plan.Raw).With(described.derived)
-	pending := r.pendingAttributes(described, wanted)
-	change, found := lifecycle.Plan(prior, wanted, edited(before, planned, pending), connection)
-	problems.Add(s.warnOnce("", found)...)
+	wanted := desired.wanted()
+	planned := proposed.With(desired.computed)
+	pending := pendingAttributes(r.resourceType, desired, wanted)
+	change, found := lifecycle.Plan(prior, wanted, isEdited(before, planned, pending), connection)
+	problems.Add(s.warnings.once(found)...)
 	if wanted.Identity.ID != "" && wanted.Objects != nil && !wanted.NoCluster && !secondPass {
-		problems.Add(s.checkUnique(wanted.Identity.ID)...)
+		problems.Add(s.duplicates.reserveID(wanted.Identity.ID)...)
 	}
-	problems.Add(checkProtected(described, prior, wanted)...)
+	problems.Add(checkProtected(desired.deployment, prior, wanted)...)
 	if prior != nil {
-		s.refreshed.LoadOrStore(prior.ID, refreshed{prior, prior.Private.Digest})
+		s.priorStates.putIfAbsent(priorState{prior, prior.Private.Digest}) // With -refresh=false there has been no Read.
 	}
 	if change.Action == lifecycle.Keep {
 		resp.Plan.Raw = req.State.Raw
 		return &wanted.Identity, problems
 	}
 
-	problems.Add(s.kinds.reserve(described.deployment)...)
+	problems.Add(s.duplicates.reserveKinds(desired.deployment)...)
 	planned = planned.With(pending)
-	if described.knowsStatus {
+	if desired.knowsStatus {
 		var known preview.Before
 		if change.Action == lifecycle.Update && change.KeepsRecord {
 			known = statusBefore(ctx, req.Private, before, prior, wanted)
 		}
-		planned["status"] = tfvalue.FromJSON(described.deployment.Preview.KnownStatus(known))
+		planned["status"] = tfvalue.FromJSON(desired.deployment.Preview.KnownStatus(known))
 	}
 	if change.KeepsRecord {
 		planned["record"] = before["record"]
@@ -97,48 +107,15 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 		resp.RequiresReplace = path.Paths{causeOfReplacement(before, planned)}
 	}
 	if !problems.HasErrors() {
-		problems.Add(s.checkChange(ctx, planning{described.deployment, prior, wanted, change.Action, connection, secondPass})...)
+		problems.Add(planCheck{
+			session: s, deployment: desired.deployment, prior: prior, wanted: wanted, action: change.Action, connection: connection, secondPass: secondPass,
+		}.run(ctx)...)
 	}
 	return &wanted.Identity, problems
 }
 
-// planning is one pass of a plan that is not empty.
-type planning struct {
-	deployment *engine.Deployment
-	prior      *lifecycle.State
-	wanted     lifecycle.Wanted
-	action     lifecycle.Action
-	connection lifecycle.Connection
-	secondPass bool
-}
-
-// checkChange reports what a plan deletes, and what the cluster says to the objects that it writes.
-func (s *session) checkChange(ctx context.Context, p planning) diag.List {
-	var set changes.Set
-	var problems diag.List
-	if p.connection == lifecycle.Same || p.connection == lifecycle.Offline {
-		set, problems = s.review(p)
-	}
-	if s.applying.Load() {
-		return errorsOf(problems)
-	}
-	if p.secondPass || problems.HasErrors() {
-		return problems
-	}
-	if p.connection != lifecycle.Same {
-		p.prior = nil
-	}
-	former := s.recall(p.wanted.Identity.ID)
-	replaces := p.action == lifecycle.Replace || former.isDeletedFor(p.wanted)
-	found := withoutNamed(s.checkInCluster(ctx, p.deployment, p.prior, p.wanted, replaces), set)
-	if former.hasFailed(p.wanted) {
-		found = lifecycle.AfterFailedApply(found)
-	}
-	return append(problems, found...)
-}
-
-// edited reports whether any attribute but the pending ones is to change.
-func edited(before, planned, pending tfvalue.Attributes) bool {
+// isEdited reports whether any attribute but the pending ones is to change.
+func isEdited(before, planned, pending tfvalue.Attributes) bool {
 	for name, value := range planned {
 		if _, isPending := pending[name]; !isPending && !value.Equal(before[name]) {
 			return true
@@ -148,48 +125,28 @@ func edited(before, planned, pending tfvalue.Attributes) bool {
 }
 
 // pendingAttributes are those that an apply decides, as a plan that is not empty shows them.
-func (r *managed) pendingAttributes(described description, wanted lifecycle.Wanted) tfvalue.Attributes {
+func pendingAttributes(t resourceType, desired desired, wanted lifecycle.Wanted) tfvalue.Attributes {
 	status := tfvalue.Unknown(tftypes.DynamicPseudoType)
-	if described.deployment != nil {
-		status = tfvalue.FromJSON(described.deployment.Preview.Status)
+	if desired.deployment != nil {
+		status = tfvalue.FromJSON(desired.deployment.Preview.Status)
 	}
-	if len(described.undecided) > 0 {
+	if len(desired.unknownNodes) > 0 {
 		wanted.Details = preview.UnknownDetails()
 	}
-	return r.subject.live(status).With(described.incidental, tfvalue.Attributes{
+	return t.statusAttributes(status).With(desired.computedOnUpdate, tfvalue.Attributes{
 		detailsAttribute:   detailsValue(wanted.Details),
 		"id":               tfvalue.TextOrUnknown(wanted.Identity.ID),
-		"objects":          objectsValue(wanted.Objects.WithUnknown(described.undecided)),
-		r.phaseAttribute(): tfvalue.Unknown(tftypes.String),
+		"objects":          objectsValue(wanted.Objects.WithUnknown(desired.unknownNodes)),
+		t.phaseAttribute(): tfvalue.Unknown(tftypes.String),
 		healthAttribute:    tfvalue.Unknown(tftypes.String),
 		"record":           tfvalue.Unknown(recordValue(lifecycle.Record{}).Type()),
 	})
 }
 
-// causeOfReplacement names an attribute that changes, as Terraform heeds no other.
+// causeOfReplacement names an attribute that changes. Terraform ignores a request for replacement that names any other.
 func causeOfReplacement(before, planned tfvalue.Attributes) path.Path {
 	if id := planned.Text("id"); id != "" && id != before.Text("id") {
 		return path.Root("id")
 	}
 	return path.Root("record")
-}
-
-// checkInCluster asks the cluster about the objects that are to change. With dry_run
-// off an update still reads them, so that the plan warns of each one that is recreated.
-func (s *session) checkInCluster(ctx context.Context, deployment *engine.Deployment, prior *lifecycle.State, wanted lifecycle.Wanted, replaces bool) diag.List {
-	var written preview.Stored
-	moves := deployment != nil && (prior.Moves(wanted) || wanted.Identity.Target == policy.Direct && prior.HasGraph())
-	if prior != nil && !moves {
-		written = prior.Objects
-	}
-	changing := wanted.Objects.Changed(written)
-	if len(changing) == 0 && !moves || s.cluster == nil || !s.dryRun && !prior.InCluster() {
-		return nil
-	}
-	if reachable, warnings := s.reachable(ctx); !reachable {
-		return warnings
-	}
-	who := caller(prior)
-	who.Inherited = s.predecessor(wanted.Identity.ID)
-	return s.cluster.DryRun(ctx, deployment, k8sops.DryRunOptions{Caller: who, Changing: changing, Moves: moves, ReadOnly: !s.dryRun, Replaces: replaces})
 }

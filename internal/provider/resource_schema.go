@@ -12,7 +12,7 @@ import (
 // schemaVersion is that of every resource's state.
 const schemaVersion = 1
 
-// resourceSchema adds what every resource has to a subject's own attributes.
+// resourceSchema adds what every resource has to a resource type's own attributes.
 func resourceSchema(ctx context.Context, description string, own map[string]schema.Attribute) schema.Schema {
 	attributes := map[string]schema.Attribute{
 		"phase": applyPhase(),
@@ -80,7 +80,7 @@ func optionalTexts(description string) schema.MapAttribute {
 	return schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: description}
 }
 
-func previewAttribute(description string) schema.MapAttribute {
+func computedTexts(description string) schema.MapAttribute {
 	return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
 }
 

@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"slices"
 
-	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -16,54 +14,13 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// Our keys in private state.
-const (
-	privateKey        = "typekro"
-	lastConnectionKey = "typekro_connection"
-	helmReleaseKey    = "typekro_helm_release"
-)
-
-// privateState is the framework's private state, whose own type is internal.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, tfdiag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) tfdiag.Diagnostics
-}
-
-func loadPrivate(ctx context.Context, stored privateState) (lifecycle.Private, diag.List) {
-	data, _ := stored.GetKey(ctx, privateKey) // only a reserved key is refused
-	private, problems := lifecycle.DecodePrivate(data)
-	data, _ = stored.GetKey(ctx, lastConnectionKey)
-	last, found := lifecycle.DecodeLastConnection(data)
-	problems.Add(found...)
-	data, _ = stored.GetKey(ctx, helmReleaseKey)
-	release, found := lifecycle.DecodeHelmRelease(data)
-	private.LastConnection, private.HelmRelease = last, release
-	return private, append(problems, found...)
-}
-
-func storePrivate(ctx context.Context, stored privateState, private lifecycle.Private) tfdiag.Diagnostics {
-	return slices.Concat(
-		storeKey(ctx, stored, privateKey, private.Encode),
-		storeKey(ctx, stored, lastConnectionKey, private.LastConnection.Encode),
-		storeKey(ctx, stored, helmReleaseKey, private.EncodeHelmRelease),
-	)
-}
-
-func storeKey(ctx context.Context, stored privateState, key string, encode func() ([]byte, error)) tfdiag.Diagnostics {
-	data, err := encode()
-	if err != nil {
-		return tfvalue.Diagnostics(diag.From(err, diag.InvalidDocument))
-	}
-	return stored.SetKey(ctx, key, data)
-}
-
 // loadState reads the shared attributes of a resource that exists.
-func (r *managed) loadState(ctx context.Context, attributes tfvalue.Attributes, stored privateState) (*lifecycle.State, diag.List) {
+func loadState(ctx context.Context, t resourceType, attributes tfvalue.Attributes, stored privateState) (*lifecycle.State, diag.List) {
 	private, problems := loadPrivate(ctx, stored)
 	record := attributes.Nested("record")
 	state := &lifecycle.State{
 		ID:        attributes.Text("id"),
-		Phase:     artifact.Phase(attributes.Text(r.phaseAttribute())),
+		Phase:     artifact.Phase(attributes.Text(t.phaseAttribute())),
 		Objects:   objectsOf(attributes),
 		Details:   detailsOf(attributes),
 		Private:   private,
@@ -88,26 +45,15 @@ func objectsOf(attributes tfvalue.Attributes) preview.Stored {
 	return objects
 }
 
-// applyPhaseAttribute says how the last apply ended, on a resource whose phase is part of its live status.
-const applyPhaseAttribute = "apply_phase"
-
-// phaseAttribute names the attribute that says how the last apply ended.
-func (r *managed) phaseAttribute() string {
-	if _, isLive := r.subject.live(tfvalue.Unknown(tftypes.DynamicPseudoType))["phase"]; isLive {
-		return applyPhaseAttribute
-	}
-	return "phase"
-}
-
 // stateAttributes is the inverse of loadState.
-func (r *managed) stateAttributes(state *lifecycle.State) tfvalue.Attributes {
+func stateAttributes(t resourceType, state *lifecycle.State) tfvalue.Attributes {
 	objects := state.Objects
 	if objects == nil {
 		objects = preview.Stored{}
 	}
 	return tfvalue.Attributes{
 		"id":               tfvalue.TextOrNull(state.ID),
-		r.phaseAttribute(): tfvalue.TextOrNull(string(state.Phase)),
+		t.phaseAttribute(): tfvalue.TextOrNull(string(state.Phase)),
 		"objects":          objectsValue(objects),
 		detailsAttribute:   detailsValue(state.Details),
 		"record":           recordValue(state.Record),
@@ -127,8 +73,9 @@ func recordValue(record lifecycle.Record) tftypes.Value {
 	}.Object()
 }
 
+var mapOfStrings = tftypes.Map{ElementType: tftypes.String}
+
 func objectsValue(objects preview.Stored) tftypes.Value {
-	mapOfStrings := tftypes.Map{ElementType: tftypes.String}
 	if objects == nil {
 		return tfvalue.Unknown(mapOfStrings)
 	}
@@ -167,10 +114,10 @@ func detailsValue(details preview.Details) tftypes.Value {
 	return parts.Object()
 }
 
-// statusAttributes holds what a resource shows of a live status, or nothing if that is nil.
-func (r *managed) statusAttributes(status map[string]any) tfvalue.Attributes {
+// liveStatusAttributes holds what a resource shows of a live status, or nothing if that is nil.
+func liveStatusAttributes(t resourceType, status map[string]any) tfvalue.Attributes {
 	if status == nil {
 		return nil
 	}
-	return r.subject.live(tfvalue.FromJSON(status))
+	return t.statusAttributes(tfvalue.FromJSON(status))
 }

@@ -84,7 +84,7 @@ func (d *decoder) definition(l layer) *plan.Definition {
 		Inputs:             inputs(a.get("inputs")),
 		Prerequisites:      literalObjectList(a.get("prerequisites")),
 		CRDs:               crds(a.get("crds")),
-		AllowInlineSecrets: a.get("allow_inline_secrets").boolean(false),
+		AllowInlineSecrets: a.get(InlineSecretsKey).boolean(false),
 		KRO:                kroOptions(a, l),
 		Apply:              applyPolicy(a.get("apply"), &policy.Apply{}),
 		Publish:            publish,

@@ -3,6 +3,9 @@ package source
 // Key is a key that an object of the arguments accepts.
 type Key struct{ Name, Description string }
 
+// InlineSecretsKey is the key of a composition that lets a Secret have values that are not sensitive inputs.
+const InlineSecretsKey = "allow_inline_secrets"
+
 // Table lists the keys of one kind of object.
 type Table struct {
 	// Path says where the object stands, as the reference writes it.
@@ -47,7 +50,7 @@ var compositionKeys = Table{"composition", []Key{
 	{"source_yaml", "A starting point: the text of a KRO ResourceGraphDefinition."},
 	{"source_hcl", "A starting point: the text of a composition written in HCL."},
 	{"extends", "A starting point: another composition."},
-	{"allow_inline_secrets", "Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. The default is `false`."},
+	{InlineSecretsKey, "Accept a Secret whose data is all literal or from `spec`, and so is stored in state, and a condition that reads an external Secret. The default is `false`."},
 	{"publish", "Store the composition in the cluster, for the data source `typekro_composition` to read by name. The default is `false`."},
 	{"hoist_namespaces", "On `kro`, apply the composition's Namespaces outside the graph. The default is `true`."},
 	{"allow_breaking_changes", "On `kro`, accept a schema change that existing instances may not fit. The default is `false`."},

@@ -46,7 +46,8 @@ func Composition(name string, objects []*expr.Value) (Result, diag.List) {
 		return Result{}, problems
 	}
 	objects, found := asManifests(name, objects)
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		return Result{}, problems
 	}
 
@@ -66,11 +67,12 @@ func Composition(name string, objects []*expr.Value) (Result, diag.List) {
 // asManifests checks and cleans the objects as an entry's manifests are, so that
 // a mistake is reported at its line of the input. It keeps their order.
 func asManifests(name string, objects []*expr.Value) ([]*expr.Value, diag.List) {
-	arguments := expr.FromJSON(map[string]any{"name": name, "kind": kindFor(name), "allow_inline_secrets": true}).
+	arguments := expr.FromJSON(map[string]any{"name": name, "kind": kindFor(name), source.InlineSecretsKey: true}).
 		WithPath(expr.List(objects...), "resources", "objects", "manifests")
 	definition, problems := source.Composition(arguments)
 	composition, found := plan.Capture(definition)
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		return nil, problems
 	}
 	positions := map[string]int{}

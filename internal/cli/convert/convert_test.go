@@ -60,7 +60,8 @@ func mustRender(t rapid.TB, manifests, want string, secrets map[string]string) (
 	}
 	composition, problems := new(engine.Engine).Load(expr.FromJSON(map[string]any{"source_hcl": result.HCL}))
 	rendered, _, found := engine.Render(composition, expr.FromJSON(map[string]any{"name": "one"}), render.Options{Secrets: secrets, AllowPlaintextSecrets: true})
-	if problems.Add(found...); problems.HasErrors() {
+	problems.Add(found...)
+	if problems.HasErrors() {
 		t.Fatalf("%v\n%s", problems.Err(), result.HCL)
 	}
 	if diff := cmp.Diff(byName(t, want), byName(t, rendered)); diff != "" {

@@ -87,7 +87,7 @@ func withoutAssignedFields(object *expr.Value) *expr.Value {
 
 const boundByController = "pv.kubernetes.io/bound-by-controller"
 
-// isBoundByController tells a volume and a claim that the cluster paired from those that their author did.
+// isBoundByController reports whether the cluster, and not the author, bound a PersistentVolume and a PVC.
 func isBoundByController(object *expr.Value) bool {
 	return object.Get("metadata", "annotations", boundByController) != nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// Bundle is what the standalone host deploys in one run. Definition is the
-// composition's shared objects. It or Instance may be nil.
+// Bundle is what the standalone host deploys in one run. It has two sides, as --side
+// calls them: Definition, the composition's shared objects, and Instance. Either may be nil.
 type Bundle struct {
 	Definition, Instance *engine.Deployment
 	// Secrets holds the values of the instance's sensitive inputs, by name.
@@ -43,7 +43,7 @@ func sidesToApply(ctx context.Context, c *engine.Cluster, b Bundle) ([]*engine.D
 	case problems.Has(diag.Forbidden): // a user who cannot read the inventory has not deployed the composition
 	case problems.HasErrors():
 		return nil, problems
-	case live.Host != policy.Standalone || len(live.Objects) == 0:
+	case live.Host != policy.Standalone || len(live.Objects) == 0: // there is nothing of ours to prune
 	case live.Target == policy.Direct || b.leavesKRO(ctx, c):
 		return slices.Insert(sides, 0, b.Definition), nil
 	}
@@ -56,7 +56,7 @@ func (b Bundle) leavesKRO(ctx context.Context, c *engine.Cluster) bool {
 	if !b.TargetGiven || b.Instance == nil {
 		return b.TargetGiven
 	}
-	live, _ := c.Recorded(ctx, b.Instance.Plan.Owner) // admitted reports a failure
+	live, _ := c.Recorded(ctx, b.Instance.Plan.Owner) // admit reports a failure
 	return live.Target == policy.KRO || live.Moving
 }
 
@@ -101,7 +101,7 @@ func Deploy(ctx context.Context, c *engine.Cluster, b Bundle, options Options) (
 			return nil, refusals
 		}
 	}
-	sides, problems := admitted(ctx, c, b, caller)
+	sides, problems := admit(ctx, c, b, caller)
 	var outcomes []Outcome
 	for _, side := range sides {
 		if problems.HasErrors() {
@@ -119,39 +119,40 @@ func Deploy(ctx context.Context, c *engine.Cluster, b Bundle, options Options) (
 	return outcomes, problems
 }
 
-// admitted returns the sides that are to be applied. A composition that
-// Terraform has deployed, just as it is here, is left to Terraform.
-func admitted(ctx context.Context, c *engine.Cluster, b Bundle, caller k8sops.Caller) ([]*engine.Deployment, diag.List) {
-	var due []*engine.Deployment
+// admit returns the sides that are to be applied, or the reasons to refuse them.
+// A composition that Terraform has deployed with the same content is left out.
+func admit(ctx context.Context, c *engine.Cluster, b Bundle, caller k8sops.Caller) ([]*engine.Deployment, diag.List) {
+	var admitted []*engine.Deployment
 	sides, problems := sidesToApply(ctx, c, b)
 	for _, side := range sides {
 		p := side.Plan
 		live, found := c.Recorded(ctx, p.Owner)
-		if problems.Add(found...); found.HasErrors() {
+		problems.Add(found...)
+		if found.HasErrors() {
 			return nil, problems
 		}
-		isTerraforms := p.Owner.IsDefinition() && len(sides) > 1 && live.Host == policy.Terraform && !caller.Override
+		managedByTerraform := p.Owner.IsDefinition() && len(sides) > 1 && live.Host == policy.Terraform && !caller.Override
 		switch {
 		case live.Found && live.Target != p.Compiler.Target && !b.TargetGiven:
 			// Most often --target was forgotten.
 			problems.Add(diag.Errorf(diag.TargetChanged, "%s is deployed for the target %q, and this run is for %q", p.Owner, live.Target, p.Compiler.Target).
 				Fix("Give --target %s. To move it in place, give --target %s.", live.Target, p.Compiler.Target))
-		case isTerraforms && live.CompiledArtifact == p.CompiledArtifact:
-		case isTerraforms:
+		case managedByTerraform && live.CompiledArtifact == p.CompiledArtifact: // it is up to date
+		case managedByTerraform:
 			problems.Add(diag.Errorf(diag.ManagedElsewhere, "%s is managed by Terraform or OpenTofu, and differs from this one", p.Owner).
 				Fix("Change it there, or leave it alone with --side instance, or use --force."))
 		default:
 			problems.Add(c.Admit(ctx, side, caller)...)
-			due = append(due, side)
+			admitted = append(admitted, side)
 		}
 	}
-	return due, problems
+	return admitted, problems
 }
 
 // Diff gives the objects that Deploy would change. It writes nothing, and runs no hook.
 func Diff(ctx context.Context, c *engine.Cluster, b Bundle) ([]k8sops.Change, diag.List) {
 	caller := k8sops.Caller{Host: policy.Standalone, Override: true}
-	sides, problems := admitted(ctx, c, b, caller)
+	sides, problems := admit(ctx, c, b, caller)
 	var changes []k8sops.Change
 	for _, side := range sides {
 		if problems.HasErrors() {

@@ -19,7 +19,7 @@ import (
 // gracePeriod is how long a hook has to end after it was asked to.
 const gracePeriod = 5 * time.Second
 
-// Runner says how hooks are run. To give one is to allow them.
+// Runner runs hooks. A nil Runner means that hooks are disabled.
 type Runner struct {
 	// Environment is that of each hook, besides the variables that name the instance.
 	Environment []string
@@ -39,16 +39,16 @@ func Refuse(p *artifact.Plan) diag.List {
 	return problems
 }
 
-// For returns what runs a plan's hooks, one at a time.
+// For returns the function that runs a plan's hooks, one at a time.
 func (r *Runner) For(p *artifact.Plan) func(context.Context, string, policy.Hook) error {
 	if r == nil {
 		return nil
 	}
-	turn := make(chan struct{}, 1)
+	running := make(chan struct{}, 1)
 	return func(ctx context.Context, node string, step policy.Hook) error {
 		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
+		case running <- struct{}{}:
+			defer func() { <-running }()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -84,7 +84,7 @@ func runCommand(ctx context.Context, command, environment []string, output func(
 	err := cmd.Wait()
 	switch {
 	case ctx.Err() != nil:
-		killRemains(cmd.Process)
+		killGroup(cmd.Process)
 		return ctx.Err()
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It succeeded, and left a program running on purpose.
 		return nil

@@ -16,5 +16,5 @@ func terminate(p *os.Process) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid)).Run()
 }
 
-// killRemains has nothing to do, as terminate leaves no choice.
-func killRemains(*os.Process) {}
+// killGroup has nothing to do, as terminate has killed the whole tree.
+func killGroup(*os.Process) {}

@@ -14,7 +14,7 @@ type Composition struct {
 	// Files has the composition, and then the files that extend it, in turn.
 	Files            []string
 	Target, Revision string
-	// Apply is laid over the policy of the composition's shared objects.
+	// Apply overrides the apply policy of the composition's shared objects.
 	Apply Apply
 }
 
@@ -28,13 +28,14 @@ func (c Composition) Arguments(files *Files) (*expr.Value, diag.List) {
 	for _, path := range c.Files {
 		var found diag.List
 		arguments, found = extend(arguments, files, path)
-		if problems.Add(found...); problems.HasErrors() {
+		problems.Add(found...)
+		if problems.HasErrors() {
 			return nil, problems
 		}
 	}
 	arguments = withFlag(arguments, "--target", c.Target, "target")
 	arguments = withFlag(arguments, "--revision", c.Revision, "revision")
-	return c.Apply.over(arguments), problems
+	return c.Apply.setIn(arguments), problems
 }
 
 // GivesTarget reports whether a composition's arguments name the target, or those that they extend do.
@@ -65,7 +66,7 @@ type Apply map[string]*string
 // FlagName returns the flag for an argument's key.
 func FlagName(key string) string { return strings.ReplaceAll(key, "_", "-") }
 
-func (a Apply) over(arguments *expr.Value) *expr.Value {
+func (a Apply) setIn(arguments *expr.Value) *expr.Value {
 	for key, value := range a {
 		arguments = withFlag(arguments, "--"+FlagName(key), *value, "apply", key)
 	}

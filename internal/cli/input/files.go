@@ -1,5 +1,5 @@
 // Package input turns the files, flags and variables of a command line into
-// the arguments that the provider would be given, so that both hosts go on alike.
+// the arguments that the provider would be given, so that the engine sees no difference between the hosts.
 package input
 
 import (
@@ -12,8 +12,16 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
-// stdinPath stands for standard input, which diagnostics call stdinName.
-const stdinPath, stdinName = "-", "<stdin>"
+// stdinPath stands for standard input.
+const stdinPath = "-"
+
+// displayName is what diagnostics call a file.
+func displayName(path string) string {
+	if path == stdinPath {
+		return "<stdin>"
+	}
+	return path
+}
 
 // Files reads the files that flags name.
 type Files struct {
@@ -22,8 +30,8 @@ type Files struct {
 	stdinFlag string
 }
 
-// read returns the content of a flag's file. Of a file past the limit it reads
-// just enough to tell. Its errors do not hold the path.
+// read returns the content of a flag's file. It reads at most one byte past the limit.
+// Its errors leave out the path, which may be a secret that was typed in its place.
 func (f *Files) read(flag, path string, limit int64) ([]byte, error) {
 	from := f.Stdin
 	switch {
@@ -52,10 +60,7 @@ func withoutPath(err error) error {
 
 // Source returns the name and the content of a flag's file.
 func (f *Files) Source(flag, path string) (string, []byte, diag.List) {
-	name := path
-	if path == stdinPath {
-		name = stdinName
-	}
+	name := displayName(path)
 	data, err := f.read(flag, path, document.MaxSize)
 	switch {
 	case err != nil:

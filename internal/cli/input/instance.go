@@ -38,14 +38,14 @@ func (in Instance) Arguments(files *Files, c *plan.Composition) (*expr.Value, di
 	}
 	spec, found := in.spec(files, c.Schemas.Spec.OpenAPI, arguments.Get("spec"))
 	problems.Add(found...)
-	arguments = in.Apply.over(arguments.With("spec", spec))
+	arguments = in.Apply.setIn(arguments.With("spec", spec))
 	arguments = withFlag(arguments, "--chart-secrets-version", in.ChartSecretsVersion, "chart_secrets_version")
-	for _, p := range []pairs{
+	for _, p := range []keyValueFlag{
 		{"--secret-version", "NAME=VERSION", "secret_versions", in.SecretVersions},
 		{"--artifact", "INPUT.OUTPUT=VALUE", "artifacts", in.Artifacts},
 		{"--apply-override", "ID.KEY=VALUE", "apply_overrides", in.ApplyOverrides},
 	} {
-		arguments, found = p.over(arguments)
+		arguments, found = p.setIn(arguments)
 		problems.Add(found...)
 	}
 	if problems.HasErrors() {
@@ -81,23 +81,24 @@ func (in Instance) manifest(files *Files) (*expr.Value, source.TypeMeta, diag.Li
 		return nil, source.TypeMeta{}, problems
 	}
 	arguments, declared, problems := source.InstanceFile(name, data)
-	if own, _ := arguments.Get("namespace").Text(); own == "" && arguments.Get("namespace").Equal(expr.String("")) {
+	switch own, isText := arguments.Get("namespace").Text(); {
+	case isText && own == "":
 		arguments = arguments.With("namespace", nil)
-	} else if own != "" && in.Namespace != "" && own != in.Namespace {
+	case own != "" && in.Namespace != "" && own != in.Namespace:
 		problems.Add(diag.Errorf(diag.InvalidInstance, "the manifest's namespace is %q, and --namespace is %q", own, in.Namespace).
 			At(arguments.Get("namespace").Place).Fix("Remove one of them."))
 	}
 	return withFlag(arguments, "--name", in.Name, "name"), declared, problems
 }
 
-// pairs are the uses of a flag that sets texts below one argument. Its form
-// shows whether a key has one part or two.
-type pairs struct {
+// keyValueFlag is a repeatable flag that sets strings inside one argument. Its form,
+// such as ID.KEY=VALUE, shows whether a key has one part or two.
+type keyValueFlag struct {
 	flag, form, argument string
 	given                []string
 }
 
-func (p pairs) over(arguments *expr.Value) (*expr.Value, diag.List) {
+func (p keyValueFlag) setIn(arguments *expr.Value) (*expr.Value, diag.List) {
 	var problems diag.List
 	for _, pair := range p.given {
 		key, value, _ := strings.Cut(pair, "=")
@@ -110,7 +111,7 @@ func (p pairs) over(arguments *expr.Value) (*expr.Value, diag.List) {
 		if hasTwo {
 			keys = append(keys, second)
 		}
-		// The parents get a place too, for what is said of the first part.
+		// The parent objects get a place too, for diagnostics about the key's first part.
 		for depth := 1; depth < len(keys); depth++ {
 			arguments = arguments.WithPath(orObject(arguments.Get(keys[:depth]...), flagPlace(p.flag)), keys[:depth]...)
 		}

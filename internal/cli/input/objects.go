@@ -8,22 +8,22 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
-// LiveObjects returns the objects of a flag's files, with their status.
-func (f *Files) LiveObjects(flag string, paths []string) ([]*expr.Value, diag.List) {
+// LiveObjects returns the objects of the files that -f names, with their status.
+func (f *Files) LiveObjects(paths []string) ([]*expr.Value, diag.List) {
 	if len(paths) == 0 {
-		return nil, diag.List{diag.Errorf(diag.Usage, "no objects are given").Fix("Give a file with %s, or %[1]s - for standard input.", flag)}
+		return nil, diag.List{diag.Errorf(diag.Usage, "no objects are given").Fix("Give a file with -f, or -f - for standard input.")}
 	}
 	var objects []*expr.Value
 	var problems diag.List
 	for _, path := range paths {
-		read, found := f.liveObjectsOf(flag, path)
+		read, found := f.liveObjectsOf(path)
 		objects, problems = append(objects, read...), append(problems, found...)
 	}
 	return objects, problems
 }
 
-func (f *Files) liveObjectsOf(flag, path string) ([]*expr.Value, diag.List) {
-	name, data, problems := f.Source(flag, path)
+func (f *Files) liveObjectsOf(path string) ([]*expr.Value, diag.List) {
+	name, data, problems := f.Source("-f", path)
 	switch {
 	case problems.HasErrors():
 		return nil, problems

@@ -53,10 +53,10 @@ type secretReader struct {
 	problems diag.List
 }
 
-func (r *secretReader) read(flag, holder, pair string, fetch func(string) (string, error)) {
+func (r *secretReader) read(flag, placeholder, pair string, fetch func(string) (string, error)) {
 	name, where, _ := strings.Cut(pair, "=")
 	if where == "" || !slices.Contains(r.declared, name) {
-		problem := badFlag(flag, "this must be NAME=%s, with the name of a sensitive input", holder).Fix("The composition has none.")
+		problem := badFlag(flag, "this must be NAME=%s, with the name of a sensitive input", placeholder).Fix("The composition has none.")
 		if len(r.declared) > 0 {
 			problem = problem.Fix("The sensitive inputs are %s.", diag.Quoted(r.declared))
 		}
@@ -72,8 +72,8 @@ func (r *secretReader) read(flag, holder, pair string, fetch func(string) (strin
 		err = checkSecret(value)
 	}
 	if err != nil {
-		r.problems.Add(badFlag(flag, "cannot read the %s of %q: %s", strings.ToLower(holder), name, err).
-			Fix("After the equals sign comes the %s that holds the secret, and never the secret itself.", strings.ToLower(holder)))
+		r.problems.Add(badFlag(flag, "cannot read the %s of %q: %s", strings.ToLower(placeholder), name, err).
+			Fix("After the equals sign comes the %s that holds the secret, and never the secret itself.", strings.ToLower(placeholder)))
 		return
 	}
 	if strings.IndexByte(value, '\n') == len(value)-1 {
@@ -86,7 +86,7 @@ func (r *secretReader) read(flag, holder, pair string, fetch func(string) (strin
 func checkSecret(value string) error {
 	switch {
 	case value == "":
-		// A pipeline that lacks a secret gives an empty one, which would then stay pinned.
+		// A CI pipeline that lacks a secret passes an empty string, which would then stay pinned.
 		return errors.New("it is empty or not set")
 	case len(value) > maxSecret:
 		return errors.New("it is over the 1 MiB that a Secret holds")

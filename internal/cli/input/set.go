@@ -20,7 +20,7 @@ import (
 // assignment splits PATH=VALUE at the first equals sign outside a quoted key.
 var assignment = regexp.MustCompile(`(?s)^((?:[^="]|"(?:[^"\\]|\\.)*")+)=(.*)$`)
 
-// spec lays --set-file, and then --set, over a manifest's spec.
+// spec applies --set-file, and then --set, to a manifest's spec.
 func (in Instance) spec(files *Files, schema *extv1.JSONSchemaProps, spec *expr.Value) (*expr.Value, diag.List) {
 	var problems diag.List
 	for i, pair := range slices.Concat(in.SetFile, in.Set) {
@@ -36,7 +36,8 @@ func (in Instance) spec(files *Files, schema *extv1.JSONSchemaProps, spec *expr.
 		flag, text := flag+" "+parts[1], parts[2]
 		if fromFile {
 			_, data, found := files.Source(flag, text)
-			if problems.Add(found...); found.HasErrors() {
+			problems.Add(found...)
+			if found.HasErrors() {
 				continue
 			}
 			text = string(data)
@@ -71,7 +72,10 @@ func typeAt(schema *extv1.JSONSchemaProps, path expr.Path) string {
 	for _, step := range path {
 		if field, ok := schema.Properties[step.Key]; ok && step.Kind == expr.KeyStep {
 			schema = &field
-		} else if schema = specschema.Element(schema); schema == nil {
+		} else {
+			schema = specschema.Element(schema)
+		}
+		if schema == nil {
 			return ""
 		}
 	}

@@ -52,14 +52,14 @@ func (w *Writer) Document(text string) {
 // Err returns the first error in writing.
 func (w *Writer) Err() error { return w.err }
 
-// Redraw is for a terminal. It erases the passing lines of the last call, and
-// writes the lasting lines, and below them the passing ones, which have to fit its height.
-func (w *Writer) Redraw(lasting, passing []Line) {
+// Redraw is for a terminal. It erases the temporary lines of the last call, and writes the
+// permanent lines and then the temporary ones, which must fit the terminal's height.
+func (w *Writer) Redraw(permanent, temporary []Line) {
 	// Rows are erased one by one, as some terminals keep a cleared screen in
 	// their history. Without wrapping, a line takes one row however wide it is.
 	const erase, up, wrapOff, wrapOn = "\x1b[2K", "\x1b[A", "\x1b[?7l", "\x1b[?7h"
-	w.Document("\r" + erase + strings.Repeat(up+erase, w.drawn) + w.render(lasting) + wrapOff + w.render(passing) + wrapOn)
-	w.drawn = len(passing)
+	w.Document("\r" + erase + strings.Repeat(up+erase, w.drawn) + w.render(permanent) + wrapOff + w.render(temporary) + wrapOn)
+	w.drawn = len(temporary)
 }
 
 func (w *Writer) render(lines []Line) string {

@@ -2,25 +2,27 @@ package view
 
 import (
 	"cmp"
-	"strings"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
-	"github.com/typekro/terraform-provider-typekro/internal/engine"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 )
 
-// Verdicts shows a row for each object that was judged.
-func Verdicts(verdicts []engine.Verdict) []terminal.Line {
-	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "HEALTH", "REASON")}
-	for _, v := range verdicts {
-		row := terminal.Row(terminal.Plain, cmp.Or(v.Namespace, "-"), v.Kind, cmp.Or(v.Name, "-"))
-		table = append(table, append(row, health(v.Health), oneLine(v.Reason)))
-	}
-	return terminal.Table("", table)
+// ObjectHealth is the health of one object.
+type ObjectHealth struct {
+	artifact.Ref
+	Health readiness.State `json:"health"`
+	Reason string          `json:"reason"`
 }
 
-func oneLine(text string) terminal.Span {
-	return terminal.Plain.Of(strings.Join(strings.Fields(text), " "))
+// Health shows a row for each object.
+func Health(objects []ObjectHealth) []terminal.Line {
+	table := []terminal.Line{terminal.Row(terminal.Bold, "NAMESPACE", "KIND", "NAME", "HEALTH", "REASON")}
+	for _, object := range objects {
+		row := terminal.Row(terminal.Plain, cmp.Or(object.Namespace, "-"), object.Kind, cmp.Or(object.Name, "-"))
+		table = append(table, append(row, health(object.Health), oneLine(object.Reason)))
+	}
+	return terminal.Table("", table)
 }
 
 func health(state readiness.State) terminal.Span {

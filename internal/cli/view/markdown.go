@@ -7,7 +7,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/cli/terminal"
 )
 
-// Markdown is Text for a comment on a pull request. All that comes from a plan stands in code, where it is inert.
+// Markdown is Text for a comment on a pull request. Text from the plan is always in a code span or block, so it is never read as Markdown.
 func (r Review) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "**%s**\n", r.summary())
@@ -49,8 +49,8 @@ func code(text string) string {
 	return quote + text + quote
 }
 
-// cell is code inside a table, where a bar ends the cell even there. So does one
-// after a backslash in some renderers, which is why a backslash is doubled then.
+// cell is a code span inside a table, where an unescaped bar would end the cell. Some
+// renderers also end it at a bar after a backslash, so such a backslash is escaped too.
 func cell(text string) string {
 	return code(strings.NewReplacer(`\|`, `\\\|`, "|", `\|`).Replace(text))
 }

@@ -42,7 +42,7 @@ func Artifacts(p *artifact.Plan) []terminal.Line {
 func stepRows(prefix string, p *artifact.Plan) []terminal.Line {
 	var table []terminal.Line
 	for _, r := range p.Resources {
-		table = append(table, terminal.Row(terminal.Plain, prefix+r.ID, string(r.Operation), string(r.Role), work(r.Intent, r.Hook)))
+		table = append(table, terminal.Row(terminal.Plain, prefix+r.ID, string(r.Operation), string(r.Role), kindOrCommand(r.Intent, r.Hook)))
 		if r.Singleton != nil {
 			table = append(table, stepRows(prefix+artifact.SingletonKey(r.ID, ""), r.Singleton)...)
 		}
@@ -88,16 +88,16 @@ func specFields(schema *extv1.JSONSchemaProps) []terminal.Line {
 }
 
 func graph(g plan.Graph, inputs []plan.Input) []terminal.Line {
-	var taken []terminal.Line
+	var inputRows []terminal.Line
 	for _, input := range inputs {
 		row := terminal.Row(terminal.Plain, input.Name, string(input.Kind))
 		if input.Requirement != nil {
 			row = append(row, terminal.Plain.Of("outputs: "+strings.Join(input.Requirement.Outputs, ", ")))
 		}
-		taken = append(taken, row)
+		inputRows = append(inputRows, row)
 	}
 	status, _ := expr.Object(g.Outputs).JSON().(map[string]any)
-	return slices.Concat(section("Inputs", taken), section("Nodes", nodeRows("", g)), tree("Status", status))
+	return slices.Concat(section("Inputs", inputRows), section("Nodes", nodeRows("", g)), tree("Status", status))
 }
 
 // nodeRows includes the nodes inside a singleton, so that no hook's command goes unseen.
@@ -110,7 +110,7 @@ func nodeRows(prefix string, g plan.Graph) []terminal.Line {
 		}
 	}
 	for _, node := range g.Nodes {
-		row := terminal.Row(terminal.Plain, prefix+node.ID, string(node.Kind), work(node.Intent, node.Hook))
+		row := terminal.Row(terminal.Plain, prefix+node.ID, string(node.Kind), kindOrCommand(node.Intent, node.Hook))
 		if before := predecessors[node.ID]; before != nil {
 			row = append(row, terminal.Faint.Of("after "+strings.Join(before, ", ")))
 		}
@@ -122,8 +122,8 @@ func nodeRows(prefix string, g plan.Graph) []terminal.Line {
 	return nodes
 }
 
-// work names the kind of a node's objects, or the command of a hook.
-func work(intent policy.Intent, hook *policy.Hook) string {
+// kindOrCommand names the kind of a node's objects, or the command of a hook.
+func kindOrCommand(intent policy.Intent, hook *policy.Hook) string {
 	if hook != nil {
 		return inline(hook.Command)
 	}

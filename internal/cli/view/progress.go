@@ -34,15 +34,15 @@ type Progress struct {
 
 	mu    sync.Mutex
 	steps []Step
-	// index finds the step of a subject.
-	index map[subjectKey]int
-	// said holds the events so far. Several watches of one object each report what they see.
-	said map[report.Event]bool
-	// notes are to go above the rows with the next frame.
-	notes []terminal.Line
+	// index holds the position of each step in steps.
+	index map[stepKey]int
+	// seen holds the events so far. Several watches of one object each report what they see.
+	seen map[report.Event]bool
+	// hookOutput is printed above the rows with the next frame.
+	hookOutput []terminal.Line
 }
 
-type subjectKey struct {
+type stepKey struct {
 	node   string
 	object artifact.Key
 }
@@ -53,7 +53,7 @@ const frameTime = 100 * time.Millisecond
 func NewProgress(out *terminal.Writer) *Progress {
 	p := &Progress{
 		out: out, started: time.Now(), stop: make(chan struct{}),
-		steps: []Step{}, index: map[subjectKey]int{}, said: map[report.Event]bool{},
+		steps: []Step{}, index: map[stepKey]int{}, seen: map[report.Event]bool{},
 	}
 	if out.Height != nil {
 		p.ticking.Go(p.animate)
@@ -66,7 +66,7 @@ func (p *Progress) Expect(objects []k8sops.Object) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, object := range objects {
-		p.stepOf(subjectKey{object.Node, object.Key()}).record(report.Event{Ref: object.Ref, Action: report.Waiting})
+		p.stepOf(stepKey{object.Node, object.Key()}).record(report.Event{Ref: object.Ref, Action: report.Waiting})
 	}
 }
 
@@ -74,12 +74,13 @@ func (p *Progress) Expect(objects []k8sops.Object) {
 func (p *Progress) Event(event report.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.said[event] && event.Action == report.Waiting {
+	repeated := p.seen[event]
+	if repeated && event.Action == report.Waiting {
 		return
 	}
-	p.stepOf(subjectKey{event.Node, event.Ref.Key()}).record(event)
-	repeated := p.said[event]
-	if p.said[event] = true; p.out.Height == nil && !repeated {
+	p.stepOf(stepKey{event.Node, event.Ref.Key()}).record(event)
+	p.seen[event] = true
+	if p.out.Height == nil && !repeated {
 		text := subject(event.Node, event.Ref) + " " + string(event.Action)
 		if event.Detail != "" {
 			text += ": " + event.Detail
@@ -96,7 +97,7 @@ func (p *Progress) Output(node, text string) {
 	if p.out.Height == nil {
 		p.out.Print(line)
 	} else {
-		p.notes = append(p.notes, line)
+		p.hookOutput = append(p.hookOutput, line)
 	}
 }
 
@@ -111,17 +112,18 @@ func (p *Progress) Finish(succeeded bool) []Step {
 		}
 	}
 	if p.out.Height != nil {
-		p.out.Redraw(append(p.notes, rows(p.steps, terminal.Red.Of("✗"))...), nil)
+		p.out.Redraw(append(p.hookOutput, rows(p.steps, terminal.Red.Of("✗"))...), nil)
 	}
 	return p.steps
 }
 
-func (p *Progress) stepOf(key subjectKey) *Step {
+func (p *Progress) stepOf(key stepKey) *Step {
 	at, known := p.index[key]
 	if !known {
 		// A node that was only waiting gives its row to its first object.
-		whole := subjectKey{node: key.node}
-		if at, known = p.index[whole]; known && p.steps[at].Action == "" {
+		whole := stepKey{node: key.node}
+		at, known = p.index[whole]
+		if known && p.steps[at].Action == "" {
 			delete(p.index, whole)
 		} else {
 			at, p.steps = len(p.steps), append(p.steps, Step{Node: key.node})
@@ -166,8 +168,8 @@ func (p *Progress) draw(spinner terminal.Span) {
 	if hidden := len(p.steps) - len(shown); hidden > 0 {
 		footer += fmt.Sprintf(", %d more not shown", hidden)
 	}
-	p.out.Redraw(p.notes, append(rows(shown, spinner), terminal.Line{terminal.Faint.Of("  " + footer)}))
-	p.notes = nil
+	p.out.Redraw(p.hookOutput, append(rows(shown, spinner), terminal.Line{terminal.Faint.Of("  " + footer)}))
+	p.hookOutput = nil
 }
 
 // fit leaves out finished steps, and then the last pending ones, until the rest has room.

@@ -1,4 +1,4 @@
-// Package cache keeps downloads in the user's cache directory, each after a line with its checksum.
+// Package cache keeps downloads in the user's cache directory. The first line of each file is the checksum of the rest.
 package cache
 
 import (

@@ -36,7 +36,7 @@ func (r *Reader) Find(folder, pattern string) ([]source.File, error) {
 	return found, nil
 }
 
-// expand takes what exists for itself, even if its name would be a glob too.
+// expand returns the paths that a pattern stands for. The name of an existing file or folder is never read as a glob.
 func expand(folder, pattern string) ([]string, error) {
 	path := resolve(folder, pattern)
 	info, err := os.Stat(path)

@@ -57,10 +57,11 @@ func (r *Reader) Kustomize(folder, path string) (source.File, error) {
 type kustomizeFS struct {
 	filesys.FileSystem
 	reader *Reader
-	// named is the folder as the composition names it, and root the same as Kustomize does.
+	// named is the folder as the composition names it, and root is its absolute path, which Kustomize uses.
 	named, root string
 	// refusal is kept, as Kustomize drops or rewords some errors.
-	refusal   error
+	refusal error
+	// ownSchema means that a kustomization has set openapi, which changes Kustomize's global schema.
 	ownSchema bool
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/chart"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/download"
 )
 
 const maxIndex = 128 << 20
@@ -28,23 +29,23 @@ type indexEntry struct {
 }
 
 // fromIndex downloads from a repository that has an index.yaml.
-func fromIndex(ctx context.Context, c Chart) (download, error) {
+func fromIndex(ctx context.Context, c Chart) (fetched, error) {
 	base, err := url.Parse(c.Repository + "/")
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	client, err := newIndexClient(base)
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	defer client.http.CloseIdleConnections()
 	entry, err := client.find(ctx, c)
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	location, err := base.Parse(entry.URLs[0])
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	if location.Scheme == "oci" {
 		name, _, _ := strings.Cut(location.Path, ":")
@@ -54,7 +55,7 @@ func fromIndex(ctx context.Context, c Chart) (download, error) {
 	if listed := "sha256:" + strings.TrimPrefix(entry.Digest, "sha256:"); err == nil && entry.Digest != "" && listed != digestOf(archive) {
 		err = diag.Errorf(diag.InvalidChart, "the archive of %s does not have the digest that the repository's index gives", c).Fix("Try again, or tell the repository's owner.")
 	}
-	return download{archive: archive}, err
+	return fetched{archive: archive}, err
 }
 
 // login is an entry of the file that helm repo add writes.
@@ -145,13 +146,13 @@ func (c *indexClient) get(ctx context.Context, location *url.URL, limit int64) (
 	if c.login.Username != "" && (c.login.PassToAll || location.Scheme == c.base.Scheme && location.Host == c.base.Host) {
 		request.SetBasicAuth(c.login.Username, c.login.Password)
 	}
-	response, err := c.http.Do(request)
-	if failure, failed := errors.AsType[*url.Error](err); failed {
-		return nil, failure.Err // A URL that it was redirected to may hold a signature.
+	data, err := download.Get(c.http, request, limit)
+	switch {
+	case errors.Is(err, download.ErrTooLarge):
+		return nil, diag.Errorf(diag.LimitExceeded, "cannot get %s: %s", download.Redacted(location), err).
+			Fix("Check the repository's URL, or download the chart and use path.")
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", download.Redacted(location), err)
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answers %s", location.Redacted(), response.Status)
-	}
-	return readAtMost(response.Body, limit, location.Redacted())
+	return data, nil
 }

@@ -27,37 +27,37 @@ import (
 // chartLayers are the media types of a chart's archive: today's, and that of early versions of Helm 3.
 var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
-func fromRegistry(ctx context.Context, c Chart) (download, error) {
+func fromRegistry(ctx context.Context, c Chart) (fetched, error) {
 	return pull(ctx, strings.TrimPrefix(c.Repository, "oci://")+"/"+c.Name, c.Version)
 }
 
-func pull(ctx context.Context, name, version string) (download, error) {
+func pull(ctx context.Context, name, version string) (fetched, error) {
 	repository, err := remote.NewRepository(name)
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	logins, err := registryLogins()
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	repository.Client = &auth.Client{Client: retry.DefaultClient, Cache: auth.NewCache(), Credential: credentials.Credential(logins)}
 	repository.PlainHTTP = servesPlainHTTP(ctx, repository)
 	// A tag cannot hold the + of a version.
 	described, data, err := oras.FetchBytes(ctx, repository, strings.ReplaceAll(version, "+", "_"), oras.DefaultFetchBytesOptions)
 	if err != nil {
-		return download{}, err
+		return fetched{}, err
 	}
 	var manifest ocispec.Manifest
 	err = json.Unmarshal(data, &manifest)
 	layer := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(chartLayers, layer.MediaType) })
 	switch {
 	case err != nil || layer < 0:
-		return download{}, errors.New("that tag is not a Helm chart")
+		return fetched{}, errors.New("that tag is not a Helm chart")
 	case manifest.Layers[layer].Size > chart.MaxArchive:
-		return download{}, chart.TooLarge()
+		return fetched{}, chart.TooLarge()
 	}
 	archive, err := content.FetchAll(ctx, repository, manifest.Layers[layer])
-	return download{archive, described.Digest.String()}, err
+	return fetched{archive, described.Digest.String()}, err
 }
 
 // servesPlainHTTP allows a registry without TLS only on this machine, as Docker does.

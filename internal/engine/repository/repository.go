@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"time"
@@ -36,8 +35,8 @@ func (c Chart) String() string {
 	return strings.TrimSuffix(c.Repository+"/"+c.Name+":"+c.Version+"@"+c.Digest, "@")
 }
 
-// download is an archive, with the digest of the manifest that named it, if any.
-type download struct {
+// fetched is an archive, with the digest of the manifest that named it, if any.
+type fetched struct {
 	archive        []byte
 	manifestDigest string
 }
@@ -83,7 +82,7 @@ func Get(c Chart) (*chart.Package, error) {
 	return loaded, nil
 }
 
-// cached gives the archive, or nil. One that was downloaded without a digest serves if it has the one that is wanted now.
+// cached gives the archive, or nil. An archive that was cached without a digest is used if it has the digest that is now given.
 func (c Chart) cached() []byte {
 	archive := archives.Read(c.String())
 	if archive != nil || c.Digest == "" {
@@ -111,11 +110,3 @@ func (c Chart) check() error {
 }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
-
-func readAtMost(reader io.Reader, limit int64, what string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(reader, limit+1))
-	if int64(len(data)) > limit {
-		return nil, diag.Errorf(diag.LimitExceeded, "%s is larger than the limit of %d MiB", what, limit>>20).Fix("Check the repository's URL, or download the chart and use path.")
-	}
-	return data, err
-}

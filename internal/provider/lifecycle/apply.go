@@ -13,8 +13,8 @@ import (
 type Outcome struct {
 	// Phase is incomplete if it failed.
 	Phase artifact.Phase
-	// Cluster and Token say where the resource now has something, and with
-	// which token. Token is empty if the apply left nothing.
+	// Cluster identifies the cluster that the resource's objects are in, and Token is
+	// their ownership token. Token is empty if the apply left nothing.
 	Cluster, Token string
 	// Location is how that cluster was reached.
 	Location Location
@@ -27,23 +27,23 @@ type Outcome struct {
 }
 
 // Created returns the state after a create, or nil if there is nothing to
-// remember. left is the state of a predecessor that Leaves its objects, or nil.
+// remember. kept is the state whose objects the delete before it has kept, or nil.
 //
 // Terraform taints a failed create that has state, and retries it as a
 // replacement. The state is saved all the same, so that a destroy cleans up,
 // and Resumable tells the replacement to keep the objects.
-func Created(left *State, wanted Wanted, outcome Outcome) *State {
-	if left == nil && outcome.Phase == artifact.PhaseIncomplete && outcome.Token == "" {
+func Created(kept *State, wanted Wanted, outcome Outcome) *State {
+	if kept == nil && outcome.Phase == artifact.PhaseIncomplete && outcome.Token == "" {
 		if !outcome.Refused {
 			return nil
 		}
-		// Only a state can tell the plan before a destroy that its dry run must not fail.
-		left = &State{ID: wanted.Identity.ID, Record: Record{Version: RecordVersion, Form: wanted.Identity.Form}}
+		// A state is saved so that the plan before a destroy knows of the failure, and lets its dry run's error pass.
+		kept = &State{ID: wanted.Identity.ID, Record: Record{Version: RecordVersion, Form: wanted.Identity.Form}}
 	}
-	if left == nil {
-		left = &State{}
+	if kept == nil {
+		kept = &State{}
 	}
-	created := Updated(left, wanted, outcome)
+	created := Updated(kept, wanted, outcome)
 	created.Record.Resumable = outcome.Phase == artifact.PhaseIncomplete
 	return created
 }
@@ -91,10 +91,10 @@ func withDone(prior preview.Stored, done []string, wanted preview.Stored) previe
 	return objects
 }
 
-// Leaves reports whether a delete keeps the objects for the create that
-// follows it. That holds for the retry of a failed create, and for any
+// KeepsObjectsForSuccessor reports whether a delete keeps the objects for the create that
+// follows it. It does for the retry of a failed create, and for any
 // replacement of a composition, as its instances are not replaced with it.
-func (s *State) Leaves() (bool, diag.List) {
+func (s *State) KeepsObjectsForSuccessor() (bool, diag.List) {
 	successor := s.Private.Successor
 	if successor == nil || !s.isResumedBy(*successor) {
 		return false, nil

@@ -42,8 +42,8 @@ type Location struct {
 	KubeconfigHasOwn bool
 }
 
-// LastConnectionVersion is the format version of LastConnection.
-const LastConnectionVersion = 1
+// lastConnectionVersion is the format version of LastConnection.
+const lastConnectionVersion = 1
 
 // LastConnection is what a resource remembers of the connection of its last read
 // or write. State that an earlier release wrote has none until its first refresh.
@@ -64,13 +64,13 @@ func DecodeLastConnection(data []byte) (LastConnection, diag.List) {
 	if len(data) == 0 {
 		return last, nil
 	}
-	err := canon.UnmarshalVersioned(data, "resource's last connection", LastConnectionVersion, &last)
+	err := canon.UnmarshalVersioned(data, "resource's last connection", lastConnectionVersion, &last)
 	return last, diag.From(err, diag.InvalidDocument)
 }
 
 // Encode is the inverse of DecodeLastConnection.
 func (l LastConnection) Encode() ([]byte, error) {
-	l.Version = LastConnectionVersion
+	l.Version = lastConnectionVersion
 	return canon.Marshal(l)
 }
 
@@ -94,7 +94,7 @@ func (s *State) Compare(location Location) Connection {
 		return Same
 	}
 	last := s.Private.LastConnection
-	// If the context was never recorded, a cluster that the kubeconfig still lists was left, not rebuilt.
+	// Without a recorded context: if the kubeconfig still lists the resource's cluster, the user has switched away from it.
 	switchedContext := last.UsedAnotherContext(location.Context) || last.Context == nil && location.KubeconfigHasOwn
 	switch {
 	case location == Location{}:
@@ -103,7 +103,8 @@ func (s *State) Compare(location Location) Connection {
 		return OtherAmbient
 	case !location.Own && location.FollowsCurrentContext && switchedContext:
 		return OtherContext
-	// The refreshed state is all that a saved plan passes on to its apply.
+	// The provider block is as at the last refresh, but it leads to the resource's cluster now and did not then,
+	// or the other way round. The refreshed state is all that a saved plan passes on to its apply.
 	case location.Arguments == last.Arguments && location.Own == last.Elsewhere:
 		return ChangedSinceRefresh
 	case !location.Own:

@@ -165,7 +165,7 @@ func TestWhichDeletesLeaveTheObjects(t *testing.T) {
 		"a composition's replacement":      {state: applied(ofComposition, before()), leaves: true, says: "warning KEPT_FOR_REPLACEMENT"},
 		"a renamed composition":            {state: applied(ofComposition, before(renamed))},
 	} {
-		if leaves, problems := test.state.Leaves(); leaves != test.leaves || codes(problems) != test.says {
+		if leaves, problems := test.state.KeepsObjectsForSuccessor(); leaves != test.leaves || codes(problems) != test.says {
 			t.Errorf("%s: got %t, %q", name, leaves, codes(problems))
 		}
 	}
@@ -224,7 +224,7 @@ func TestStateOfAnotherReleaseIsRefused(t *testing.T) {
 }
 
 func TestPrivateStateReadsBack(t *testing.T) {
-	want := Private{Version: PrivateVersion, Digest: "d1", Imported: true, Successor: new(applied().Identity())}
+	want := Private{Version: privateVersion, Digest: "d1", Imported: true, Successor: new(applied().Identity())}
 	data, err := want.Encode()
 	got, problems := DecodePrivate(data)
 	if diff := cmp.Diff(want, got); diff != "" || err != nil || problems != nil {

@@ -12,8 +12,8 @@ func (s *State) Moves(wanted Wanted) bool {
 	return s != nil && differ(s.Record.Target, wanted.Identity.Target)
 }
 
-// HasGraph reports whether a composition may have an RGD in the cluster.
-func (s *State) HasGraph() bool {
+// HasRGD reports whether a composition may have an RGD in the cluster.
+func (s *State) HasRGD() bool {
 	if !s.InCluster() {
 		return false
 	}
@@ -37,14 +37,14 @@ func (s *State) moveWarning(to policy.Target) diag.Diagnostic {
 	return warning.Fix("The apply takes the objects from KRO, and then deletes only the custom resource." + kept)
 }
 
-// retired returns the state of a composition on direct whose last instance has deleted
-// its RGD, and with it the inventory. It is nil for any other, whose objects are missing.
-func (s *State) retired() *State {
+// withoutRGD is for a resource that the cluster has nothing of. That is expected of a composition that has moved
+// to direct, once its last instance has deleted the RGD and the inventory. Any other resource is gone, and gives nil.
+func (s *State) withoutRGD() *State {
 	objects := s.Objects.WithInventory(nil, "")
 	if !s.Owner().IsDefinition() || s.Record.Target != policy.Direct || len(objects) > 0 || s.Phase == artifact.PhaseIncomplete || s.Private.Imported {
 		return nil
 	}
-	retired := *s
-	retired.Objects, retired.Record.Token, retired.Record.Cluster, retired.Private.LastConnection = preview.Stored{}, "", "", LastConnection{}
-	return &retired
+	moved := *s
+	moved.Objects, moved.Record.Token, moved.Record.Cluster, moved.Private.LastConnection = preview.Stored{}, "", "", LastConnection{}
+	return &moved
 }

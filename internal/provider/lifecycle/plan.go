@@ -14,7 +14,7 @@ type Wanted struct {
 	Identity Identity
 	Objects  preview.Stored
 	Details  preview.Details
-	// Snapshot is what Objects and Details store, and what more is known while they are not.
+	// Snapshot holds the content of Objects and Details. While they are unknown, it holds what is known of them.
 	Snapshot changes.Snapshot
 	// Protected is the argument prevent_deletion.
 	Protected []string
@@ -68,7 +68,7 @@ func Plan(prior *State, wanted Wanted, edited bool, connection Connection) (Chan
 	return Change{Action: Update, KeepsRecord: keepsRecord}, problems
 }
 
-// importMismatch stands in for a replacement or a move of what was only just imported.
+// importMismatch refuses to replace or move a resource that has only just been imported.
 func importMismatch(imported *State) diag.Diagnostic {
 	what := imported.ID
 	if imported.Record.Target != "" {

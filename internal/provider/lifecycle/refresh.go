@@ -21,11 +21,11 @@ type Observation struct {
 }
 
 // Refreshed returns the state after a read, or nil if the resource is gone. A
-// read never makes a resource complete, or ends its being resumable.
+// read never clears the phase incomplete, or Resumable.
 func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 	switch {
 	case !seen.Found:
-		return prior.retired(), nil
+		return prior.withoutRGD(), nil
 	case differ(seen.Token, prior.Record.Token):
 		return nil, diag.List{diag.Warningf(diag.Superseded, "%s has been created again since this resource made it", prior.Owner()).
 			Fix("This resource counts as gone, and deletes nothing. If it is still in the configuration, an apply takes the objects back.")}
@@ -40,32 +40,32 @@ func Refreshed(prior *State, seen Observation) (*State, diag.List) {
 	return &refreshed, nil
 }
 
-// Elsewhere returns the state after a read on another cluster, which has none
-// of the objects. The resource is kept, so that a plan shows them being made and
-// a delete can warn: Terraform drops what the read before a destroy says.
-func (s *State) Elsewhere() *State {
+// OnAnotherCluster returns the state after a read on another cluster, which has none
+// of the objects. The resource is kept, so that a plan shows them being created, and so
+// that Delete can warn: Terraform drops the warnings of the read before a destroy.
+func (s *State) OnAnotherCluster() *State {
 	absent := *s
 	absent.Objects = preview.Stored{}
 	return &absent
 }
 
-// withDrift writes the drift into the preview, and reports whether all of it found a place there.
-func withDrift(o preview.Stored, drift []artifact.Drift) (preview.Stored, bool) {
+// withDrift writes the drift into the preview, and reports whether the preview has an entry for all of it.
+func withDrift(objects preview.Stored, drift []artifact.Drift) (preview.Stored, bool) {
 	byNode := map[string][]artifact.Drift{}
 	for _, d := range drift {
 		byNode[d.Node] = append(byNode[d.Node], d)
 	}
-	objects, shown := maps.Clone(o), true
+	drifted, shown := maps.Clone(objects), true
 	for node, drift := range byNode {
-		stored, ok := o[node]
+		stored, ok := objects[node]
 		if !ok {
 			shown = false
 		} else if stored.JSON != "" {
-			objects[node] = preview.Text{}
+			drifted[node] = preview.Text{}
 			if text, exists := preview.Drifted(stored.JSON, drift); exists {
-				objects[node] = preview.Text{JSON: text}
+				drifted[node] = preview.Text{JSON: text}
 			}
 		}
 	}
-	return objects, shown
+	return drifted, shown
 }

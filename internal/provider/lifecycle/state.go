@@ -8,17 +8,13 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
-	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// The format versions of what state holds.
-const (
-	RecordVersion  = 1
-	PrivateVersion = 1
-)
+// RecordVersion is the format version of Record.
+const RecordVersion = 1
 
-// State is what every resource remembers.
+// State is the part of Terraform's state that every resource has.
 type State struct {
 	ID      string
 	Phase   artifact.Phase
@@ -42,7 +38,7 @@ type Record struct {
 	Resumable bool
 }
 
-// Form is the part of an identity that the composition decides.
+// Form is the type of an instance and its target: the part of an identity that the composition decides.
 type Form struct {
 	Group  string        `json:"group,omitempty"`
 	Kind   string        `json:"kind,omitempty"`
@@ -68,39 +64,7 @@ func (i Identity) Differs(other Identity) bool {
 
 func differ[T ~string](a, b T) bool { return a != "" && b != "" && a != b }
 
-// Private is the private state, which users do not see.
-type Private struct {
-	Version int `json:"version"`
-	// Digest is that of the artifact plan that was last applied to the end.
-	Digest string `json:"digest,omitempty"`
-	// Imported holds from an import until the first apply that succeeds.
-	Imported bool `json:"imported,omitempty"`
-	// HelmRelease is the NAMESPACE/NAME of a helm_release that was moved here, until the first apply that succeeds.
-	HelmRelease string `json:"-"`
-	// Successor is what the configuration describes. Only a plan holds it: it
-	// is how Delete tells a replacement from a destroy.
-	Successor *Identity `json:"successor,omitempty"`
-	// LastConnection is stored under a key of its own, with its own version.
-	LastConnection LastConnection `json:"-"`
-}
-
-// DecodePrivate reads private state, of which there may be none.
-func DecodePrivate(data []byte) (Private, diag.List) {
-	var private Private
-	if len(data) == 0 {
-		return private, nil
-	}
-	err := canon.UnmarshalVersioned(data, "resource's private state", PrivateVersion, &private)
-	return private, diag.From(err, diag.InvalidDocument)
-}
-
-// Encode is the inverse of DecodePrivate.
-func (p Private) Encode() ([]byte, error) {
-	p.Version = PrivateVersion
-	return canon.Marshal(p)
-}
-
-// Check refuses a state that this release did not write.
+// Check refuses a state that is invalid, or of a newer format.
 func (s *State) Check() diag.List {
 	if s.Record.Version > RecordVersion {
 		return diag.List{diag.Errorf(diag.UnsupportedVersion, "the record of %s has format version %d, and this release reads up to version %d",
@@ -115,7 +79,7 @@ func (s *State) Check() diag.List {
 
 // Owner returns the instance or composition that the objects belong to.
 func (s *State) Owner() artifact.Owner {
-	owner, _ := artifact.ParseOwner(s.ID) // Check has seen to it
+	owner, _ := artifact.ParseOwner(s.ID) // Check has validated it.
 	return owner
 }
 

@@ -49,7 +49,7 @@ func (a Attributes) Int(name string) int {
 // Nested returns the members of an object or a map.
 func (a Attributes) Nested(name string) Attributes { return AttributesOf(a[name]) }
 
-// With returns a with the members of others laid over it.
+// With returns a copy of a, with the members of others added or replacing its own.
 func (a Attributes) With(others ...Attributes) Attributes {
 	merged := Attributes{}
 	for _, members := range append([]Attributes{a}, others...) {

@@ -17,8 +17,8 @@ import (
 // it, since the CLI quotes the lines that a diagnostic points at.
 const SecretsArgument = "secrets_wo"
 
-// Diagnostics returns the errors and warnings, each tied to its argument. None
-// is if an inline secret is refused, as the CLI would quote that with the rest.
+// Diagnostics returns the errors and warnings, each pointing at its argument. If an inline
+// secret is refused, none points anywhere, as the CLI would quote the lines with the secret.
 func Diagnostics(problems diag.List) tfdiag.Diagnostics {
 	var converted tfdiag.Diagnostics
 	quotable := !slices.ContainsFunc(problems, func(d diag.Diagnostic) bool {

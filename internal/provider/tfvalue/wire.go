@@ -11,9 +11,9 @@ import (
 )
 
 // Substitute returns an encoded object in which a dynamic attribute's value is
-// swapped for the text that standIn gives for it, without decoding either. An
+// swapped for the text that substitute gives for it, without decoding either. An
 // attribute that is null or unknown stays, as does whatever is not well-formed.
-func Substitute(object *tfprotov6.DynamicValue, attribute string, standIn func(tfprotov6.DynamicValue) string) *tfprotov6.DynamicValue {
+func Substitute(object *tfprotov6.DynamicValue, attribute string, substitute func(tfprotov6.DynamicValue) string) *tfprotov6.DynamicValue {
 	if object == nil {
 		return nil
 	}
@@ -22,7 +22,7 @@ func Substitute(object *tfprotov6.DynamicValue, attribute string, standIn func(t
 	if !found || !msgpcode.IsFixedArray(object.MsgPack[start]) {
 		return object
 	}
-	text := standIn(tfprotov6.DynamicValue{MsgPack: object.MsgPack[start:end]})
+	text := substitute(tfprotov6.DynamicValue{MsgPack: object.MsgPack[start:end]})
 	encoded, err := tfprotov6.NewDynamicValue(tftypes.DynamicPseudoType, FromJSON(text))
 	if err != nil {
 		return object

@@ -14,8 +14,8 @@ import (
 )
 
 // listCompositions returns the inventory of each composition in the inventory namespace.
-func (a *app) listCompositions(ctx context.Context) ([]k8sops.State, diag.List) {
-	states, problems := a.connect().Survey(ctx, cmp.Or(a.connection.executor.InventoryNamespace, artifact.Owner{}.InventoryNamespace()))
+func listCompositions(ctx context.Context, c *connector) ([]k8sops.State, diag.List) {
+	states, problems := c.cluster().Survey(ctx, engine.InventoryNamespaceOrDefault(c.executor.InventoryNamespace))
 	return slices.DeleteFunc(states, func(s k8sops.State) bool { return !s.Owner.IsDefinition() }), problems
 }
 
@@ -25,7 +25,8 @@ func instancesVisibleFrom(ctx context.Context, c *engine.Cluster, namespace stri
 	states, problems := c.Survey(ctx, namespace)
 	if namespace != artifact.SystemNamespace && !problems.HasErrors() {
 		more, found := c.Survey(ctx, artifact.SystemNamespace)
-		if states = append(states, more...); !found.Has(diag.Forbidden) {
+		states = append(states, more...)
+		if !found.Has(diag.Forbidden) {
 			problems.Add(found...)
 		}
 	}
@@ -37,13 +38,16 @@ func instancesVisibleFrom(ctx context.Context, c *engine.Cluster, namespace stri
 // lookUp returns the instance or composition that has an identity. The identity may
 // lack its group and its namespace, and have its kind in any case. If nothing is
 // Found, the state's Owner is what was looked for.
-func lookUp(ctx context.Context, c *engine.Cluster, partial artifact.Owner, namespace string) (k8sops.State, diag.List) {
-	var problems diag.List
+func lookUp(ctx context.Context, c *connector, partial artifact.Owner) (k8sops.State, diag.List) {
+	namespace, problems := c.namespace()
+	if problems.HasErrors() {
+		return k8sops.State{Owner: partial}, problems
+	}
 	if !partial.IsDefinition() {
 		partial.Namespace = cmp.Or(partial.Namespace, namespace)
 		var states []k8sops.State
-		states, problems = instancesVisibleFrom(ctx, c, partial.Namespace)
-		states = slices.DeleteFunc(states, func(s k8sops.State) bool { return !fits(partial, s.Owner) })
+		states, problems = instancesVisibleFrom(ctx, c.cluster(), partial.Namespace)
+		states = slices.DeleteFunc(states, func(s k8sops.State) bool { return !matches(partial, s.Owner) })
 		switch {
 		case len(states) > 1:
 			return k8sops.State{Owner: partial}, append(problems, ambiguous(partial, states))
@@ -53,15 +57,15 @@ func lookUp(ctx context.Context, c *engine.Cluster, partial artifact.Owner, name
 			return k8sops.State{Owner: partial}, problems
 		}
 	}
-	// Its objects may be there although its inventory is not. The operation that follows warns of that.
-	state, found := c.Refresh(ctx, partial, k8sops.Caller{Host: policy.Standalone})
+	// Its objects may exist although its inventory is lost. The warnings are dropped, as the operation that follows repeats them.
+	state, found := c.cluster().Refresh(ctx, partial, k8sops.Caller{Host: policy.Standalone})
 	if state.Found {
 		return state, nil
 	}
 	return k8sops.State{Owner: partial}, append(problems, found...)
 }
 
-func fits(partial, owner artifact.Owner) bool {
+func matches(partial, owner artifact.Owner) bool {
 	return partial.Name == owner.Name && strings.EqualFold(partial.Kind, owner.Kind) &&
 		(partial.APIVersion == "" || partial.Ref().Key().Group == owner.Ref().Key().Group)
 }

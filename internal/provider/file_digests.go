@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -14,35 +12,29 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-// fileDigests is the attribute that ties a plan to the files that it was made
+// fileDigestsAttribute is the attribute that ties a plan to the files that it was made
 // from. Terraform plans again before it applies, and gives the provider nothing
 // of the first plan. It does compare the two, and so names a file that has changed.
-const fileDigests = "file_digests"
-
-var fileDigestsType = tftypes.Map{ElementType: tftypes.String}
-
-func fileDigestsAttribute(description string) schema.MapAttribute {
-	return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
-}
+const fileDigestsAttribute = "file_digests"
 
 // fileDigestsValue is null for a composition without files, and unknown for one that cannot be loaded yet.
 func fileDigestsValue(loaded *engine.Composition) tftypes.Value {
 	if loaded == nil {
-		return tfvalue.Unknown(fileDigestsType)
+		return tfvalue.Unknown(mapOfStrings)
 	}
 	if len(loaded.Files) == 0 {
-		return tfvalue.Null(fileDigestsType)
+		return tfvalue.Null(mapOfStrings)
 	}
 	digests := map[string]tftypes.Value{}
 	for path, digest := range loaded.Files {
 		digests[path] = tfvalue.TextOrNull(digest)
 	}
-	return tftypes.NewValue(fileDigestsType, digests)
+	return tftypes.NewValue(mapOfStrings, digests)
 }
 
 // recordedFiles reads the attribute. It is empty if that is absent, null or unknown.
 func recordedFiles(attributes tfvalue.Attributes) files.Digests {
-	entries, digests := attributes.Nested(fileDigests), files.Digests{}
+	entries, digests := attributes.Nested(fileDigestsAttribute), files.Digests{}
 	for path := range entries {
 		digests[path] = entries.Text(path)
 	}
@@ -79,23 +71,23 @@ func withMissingFilesAsWarnings(problems diag.List) diag.List {
 	return problems
 }
 
-// lostFiles reports whether all that is wrong is that files of the last apply are gone.
-func lostFiles(lastRead files.Digests, problems diag.List) bool {
+// onlyLacksAppliedFiles reports whether all that is wrong is that files of the last apply are gone.
+func onlyLacksAppliedFiles(applied files.Digests, problems diag.List) bool {
 	isOtherError := func(d diag.Diagnostic) bool { return d.Severity == diag.SeverityError && d.Code != diag.FileNotFound }
 	return problems.HasErrors() && !slices.ContainsFunc(problems, isOtherError) &&
-		slices.ContainsFunc(slices.Collect(maps.Keys(lastRead)), files.IsMissing)
+		slices.ContainsFunc(slices.Collect(maps.Keys(applied)), files.IsMissing)
 }
 
 // planWithoutFiles plans a resource whose files have been removed since it was
 // applied. A destroy begins with an ordinary plan, so that must not fail. The
 // result is an update that changes no object, and whose apply reports the error.
-func (r *managed) planWithoutFiles(config, before, proposed tfvalue.Attributes) tfvalue.Attributes {
-	planned := proposed.With()
+func planWithoutFiles(t resourceType, config, before, proposed tfvalue.Attributes) tfvalue.Attributes {
+	planned := maps.Clone(proposed)
 	for name, value := range proposed {
 		if config[name].IsNull() && !value.IsKnown() {
 			planned[name] = before[name]
 		}
 	}
-	planned[r.phaseAttribute()] = tfvalue.Unknown(tftypes.String)
+	planned[t.phaseAttribute()] = tfvalue.Unknown(tftypes.String)
 	return planned
 }

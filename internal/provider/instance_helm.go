@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -16,18 +15,13 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/provider/tfvalue"
 )
 
-var _ resource.ResourceWithMoveState = (*managed)(nil)
-
 // MoveState lets a moved block turn a helm_release into an instance.
-func (r *managed) MoveState(context.Context) []resource.StateMover {
-	if _, isInstance := r.subject.(instance); !isInstance {
-		return nil
-	}
+func (r instanceResource) MoveState(context.Context) []resource.StateMover {
 	return []resource.StateMover{{StateMover: r.moveHelmRelease}}
 }
 
 // moveHelmRelease keeps only the release's name. The update that follows takes its objects over.
-func (r *managed) moveHelmRelease(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+func (r instanceResource) moveHelmRelease(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 	if req.SourceTypeName != "helm_release" {
 		return
 	}
@@ -39,17 +33,10 @@ func (r *managed) moveHelmRelease(ctx context.Context, req resource.MoveStateReq
 	}
 	release := policy.Release{Name: source.Name, Namespace: source.Namespace}
 	state := lifecycle.MovedFromHelm(release)
-	stateType := resp.TargetState.Schema.Type().TerraformType(ctx)
-	attributes := tfvalue.Attributes{}
-	if object, isObject := stateType.(tftypes.Object); isObject {
-		for name, attributeType := range object.AttributeTypes {
-			attributes[name] = tfvalue.Null(attributeType)
-		}
-	}
-	resp.TargetState.Raw = attributes.With(r.stateAttributes(state), tfvalue.Attributes{
+	resp.TargetState.Raw = stateAttributes(r.resourceType, state).With(tfvalue.Attributes{
 		"name": tfvalue.TextOrNull(release.Name), "namespace": tfvalue.TextOrNull(release.Namespace),
-	}).As(stateType)
-	resp.Diagnostics.Append(storePrivate(ctx, resp.TargetPrivate, state.Private)...)
+	}).As(resp.TargetState.Schema.Type().TerraformType(ctx))
+	resp.Diagnostics.Append(tfvalue.Diagnostics(storePrivate(ctx, resp.TargetPrivate, state.Private))...)
 }
 
 // checkMovedRelease refuses to forget a helm_release that no chart of the instance takes over.

@@ -21,9 +21,9 @@ type documentFunction struct {
 	engine               *engine.Engine
 	name                 string
 	summary, description string
-	// more are the parameters after the composition.
-	more     []function.Parameter
-	variadic function.Parameter
+	// parameters are those after the composition.
+	parameters []function.Parameter
+	variadic   function.Parameter
 	// run gets the composition, which is nil while it is unknown, and the other
 	// arguments. Those of the variadic parameter come as one tuple.
 	run func(c *engine.Composition, arguments []tftypes.Value) (types.String, diag.List)
@@ -38,11 +38,11 @@ func documentFunctions(e *engine.Engine) []documentFunction {
 			return knownUnlessEmpty(text), problems
 		},
 	}, {
-		engine: e, name: "plan", summary: "Plan an instance, as JSON", more: []function.Parameter{instanceParameter},
+		engine: e, name: "plan", summary: "Plan an instance, as JSON", parameters: []function.Parameter{instanceParameter},
 		description: "Returns the desired-state plan as canonical, versioned JSON. It is symbolic, and the same for either target.",
 		run:         ofInstance(engine.Plan),
 	}, {
-		engine: e, name: "compile", summary: "Compile an instance for its target, as JSON", more: []function.Parameter{instanceParameter},
+		engine: e, name: "compile", summary: "Compile an instance for its target, as JSON", parameters: []function.Parameter{instanceParameter},
 		description: "Returns the artifact plan as canonical, versioned JSON: what is written, in which order, and under which policies.",
 		run:         ofInstance(engine.Compile),
 	}, {
@@ -86,54 +86,34 @@ func (f documentFunction) Definition(_ context.Context, _ function.DefinitionReq
 	resp.Definition = function.Definition{
 		Summary:             f.summary,
 		MarkdownDescription: f.description + " It needs no cluster.",
-		Parameters:          append([]function.Parameter{composition}, f.more...),
+		Parameters:          append([]function.Parameter{composition}, f.parameters...),
 		VariadicParameter:   f.variadic,
 		Return:              function.StringReturn{},
 	}
 }
 
 func (f documentFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
-	arguments := make([]tftypes.Value, 1+len(f.more))
+	arguments := make([]tftypes.Value, 1+len(f.parameters))
 	if f.variadic != nil {
 		arguments = append(arguments, tftypes.Value{})
 	}
 	for i := range arguments {
 		var argument attr.Value
-		if resp.Error = req.Arguments.GetArgument(ctx, i, &argument); resp.Error != nil {
+		resp.Error = req.Arguments.GetArgument(ctx, i, &argument)
+		if resp.Error != nil {
 			return
 		}
-		var err error
-		if arguments[i], err = argument.ToTerraformValue(ctx); err != nil {
+		value, err := argument.ToTerraformValue(ctx)
+		if err != nil {
 			resp.Error = function.NewArgumentFuncError(int64(i), err.Error())
 			return
 		}
+		arguments[i] = value
 	}
 	loaded, problems := loadComposition(f.engine, arguments[0], diag.Argument("composition"))
 	result, found := f.run(loaded, arguments[1:])
-	if resp.Error = tfvalue.FunctionError(append(problems, found...)); resp.Error == nil {
+	resp.Error = tfvalue.FunctionError(append(problems, found...))
+	if resp.Error == nil {
 		resp.Error = resp.Result.Set(ctx, result)
-	}
-}
-
-// literal is the function that protects text from being read as expressions.
-type literal struct{}
-
-func (literal) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {
-	resp.Name = "literal"
-}
-
-func (literal) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
-	resp.Definition = function.Definition{
-		Summary:             "Keep text as it is in a template",
-		MarkdownDescription: "Returns text in which `${` means nothing, such as a shell script for a ConfigMap. The object gets the same bytes on either target.",
-		Parameters:          []function.Parameter{function.StringParameter{Name: "text", MarkdownDescription: "Any text."}},
-		Return:              function.StringReturn{},
-	}
-}
-
-func (literal) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
-	var text string
-	if resp.Error = req.Arguments.Get(ctx, &text); resp.Error == nil {
-		resp.Error = resp.Result.Set(ctx, expr.Escape(text))
 	}
 }
