@@ -219,9 +219,7 @@ func (r *runtimeTest) destroyInOrder() {
 		}
 	}
 	kro.Patch("HelmRelease", "kro", "metadata: {finalizers: null}")
-	if result := destroying.Wait().MustSucceed(); result.Warnings() != nil {
-		r.t.Error(result)
-	}
+	mustNotWarn(r.t, destroying.Wait().MustSucceed())
 	for kind, name := range map[string]string{
 		"Namespace": "kro-system", "MutatingAdmissionPolicy": guardName, "ClusterRoleBinding": "cluster-reconciler",
 		"CustomResourceDefinition": "helmreleases.helm.toolkit.fluxcd.io",

@@ -27,14 +27,6 @@ func newChartExample(t *testing.T, w *tfcli.Workspace) (*kube.Client, string) {
 	return run.k, run.unique("broker.example.com")
 }
 
-// edit replaces a text in a file of the workspace, and returns the function that undoes that.
-func edit(t *testing.T, w *tfcli.Workspace, file, from, to string) func() {
-	t.Helper()
-	before := w.Read(file)
-	w.Write(file, replaced(t, before, from, to))
-	return func() { w.Write(file, before) }
-}
-
 // runHelm runs the helm CLI in a workspace, against the test's namespace.
 func runHelm(t *testing.T, w *tfcli.Workspace, k *kube.Client, args ...string) (string, error) {
 	t.Helper()
@@ -193,7 +185,8 @@ func TestHooksRunInHelmsOrder(t *testing.T) {
 	mustRunHelm(t, w, helms, "install", "shop", "hooks", "--set", "step=one,ttl=60")
 	mustAgree("b-early a-late c-same object d-after")
 	first := ours.UID("ConfigMap", "a-late")
-	if deploy("{step: one}").MustSucceed(); ours.UID("ConfigMap", "a-late") != first {
+	deploy("{step: one}").MustSucceed()
+	if ours.UID("ConfigMap", "a-late") != first {
 		t.Error("a hook ran although nothing had changed")
 	}
 

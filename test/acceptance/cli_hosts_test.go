@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -62,11 +61,7 @@ func TestWhatTheCLIDeployedIsImportedUnchangedAndThenLeftAlone(t *testing.T) {
 		if diff := cmp.Diff(before, objects()); diff != "" {
 			t.Errorf("the import changed objects:\n%s", diff)
 		}
-		state := s.Resource(shop).Attributes
-		if got := (artifact.Digests{
-			SemanticContent: state["semantic_content_digest"].(string), PlanIdentity: state["plan_identity_digest"].(string),
-			CompiledArtifact: state["compiled_artifact_digest"].(string),
-		}); got != deployed.Digests {
+		if got := digestsInState(s.Resource(shop)); got != deployed.Digests {
 			t.Errorf("OpenTofu has the digests %+v, and the CLI had %+v", got, deployed.Digests)
 		}
 		for _, args := range [][]string{

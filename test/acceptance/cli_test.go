@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -131,7 +130,7 @@ func TestCLIFromDiffToDelete(t *testing.T) {
 			t.Errorf("delete gave %+v", deleted)
 		}
 		s.k.MustBeGone("Deployment", "shop")
-		s.exits(1, "delete", s.shop()).MustSay("NOT_FOUND")
+		s.exits(1, "delete", s.shop()).MustHaveError(diag.InstanceNotFound)
 		s.exits(0, "delete", "composition/"+s.name, "--ignore-not-found")
 		s.k.MustBeGone("ResourceGraphDefinition.kro.run", s.name)
 	})
@@ -263,15 +262,6 @@ func TestTheTourOfTheCLIGuideRuns(t *testing.T) {
 		MustSay("- replicas: 2 + replicas: 3", "/shop-login updated", "announce | shop", "The deletion of composition "+s.name+" is complete")
 	s.k.MustBeGone("Deployment", "shop")
 	s.k.MustBeGone("ResourceGraphDefinition.kro.run", s.name)
-}
-
-func jsonText(t *testing.T, value any) string {
-	t.Helper()
-	text, err := json.Marshal(value)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 // has reports whether the workspace has a file.

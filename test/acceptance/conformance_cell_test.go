@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -114,7 +113,8 @@ func (c *matrixCell) startDeploy(s sample) *tfcli.Running {
 		return c.w.StartStandalone(append([]string{"deploy", "-o", "json"}, flags...)...)
 	}
 	config := "resource \"typekro_composition\" \"sample\" {\n" + composition + "}\n"
-	if composition = "typekro_composition.sample"; s.unstable {
+	composition = "typekro_composition.sample"
+	if s.unstable {
 		// The resource has no way to go without a revision, but a plain value has.
 		config, composition = "", strings.TrimPrefix(strings.TrimSpace(config), `resource "typekro_composition" "sample" `)
 	}
@@ -130,7 +130,8 @@ func (c *matrixCell) deploy(s sample) tfcli.Result {
 // status returns the instance's status after a deployment that has succeeded.
 func (c *matrixCell) status(deployed tfcli.Result) map[string]any {
 	c.t.Helper()
-	if deployed.MustSucceed(); c.terraform {
+	deployed.MustSucceed()
+	if c.terraform {
 		return c.w.Resource(shop).Attributes["status"].(map[string]any)
 	}
 	var answer struct {
@@ -228,7 +229,8 @@ func decodeEach[T any](t *testing.T, texts []string, decode func([]byte) (T, err
 	documents := make([]T, len(texts))
 	for i, text := range texts {
 		var err error
-		if documents[i], err = decode([]byte(text)); err != nil {
+		documents[i], err = decode([]byte(text))
+		if err != nil {
 			t.Fatalf("%v: %s", err, text)
 		}
 	}
@@ -240,24 +242,15 @@ func (c *matrixCell) resource(p *artifact.Plan, id string) *artifact.Resource {
 	c.t.Helper()
 	resource, ok := p.Resource(id)
 	if !ok {
-		c.t.Fatalf("want the resource %s in %s", id, c.json(p))
+		c.t.Fatalf("want the resource %s in %s", id, jsonText(c.t, p))
 	}
 	return resource
-}
-
-func (c *matrixCell) json(value any) string {
-	c.t.Helper()
-	text, err := json.Marshal(value)
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	return string(text)
 }
 
 // mustHold requires each part in the JSON of value. A part that starts with ! must not be there.
 func (c *matrixCell) mustHold(value any, parts ...string) {
 	c.t.Helper()
-	text := c.json(value)
+	text := jsonText(c.t, value)
 	if i := slices.IndexFunc(parts, func(part string) bool {
 		wanted, forbidden := strings.CutPrefix(part, "!")
 		return strings.Contains(text, wanted) == forbidden

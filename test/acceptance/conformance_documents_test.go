@@ -27,7 +27,7 @@ func (c *matrixCell) node(p *plan.Plan, id string) *plan.Node {
 	c.t.Helper()
 	i := slices.IndexFunc(p.Nodes, func(node plan.Node) bool { return node.ID == id })
 	if i < 0 {
-		c.t.Fatalf("want the node %s in %s", id, c.json(p))
+		c.t.Fatalf("want the node %s in %s", id, jsonText(c.t, p))
 	}
 	return &p.Nodes[i]
 }

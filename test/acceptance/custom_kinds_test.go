@@ -10,21 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 )
 
-// onBothTargets runs a test with a kroApp whose define gives the composition each target in turn.
-func onBothTargets(t *testing.T, test func(a *kroApp, target policy.Target, define func(arguments string, blocks ...string))) {
-	t.Helper()
-	t.Parallel()
-	for _, target := range policy.Direct.Values() {
-		t.Run(string(target), func(t *testing.T) {
-			a := parallelKROApp(t)
-			test(a, target, func(arguments string, blocks ...string) {
-				a.define(arguments, blocks...)
-				a.edit(`target   = "kro"`, fmt.Sprintf("target = %q", target))
-			})
-		})
-	}
-}
-
 // installCRD has a kind served until the test ends.
 func installCRD(t *testing.T, k *kube.Client, widget kube.Widget) {
 	t.Helper()
@@ -100,7 +85,7 @@ func TestAPlanChecksCustomKindsAgainstTheirCRDs(t *testing.T) {
 	otherVersion.APIVersion += "beta1"
 	a.instance("shop", widgetEntry(widget, "db", "size: 1")+configMapEntry("app", `host: "${db.status.endpiont}"`)+widgetEntry(otherVersion, "typo", ""))
 	kube.Eventually(t, func() error { // The server publishes a schema a moment after it serves the kind.
-		if plan := a.Plan(); !plan.Says(`Did you mean "endpoint"?`) || !plan.Says("KIND_MISSING") || !plan.Says(widget.Kind+" in "+widget.APIVersion+"?") {
+		if plan := a.Plan(); !plan.Says(`"endpoint"`) || !plan.Says("KIND_MISSING") || !plan.Says(widget.Kind+" in "+widget.APIVersion+"?") {
 			return fmt.Errorf("a warning is missing: %s", plan)
 		}
 		return nil

@@ -202,7 +202,7 @@ func TestAnExecPluginOutlivesItsTokensAndAFixedTokenFailsClearly(t *testing.T) {
 	a.proxy.Inject(faultproxy.Rule{Match: faultproxy.All(faultproxy.Writes, faultproxy.Named("alpha")), Fault: faultproxy.After(func() {
 		a.proxy.Inject(faultproxy.Rule{Fault: faultproxy.Unauthorized})
 	})})
-	a.ApplyFails("authentication failed", "exec plugin").MustNotSay(last)
+	a.ApplyFails().MustHaveError(diag.RequestFailed, "authentication", "exec").MustNotSay(last)
 	a.mustEqual("saved", "a", previewFields(t, a.Resource("typekro_instance.other").Attributes)["alpha: data.mode"])
 }
 

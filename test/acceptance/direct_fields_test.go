@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
 // bulkyCRD is an entry for the widget's CRD, which serves two versions and has a long description.
@@ -86,6 +87,7 @@ func TestWhatTheServerRewritesIsNoChangeAndAnEditIsOneField(t *testing.T) {
 
 func TestDriftIsShownFieldByFieldAndRepaired(t *testing.T) {
 	a := newDirectApp(t)
+	a.UseCLI(tfcli.Terraform)
 	a.k.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: source}, data: {region: north}}")
 	a.instance("shop", configMapEntry("alpha", "mode: a, size: s")+configMapEntry("beta", "")+configMapEntry("copy", `region: "${source.data.region}"`)+
 		"source: {external_ref: {apiVersion: v1, kind: ConfigMap, metadata: {name: source}}}")

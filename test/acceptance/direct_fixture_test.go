@@ -55,7 +55,7 @@ func (a directApp) instance(name, resources string, arguments ...string) {
 // edit replaces each old with its new in a file of the workspace.
 func (a directApp) edit(file string, oldNew ...string) {
 	a.t.Helper()
-	a.Write(file, replaced(a.t, a.Read(file), oldNew...))
+	edit(a.t, a.Workspace, file, oldNew...)
 }
 
 // mustPlan requires that a plan changes exactly these fields of the instance shop.
@@ -130,3 +130,11 @@ func jobEntry(id, image string) string {
 }
 
 const mainContainer = ".spec.template.spec.containers[0]"
+
+const pvcKind = "PersistentVolumeClaim"
+
+// pvcEntry is an entry of resources, as YAML, for a PersistentVolumeClaim.
+func pvcEntry(id, name string, options ...string) string {
+	return fmt.Sprintf("%s: {template: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %q}, "+
+		"spec: "+pvcSpec+"}, %s}\n", id, name, strings.Join(options, ", "))
+}

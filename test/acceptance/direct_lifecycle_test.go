@@ -135,7 +135,7 @@ func TestARenameNeverCostsAnObject(t *testing.T) {
 
 	a.Write("moved.tf", "")
 	a.edit("shop.tf", `" "moved"`, `" "renamed"`)
-	a.Apply().MustSay("1 added, 0 changed, 1 destroyed", "moved block")
+	a.Apply().MustSay("1 added, 0 changed, 1 destroyed").MustHaveWarning(diag.Resumed, "moved")
 	a.k.Get("ConfigMap", "alpha")
 	a.MustBeQuiet()
 }
@@ -168,7 +168,7 @@ output "found" {
 	a.Config(`import {` + "\nto = " + shop + "\n" + `id = "kro.run/` + kind + `/shop"` + "\n}")
 	a.Write("shop.yaml", inNamespace("alpha"))
 	plan := a.Plan()
-	plan.MustSay("PRUNED_UNSEEN", "lacks: ConfigMap "+a.k.Namespace+"/beta")
+	plan.MustHaveWarning(diag.PrunedUnseen, "ConfigMap "+a.k.Namespace+"/beta")
 	a.Apply(plan.File)
 	unchanged()
 	a.k.MustBeGone("ConfigMap", "beta")

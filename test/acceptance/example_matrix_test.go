@@ -107,8 +107,7 @@ func (r moduleRun) unique(text string) string {
 func (r *moduleRun) workspace(t *testing.T, dir string) *tfcli.Workspace {
 	t.Helper()
 	r.k = r.k.For(t)
-	// Each module runs under both CLIs, at no further cost: one for each target.
-	w := tfcli.New(t, map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu}[r.target])
+	w := tfcli.New(t, cliFor(r.target))
 	r.copyTo(t, w, dir)
 	return w
 }
@@ -164,8 +163,8 @@ func (r moduleRun) underTerraform(t *testing.T, seen *observed) {
 		plan := w.Plan()
 		m.checkPlan(t, plan, address)
 		w.Apply(plan.File)
-	} else if apply := w.Apply(); apply.Warnings() != nil {
-		t.Errorf("want no warning: %s", apply)
+	} else {
+		mustNotWarn(t, w.Apply())
 	}
 	state := w.Resource(address)
 	seen.digests = digestsInState(state)
@@ -252,7 +251,8 @@ func (r moduleRun) standalone(t *testing.T, seen *observed) {
 
 	var status struct{ Item artifact.Digests }
 	shown := w.Standalone("status", "-i", "instance.yaml", "-o", "json").MustSucceed()
-	if shown.Decode(&status); r.module.rendersOnly {
+	shown.Decode(&status)
+	if r.module.rendersOnly {
 		status.Item.SemanticContent, status.Item.PlanIdentity = "", ""
 	}
 	if diff := cmp.Diff(seen.digests, status.Item); diff != "" {

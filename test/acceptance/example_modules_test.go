@@ -1,8 +1,6 @@
 package acceptance
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,6 +67,13 @@ var exampleModules = []exampleModule{{
 		r.k.Get("Deployment", "orders").MustHave(".spec.replicas", "2")
 		r.k.Get(r.unique("Queue.broker.example.com"), "orders").MustHave(".spec.size", "100")
 	},
+	update: func(t *testing.T, r moduleRun, w *tfcli.Workspace) {
+		password := secretText(t, r.k, "orders", "password")
+		edit(t, w, "main.tf", "replicas  = 2", "replicas  = 3")
+		w.Apply()
+		r.k.Get("Deployment", "orders").MustHave(".spec.replicas", "3")
+		r.k.Get("Secret", "orders").MustHave(".data.password", inBase64(password))
+	},
 	outputs:  `{"available": 2}`,
 	secret:   func(t *testing.T, r moduleRun) string { return secretText(t, r.k, "orders", "license") },
 	bindings: `secrets_wo = { license = var.secret }`, directYAMLRefusal: string(policy.FeatureReadyEdge),
@@ -84,7 +89,7 @@ var exampleModules = []exampleModule{{
 	update: func(t *testing.T, r moduleRun, w *tfcli.Workspace) {
 		singletons := r.k.In(policy.SingletonNamespace)
 		uid := singletons.UID("HelmRepository", "charts"+r.id)
-		w.Write("main.tf", replaced(t, w.Read("main.tf"), "    queue =", "    # queue ="))
+		edit(t, w, "main.tf", "    queue =", "    # queue =")
 		w.Apply()
 		r.k.MustBeGone("HelmRelease", "queue")
 		singletons.Get("HelmRepository", "charts"+r.id).MustHave(".metadata.uid", uid)
@@ -101,7 +106,7 @@ var exampleModules = []exampleModule{{
 	},
 	outputs: `{"namespaces": {"acme": "tenant-acme", "globex": "tenant-globex"}}`,
 	update: func(t *testing.T, r moduleRun, w *tfcli.Workspace) {
-		w.Write("main.tf", replaced(t, w.Read("main.tf"), `"production"`, `"staging"`))
+		edit(t, w, "main.tf", `"production"`, `"staging"`)
 		w.Apply()
 		r.k.In(r.unique("tenant-globex")).Get("Deployment", "portal").MustHave(".metadata.labels.environment", "staging").
 			MustHave(".spec.template.spec.containers[0].resources.requests", "").
@@ -205,16 +210,6 @@ resource "terraform_data" "robot" {
 	oldNew: []string{"docker_registry_image.app", "terraform_data.image.output", "harbor_robot_account.pull", "terraform_data.robot.output"},
 }
 
-func secretText(t *testing.T, k *kube.Client, name, key string) string {
-	t.Helper()
-	encoded, _ := k.Get("Secret", name).Object["data"].(map[string]any)[key].(string)
-	text, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || len(text) == 0 {
-		t.Fatalf("want %s in the Secret %s: %v", key, name, err)
-	}
-	return string(text)
-}
-
 func databasePassword(t *testing.T, r moduleRun) string {
 	return secretText(t, r.k, "orders-database", "password")
 }
@@ -235,13 +230,14 @@ spec:
 // rerunMigration rolls out a new image, whose migration must finish before the app changes.
 func rerunMigration(t *testing.T, r moduleRun, w *tfcli.Workspace) {
 	password, first := databasePassword(t, r), r.k.List("Job")[0].GetName()
-	w.Write("main.tf", replaced(t, w.Read("main.tf"), "registry.example.com/orders:1.0", cluster.ImageNeverReady))
+	edit(t, w, "main.tf", "registry.example.com/orders:1.0", cluster.ImageNeverReady)
 	apply := w.StartApply()
 
 	var second string
 	kube.Eventually(t, func() error {
 		for _, job := range r.k.List("Job") {
-			if second = job.GetName(); second != first && job.Field(".status.active") == "1" {
+			second = job.GetName()
+			if second != first && job.Field(".status.active") == "1" {
 				return nil
 			}
 		}
@@ -278,18 +274,4 @@ func standInForFlux(t *testing.T, r moduleRun) {
 	reportReady(t, source, "helmrepositories", policy.SingletonNamespace, "charts"+r.id)
 	reportReady(t, helm, "helmreleases", r.k.Namespace, "cache", `"lastAttemptedRevision": "1.2.0"`)
 	reportReady(t, helm, "helmreleases", r.k.Namespace, "queue", `"lastAttemptedRevision": "2.0.1"`)
-}
-
-// mustHaveJSON requires each key of the JSON object want to be the same in got.
-func mustHaveJSON(t *testing.T, got map[string]any, want string) {
-	t.Helper()
-	var fields map[string]any
-	if err := json.Unmarshal([]byte(want), &fields); err != nil {
-		t.Fatal(err)
-	}
-	for key, value := range fields {
-		if diff := cmp.Diff(value, got[key]); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", key, diff)
-		}
-	}
 }

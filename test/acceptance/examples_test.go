@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,26 +18,6 @@ func exampleFile(t *testing.T, name string) string {
 		t.Fatal(err)
 	}
 	return fileText(t, filepath.Join(root, "examples", name))
-}
-
-func fileText(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-// replaced returns text with each old replaced by its new. Every old must be there.
-func replaced(t *testing.T, text string, oldNew ...string) string {
-	t.Helper()
-	for i := 0; i < len(oldNew); i += 2 {
-		if !strings.Contains(text, oldNew[i]) {
-			t.Fatalf("want %q in:\n%s", oldNew[i], text)
-		}
-	}
-	return strings.NewReplacer(oldNew...).Replace(text)
 }
 
 // webExample is the example of the two resources' pages, with a name, a kind

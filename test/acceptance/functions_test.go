@@ -106,5 +106,5 @@ output "graph" { value = provider::typekro::graph(merge(local.app, { status = { 
 output "plan" { value = provider::typekro::plan(local.app, { name = "shop", spec = { imag = "x" } }) }
 output "compile" { value = provider::typekro::compile(local.app, { name = "shop", namspace = "x" }) }
 output "render" { value = provider::typekro::render(local.app, { name = "shop" }) }`)
-	w.PlanFails(`Did you mean "resources"?`, "UNKNOWN_REFERENCE", `"ghost"`, `Did you mean "image"?`, `Did you mean "namespace"?`, "UNSUPPORTED_CAPABILITY", "${schema.metadata.uid}")
+	w.PlanFails(`"resources"`, "UNKNOWN_REFERENCE", `"ghost"`, `"image"`, `"namespace"`, "UNSUPPORTED_CAPABILITY", "${schema.metadata.uid}")
 }

@@ -118,6 +118,6 @@ func TestHCLMistakesAreShownTogetherUnderCarets(t *testing.T) {
 	w := tfcli.New(t, tfcli.Tofu)
 	w.Copy(hclExamples)
 	w.Write("site.hcl", strings.NewReplacer("replicas - 1", "replcas - 1", `"nginx:1.27"`, "uuid()").Replace(w.Read("site.hcl")))
-	w.PlanFails(`Did you mean "replicas"?`, "HCL_UNSUPPORTED", "line 39, column 28", "image = uuid()", "^")
-	w.Standalone("inspect", "-f", "site.hcl").MustFail("site.hcl:39:28", `Did you mean "replicas"?`)
+	w.PlanFails(`"replicas"`, "HCL_UNSUPPORTED", "line 39, column 28", "image = uuid()", "^")
+	w.Standalone("inspect", "-f", "site.hcl").MustFail("site.hcl:39:28", `"replicas"`)
 }

@@ -39,7 +39,7 @@ func TestKROGraphIsCompiledWithItsPrerequisitesAtPlan(t *testing.T) {
 	}
 
 	a.try()
-	a.mustNotWarn(a.Apply())
+	mustNotWarn(t, a.Apply())
 	a.k.Get(widget.Kind, "one").MustHave(".spec.size", "1")
 
 	a.proxy.Reset()
@@ -63,7 +63,7 @@ func TestKROWaitsForAFieldThatIsNewInAPrerequisite(t *testing.T) {
 	a.k.AwaitField(rgdKind, a.name, `.status.conditions[?(@.type=="GraphAccepted")].status`, "False")
 	applying.Interrupt()
 	applying.Wait().MustFail("INTERRUPTED")
-	a.ApplyFails("depth", "keeps the schema of a kind for five minutes")
+	a.ApplyFails().MustHaveError(diag.GraphRefused, "depth", "five minutes")
 }
 
 func TestKROGraphThatIsUnknownAtPlanIsCompiledBeforeItIsWritten(t *testing.T) {
@@ -74,7 +74,7 @@ func TestKROGraphThatIsUnknownAtPlanIsCompiledBeforeItIsWritten(t *testing.T) {
 	a.edit("# resources", widgetNode(widget, "size = terraform_data.size.output"))
 
 	plan := a.Plan()
-	a.mustNotWarn(plan.Result)
+	mustNotWarn(t, plan.Result)
 	a.Run("apply", plan.File).MustFail("KRO_GRAPH_REFUSED", `"widget", at spec.size`)
 	a.k.MustBeGone(rgdKind, a.name)
 }
@@ -113,15 +113,15 @@ func TestKRONewGraphMustNotPruneUnderTheOldSpec(t *testing.T) {
 
 	field := []string{"schema = { ", `schema = { on = "boolean | default=false", `, "spec = {}", "spec = { on = true }"}
 	condition := []string{"config = {", "config = {\ninclude_when = [\"$${schema.spec.on}\"]"}
-	lost := fmt.Sprintf("would delete ConfigMap %[1]s/reader, ConfigMap %[1]s/shop,", a.k.Namespace)
+	lost := []string{"ConfigMap " + a.k.Namespace + "/reader", "ConfigMap " + a.k.Namespace + "/shop"}
 	a.try(append(field, condition...)...)
-	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
+	a.PlanFails().MustHaveError(diag.UnsafeTransition, lost...)
 	a.try(append(append(field, condition...), `"first"`, "terraform_data.later.output", `"second"`, `"third"`)...)
-	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
+	a.PlanFails().MustHaveError(diag.UnsafeTransition, lost...)
 
 	// KRO has the new graph before the server has the new default.
 	a.try("schema = { ", `schema = { on = "boolean | default=true", `, "config = {", "config = {\ninclude_when = [\"$${schema.spec.?on}\"]")
-	a.PlanFails("KRO_UNSAFE_TRANSITION", lost)
+	a.PlanFails().MustHaveError(diag.UnsafeTransition, lost...)
 
 	a.edit(field...)
 	a.Apply()
@@ -183,24 +183,25 @@ func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
 	optional := node("optional", `include_when = ["$${schema.spec.on}"]`)
 	cases := map[string]struct {
 		resources, arguments, instance string
-		says                           []string
+		code                           diag.Code
+		names                          []string
 	}{
-		"overrides": {resources: node("overridden", ""), instance: `apply_overrides = { overridden = { strategy = "replace" } }`, says: []string{`"overridden"`, "apply_overrides for a child"}},
-		"ignored":   {resources: node("ignoring", `ignore_fields = ["data"]`), says: []string{`"ignoring"`, "cannot ignore fields"}},
-		"lifecycle": {resources: node("kept", `lifecycle = { deletion = "retain" }`), says: []string{`"kept"`, "a lifecycle other than the default"}},
-		"deletion":  {resources: node("first", "") + node("lasting", `delete_after = ["first"]`), says: []string{`"lasting"`, `delay a deletion until "first" is gone`}},
-		"edge":      {resources: optional + node("following", `after = ["optional"]`), says: []string{`"following"`, "optional"}},
+		"overrides": {resources: node("overridden", ""), instance: `apply_overrides = { overridden = { strategy = "replace" } }`, code: diag.Unsupported, names: []string{`"overridden"`, "apply_overrides"}},
+		"ignored":   {resources: node("ignoring", `ignore_fields = ["data"]`), code: diag.Unsupported, names: []string{`"ignoring"`}},
+		"lifecycle": {resources: node("kept", `lifecycle = { deletion = "retain" }`), code: diag.Unsupported, names: []string{`"kept"`, "lifecycle"}},
+		"deletion":  {resources: node("first", "") + node("lasting", `delete_after = ["first"]`), code: diag.Unsupported, names: []string{`"lasting"`, `"first"`}},
+		"edge":      {resources: optional + node("following", `after = ["optional"]`), code: diag.Unsupported, names: []string{`"following"`, "optional"}},
 		"hook": {
 			resources: node("first", "") + node("last", `after = ["between"]`) + `between = { hook = { command = ["true"], satisfied_externally = true }, after = ["first"] }`,
-			says:      []string{`"between"`, "UNSUPPORTED_CAPABILITY"},
+			code:      diag.Unsupported, names: []string{`"between"`},
 		},
-		"used":    {resources: crd(widget.CRD) + widgetNode(widget, ""), says: []string{`"crd"`, "Move the CRD to prerequisites"}},
-		"dollars": {resources: "crd = { manifests = " + tfcli.Quote(strings.Replace(widget.CRD, "spec: {type", "spec: {description: 'is ${X}', type", 1)) + " }", says: []string{"a CRD with ${ in it", "prerequisites"}},
+		"used":    {resources: crd(widget.CRD) + widgetNode(widget, ""), code: diag.Unsupported, names: []string{`"crd"`, "prerequisites"}},
+		"dollars": {resources: "crd = { manifests = " + tfcli.Quote(strings.Replace(widget.CRD, "spec: {type", "spec: {description: 'is ${X}', type", 1)) + " }", code: diag.Unsupported, names: []string{"${", "prerequisites"}},
 		"status": {
 			resources: node("any", ""), arguments: `status = { for key in ["conditions", "state", "observedGeneration"] : key => "$${any.metadata.uid}" }`,
-			says: []string{`status key "conditions"`, `status key "state"`, `status key "observedGeneration"`},
+			code: diag.StatusReserved, names: []string{`"conditions"`, `"state"`, `"observedGeneration"`},
 		},
-		"size": {resources: "big = {\n" + kroConfigMap("big", `text = format("%1100000s", "x")`) + "\n}", says: []string{"the limit is 1048576", "prerequisites"}},
+		"size": {resources: "big = {\n" + kroConfigMap("big", `text = format("%1100000s", "x")`) + "\n}", code: diag.LimitExceeded, names: []string{"1048576", "prerequisites"}},
 	}
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -209,7 +210,10 @@ func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
 			w.Connect(faultproxy.Unreachable(t).Config(), "dry_run = false")
 			a := &kroApp{Workspace: w, t: t, k: &kube.Client{Namespace: "default"}, name: "app", kind: "App"}
 			a.define(fmt.Sprintf("schema = { on = \"boolean | default=true\" }\nresources = {\n%s\n}\n%s", test.resources, test.arguments), kroInstance("shop", test.instance))
-			a.PlanFails(append(test.says, `target = "direct"`)...)
+			refused := a.PlanFails()
+			for _, name := range test.names {
+				refused.MustHaveError(test.code, name, `target = "direct"`)
+			}
 		})
 	}
 }

@@ -19,13 +19,13 @@ func TestKROChildIsNotPrunedByBecomingAReference(t *testing.T) {
 
 	// The object is the same, however its name is written.
 	a.try(data, `external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data", namespace = "$${schema.metadata.namespace}" } }`)
-	a.PlanFails("KRO_CHILD_PRUNED", `"data"`)
+	a.PlanFails().MustHaveError(diag.ChildPruned, `"data"`)
 	a.try(data, kroConfigMap("other", `rows = "few"`), "# composition", `apply = { existing_resource = "patch" }
 prerequisites = [{ apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data", namespace = "_NAMESPACE_" } }]`)
-	a.PlanFails("KRO_CHILD_PRUNED", `"data"`)
+	a.PlanFails().MustHaveError(diag.ChildPruned, `"data"`)
 
 	a.edit(data, `external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "data" } }`)
-	a.PlanFails("KRO_CHILD_PRUNED", `"data"`, "KRO owns ConfigMap "+a.k.Namespace+"/data", "kro.run/reconcile=suspended")
+	a.PlanFails().MustHaveError(diag.ChildPruned, `"data"`, "ConfigMap "+a.k.Namespace+"/data", "kro.run/reconcile=suspended")
 
 	// The remedy works.
 	a.k.Patch(a.kind, "shop", "metadata: {annotations: {kro.run/reconcile: suspended}}")
@@ -54,7 +54,7 @@ resources = {
 	a.Apply()
 
 	a.try("spec = {}", `spec = { existing = "data" }`)
-	a.PlanFails("KRO_CHILD_PRUNED", `"own"`, "KRO owns ConfigMap "+a.k.Namespace+"/data")
+	a.PlanFails().MustHaveError(diag.ChildPruned, `"own"`, "ConfigMap "+a.k.Namespace+"/data")
 	a.try("spec = {}", `spec = { existing = "another" }`)
 	a.Plan()
 }
@@ -71,7 +71,7 @@ func TestKROSecretLosesOnlyTheKeysThatLeftItsTemplate(t *testing.T) {
 allow_inline_secrets = true
 resources = { login = { template = { apiVersion = "v1", kind = "Secret", metadata = { name = "login" }, stringData = { old = "first-value", user = "second-value" } } } }`,
 		kroInstance("shop", ""))
-	a.mustNotWarn(a.Apply())
+	mustNotWarn(t, a.Apply())
 
 	a.edit(`old = "first-value", `, "")
 	a.Apply()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
@@ -16,6 +17,12 @@ const (
 	rgdKind        = "ResourceGraphDefinition"
 	crdKind        = "CustomResourceDefinition"
 	kroComposition = "typekro_composition.app"
+)
+
+// The line of a kroApp's composition that sets its target.
+const (
+	onDirect = `target   = "direct"`
+	onKRO    = `target   = "kro"`
 )
 
 // kroApp is a composition with the target kro, whose name and kind no other test has.
@@ -85,13 +92,6 @@ func (a *kroApp) status() map[string]any {
 	return status
 }
 
-func (a *kroApp) mustNotWarn(result tfcli.Result) {
-	a.t.Helper()
-	if len(result.Warnings()) > 0 {
-		a.t.Errorf("want no warning: %s", result)
-	}
-}
-
 // applyOutside makes an instance as kubectl would.
 func (a *kroApp) applyOutside(name, spec string) {
 	a.t.Helper()
@@ -157,3 +157,18 @@ resources = {
 }`
 
 const kroShortTimeouts = "timeouts {\ncreate = \"3s\"\nupdate = \"3s\"\n}"
+
+// onBothTargets runs a test with a kroApp whose define gives the composition each target in turn.
+func onBothTargets(t *testing.T, test func(a *kroApp, target policy.Target, define func(arguments string, blocks ...string))) {
+	t.Helper()
+	t.Parallel()
+	for _, target := range policy.Direct.Values() {
+		t.Run(string(target), func(t *testing.T) {
+			a := parallelKROApp(t)
+			test(a, target, func(arguments string, blocks ...string) {
+				a.define(arguments, blocks...)
+				a.edit(onKRO, fmt.Sprintf("target = %q", target))
+			})
+		})
+	}
+}

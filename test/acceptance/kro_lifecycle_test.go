@@ -42,10 +42,10 @@ func TestKROCompositionIsMadeAgainOverItsRetainedCRD(t *testing.T) {
 	a.k.MustBeGone(a.kind, "shop")
 
 	a.try(`"string | default=hello"`, `"string | default=hello minLength=1"`)
-	a.PlanFails("KRO_BREAKING_CHANGE", "spec.greeting", "deleting CustomResourceDefinition "+a.crdName())
+	a.PlanFails().MustHaveError(diag.BreakingChange, "spec.greeting", a.crdName())
 
 	a.edit(`"first"`, `"second"`, "# composition", `generated_crd = "delete-when-unused"`)
-	a.mustNotWarn(a.Apply())
+	mustNotWarn(t, a.Apply())
 	a.k.Get(crdKind, a.crdName()).MustHave(".metadata.uid", crd)
 	a.k.Get("ConfigMap", "shop").MustHave(".data.edition", "second")
 	a.Destroy()
@@ -136,5 +136,5 @@ func TestKROInstanceDoesNotHoistAnotherInstancesNamespace(t *testing.T) {
 	a.k.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {kro.run/node-id: space, applyset.kubernetes.io/part-of: another}}}", taken))
 	a.define(`resources = { space = { template = { apiVersion = "v1", kind = "Namespace", metadata = { name = "_NAMESPACE_-taken" } } } }`,
 		kroInstance("shop", `apply = { existing_resource = "patch" }`))
-	a.PlanFails("KRO_NAMESPACE_OWNED", `"space"`, "KRO owns Namespace "+taken)
+	a.PlanFails().MustHaveError(diag.HoistConflict, `"space"`, "Namespace "+taken)
 }

@@ -186,6 +186,7 @@ func TestKROReplacingAnInstanceKeepsItsRecordOfChildren(t *testing.T) {
 
 func TestKRODriftOfOuterArtifactsIsPutBack(t *testing.T) {
 	a := parallelKROApp(t)
+	a.UseCLI(tfcli.Terraform)
 	a.define(kroGreeter, kroInstance("shop", `spec = { greeting = "hi" }`))
 	a.Apply()
 

@@ -12,11 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
-)
-
-const (
-	onDirect = `target   = "direct"`
-	onKRO    = `target   = "kro"`
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
 // movingApp has what a move could lose: a volume, a generated password, Pods, a finished Job, a collection, and a dependent of the instance.
@@ -89,6 +85,7 @@ func mustBeOn(t *testing.T, target policy.Target, object *kube.Object) {
 
 func TestTheTargetChangesInPlace(t *testing.T) {
 	a := parallelKROApp(t)
+	a.UseCLI(tfcli.Terraform)
 	a.define(movingApp, kroInstance("shop", `secrets_wo = { password = var.password }
   prevent_deletion = ["PersistentVolumeClaim"]
   on_failure = "rollback"`), `variable "password" { ephemeral = true }`)

@@ -12,6 +12,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 )
 
 const retainByHand = "metadata: {annotations: {typekro.io/deletion: retain}}"
@@ -43,13 +44,13 @@ func TestALiveRetainWinsOverAnEarlierState(t *testing.T) {
 	a := newDirectApp(t)
 	a.instance("shop", namedPVC("data"))
 	a.Apply()
-	restore, state := backUpInventory(t, a.k), a.Read("terraform.tfstate")
+	restore, state := backUpInventory(t, a.k), a.Read(tfcli.StateFile)
 	a.instance("shop", namedPVC("data", retainOption))
 	a.Apply()
 	dataSurvives := watchOver(t, a.k, a.k.Get(pvcKind, "data"))
 
 	restore()
-	a.Write("terraform.tfstate", state)
+	a.Write(tfcli.StateFile, state)
 	a.instance("shop", namedPVC("data"))
 	a.Destroy()
 	dataSurvives()

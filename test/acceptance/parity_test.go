@@ -144,8 +144,8 @@ func (r *parityRun) apply(changed bool) paritySnapshot {
 				r.t.Errorf("%s on %s: the preview shows %s, which is not there", name, r.target, ref)
 				continue
 			}
-			for _, lie := range untrueFields(nil, object, decoded(r.t, preview.Display(live[ref].Object))) {
-				r.t.Errorf("%s on %s: in %s, %s", name, r.target, ref, lie)
+			for _, mismatch := range mismatchedFields(nil, object, decoded(r.t, preview.Display(live[ref].Object))) {
+				r.t.Errorf("%s on %s: in %s, %s", name, r.target, ref, mismatch)
 			}
 			result.Preview[ref.String()], result.Objects[ref.String()] = object, comparableObject(r.t, live[ref])
 			delete(live, ref)
@@ -204,7 +204,7 @@ resource "typekro_instance" %[1]q {
   name        = %[1]q
   namespace   = %[1]q
   spec        = jsondecode(%[5]s)
-}`, c.name, c.name+".yaml", kind, r.target, tfcli.Quote(encoded(r.t, spec)))
+}`, c.name, c.name+".yaml", kind, r.target, tfcli.Quote(jsonText(r.t, spec)))
 }
 
 func (edits specEdits) on(spec map[string]any) map[string]any {
@@ -252,10 +252,10 @@ func (r *parityRun) liveObjects() map[artifact.Ref]*kube.Object {
 	return live
 }
 
-// untrueFields compares each field that a preview shows with the live one. What
+// mismatchedFields compares each field that a preview shows with the live one. What
 // it leaves to the apply, as the text of an expression, can be anything.
-func untrueFields(path expr.Path, shown, live any) []string {
-	var lies []string
+func mismatchedFields(path expr.Path, shown, live any) []string {
+	var mismatches []string
 	object, isObject := shown.(map[string]any)
 	items, isList := shown.([]any)
 	liveItems, _ := live.([]any)
@@ -263,18 +263,18 @@ func untrueFields(path expr.Path, shown, live any) []string {
 	case isObject:
 		fields, _ := live.(map[string]any)
 		for key, field := range object {
-			lies = append(lies, untrueFields(path.Key(key), field, fields[key])...)
+			mismatches = append(mismatches, mismatchedFields(path.Key(key), field, fields[key])...)
 		}
 	case isList && len(items) == len(liveItems):
 		for i, item := range items {
-			lies = append(lies, untrueFields(path.Index(i), item, liveItems[i])...)
+			mismatches = append(mismatches, mismatchedFields(path.Index(i), item, liveItems[i])...)
 		}
 	case strings.Contains(text, "${"):
 	case shown == nil && live == "": // the server's reading of a null in a list of texts
 	case !cmp.Equal(shown, live):
-		lies = append(lies, fmt.Sprintf("the preview has %s as %#v, and the cluster as %#v", path, shown, live))
+		mismatches = append(mismatches, fmt.Sprintf("the preview has %s as %#v, and the cluster as %#v", path, shown, live))
 	}
-	return lies
+	return mismatches
 }
 
 // seededByUID finds the one field of the examples that is computed from schema.metadata.uid, which is random.
@@ -282,7 +282,7 @@ var seededByUID = regexp.MustCompile(`("RANDOM_SEEDED_STRING","value":)"[0-9a-z]
 
 func comparableObject(t *testing.T, live *kube.Object) any {
 	t.Helper()
-	text := strings.ReplaceAll(encoded(t, withoutBookkeeping(live)), string(live.GetUID()), "UID")
+	text := strings.ReplaceAll(jsonText(t, withoutBookkeeping(live)), string(live.GetUID()), "UID")
 	return decoded(t, json.RawMessage(seededByUID.ReplaceAllString(text, `$1"SEEDED"`)))
 }
 
@@ -297,19 +297,10 @@ func comparableStatus(status any) any {
 	})
 }
 
-func encoded(t *testing.T, value any) string {
-	t.Helper()
-	text, err := json.Marshal(value)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
 // decoded gives a value as encoding/json reads it.
 func decoded(t *testing.T, value any) (tree any) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(encoded(t, value)), &tree); err != nil {
+	if err := json.Unmarshal([]byte(jsonText(t, value)), &tree); err != nil {
 		t.Fatal(err)
 	}
 	return tree

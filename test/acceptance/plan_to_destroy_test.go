@@ -1,12 +1,9 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +16,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
 
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/provider"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
@@ -28,20 +24,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
-
-const shop = "typekro_instance.shop"
-
-// onEachTarget runs test as a parallel subtest for each target, in a namespace of its own.
-func onEachTarget(t *testing.T, test func(t *testing.T, target policy.Target, k *kube.Client)) {
-	t.Helper()
-	t.Parallel()
-	for _, target := range policy.Direct.Values() {
-		t.Run(string(target), func(t *testing.T) {
-			t.Parallel()
-			test(t, target, kube.New(t, cluster.Shared(t)))
-		})
-	}
-}
 
 func TestKROsWebAppExampleFromPlanToDestroy(t *testing.T) {
 	t.Parallel()
@@ -147,33 +129,6 @@ func (e webExample) mustBeGone(t *testing.T, k *kube.Client) {
 	k.In("default").MustBeGone("ConfigMap", "typekro.composition."+e.name)
 }
 
-// previewFields flattens the attribute objects to "id: path" and value.
-func previewFields(t *testing.T, attributes any) map[string]any {
-	t.Helper()
-	fields := map[string]any{}
-	for id, entry := range attributes.(map[string]any)["objects"].(map[string]any) {
-		var object any
-		if text, active := entry.(string); active {
-			if err := json.Unmarshal([]byte(text), &object); err != nil {
-				t.Fatal(err)
-			}
-		}
-		for path, leaf := range expr.FromJSON(object).Leaves() {
-			fields[id+": "+path.String()] = leaf.Literal
-		}
-	}
-	return fields
-}
-
-// changedFields lists the fields of objects that a plan changes.
-func changedFields(t *testing.T, plan *tfcli.Plan, address string) []string {
-	t.Helper()
-	before, after := previewFields(t, plan.Change(address).Before), previewFields(t, plan.Change(address).After)
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(field string) bool { return before[field] == after[field] })
-}
-
 func TestDocumentedExampleIsCreatedUpdatedAndImported(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
 		e := newWebExample(k.Namespace, target)
@@ -218,7 +173,7 @@ func TestDocumentedExampleIsCreatedUpdatedAndImported(t *testing.T) {
 func TestLostStateIsImportedWithNoObjectChanged(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
 		e := newWebExample(k.Namespace, target)
-		w := tfcli.New(t, tfcli.Tofu)
+		w := tfcli.New(t, tfcli.Terraform)
 		w.Connect(cluster.Shared(t).Config())
 		w.Config(e.config(t))
 		w.Apply()

@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
-	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
 
 const previewHCL = `
@@ -77,38 +77,33 @@ resource "terraform_data" "dependent" {
 }`
 
 func TestAPlanShowsAllThatIsKnown(t *testing.T) {
-	t.Parallel()
-	for target, cli := range map[string]toolchain.Tool{"direct": tfcli.Terraform, "kro": tfcli.Tofu} {
-		t.Run(target, func(t *testing.T) {
-			t.Parallel()
-			c := cluster.Shared(t)
-			w, k := tfcli.New(t, cli), kube.New(t, c)
-			w.Connect(c.Config())
-			k.Apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {host: db}}")
-			w.Write("app.hcl", previewHCL)
-			w.Config(previewConfig, "_KIND_", cluster.Unique("App"), "_TARGET_", target, "_NAMESPACE_", k.Namespace)
-			w.Apply().MustSay(`+ host = "web"`)
-			k.Get("Secret", "copy").MustHave(".data.host", "ZGI=")
-			k.Get("ConfigMap", "sorted").MustHave(".data.keys", "abcdefghij")
-			uid := k.UID("Deployment", "web")
+	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
+		w := tfcli.New(t, cliFor(target))
+		w.Connect(cluster.Shared(t).Config())
+		k.Apply("{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {host: db}}")
+		w.Write("app.hcl", previewHCL)
+		w.Config(previewConfig, "_KIND_", cluster.Unique("App"), "_TARGET_", string(target), "_NAMESPACE_", k.Namespace)
+		w.Apply().MustSay(`+ host = "web"`)
+		k.Get("Secret", "copy").MustHave(".data.host", "ZGI=")
+		k.Get("ConfigMap", "sorted").MustHave(".data.keys", "abcdefghij")
+		uid := k.UID("Deployment", "web")
 
-			w.Config(w.Read("main.tf"), `image = "web:1", extra = true`, `image = "web:2", extra = false`)
-			plan := w.Plan()
-			plan.MustSay(`"web:1" -> "web:2"`)
-			if action := plan.Action("terraform_data.dependent"); action != "no-op" {
-				t.Errorf("what reads the status gets a %s: %s", action, plan)
-			}
-			unknown, _ := plan.Change(shop).AfterUnknown.(map[string]any)
-			if diff := cmp.Diff(map[string]any{"generation": true}, unknown["status"]); diff != "" {
-				t.Error(diff)
-			}
-			w.Apply(plan.File).MustNotSay("STATUS_DIFFERS")
-			k.AwaitGone("ConfigMap", "extra")
-			k.Get("Deployment", "web").MustHave(".metadata.uid", uid).MustHave(mainContainer+".image", "web:2").
-				MustHave(mainContainer+".env[0].value", k.Get("Service", "web").Field(".spec.clusterIP"))
-			w.Destroy()
-		})
-	}
+		w.Config(w.Read("main.tf"), `image = "web:1", extra = true`, `image = "web:2", extra = false`)
+		plan := w.Plan()
+		plan.MustSay(`"web:1" -> "web:2"`)
+		if action := plan.Action("terraform_data.dependent"); action != "no-op" {
+			t.Errorf("what reads the status gets a %s: %s", action, plan)
+		}
+		unknown, _ := plan.Change(shop).AfterUnknown.(map[string]any)
+		if diff := cmp.Diff(map[string]any{"generation": true}, unknown["status"]); diff != "" {
+			t.Error(diff)
+		}
+		w.Apply(plan.File).MustNotSay("STATUS_DIFFERS")
+		k.AwaitGone("ConfigMap", "extra")
+		k.Get("Deployment", "web").MustHave(".metadata.uid", uid).MustHave(mainContainer+".image", "web:2").
+			MustHave(mainContainer+".env[0].value", k.Get("Service", "web").Field(".spec.clusterIP"))
+		w.Destroy()
+	})
 }
 
 func TestAMorePrecisePreviewIsNoChange(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -75,7 +76,7 @@ func eachGated(t *testing.T, test func(t *testing.T, g gated)) {
 func TestTheRetryOfAFailedCreateKeepsItsObjects(t *testing.T) {
 	eachGated(t, func(t *testing.T, g gated) {
 		g.block()
-		g.ApplyFails("first")
+		g.ApplyFails().MustHaveError(diag.TimedOut)
 		if failed := g.Resource(shop); failed.Status != "tainted" || failed.Attributes["phase"] != "incomplete" {
 			t.Fatalf("the state is %+v", failed)
 		}
@@ -96,7 +97,7 @@ func TestTheRetryOfAFailedCreateKeepsItsObjects(t *testing.T) {
 func TestADestroyCleansUpAfterAFailedCreate(t *testing.T) {
 	eachGated(t, func(_ *testing.T, g gated) {
 		g.block()
-		g.ApplyFails("first")
+		g.ApplyFails().MustHaveError(diag.TimedOut)
 		g.k.Get("ConfigMap", "first")
 		g.Destroy()
 		g.k.MustBeGone("ConfigMap", "first")
@@ -110,7 +111,7 @@ func TestADestroyCleansUpAfterARetryThatLostItsConnection(t *testing.T) {
 	proxy := faultproxy.New(t, cluster.Shared(t).Config())
 	g.Connect(proxy.Config())
 	g.block()
-	g.ApplyFails("first")
+	g.ApplyFails().MustHaveError(diag.TimedOut)
 
 	g.edit(`mode = "a"`, `mode = "b"`)
 	lost := proxy.Inject(faultproxy.Rule{Match: faultproxy.Writes, Times: 1, Fault: faultproxy.LostReply})
@@ -128,7 +129,7 @@ func TestAFailedUpdateIsPlannedAgain(t *testing.T) {
 	g := newGated(t, tfcli.New(t, tfcli.Tofu))
 	g.Apply()
 	g.block(`mode = "a"`, `mode = "b"`)
-	g.ApplyFails("first")
+	g.ApplyFails().MustHaveError(diag.TimedOut)
 	if fields := previewFields(t, g.Resource(shop).Attributes); fields["first: data.mode"] != "b" || fields["second: data.mode"] != "a" {
 		t.Errorf("the state does not hold just what was done: %v", fields)
 	}
@@ -148,9 +149,7 @@ func TestAKilledCreateIsResumed(t *testing.T) {
 	run.Wait()
 
 	g.edit()
-	if resumed := g.Apply(); len(resumed.Warnings()) == 0 {
-		t.Errorf("want a warning: %s", resumed)
-	}
+	g.Apply().MustHaveWarning(diag.Resumed)
 	g.k.Get("ConfigMap", "first").MustHave(".metadata.uid", uid)
 	g.Destroy()
 	g.k.MustBeGone("ConfigMap", "first")

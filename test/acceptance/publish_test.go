@@ -10,7 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
-	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
 
 var (
@@ -32,65 +31,61 @@ func applicationUser(t *testing.T, c *cluster.Cluster, namespace, kind string, t
 }
 
 func TestAnotherTeamUsesAPublishedComposition(t *testing.T) {
-	t.Parallel()
-	for target, cli := range map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu} {
-		t.Run(string(target), func(t *testing.T) {
-			t.Parallel()
-			c := cluster.Shared(t)
-			shared, apps := kube.New(t, c), kube.New(t, c)
-			name, kind, place := cluster.Unique("web"), cluster.Unique("Web"), "inventory_namespace = "+tfcli.Quote(shared.Namespace)
-			names := []string{`"web"` + "\n", tfcli.Quote(name) + "\n", `"Web"`, tfcli.Quote(kind), `"direct"`, tfcli.Quote(string(target)), `"apps"`, tfcli.Quote(apps.Namespace)}
+	onEachTarget(t, func(t *testing.T, target policy.Target, apps *kube.Client) {
+		c := cluster.Shared(t)
+		shared := kube.New(t, c)
+		name, kind, place := cluster.Unique("web"), cluster.Unique("Web"), "inventory_namespace = "+tfcli.Quote(shared.Namespace)
+		names := []string{`"web"` + "\n", tfcli.Quote(name) + "\n", `"Web"`, tfcli.Quote(kind), `"direct"`, tfcli.Quote(string(target)), `"apps"`, tfcli.Quote(apps.Namespace)}
 
-			platform, source := tfcli.New(t, tfcli.Tofu), exampleFile(t, "publishing/web.hcl")
-			platform.Connect(c.Config(), place)
-			platform.Write("web.hcl", source)
-			platform.Config(exampleFile(t, "publishing/main.tf"), names...)
-			platform.Apply()
-			digest := platform.Resource("typekro_composition.web").Attributes["definition_digest"]
+		platform, source := tfcli.New(t, tfcli.Tofu), exampleFile(t, "publishing/web.hcl")
+		platform.Connect(c.Config(), place)
+		platform.Write("web.hcl", source)
+		platform.Config(exampleFile(t, "publishing/main.tf"), names...)
+		platform.Apply()
+		digest := platform.Resource("typekro_composition.web").Attributes["definition_digest"]
 
-			user := applicationUser(t, c, apps.Namespace, kind, target, cluster.Grant{Groups: []string{"apps"}, Resources: []string{"deployments"}})
-			team := tfcli.New(t, cli)
-			team.Connect(user.Config, place)
-			team.Config(exampleFile(t, "data-sources/typekro_composition/data-source.tf"), names...)
-			team.PlanFails().MustHaveError(diag.Forbidden, "typekro.published."+name)
+		user := applicationUser(t, c, apps.Namespace, kind, target, cluster.Grant{Groups: []string{"apps"}, Resources: []string{"deployments"}})
+		team := tfcli.New(t, cliFor(target))
+		team.Connect(user.Config, place)
+		team.Config(exampleFile(t, "data-sources/typekro_composition/data-source.tf"), names...)
+		team.PlanFails().MustHaveError(diag.Forbidden, "typekro.published."+name)
 
-			shared.Apply(replaced(t, exampleFile(t, "publishing/reader.yaml"), "platform", shared.Namespace, "published.web", "published."+name))
-			shared.Apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: use-web},
+		shared.Apply(replaced(t, exampleFile(t, "publishing/reader.yaml"), "platform", shared.Namespace, "published.web", "published."+name))
+		shared.Apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: use-web},
 				roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: use-web}, subjects: [{kind: User, name: %q}]}`, user.Name))
-			// The server takes up bindings in order, so this waits for the one above.
-			user.Allow(t, cluster.Grant{Namespace: shared.Namespace, Verbs: []string{"get"}, Groups: []string{""}, Resources: []string{"limitranges"}})
-			team.Apply()
-			apps.Get("Deployment", "shop").MustHave(".spec.replicas", "1")
-			if got := team.Resource("data.typekro_composition.web").Attributes; got["definition_digest"] != digest || got["kind"] != kind {
-				t.Errorf("the data source has %v and %v", got["definition_digest"], got["kind"])
-			}
+		// The server takes up bindings in order, so this waits for the one above.
+		user.Allow(t, cluster.Grant{Namespace: shared.Namespace, Verbs: []string{"get"}, Groups: []string{""}, Resources: []string{"limitranges"}})
+		team.Apply()
+		apps.Get("Deployment", "shop").MustHave(".spec.replicas", "1")
+		if got := team.Resource("data.typekro_composition.web").Attributes; got["definition_digest"] != digest || got["kind"] != kind {
+			t.Errorf("the data source has %v and %v", got["definition_digest"], got["kind"])
+		}
 
-			// An edit of the file reaches the team's next plan, and an edit of the ConfigMap is put back.
-			platform.Write("web.hcl", replaced(t, source, `name = "web"`, `name = "server"`))
-			shared.Patch("ConfigMap", "typekro.published."+name, `data: {version: "9"}`)
+		// An edit of the file reaches the team's next plan, and an edit of the ConfigMap is put back.
+		platform.Write("web.hcl", replaced(t, source, `name = "web"`, `name = "server"`))
+		shared.Patch("ConfigMap", "typekro.published."+name, `data: {version: "9"}`)
+		platform.Apply()
+		team.Apply().MustSay(`"server"`)
+		apps.Get("Deployment", "shop").MustHave(".spec.template.spec.containers[0].name", "server")
+		team.MustBeQuiet()
+		platform.MustBeQuiet()
+
+		if target == policy.KRO {
+			// The team needs the ConfigMap for the destroy that this waits for.
+			platform.DestroyFails().MustHaveError(diag.InstancesRemain)
+			shared.Get("ConfigMap", "typekro.published."+name)
+			team.Destroy()
+			platform.Destroy()
+		} else {
+			platform.Config(exampleFile(t, "publishing/main.tf"), append(names, "= true", "= false")...)
 			platform.Apply()
-			team.Apply().MustSay(`"server"`)
-			apps.Get("Deployment", "shop").MustHave(".spec.template.spec.containers[0].name", "server")
-			team.MustBeQuiet()
-			platform.MustBeQuiet()
-
-			if target == policy.KRO {
-				// The team needs the ConfigMap for the destroy that this waits for.
-				platform.DestroyFails().MustHaveError(diag.InstancesRemain)
-				shared.Get("ConfigMap", "typekro.published."+name)
-				team.Destroy()
-				platform.Destroy()
-			} else {
-				platform.Config(exampleFile(t, "publishing/main.tf"), append(names, "= true", "= false")...)
-				platform.Apply()
-				team.PlanFails().MustHaveError(diag.NotPublished, name)
-				team.Config("")
-				team.Apply()
-			}
-			apps.MustBeGone("Deployment", "shop")
-			shared.MustBeGone("ConfigMap", "typekro.published."+name)
-		})
-	}
+			team.PlanFails().MustHaveError(diag.NotPublished, name)
+			team.Config("")
+			team.Apply()
+		}
+		apps.MustBeGone("Deployment", "shop")
+		shared.MustBeGone("ConfigMap", "typekro.published."+name)
+	})
 }
 
 func TestAPublishedCompositionIsAValueInTheUsualNamespaceAlone(t *testing.T) {

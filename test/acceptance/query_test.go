@@ -30,42 +30,38 @@ const (
 var generatedComposition = regexp.MustCompile(`(?m)^\s*composition\s*=.*\n`)
 
 func TestAQueryGeneratesTheConfigurationOfAnInstance(t *testing.T) {
-	t.Parallel()
-	for _, target := range policy.Direct.Values() {
-		t.Run(string(target), func(t *testing.T) {
-			a := parallelKROApp(t)
-			a.define(queriedApp, kroInstance("shop", queriedArguments))
-			a.edit(onKRO, `target = "`+string(target)+`"`)
-			a.Apply()
-			uid := a.k.UID("ConfigMap", "config")
+	onBothTargets(t, func(a *kroApp, _ policy.Target, define func(string, ...string)) {
+		t := a.t
+		define(queriedApp, kroInstance("shop", queriedArguments))
+		a.Apply()
+		uid := a.k.UID("ConfigMap", "config")
 
-			w := tfcli.New(t, tfcli.Terraform)
-			w.Connect(cluster.Shared(t).Config())
-			w.Var("namespace", a.k.Namespace)
-			w.Write("main.tfquery.hcl", exampleFile(t, "list-resources/typekro_instance/list-resource.tfquery.hcl"))
-			w.Run("query", "-generate-config-out=generated.tf").MustSucceed().MustSay("kro.run/"+a.kind+"/"+a.k.Namespace+"/shop").
-				MustHaveWarning(diag.SpecUnrecorded, "spec.token")
-			generated := w.Read("generated.tf")
-			if strings.Contains(generated, queriedToken) || strings.Contains(generated, "tier") {
-				t.Errorf("want only what was given, and is not secret:\n%s", generated)
-			}
+		w := tfcli.New(t, tfcli.Terraform)
+		w.Connect(cluster.Shared(t).Config())
+		w.Var("namespace", a.k.Namespace)
+		w.Write("main.tfquery.hcl", exampleFile(t, "list-resources/typekro_instance/list-resource.tfquery.hcl"))
+		w.Run("query", "-generate-config-out=generated.tf").MustSucceed().MustSay("kro.run/"+a.kind+"/"+a.k.Namespace+"/shop").
+			MustHaveWarning(diag.SpecUnrecorded, "spec.token")
+		generated := w.Read("generated.tf")
+		if strings.Contains(generated, queriedToken) || strings.Contains(generated, "tier") {
+			t.Errorf("want only what was given, and is not secret:\n%s", generated)
+		}
 
-			// The user adds the composition, and the secret.
-			composition, _, _ := strings.Cut(a.Read("main.tf"), `resource "typekro_instance"`)
-			w.Write("generated.tf", replaced(t, generatedComposition.ReplaceAllString(generated, ""),
-				`"all_0" {`, `"all_0" {`+"\ncomposition = typekro_composition.app", "greeting", `token = "`+queriedToken+"\"\ngreeting"))
-			w.Config(composition + "import {\nto = typekro_composition.app\nidentity = { name = \"" + a.name + "\" }\n}")
-			w.Apply()
-			imported, original := w.Resource("typekro_instance.all_0").Attributes, a.Resource(shop).Attributes
-			for _, name := range []string{"id", "spec", "labels", "compiled_artifact_digest"} {
-				if diff := cmp.Diff(original[name], imported[name]); diff != "" {
-					t.Errorf("%s (-original +imported):\n%s", name, diff)
-				}
+		// The user adds the composition, and the secret.
+		composition, _, _ := strings.Cut(a.Read("main.tf"), `resource "typekro_instance"`)
+		w.Write("generated.tf", replaced(t, generatedComposition.ReplaceAllString(generated, ""),
+			`"all_0" {`, `"all_0" {`+"\ncomposition = typekro_composition.app", "greeting", `token = "`+queriedToken+"\"\ngreeting"))
+		w.Config(composition + "import {\nto = typekro_composition.app\nidentity = { name = \"" + a.name + "\" }\n}")
+		w.Apply()
+		imported, original := w.Resource("typekro_instance.all_0").Attributes, a.Resource(shop).Attributes
+		for _, name := range []string{"id", "spec", "labels", "compiled_artifact_digest"} {
+			if diff := cmp.Diff(original[name], imported[name]); diff != "" {
+				t.Errorf("%s (-original +imported):\n%s", name, diff)
 			}
-			a.k.Get("ConfigMap", "config").MustHave(".metadata.uid", uid)
-			w.MustBeQuiet()
-		})
-	}
+		}
+		a.k.Get("ConfigMap", "config").MustHave(".metadata.uid", uid)
+		w.MustBeQuiet()
+	})
 }
 
 func TestAnImportGeneratesTheSpecOfAnInstanceThatKubectlMade(t *testing.T) {

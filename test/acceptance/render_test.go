@@ -69,6 +69,7 @@ func (a renderedApp) applyBothWays(t *testing.T, check func(), objects ...string
 	if a.target == policy.KRO {
 		applyWithKubectl(t, definition)
 		a.k.AwaitCondition("ResourceGraphDefinition", strings.ToLower(a.kind), "Ready")
+		a.k.Resource(a.kind) // kubectl needs the kind in discovery
 	}
 	applyWithKubectl(t, instance)
 	if diff := cmp.Diff(applied, live()); diff != "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/faultproxy"
@@ -26,14 +27,14 @@ func TestAnApplyLeavesWhatItsPlanDidNotName(t *testing.T) {
 	plan := a.Plan()
 	a.mustEqual("warnings", []string(nil), plan.Warnings())
 	a.k.Patch("ConfigMap", "flags", "data: {disk: 'no', name: two}")
-	mustWarnOnce(t, a.Apply(plan.File), "NOT_IN_PLAN", a.k.Namespace+"/data", a.k.Namespace+"/one")
+	mustWarnOnce(t, a.Apply(plan.File), diag.NotInPlan, a.k.Namespace+"/data", a.k.Namespace+"/one")
 	unchanged()
 
 	a.edit("shop.tf", "apply_overrides", `prevent_deletion = ["data"]`+"\napply_overrides")
 	a.PlanFails("DELETION_PREVENTED", a.k.Namespace+"/data")
 	a.edit("shop.tf", `["data"]`, "[]")
 	plan = a.Plan()
-	mustWarnOnce(t, plan.Result, "DESTRUCTIVE_PLAN", a.k.Namespace+"/data", a.k.Namespace+"/one")
+	mustWarnOnce(t, plan.Result, diag.DestructivePlan, a.k.Namespace+"/data", a.k.Namespace+"/one")
 	a.Apply(plan.File)
 	a.k.AwaitGone(pvcKind, "data")
 	a.k.AwaitGone(pvcKind, "one")
@@ -79,7 +80,7 @@ func TestAnOlderStateDeletesNothingThatItsPlanDidNotName(t *testing.T) {
 		k.Get(pvcKind, "newer").MustHave(".metadata.uid", uid).MustHave(".metadata.deletionTimestamp", "")
 
 		plan := a.Plan()
-		mustWarnOnce(t, plan.Result, "DESTRUCTIVE_PLAN", a.named(pvcKind, "newer"))
+		mustWarnOnce(t, plan.Result, diag.DestructivePlan, a.named(pvcKind, "newer"))
 		a.Apply(plan.File)
 		k.AwaitGone(pvcKind, "newer")
 		a.MustBeQuiet()

@@ -209,7 +209,8 @@ func eventsInCluster(t *testing.T, requests []cluster.Request, namespace string,
 			if !request.IsWrite() || request.Namespace != namespace || request.Resource != resource || strings.HasPrefix(request.Name, "typekro-") {
 				continue
 			}
-			if written[kind+" "+request.Name] = true; request.Verb == "delete" {
+			written[kind+" "+request.Name] = true
+			if request.Verb == "delete" {
 				events = append(events, "delete "+kind+" "+request.Name)
 			}
 		}
@@ -325,7 +326,8 @@ func TestAnApplyDoesExactlyWhatItsChangeSetSays(t *testing.T) {
 			}
 			for _, event := range happened {
 				action, object, _ := strings.Cut(event, " ")
-				if seen[action]++; action == "delete" {
+				seen[action]++
+				if action == "delete" {
 					plan.MustSay(strings.Replace(object, " ", " "+k.Namespace+"/", 1) + " will be deleted")
 				}
 			}

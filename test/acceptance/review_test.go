@@ -10,14 +10,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/kube"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/tfcli"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/toolchain"
 )
-
-const pvcKind = "PersistentVolumeClaim"
 
 // reviewedChange is a change in the JSON of typekro changes.
 type reviewedChange struct {
@@ -48,20 +47,6 @@ func mustReview(t *testing.T, w *tfcli.Workspace, plan *tfcli.Plan, want ...stri
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("typekro changes (-want +got):\n%s\n%s", diff, plan)
 	}
-}
-
-// mustWarnOnce requires that the only warning has the code, and that the output names the objects.
-func mustWarnOnce(t *testing.T, result tfcli.Result, code string, objects ...string) {
-	t.Helper()
-	if warnings := result.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], code) {
-		t.Fatalf("want the one warning %s: %s", code, result)
-	}
-	result.MustSay(objects...)
-}
-
-func pvcEntry(id, name string, options ...string) string {
-	return fmt.Sprintf("%s: {template: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %q}, "+
-		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}, %s}\n", id, name, strings.Join(options, ", "))
 }
 
 // reviewedApp is a composition with one instance, on either target.
@@ -96,15 +81,14 @@ resource "typekro_instance" "shop" {
 
 func (a reviewedApp) edit(file string, oldNew ...string) {
 	a.t.Helper()
-	a.Write(file, replaced(a.t, a.Read(file), oldNew...))
+	edit(a.t, a.Workspace, file, oldNew...)
 }
 
 func (a reviewedApp) named(kind, name string) string { return kind + " " + a.k.Namespace + "/" + name }
 
 func TestAPlanNamesWhatItDeletesAndPreventDeletionRefusesIt(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, target policy.Target, k *kube.Client) {
-		cli := map[policy.Target]toolchain.Tool{policy.Direct: tfcli.Terraform, policy.KRO: tfcli.Tofu}[target]
-		a := newReviewedApp(t, cli, target, k,
+		a := newReviewedApp(t, cliFor(target), target, k,
 			pvcEntry("data", "${schema.spec.disk}")+pvcEntry("cache", "cache", `include_when: ["${schema.spec.cached}"]`)+configMapEntry("settings", `mode: "${schema.spec.mode}"`),
 			`schema = { disk = "string", cached = "boolean", mode = "string" }`,
 			`spec = { disk = "one", cached = true, mode = "a" }`+"\n"+`prevent_deletion = ["data"]`)
@@ -121,12 +105,11 @@ func TestAPlanNamesWhatItDeletesAndPreventDeletionRefusesIt(t *testing.T) {
 		a.Write("later.tf", `resource "terraform_data" "later" { input = { cached = false, mode = "b" } }`)
 		a.edit("main.tf", `"two"`, `"one"`, `mode = "a"`, "mode = terraform_data.later.output.mode")
 		plan := a.Plan()
-		if mustReview(t, a.Workspace, plan, "may update ConfigMap settings"); plan.Warnings() != nil {
-			t.Errorf("want no warning: %s", plan)
-		}
+		mustReview(t, a.Workspace, plan, "may update ConfigMap settings")
+		mustNotWarn(t, plan.Result)
 		a.edit("main.tf", `"one"`, `"two"`, "cached = true", "cached = terraform_data.later.output.cached", `["data"]`, "[]")
 		plan = a.Plan()
-		mustWarnOnce(t, plan.Result, "DESTRUCTIVE_PLAN", a.named(pvcKind, "one")+" will be deleted", a.named(pvcKind, "cache")+" may be deleted")
+		mustWarnOnce(t, plan.Result, diag.DestructivePlan, a.named(pvcKind, "one")+" will be deleted", a.named(pvcKind, "cache")+" may be deleted")
 		a.Apply(plan.File)
 		k.AwaitGone(pvcKind, "one")
 		k.AwaitGone(pvcKind, "cache")

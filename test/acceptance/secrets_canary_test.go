@@ -34,7 +34,7 @@ type canaryRun struct {
 
 func newCanaryRun(t *testing.T, target policy.Target, k *kube.Client) *canaryRun {
 	t.Helper()
-	a := newSecretsApp(t, tfcli.Tofu, target, k)
+	a := newSecretsApp(t, cliFor(target), target, k)
 	a.Var("password", firstCanary)
 	return &canaryRun{secretsApp: a, log: a.Trace(), search: newLeakSearch(t,
 		firstCanary, secondCanary, cluster.Shared(t).Config().BearerToken,

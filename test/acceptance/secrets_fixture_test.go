@@ -69,8 +69,6 @@ func (a *secretsApp) pinName() string       { return a.inventoryName() + "-input
 
 func databaseURL(user, password string) string { return "postgres://" + user + ":" + password + "@db" }
 
-func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
 // mustHold requires, without waiting, that a password has reached every object.
 func (a *secretsApp) mustHold(user, password string) {
 	a.t.Helper()

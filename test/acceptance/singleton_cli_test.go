@@ -185,9 +185,10 @@ func TestSingletonInDiffsAndRollbacks(t *testing.T) {
 	s.atOnce("deploy", "b")
 	mustDiff([]string{"released cache", "deleted client"}, "a", "--set", "cached=false")
 
-	t.Log("consumers that were deleted behind our back keep it, until it is forced out")
+	t.Log("consumers that were deleted by hand keep it, until it is forced out")
 	k.Delete("ConfigMap", "typekro-shop"+s.suffix+"-b")
-	s.Standalone(s.command("delete", "a")...).MustSucceed().MustSay("still used by", "/b")
+	s.Standalone(s.command("delete", "a")...).MustSucceed().MustSay(k.Namespace + "/b")
+	s.mustServe("small")
 	s.Standalone("delete", "cache"+s.suffix+"/main", "-n", policy.SingletonNamespace, "--force").MustSucceed()
 	s.mustBeGone()
 }

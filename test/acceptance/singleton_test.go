@@ -96,9 +96,7 @@ func (s sharedCache) configure(text string, oldNew ...string) {
 
 func (s sharedCache) applyWithoutWarning() {
 	s.t.Helper()
-	if result := s.Apply(); result.Warnings() != nil {
-		s.t.Errorf("want no warning: %s", result)
-	}
+	mustNotWarn(s.t, s.Apply())
 }
 
 func (s sharedCache) inventory() (*kube.Client, string) {
@@ -155,7 +153,7 @@ func TestSingletonIsSharedChangedByItsCreatorAndGoesWithItsLastConsumer(t *testi
 		}
 		s.MustBeQuiet()
 
-		t.Log("it outlives its creator, and the other then has the say")
+		t.Log("it outlives its creator, and the other may then change it")
 		alone := localCache + cacheUser("blog", "local.cache", "tiny", "news")
 		s.configure(alone, `"tiny"`, `"huge"`, `"first"`, `"second"`)
 		s.Apply()

@@ -27,7 +27,8 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 		record(t, *toRecord)
 	}
 	releases, err := filepath.Glob("testdata/*")
-	if must(t, err); len(releases) == 0 {
+	must(t, err)
+	if len(releases) == 0 {
 		t.Fatal("there are no fixtures")
 	}
 	for _, release := range releases {

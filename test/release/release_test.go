@@ -68,7 +68,8 @@ func TestSnapshotArchiveInstallsFromAMirror(t *testing.T) {
 	run(t, checkout, goreleaser, "release", "--snapshot", "--skip=sign", "--config", config)
 
 	archives, err := filepath.Glob(filepath.Join(checkout, "dist", "*.zip"))
-	if must(t, err); len(archives) != 1 {
+	must(t, err)
+	if len(archives) != 1 {
 		t.Fatalf("GoReleaser made %v", archives)
 	}
 	archive, err := os.ReadFile(archives[0])

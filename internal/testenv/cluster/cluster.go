@@ -58,7 +58,8 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 			return nil, err
 		}
 		c := &Cluster{Dir: dir, options: options}
-		if err = c.start(ctx); err == nil {
+		err = c.start(ctx)
+		if err == nil {
 			return c, nil
 		}
 		err = errors.Join(err, c.Stop())
@@ -99,12 +100,14 @@ func (c *Cluster) connect() error {
 	if err != nil {
 		return err
 	}
-	if c.admin, err = clientcmd.RESTConfigFromKubeConfig(data); err != nil {
+	c.admin, err = clientcmd.RESTConfigFromKubeConfig(data)
+	if err != nil {
 		return err
 	}
 	c.admin.QPS = -1
 	c.admin.WarningHandler = rest.NoWarnings{}
-	if c.typed, err = kubernetes.NewForConfig(c.admin); err != nil {
+	c.typed, err = kubernetes.NewForConfig(c.admin)
+	if err != nil {
 		return err
 	}
 	c.dynamic, err = dynamic.NewForConfig(c.admin)

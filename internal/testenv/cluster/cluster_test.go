@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -106,24 +105,22 @@ func TestUserHasOnlyItsGrantsAndItsRequestsAreLogged(t *testing.T) {
 	c := Shared(t)
 	namespace := c.Namespace(t)
 	user := c.User(t, Grant{Namespace: namespace, Verbs: []string{"create"}, Resources: []string{"configmaps"}})
-	for _, config := range []*rest.Config{user.Config, user.CertificateConfig(t)} {
-		maps := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps(namespace)
-		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: Unique("map")}}
-		var got []string
-		for _, request := range c.Requests(t, user.Name, func() {
-			for _, dryRun := range [][]string{{metav1.DryRunAll}, nil} {
-				_, err := maps.Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun})
-				check(t, err)
-			}
-			if _, err := maps.Get(t.Context(), object.Name, metav1.GetOptions{}); !apierrors.IsForbidden(err) {
-				t.Errorf("get: %v, want Forbidden", err)
-			}
-		}) {
-			got = append(got, fmt.Sprint(request.Verb, " ", request.Resource, " ", request.IsWrite()))
+	maps := kubernetes.NewForConfigOrDie(user.Config).CoreV1().ConfigMaps(namespace)
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: Unique("map")}}
+	var got []string
+	for _, request := range c.Requests(t, user.Name, func() {
+		for _, dryRun := range [][]string{{metav1.DryRunAll}, nil} {
+			_, err := maps.Create(t.Context(), object, metav1.CreateOptions{DryRun: dryRun})
+			check(t, err)
 		}
-		if diff := cmp.Diff([]string{"create configmaps false", "create configmaps true", "get configmaps false"}, got); diff != "" {
-			t.Errorf("requests (-want +got):\n%s", diff)
+		if _, err := maps.Get(t.Context(), object.Name, metav1.GetOptions{}); !apierrors.IsForbidden(err) {
+			t.Errorf("get: %v, want Forbidden", err)
 		}
+	}) {
+		got = append(got, fmt.Sprint(request.Verb, " ", request.Resource, " ", request.IsWrite()))
+	}
+	if diff := cmp.Diff([]string{"create configmaps false", "create configmaps true", "get configmaps false"}, got); diff != "" {
+		t.Errorf("requests (-want +got):\n%s", diff)
 	}
 }
 

@@ -75,7 +75,7 @@ func (c *Cluster) startKWOK(ctx context.Context) error {
 		"--config="+c.path("stages.yaml"))
 }
 
-// awaitControllers waits for a sign of life from the controller manager and from KWOK.
+// awaitControllers waits for the first write of the controller manager and of KWOK.
 func (c *Cluster) awaitControllers(ctx context.Context) error {
 	return c.await(ctx, "the controllers", func(ctx context.Context) error {
 		if _, err := c.typed.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {

@@ -20,7 +20,6 @@ import (
 
 const (
 	caCertFile      = "ca.crt"
-	caKeyFile       = "ca.key"
 	servingCertFile = "serving.crt"
 	servingKeyFile  = "serving.key"
 	signingKeyFile  = "service-accounts.key"
@@ -48,7 +47,7 @@ func (c *Cluster) writeCredentials(host string) error {
 	if err != nil {
 		return err
 	}
-	files := map[string][]byte{caCertFile: ca, caKeyFile: caKey, signingKeyFile: signingKey}
+	files := map[string][]byte{caCertFile: ca, signingKeyFile: signingKey}
 	authority, err := tls.X509KeyPair(ca, caKey)
 	if err != nil {
 		return err
@@ -64,7 +63,8 @@ func (c *Cluster) writeCredentials(host string) error {
 	for file, user := range map[string]string{AdminUser: AdminUser, controlPlaneUser: controlPlaneUser, "kro": KROUser} {
 		config := &rest.Config{Host: host, BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: ca}}
 		files[tokenFile] = fmt.Appendf(files[tokenFile], "%s,%s,%s,system:masters\n", config.BearerToken, user, file)
-		if files[file+".kubeconfig"], err = kubeconfigFor(config); err != nil {
+		files[file+".kubeconfig"], err = kubeconfigFor(config)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,10 +92,8 @@ func issue(template *x509.Certificate, authority *tls.Certificate) (certPEM, key
 func kubeconfigFor(config *rest.Config) ([]byte, error) {
 	const name = "test"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
-			Token: config.BearerToken, ClientCertificateData: config.CertData, ClientKeyData: config.KeyData,
-		}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: config.BearerToken}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})

@@ -2,9 +2,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"errors"
 	"testing"
 
@@ -90,17 +87,4 @@ func (u *User) bind(ctx context.Context, namespace string, rule rbacv1.PolicyRul
 	}
 	_, err := rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects}, create)
 	return err
-}
-
-// CertificateConfig connects as the user with a client certificate, and no token.
-func (u *User) CertificateConfig(t testing.TB) *rest.Config {
-	t.Helper()
-	authority, err := tls.LoadX509KeyPair(u.cluster.path(caCertFile), u.cluster.path(caKeyFile))
-	check(t, err)
-	config := rest.AnonymousClientConfig(u.Config)
-	config.CertData, config.KeyData, err = issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: u.Name}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, &authority)
-	check(t, err)
-	return config
 }

@@ -23,7 +23,7 @@ type stage struct {
 
 	dir           string
 	configuration string
-	scenes        int
+	headings      int
 }
 
 // prepare installs the provider from a mirror: with dev_overrides every command would print a warning.
@@ -53,11 +53,11 @@ func (s *stage) environment() []string {
 	return variables
 }
 
-// say opens a scene.
+// say prints the numbered heading of the next steps.
 func (s *stage) say(format string, args ...any) step {
 	return func(context.Context) error {
-		s.scenes++
-		s.line("1;36", fmt.Sprintf("==> %d. ", s.scenes)+fmt.Sprintf(format, args...))
+		s.headings++
+		s.line("1;36", fmt.Sprintf("==> %d. ", s.headings)+fmt.Sprintf(format, args...))
 		return nil
 	}
 }
@@ -72,7 +72,7 @@ func (s *stage) line(style, text string) {
 	fmt.Fprintf(s.Out, "\n%s\n", text)
 }
 
-// show runs a command in sight.
+// show runs a command, and prints it and its output.
 func (s *stage) show(tool toolchain.Tool, args ...string) step {
 	return func(ctx context.Context) error { return s.run(ctx, s.Out, "", tool, args) }
 }
@@ -102,9 +102,11 @@ func (s *stage) run(ctx context.Context, out io.Writer, redirection string, tool
 		return err
 	}
 	defer context.AfterFunc(ctx, process.Kill)()
-	if err := process.Wait(); ctx.Err() != nil {
+	err = process.Wait()
+	if ctx.Err() != nil {
 		return errors.New("the demo was interrupted")
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", command, err)
 	}
 	return nil

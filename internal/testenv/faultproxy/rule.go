@@ -45,8 +45,8 @@ func (i *Injection) takes(request Request) bool {
 		return false
 	}
 	i.seen++
-	spent := i.rule.Times > 0 && i.Hits() >= i.rule.Times
-	if spent || i.seen <= i.rule.Skip || i.rule.Chance > 0 && i.random.Float64() >= i.rule.Chance {
+	exhausted := i.rule.Times > 0 && i.Hits() >= i.rule.Times
+	if exhausted || i.seen <= i.rule.Skip || i.rule.Chance > 0 && i.random.Float64() >= i.rule.Chance {
 		return false
 	}
 	i.hits.Add(1)

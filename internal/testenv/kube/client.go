@@ -1,5 +1,5 @@
-// Package kube has terse helpers for what a test does to a cluster behind the
-// product's back. Each fails the test when it cannot do what it says.
+// Package kube has terse helpers with which a test reads and changes a cluster
+// directly. Each fails the test when it cannot do what it says.
 //
 // A kind is written "Deployment", or "Kind.group" where several groups have it.
 package kube

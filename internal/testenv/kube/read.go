@@ -123,7 +123,8 @@ func (k *Client) AwaitField(kind, name, path, want string) *Object {
 	k.t.Helper()
 	var object *Object
 	Eventually(k.t, func() error {
-		if object = k.Find(kind, name); object == nil {
+		object = k.Find(kind, name)
+		if object == nil {
 			return fmt.Errorf("%s %s does not exist", kind, name)
 		}
 		return object.mismatch(path, want)

@@ -59,7 +59,8 @@ func (k *Client) ReleasePods(selector string) {
 	k.t.Helper()
 	var pods []*Object
 	Eventually(k.t, func() error {
-		if pods = k.List("Pod", selector); len(pods) == 0 {
+		pods = k.List("Pod", selector)
+		if len(pods) == 0 {
 			return fmt.Errorf("no Pod matches %q", selector)
 		}
 		return nil

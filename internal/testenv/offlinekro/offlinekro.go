@@ -1,5 +1,5 @@
 // Package offlinekro runs KRO's own graph builder and runtime without a
-// cluster, as the judge of the ResourceGraphDefinitions that we write.
+// cluster, to check the ResourceGraphDefinitions that we write.
 package offlinekro
 
 import (

@@ -28,7 +28,8 @@ func TestStreamsThatGoTestRarelyGives(t *testing.T) {
 			if err := report.Read(strings.NewReader(c.events)); err != nil {
 				t.Fatal(err)
 			}
-			if report.Summarize(); out.String() != c.want {
+			report.Summarize()
+			if out.String() != c.want {
 				t.Errorf("got %q, want %q", &out, c.want)
 			}
 		})

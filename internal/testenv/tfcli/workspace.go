@@ -26,8 +26,8 @@ import (
 // Source is the provider's address in required_providers.
 const Source = "typekro/typekro"
 
-// RequiredProviders is the block that each module needs. The root module has it already.
-const RequiredProviders = `terraform {
+// requiredProviders is the block with which the root module requires the provider.
+const requiredProviders = `terraform {
   required_providers {
     typekro = { source = "` + Source + `" }
   }
@@ -72,9 +72,12 @@ func New(t testing.TB, cli toolchain.Tool) *Workspace {
 		// Both spare the CPU: a run starts the provider several times, each for a moment.
 		"TF_DISABLE_PLUGIN_TLS=1", "GOGC=400",
 	}
-	w.Write("versions.tf", RequiredProviders)
+	w.Write("versions.tf", requiredProviders)
 	return w
 }
+
+// UseCLI makes all later runs use another CLI.
+func (w *Workspace) UseCLI(cli toolchain.Tool) { w.cli = cli }
 
 // Provide has the CLI run a tool as the provider of that source address.
 func (w *Workspace) Provide(source string, tool toolchain.Tool) {

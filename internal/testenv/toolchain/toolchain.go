@@ -42,7 +42,7 @@ const (
 	ReleasedProvider   Tool = "released-provider"
 )
 
-// origin is a way to come by a program.
+// origin is where a program comes from.
 type origin interface {
 	locate(ctx context.Context, tool Tool) (string, error)
 }

@@ -30,7 +30,8 @@ func main() {
 func run(out io.Writer, registryFile string, args []string) (passed bool, err error) {
 	var registry conformance.Registry
 	if registryFile != "" {
-		if registry, err = conformance.Load(registryFile); err != nil {
+		registry, err = conformance.Load(registryFile)
+		if err != nil {
 			return false, err
 		}
 	}
