@@ -1,6 +1,8 @@
 package evaluate
 
 import (
+	"slices"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 )
@@ -14,15 +16,15 @@ func Origin(bindings artifact.Bindings, value *expr.Value, resourceOf func(id st
 		case producer != nil && producer.Operation == artifact.Read:
 			origin = append(origin, producer.Desired)
 		case producer == nil && reference.Root == expr.InputsRoot:
-			origin = append(origin, versionsOf(bindings.Secrets, reference.Path)...)
+			origin = append(origin, SecretVersions(bindings.Secrets, reference.Path)...)
 		}
 	}
 	read := bindings.Only(references)
 	return append(origin, read.Instance, read.Artifacts)
 }
 
-// versionsOf gives the versions of the sensitive inputs that a path into inputs may read.
-func versionsOf(secrets []artifact.SecretBinding, path expr.Path) []*expr.Value {
+// SecretVersions gives the versions of the sensitive inputs that a path into inputs may read.
+func SecretVersions(secrets []artifact.SecretBinding, path expr.Path) []*expr.Value {
 	var versions []*expr.Value
 	for _, secret := range secrets {
 		if path.Overlaps(expr.Keys(secret.Name)) {
@@ -30,4 +32,15 @@ func versionsOf(secrets []artifact.SecretBinding, path expr.Path) []*expr.Value 
 		}
 	}
 	return versions
+}
+
+// WithIterators adds to a value the lists of the collection, if it reads an item of one.
+func WithIterators(resource *artifact.Resource, value *expr.Value) *expr.Value {
+	values := []*expr.Value{value}
+	if slices.ContainsFunc(value.Roots(), resource.IsIterator) {
+		for _, iterator := range resource.Iteration {
+			values = append(values, iterator.List)
+		}
+	}
+	return expr.List(values...)
 }

@@ -152,8 +152,7 @@ func (d *dryRun) concerned() []*walk.Node {
 // isPremature reports whether an earlier step of the apply may remove an error's cause.
 func isPremature(err error) bool {
 	problem, _ := errors.AsType[diag.Diagnostic](err)
-	return errors.Is(err, walk.ErrUndecided) || walk.IsPassing(err) || expr.IsPending(err) || problem.Code == diag.ObjectMissing ||
-		cluster.Is(err, cluster.NamespaceMissing, cluster.NamespaceTerminating)
+	return errors.Is(err, walk.ErrUndecided) || errors.Is(err, write.ErrTerminating) || expr.IsPending(err) || problem.Code == diag.ObjectMissing || cluster.LacksPrerequisite(err)
 }
 
 // checkTakeovers looks at what a plan cannot show, as its state does not have it: the objects that KRO

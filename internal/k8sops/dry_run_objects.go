@@ -110,7 +110,7 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 		request.Mode = write.ReadOnly
 	}
 	outcome, err := write.Object(ctx, d.executor.client, request)
-	skipsServer := needsCreate(err)
+	skipsServer := cluster.LacksPrerequisite(err) // most first plans meet that, so it is not worth a warning
 	if change := d.executor.planned.Cure(ctx, desired, err); change != "" && !skipsServer {
 		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", change, err).On(n.ID, "").
 			Fix("If another resource makes that change, add it to this one's depends_on."))
@@ -154,12 +154,6 @@ func (d *dryRun) read(ctx context.Context, n *walk.Node, desired cluster.Object)
 		}
 	}
 	return step{write.Request{Declared: declared, Entry: n.Entry(declared.Ref())}, outcome}, err
-}
-
-// needsCreate reports whether a dry run was refused only for lack of something that the
-// apply may create first. Most first plans meet that, so it is not worth a warning.
-func needsCreate(err error) bool {
-	return cluster.LacksObject(err) || cluster.Is(err, cluster.KindNotServed, cluster.WebhookNotReady, cluster.NamespaceMissing, cluster.NamespaceTerminating, cluster.ReferenceMissing)
 }
 
 // share tells what joining a singleton would come to. Its status is known only if nothing in it changes.

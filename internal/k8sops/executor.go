@@ -58,12 +58,12 @@ type Executor struct {
 
 // New returns the executor of a cluster.
 func New(client *cluster.Client) *Executor {
-	e := &Executor{client: client, store: inventory.NewStore(client), preflight: preflight.New(client), Timeouts: Timeouts{
+	e := &Executor{client: client, Timeouts: Timeouts{
 		Record: 15 * time.Second, Explain: 3 * time.Second, Rollback: 2 * time.Minute,
 		Schema: 15 * time.Second, Cure: 15 * time.Second, SingletonEdit: 15 * time.Second, Recovery: time.Minute, KRO: kro.DefaultTimeouts(),
 	}}
 	e.planned.Client, e.applied.Client, e.applied.Applying = client, client, true
-	e.singletons = singleton.Registry{Client: client, Store: e.store, Delete: e.deleteSingleton}
+	e.Configure(Settings{})
 	return e
 }
 
@@ -80,8 +80,9 @@ type NamespaceDefault = prune.NamespaceDefault
 
 // Configure may be called before the first operation.
 func (e *Executor) Configure(settings Settings) {
-	e.settings, e.store = settings, e.store.In(settings.InventoryNamespace)
-	e.singletons.Store = e.store
+	e.settings, e.store = settings, inventory.NewStore(e.client).In(settings.InventoryNamespace)
+	e.singletons = singleton.Registry{Client: e.client, Store: e.store, Delete: e.deleteSingleton}
+	e.preflight = preflight.New(e.client, e.store)
 }
 
 func (e *Executor) schemas() walk.Schemas {

@@ -174,9 +174,11 @@ resources:
 func TestAJobThatIsGoneRunsAgainForAChangeBesideItsSecrets(t *testing.T) {
 	f := newFixture(t, policy.Direct)
 	f.define(`
-inputs: {user: {sensitive: true}, password: {sensitive: true}}
-schema: {to: 'string | default="5"', host: 'string | default="a"'}
+inputs: {user: {sensitive: true}, password: {sensitive: true}, token: {sensitive: true}}
+schema: {to: 'string | default="5"', host: 'string | default="a"', port: 'string | default="1"'}
 resources:
+	config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {port: "${schema.spec.port}"}}}
+	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {token: "${inputs.token}"}}}
 	job:
 		rerun: on-change
 		template:
@@ -184,10 +186,13 @@ resources:
 			kind: Job
 			metadata: {name: job}
 			spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate,
-				args: ["${inputs.user}", "${inputs.password}@${schema.spec.host}", "--to=${schema.spec.to}"]}]}}}
+				args: ["${inputs.user}", "${inputs.password}@${schema.spec.host}:${config.data.port}", "--to=${schema.spec.to}", "${string(creds.data.token)}"]}]}}}
 `)
-	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password"}
-	for _, instance := range []string{"{}", `spec: {to: "6"}`, `spec: {to: "6", host: b}`, `{spec: {to: "6", host: b}, secret_versions: {user: "2"}}`} {
+	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password", "token": "canary-token"}
+	for _, instance := range []string{
+		"{}", `spec: {to: "6"}`, `spec: {to: "6", host: b}`, `spec: {to: "6", host: b, port: "2"}`,
+		"{}", `secret_versions: {user: "2"}`, `secret_versions: {user: "2", token: "2"}`,
+	} {
 		f.apply(instance)
 		f.Delete("Job", "job")
 		f.AwaitGone("Job", "job")

@@ -24,7 +24,7 @@ func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (stri
 	var origins []*expr.Value
 	for path, leaf := range n.Desired.Leaves() {
 		if slices.ContainsFunc(n.SensitivePaths, path.Overlaps) && !slices.ContainsFunc(n.IgnoreFields, path.Overlaps) {
-			origins = append(origins, evaluate.Origin(graph.Plan.Bindings, leaf, graph.Resource)...)
+			origins = append(origins, originsOf(graph, n, leaf)...)
 		}
 	}
 	if !expr.IsConcrete(content) || expr.List(origins...).HasUnknown() {
@@ -34,6 +34,27 @@ func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (stri
 		content = []any{content, origins}
 	}
 	return canon.Digest("job-content", content)
+}
+
+// originsOf gives the origin of one of a node's values, and of the fields of other templates that it reads.
+// Of a Secret's value it gives only the versions of its inputs, as the rest may be secret too.
+func originsOf(graph *walk.Graph, n *walk.Node, value *expr.Value) []*expr.Value {
+	isSecret := kinds.IsSecret(n.Identity.GroupKind())
+	var origins []*expr.Value
+	if !isSecret {
+		origins = evaluate.Origin(graph.Plan.Bindings, evaluate.WithIterators(n.Resource, value), graph.Resource)
+	}
+	for _, reference := range value.References() {
+		switch producer := graph.Node(reference.Root); {
+		case producer != nil && producer.Writes():
+			for _, leaf := range producer.TemplateAt(reference) {
+				origins = append(origins, originsOf(graph, producer, leaf)...)
+			}
+		case isSecret && reference.Root == expr.InputsRoot:
+			origins = append(origins, evaluate.SecretVersions(graph.Plan.Bindings.Secrets, reference.Path)...)
+		}
+	}
+	return origins
 }
 
 // followJobsToTheirEnd makes the waits for a node's Jobs see how each ended, even if its TTL deletes it at once.

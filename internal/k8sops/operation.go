@@ -23,6 +23,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/status"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -207,8 +208,10 @@ func (o *operation) partition() (declared, stale []artifact.Entry) {
 	read := map[artifact.Key]bool{}
 	// The sources also have the objects of the nodes that were only predicted.
 	for id, source := range o.walker.Graph.Sources() {
+		n := o.walker.Graph.Node(id)
+		isReplacedByHook := n.Operation == artifact.Prepare && kinds.IsDisposableHook(n.Identity.GroupKind())
 		for _, ref := range source.Refs {
-			read[ref.Key()] = read[ref.Key()] || !o.walker.Graph.Node(id).IsInventoried()
+			read[ref.Key()] = read[ref.Key()] || !n.IsInventoried() && !isReplacedByHook
 		}
 	}
 	declared, stale = o.tracker.Partition()

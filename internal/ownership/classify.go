@@ -73,9 +73,25 @@ func (v Verdict) MayDelete() bool {
 	return v.Relation == Owned && len(v.Others) == 0 && v.Deletion != policy.Retain
 }
 
+// RemainingHolders gives the holders that an object keeps when the instance writes it.
+// An adoption displaces a lone holder, which no longer lists the object.
+func (v Verdict) RemainingHolders() Holders {
+	if v.Relation.IsWritable() || v.Relation == Foreign && v.Live.ListsHolders {
+		return v.Live.Holders
+	}
+	return Holders{}
+}
+
 // Holds reports whether the instance has the object with the claim's token or, if the claim has none, with any.
 func (c Claim) Holds(v Verdict) bool {
 	return v.Relation == Owned || c.Token == "" && v.Relation.IsHeld()
+}
+
+// WouldHoldIfRecorded reports whether an object's annotations are those of the claim, whether or not they are a copy.
+func (c Claim) WouldHoldIfRecorded(live map[string]any) bool {
+	c.Recorded = true
+	v, _ := Classify(live, c) // annotations that cannot be read are nobody's
+	return c.Holds(v)
 }
 
 // WouldDelete predicts whether an object, which may be nil, is deleted once the instance no longer wants it.
@@ -168,11 +184,7 @@ func (c Claim) ForUpdate(v Verdict) Annotations {
 	if lifecycle.Sharing == policy.Shareable {
 		a.Scope = lifecycle.Instancing.Key
 	}
-	// An adoption displaces a lone holder, which no longer lists the object.
-	if v.Relation.IsWritable() || v.Relation == Foreign && v.Live.ListsHolders {
-		a.Holders = v.Live.Holders
-	}
-	a.Holders = a.Holders.With(id, Holder{Token: c.Token})
+	a.Holders = v.RemainingHolders().With(id, Holder{Token: c.Token})
 	if !lifecycle.DefinesSingleton() && c.sharesDefinition(v.Live) {
 		a.Holders = a.Holders.PreferCreator(id) // a singleton's own composition decides on its definition
 	}

@@ -38,3 +38,23 @@ func TestNoDeleteHookRunsIfTheLiveObjectsAreAllRetained(t *testing.T) {
 	a.k.Get("ConfigMap", "data")
 	a.k.MustBeGone("ConfigMap", "wipe")
 }
+
+func TestAnObjectThatBecomesADeleteHookRunsAsOne(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ServiceAccount, metadata: {name: cleaner, annotations: {{ toJson .Values }} }}")
+	a.deploy("shop", "{}").MustSucceed()
+	a.deploy("shop", "{helm.sh/hook: pre-delete}").MustSucceed()
+	a.k.MustBeGone("ServiceAccount", "cleaner")
+	a.delete("shop").MustSucceed()
+}
+
+func TestWhatUsesAnObjectOfAChartWithHooksGoesFirst(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ConfigMap, metadata: {name: wipe, annotations: {helm.sh/hook: pre-delete}}}")
+	a.Write("app.yaml", `{name: app, kind: App, revision: '1', resources: {app: {chart: {path: demo}}, user: {template: {
+  apiVersion: v1, kind: Pod, metadata: {name: user, finalizers: [example.com/hold]}, spec: {containers: [{name: main, image: app, envFrom: [{configMapRef: {name: data}}]}]}}}}}`)
+	a.Standalone("deploy", "-f", "app.yaml", "--name", "shop", "-n", a.k.Namespace, "--wait=false").MustSucceed()
+	a.Standalone("delete", "App/shop", "-n", a.k.Namespace, "--timeout", "3s").MustFail()
+	a.k.Get("ConfigMap", "data")
+	a.k.Patch("Pod", "user", "{metadata: {finalizers: null}}")
+	a.delete("shop").MustSucceed()
+	a.k.MustBeGone("ConfigMap", "data")
+}

@@ -117,7 +117,7 @@ func (t tracer) trace(resource *artifact.Resource, entry Entry) changes.Computed
 			// A digest of the value alone would let anyone who reads the plan guess it.
 			computed.Fields[path.String()] = changes.Source{Configuration: shorten(t.plan.SemanticContent)}
 		case leaf.IsComputed() && isHiddenAt(entry.Objects, path):
-			if source := t.sourceOf(withIterators(resource, leaf), masked); source.Reads != nil || source.Digest != "" {
+			if source := t.sourceOf(evaluate.WithIterators(resource, leaf), masked); source.Reads != nil || source.Digest != "" {
 				computed.Fields[path.String()] = source
 			}
 		}
@@ -135,17 +135,6 @@ func isHiddenAt(objects []map[string]any, path expr.Path) bool {
 		value, found := path.Get(object)
 		return !found || !expr.IsConcrete(value)
 	})
-}
-
-// withIterators adds to a value the lists of the collection, if it reads an item of one.
-func withIterators(resource *artifact.Resource, value *expr.Value) *expr.Value {
-	values := []*expr.Value{value}
-	if slices.ContainsFunc(value.Roots(), resource.IsIterator) {
-		for _, iterator := range resource.Iteration {
-			values = append(values, iterator.List)
-		}
-	}
-	return expr.List(values...)
 }
 
 func (t tracer) existence(resource *artifact.Resource) changes.Source {

@@ -54,14 +54,12 @@ func collect(owner artifact.Owner, token string, named, nearby []cluster.Object)
 		if _, seen := entries[ref.Key()]; seen || cluster.Meta(object).GetLabels()[FormatLabel] != "" || ref.Key() == owner.InventoryRef().Key() {
 			continue
 		}
-		verdict, _ := ownership.Classify(object, ownership.Claim{Owner: owner, Token: token, Recorded: i < len(named)})
-		itsToken := verdict.Live.Holders.ByID[owner.ID()].Token
-		switch {
-		case itsToken == "" || token != "" && itsToken != token:
-		case verdict.Relation.IsHeld():
+		claim := ownership.Claim{Owner: owner, Token: token, Recorded: i < len(named)}
+		switch verdict, _ := ownership.Classify(object, claim); {
+		case claim.Holds(verdict):
 			entries[ref.Key()] = entryOf(ref, verdict.Live)
-			found.note(entries[ref.Key()], itsToken)
-		default:
+			found.note(entries[ref.Key()], verdict.Live.Holders.ByID[owner.ID()].Token)
+		case claim.WouldHoldIfRecorded(object):
 			found.Unproven = append(found.Unproven, ref)
 		}
 	}

@@ -41,7 +41,8 @@ func (m *Move) refusal(node, format string, args ...any) diag.Diagnostic {
 	return diag.Errorf(diag.MoveRefused, "%s cannot move to the target %q: "+format, append([]any{m.owner(), m.Graph.Plan.Compiler.Target}, args...)...).On(node, "")
 }
 
-// checkChild refuses to give KRO an object that it would not treat as we have to.
+// checkChild refuses to give KRO one of the instance's objects, if KRO would not treat it as we have to, or it is ours no longer.
+// An object that is new to the instance is left to preflight.JudgeTakeover.
 func (m *Move) checkChild(ctx context.Context, entry artifact.Entry) error {
 	if !m.ToKRO() || !m.mayBecomeChild(entry) {
 		return nil
@@ -134,22 +135,16 @@ func (m *Move) readsMovedMetadata(reference expr.Reference) bool {
 	if producer == nil || !isMovable(producer.Role) {
 		return false
 	}
-	read := reference.Path
-	for len(read) > 0 && read[0].Kind != expr.KeyStep {
-		read = read[1:] // an item of a collection
-	}
+	read := walk.FieldOf(reference)
 	if len(read) == 0 {
 		return false // such as the size of a collection
 	}
 	if slices.ContainsFunc(movedMetadata, read.Overlaps) || len(read) == 3 && read[0].Key == "metadata" && artifact.IsKROKey(read[2].Key) {
 		return true
 	}
-	for path, leaf := range producer.Desired.Leaves() {
-		if path.Overlaps(read) && slices.ContainsFunc(leaf.References(), m.readsMovedMetadata) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(producer.TemplateAt(reference), func(leaf *expr.Value) bool {
+		return slices.ContainsFunc(leaf.References(), m.readsMovedMetadata)
+	})
 }
 
 // warnOfStalledConsumers names the instances whose graph reads the custom resource that a singleton is about to lose.

@@ -16,18 +16,20 @@ type observer struct {
 	client *cluster.Client
 	seen   map[artifact.Ref]cluster.Object
 	err    error
+	// unreadable lists the reasons for which an object counts as absent.
+	unreadable []cluster.Reason
 }
 
 func newObserver(client *cluster.Client) *observer {
-	return &observer{client: client, seen: map[artifact.Ref]cluster.Object{}}
+	// KRO may read more than we may, and the old spec may give a name that no object can have.
+	return &observer{client: client, seen: map[artifact.Ref]cluster.Object{}, unreadable: []cluster.Reason{cluster.Forbidden, cluster.Invalid}}
 }
 
 func (o *observer) get(ctx context.Context, ref artifact.Ref) cluster.Object {
 	if _, read := o.seen[ref]; !read && o.err == nil {
 		live, err := o.client.Get(ctx, ref)
 		o.seen[ref] = live
-		// KRO may read more than we may, and the old spec may give a name that no object can have.
-		if !cluster.Is(err, cluster.Forbidden, cluster.Invalid) {
+		if !cluster.Is(err, o.unreadable...) {
 			o.err = err
 		}
 	}

@@ -19,17 +19,21 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/instances"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 )
 
 // Checker checks definitions against one cluster. It is safe for concurrent use.
 type Checker struct {
 	client *cluster.Client
+	store  inventory.Store
 	// graphs holds, by digest, what the instances of one definition share in Transition.
 	graphs sync.Map
 }
 
 // New returns the checker of a cluster.
-func New(client *cluster.Client) *Checker { return &Checker{client: client} }
+func New(client *cluster.Client, store inventory.Store) *Checker {
+	return &Checker{client: client, store: store}
+}
 
 // Definition is an RGD that is about to be written.
 type Definition struct {

@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -30,7 +29,7 @@ func (c *Checker) JudgeTakeover(ctx context.Context, t Takeover) (diag.Diagnosti
 	if err != nil {
 		return diag.Diagnostic{}, err
 	}
-	held, err := inventory.NewStore(c.client).IsHeldByOther(ctx, verdict, ref)
+	held, err := c.store.IsHeldByOther(ctx, verdict, ref)
 	retainedBy := verdict.Live.RetainedFrom
 	if verdict.Deletion == policy.Retain {
 		retainedBy = verdict.Holder
@@ -61,6 +60,7 @@ func (c *Checker) checkTakeovers(ctx context.Context, live cluster.Object, d Def
 		return nil, err
 	}
 	world := newObserver(c.client)
+	world.unreadable = append(world.unreadable, cluster.WebhookNotReady) // KRO could not write such a kind either
 	var taken []Takeover
 	for _, instance := range stored {
 		var before outcome
@@ -74,7 +74,7 @@ func (c *Checker) checkTakeovers(ctx context.Context, live cluster.Object, d Def
 			}
 		}
 	}
-	if world.err != nil && !cluster.Is(world.err, cluster.WebhookNotReady) { // KRO could not write such a kind either
+	if world.err != nil {
 		return nil, world.err
 	}
 	verdicts, err := parallel.Map(taken, func(t Takeover) (diag.Diagnostic, error) { return c.JudgeTakeover(ctx, t) })

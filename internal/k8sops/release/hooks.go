@@ -162,6 +162,9 @@ func (r Runner) restoreTTL(ctx context.Context, hook Hook) error {
 	if !isSet {
 		return nil
 	}
+	if err := r.Before(ctx); err != nil {
+		return err
+	}
 	patch, _ := json.Marshal(kinds.JobTTL.Set(nil, seconds)) // It holds only JSON.
 	_, err := r.Client.Patch(ctx, hook.ref(), types.MergePatchType, patch, cluster.WriteOptions{})
 	return err

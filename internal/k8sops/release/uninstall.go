@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -58,7 +59,7 @@ func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
 	return u.done, nil
 }
 
-// leavingCharts puts a chart that comes after another before it.
+// leavingCharts gives the charts whose delete hooks are due, in order.
 func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 	var charts []leavingChart
 	for _, entry := range u.request.Entries {
@@ -70,10 +71,12 @@ func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 			return nil, err
 		}
 		if record != nil && !u.stays(*record) && !u.isRetained(ctx, *record) {
-			charts = append(charts, u.describe(entry, *record))
+			charts = append(charts, newLeavingChart(entry.Ref, *record))
 		}
 	}
-	slices.SortStableFunc(charts, func(a, b leavingChart) int { return len(a.dependents) - len(b.dependents) })
+	if len(charts) > 0 {
+		putInOrder(charts, prune.OrderOf(ctx, u.runner.Client, u.request))
+	}
 	return charts, nil
 }
 
@@ -104,29 +107,31 @@ func (u *uninstall) isRetained(ctx context.Context, record Record) bool {
 	return retained
 }
 
-func (u *uninstall) describe(record artifact.Entry, content Record) leavingChart {
-	chart := leavingChart{ref: record.Ref, record: content, own: map[artifact.Key]bool{}, dependents: map[artifact.Key]bool{}}
-	for _, ref := range content.Objects {
+func newLeavingChart(ref artifact.Ref, record Record) leavingChart {
+	chart := leavingChart{ref: ref, record: record, own: map[artifact.Key]bool{}}
+	for _, object := range record.Objects {
 		// The post-delete hooks may need the Namespace.
-		if !kinds.IsNamespace(ref.GroupKind()) {
-			chart.own[ref.Key()] = true
-		}
-	}
-	byNode, pending := map[string][]artifact.Entry{}, slices.Clone(record.DeleteAfter)
-	for _, entry := range u.request.Entries {
-		byNode[entry.Node] = append(byNode[entry.Node], entry)
-		if chart.own[entry.Key()] {
-			pending = append(pending, entry.DeleteAfter...)
-		}
-	}
-	for ; len(pending) > 0; pending = pending[1:] {
-		for _, entry := range byNode[pending[0]] {
-			if key := entry.Key(); !chart.own[key] && !chart.dependents[key] && key != record.Key() && !kinds.IsNamespace(entry.GroupKind()) {
-				chart.dependents[key], pending = true, append(pending, entry.DeleteAfter...)
-			}
+		if !kinds.IsNamespace(object.GroupKind()) {
+			chart.own[object.Key()] = true
 		}
 	}
 	return chart
+}
+
+// putInOrder finds each chart's dependents, and puts a chart that comes after another before it.
+func putInOrder(charts []leavingChart, order prune.Order) {
+	all := map[artifact.Key]bool{}
+	for i, chart := range charts {
+		keys := maps.Clone(chart.own)
+		keys[chart.ref.Key()] = true
+		charts[i].dependents = order.Before(keys)
+		maps.Copy(all, keys)
+	}
+	slices.SortStableFunc(charts, func(a, b leavingChart) int { return len(a.dependents) - len(b.dependents) })
+	for _, chart := range charts {
+		// Two charts may each use an object of the other. Neither loses one before its own hooks have run.
+		maps.DeleteFunc(chart.dependents, func(key artifact.Key, _ bool) bool { return all[key] })
+	}
 }
 
 // removeOnly removes some of the entries, and reports whether that is complete.

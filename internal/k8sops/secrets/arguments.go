@@ -14,6 +14,7 @@ const maxArguments = 128 << 10
 
 // StorableArguments gives those of a plan's arguments that an inventory may hold. The compiler has
 // withheld what a Secret's template reads. This looks at the Secrets' literal data, which names no source.
+// Arguments are stored as they are, so it withholds more than StorableDigests, which goes by what the user has declared secret.
 func StorableArguments(plan *artifact.Plan) artifact.Arguments {
 	arguments := plan.Arguments
 	var literal redact.Redactor

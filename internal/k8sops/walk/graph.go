@@ -5,7 +5,6 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/implied"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -67,8 +66,7 @@ func (g *Graph) link(given []*Node) {
 func statusReads(resource *artifact.Resource) map[string]bool {
 	ids := map[string]bool{}
 	for _, reference := range resource.References() {
-		firstKey := slices.IndexFunc(reference.Path, func(step expr.Step) bool { return step.Kind == expr.KeyStep })
-		if firstKey < 0 || reference.Path[firstKey].Key == "status" {
+		if field := FieldOf(reference); len(field) == 0 || field[0].Key == "status" {
 			ids[reference.Root] = true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/evaluate"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
@@ -63,6 +64,30 @@ func (n *Node) WritesNamespace() bool { return n.Writes() && kinds.IsNamespace(n
 
 // ReadsStatusOf reports whether the node's expressions may read another's status.
 func (n *Node) ReadsStatusOf(producer *Node) bool { return n.readsStatus[producer.ID] }
+
+// FieldOf gives the path that a reference reads in an object, whether or not that is an item of a collection.
+func FieldOf(reference expr.Reference) expr.Path {
+	path := reference.Path
+	for len(path) > 0 && path[0].Kind != expr.KeyStep {
+		path = path[1:]
+	}
+	return path
+}
+
+// TemplateAt gives the values of the node's template that a reference to the node reads.
+func (n *Node) TemplateAt(reference expr.Reference) []*expr.Value {
+	read := []expr.Path{FieldOf(reference)}
+	if kinds.IsSecret(n.Identity.GroupKind()) && read[0].HasPrefix(expr.Keys("data")) {
+		read = append(read, expr.Keys("stringData").Join(read[0][1:]...))
+	}
+	var values []*expr.Value
+	for path, leaf := range n.Desired.Leaves() {
+		if slices.ContainsFunc(read, path.Overlaps) {
+			values = append(values, leaf)
+		}
+	}
+	return values
+}
 
 // Entry gives the inventory entry of one of the node's objects.
 func (n *Node) Entry(ref artifact.Ref) artifact.Entry {

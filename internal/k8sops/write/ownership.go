@@ -117,10 +117,7 @@ func (r Request) newObject() cluster.Object {
 
 // annotationsFor gives the annotations of an updated object. It refuses a change that the object's other holders have not made.
 func (r Request) annotationsFor(verdict ownership.Verdict, changed []expr.Path) (ownership.Annotations, error) {
-	holders, definesSingleton := verdict.Live.Holders, r.Entry.Lifecycle.DefinesSingleton()
-	if !verdict.Relation.IsWritable() && !verdict.Live.ListsHolders {
-		holders = ownership.Holders{}
-	}
+	holders, definesSingleton := verdict.RemainingHolders(), r.Entry.Lifecycle.DefinesSingleton()
 	spec, accepted := holders.Consider(ownership.Proposal{
 		ID: r.Owner.ID(), Spec: r.spec(), LastSpec: r.Entry.Written.Definition, Changes: len(changed) > 0, CreatorOnly: definesSingleton,
 	})

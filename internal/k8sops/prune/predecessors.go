@@ -1,0 +1,50 @@
+package prune
+
+import (
+	"context"
+
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+)
+
+// Order tells which entries of a request Run would delete ahead of which others.
+type Order struct{ stageOf map[artifact.Key]*stage }
+
+// OrderOf reads the request's objects, as the order depends on them. One that cannot be read is ordered by its entry alone.
+func OrderOf(ctx context.Context, client *cluster.Client, request Request) Order {
+	tasks, _ := tasksOf(request.Entries)
+	parallel.Each(tasks, func(t *task) { _ = instance{client: client}.read(ctx, t) })
+	order := Order{map[artifact.Key]*stage{}}
+	for _, s := range stagesOf(tasks, request.inventoryNamespace()) {
+		for _, t := range s.tasks {
+			order.stageOf[t.Key()] = s
+		}
+	}
+	return order
+}
+
+// Before gives the other entries that must be gone before some are deleted. It stops at a Namespace, which goes after all that is in it.
+func (o Order) Before(keys map[artifact.Key]bool) map[artifact.Key]bool {
+	var pending []*stage
+	for key := range keys {
+		if s := o.stageOf[key]; s != nil {
+			pending = append(pending, s.after...)
+		}
+	}
+	earlier, seen := map[artifact.Key]bool{}, map[*stage]bool{}
+	for ; len(pending) > 0; pending = pending[1:] {
+		s := pending[0]
+		if seen[s] || kinds.IsNamespace(s.kind) {
+			continue
+		}
+		seen[s], pending = true, append(pending, s.after...)
+		for _, t := range s.tasks {
+			if !keys[t.Key()] {
+				earlier[t.Key()] = true
+			}
+		}
+	}
+	return earlier
+}
