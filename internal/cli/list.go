@@ -23,7 +23,7 @@ type listCommand struct {
 
 func newListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list [KIND]", Aliases: []string{"ls"}, Short: "List the instances of either host", SuggestFor: []string{"get"},
+		Use: "list [KIND]", Aliases: []string{"ls"}, Short: "List the instances that Terraform, OpenTofu or this command has deployed", SuggestFor: []string{"get"},
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Example: `  # List the instances in the current namespace
   typekro list
