@@ -1,5 +1,5 @@
-// Package bench measures the provider beside kubectl, helm_release, kubernetes_manifest
-// and OpenTofu alone, on one workload and one cluster. Nothing of the user's
+// Package bench measures the provider beside kubectl, helm_release, kubernetes_manifest,
+// its last release and OpenTofu alone, on one workload and one cluster. Nothing of the user's
 // environment reaches what it runs.
 package bench
 

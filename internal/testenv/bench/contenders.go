@@ -41,10 +41,13 @@ var (
 	manyInstances   = &contender{"instances", "typekro, an instance for each app", 10, 0, withTofu(ours, directInstances)}
 	oneInstance     = &contender{"objects", "typekro, one instance", 10, 0, withOneInstance}
 	bundle          = &contender{"bundle", "typekro, a large bundle", bundleApps / float64(Apps), 0, withBundle}
+	released        = &contender{"release", "the last release", 1, 0, withTofu(lastRelease, directInstances)}
+	remoteReleased  = &contender{"release", "the last release at 50 ms", 1, remote, withTofu(lastRelease, directInstances)}
+	releasedOnKRO   = &contender{"release", "the last release on kro", 1, 0, withTofu(lastRelease, kroInstances)}
 
 	contenders = []*contender{
 		kubectl, instances, floor, remoteKubectl, remoteInstances, helmRelease, chart, kubectlOnKRO, onKRO,
-		manifests, fewInstances, manyInstances, oneInstance, bundle,
+		manifests, fewInstances, manyInstances, oneInstance, bundle, released, remoteReleased, releasedOnKRO,
 	}
 )
 
@@ -64,6 +67,7 @@ type plugin struct {
 
 var (
 	ours               = &plugin{toolchain.Provider, "typekro", tfcli.Source, "config_path = %s"}
+	lastRelease        = &plugin{toolchain.ReleasedProvider, ours.name, ours.source, ours.settings}
 	kubernetesProvider = &plugin{toolchain.KubernetesProvider, "kubernetes", "hashicorp/kubernetes", "config_path = %s"}
 )
 

@@ -92,6 +92,11 @@ func targets() []target {
 				beside(name+", memory", memory, s, shape.contender, instances, maxMemoryBytes, false))
 		}
 	}
+	for _, pair := range [][2]*contender{{instances, released}, {remoteInstances, remoteReleased}, {onKRO, releasedOnKRO}} {
+		for _, s := range steps {
+			all = append(all, beside("No slower: "+string(s), elapsed, s, pair[0], pair[1], 1, true))
+		}
+	}
 	return all
 }
 
