@@ -157,3 +157,14 @@ func From(err error, fallback Code) List {
 	}
 	return list
 }
+
+// WithoutLines returns the list without some source lines, which may hold a secret.
+func (l List) WithoutLines(lines []string) List {
+	l = slices.Clone(l)
+	for i, d := range l {
+		if slices.Contains(lines, d.Place.Source) {
+			l[i].Place.Source = ""
+		}
+	}
+	return l
+}

@@ -10,7 +10,8 @@ import (
 // and reports every problem that it finds. It gives no Composition if there
 // are errors, or if the definition is Partial. Unknown leaves stay unknown.
 func Capture(definition *Definition) (*Composition, diag.List) {
-	return captureOutermost(definition, nil)
+	composition, problems := captureOutermost(definition, nil)
+	return composition, problems.WithoutLines(definition.SecretLines)
 }
 
 // captureOutermost is Capture. If charts is not nil, each chart is replaced by its rendered objects.

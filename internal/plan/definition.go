@@ -46,6 +46,9 @@ type Definition struct {
 	// CRDs are read for their schemas, and never applied.
 	CRDs []*expr.Value
 
+	// SecretLines are the source lines that no diagnostic may quote.
+	SecretLines []string
+
 	AllowInlineSecrets bool
 	KRO                KROOptions
 	// Apply is the policy for the composition's shared objects.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -67,12 +68,13 @@ func chartPackage(a argument) plan.ChartPackage {
 func repositoryURL(a argument) string {
 	text := a.nonEmptyText()
 	parsed, err := url.Parse(text)
-	if err != nil || strings.ContainsAny(text, "@?") {
+	isURL := err == nil && parsed.Host != "" && slices.Contains([]string{"https", "http", "oci"}, parsed.Scheme)
+	if !isURL || strings.ContainsAny(text, "@?") {
 		a.withholdLine()
 	}
 	switch {
 	case text == "":
-	case err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" && parsed.Scheme != "oci":
+	case !isURL:
 		a.report(a.errorf("must be a URL that starts with https://, http:// or oci://").Fix("For a chart on disk, use path."))
 	case parsed.User != nil || parsed.RawQuery != "":
 		a.report(a.errorf("holds credentials or a query, which would be stored in state").

@@ -26,7 +26,8 @@ func Composition(arguments *expr.Value) (*plan.Definition, diag.List) {
 func CompositionWithFiles(arguments *expr.Value, files Files) (*plan.Definition, diag.List) {
 	d := decoder{files: files}
 	definition := d.composition(d.argument("the composition", arguments))
-	return definition, d.diagnostics()
+	definition.SecretLines = d.secretLines
+	return definition, d.problems.WithoutLines(d.secretLines).Distinct()
 }
 
 func (d *decoder) composition(a argument) *plan.Definition {

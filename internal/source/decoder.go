@@ -1,8 +1,6 @@
 package source
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
@@ -63,15 +61,4 @@ func (d *decoder) readObjects(text string, place diag.Place) ([]*expr.Value, boo
 		return nil, false
 	}
 	return objects, !problems.HasErrors()
-}
-
-// diagnostics returns the problems without repeats, and without the source lines that may hold a secret.
-func (d *decoder) diagnostics() diag.List {
-	secret := sets.New(d.secretLines...)
-	for i, problem := range d.problems {
-		if secret.Has(problem.Place.Source) {
-			d.problems[i].Place.Source = ""
-		}
-	}
-	return d.problems.Distinct()
 }

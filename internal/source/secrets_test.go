@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
+	"github.com/typekro/terraform-provider-typekro/internal/plan"
 )
 
 func TestHCLQuotesNoLineOfASecret(t *testing.T) {
@@ -36,12 +37,16 @@ func TestALineThatIsRefusedForItsSecretIsNeverQuoted(t *testing.T) {
 	for name, text := range map[string]string{
 		"repository.hcl":  hclHeader + `resource "c" { chart = { repository = "https://me:canary@charts.example", name = "c", typo = 1 } }`,
 		"repository.yaml": "name: a\nkind: A\nresources:\n  c: {chart: {repository: 'https://me:canary@charts.example', name: c}}",
+		"scheme.yaml":     "name: a\nkind: A\nresources:\n  c: {chart: {repository: charts.example/canary, name: c, version: 1.0.0}}",
+		"schema.json":     `{"name": "a", "kind": "A", "schema": {"x": "strng"}, "inputs": {"token": {"sensitive": true, "value": "canary"}}}`,
 		"input.hcl":       hclHeader + `composition { inputs = { token = { sensitive = true, value = "canary" } } }`,
 		"input.yaml":      "name: a\nkind: A\ninputs:\n  token: {sensitive: true, value: canary}",
 		"nested.yaml":     "name: a\nkind: A\nresources:\n  b: {typo: 1, composition: {name: b, kind: B, inputs: {token: {sensitive: true, value: canary}}}}",
 	} {
 		arguments, _ := CompositionFile(name, []byte(text))
-		_, problems := Composition(arguments)
+		definition, problems := Composition(arguments)
+		_, later := plan.Capture(definition)
+		problems.Add(later...)
 		if !problems.Has(diag.InvalidArgument) || strings.Contains(problems.Err().Error(), "canary") {
 			t.Errorf("%s: %v", name, problems)
 		}

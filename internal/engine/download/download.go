@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 )
 
 // ErrTooLarge means that a file is larger than the limit.
@@ -42,3 +43,8 @@ func WithoutURL(err error) error {
 func Redacted(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
+
+var query = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
+
+// WithoutQueries takes the queries off the URLs in a message, for a library that quotes where a redirect led.
+func WithoutQueries(message string) string { return query.ReplaceAllString(message, "$1") }

@@ -45,7 +45,7 @@ func fromIndex(ctx context.Context, c Chart) (fetched, error) {
 	}
 	location, err := base.Parse(entry.URLs[0])
 	if err != nil {
-		return fetched{}, err
+		return fetched{}, download.WithoutURL(err)
 	}
 	if location.Scheme == "oci" {
 		name, _, _ := strings.Cut(location.Path, ":")

@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/chart"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/engine/cache"
+	"github.com/typekro/terraform-provider-typekro/internal/engine/download"
 )
 
 // downloadTimeout bounds all requests for one chart.
@@ -67,7 +68,7 @@ func Get(c Chart) (*chart.Package, error) {
 	}
 	if err != nil {
 		// Like a missing file, this must not stop a refresh or a destroy.
-		return nil, diag.Errorf(diag.FileNotFound, "cannot download the chart %s: %s", c, err).
+		return nil, diag.Errorf(diag.FileNotFound, "cannot download the chart %s: %s", c, download.WithoutQueries(err.Error())).
 			Fix("Check the repository, the name and the version. For a private one, log in with helm repo add or helm registry login.")
 	}
 	if actual := digestOf(got.archive); c.Digest != "" && c.Digest != actual && c.Digest != got.manifestDigest {
