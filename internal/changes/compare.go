@@ -102,7 +102,11 @@ func newComparison(before, after Snapshot) *comparison {
 	}
 	for i, id := range identities(after) {
 		object := after.Objects[i]
-		c.wanted[object.Node], c.wantedBy[id] = append(c.wanted[object.Node], pair{old[id], object}), object.Node
+		was := old[id]
+		if was != nil && c.isSupplanted(*was, object.Node) {
+			was = nil
+		}
+		c.wanted[object.Node], c.wantedBy[id] = append(c.wanted[object.Node], pair{was, object}), object.Node
 	}
 	return c
 }

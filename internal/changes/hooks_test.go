@@ -27,4 +27,11 @@ func TestTheChangeOfAChartsHookDependsOnItsRun(t *testing.T) {
 			t.Error(diff)
 		}
 	}
+
+	ordinary := withHook("a")
+	ordinary.Policies = nil
+	got := lines(changes.Compare(ordinary, withHook("a")))
+	if diff := cmp.Diff([]string{"delete Job migrate", "may create Job migrate"}, got); diff != "" {
+		t.Errorf("an ordinary object that becomes a hook: %s", diff)
+	}
 }

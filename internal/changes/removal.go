@@ -53,6 +53,7 @@ func (c *comparison) removals() Set {
 	for i, id := range identities(c.before) {
 		object := c.before.Objects[i]
 		node, wanted := c.wantedBy[id]
+		wanted = wanted && !c.isSupplanted(object, node)
 		if listed[id] || wanted && !c.mayDrop(node, object) {
 			continue
 		}

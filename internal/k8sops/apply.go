@@ -121,7 +121,7 @@ func newApply(ctx context.Context, op *operation, options ApplyOptions, predicte
 	}
 	a.shares = &shareHandler{operation: op, journal: a.journal, options: options, doneByNode: map[*walk.Node][]string{}}
 	runner := op.executor.hookRunner(op.plan.Owner, a.journal.BeforeDelete, op.reporter)
-	a.releases = release.Handler{Charts: op.charts, Wait: a.wait, Runner: runner, Write: a.writes.handleUnplanned}
+	a.releases = release.Handler{Charts: op.charts, Wait: a.wait, Runner: runner, Prune: a.pruneEarly, Write: a.writes.handleUnplanned}
 	return a
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // prune deletes what has left the plan, and reports whether that is complete.
@@ -43,6 +44,24 @@ func (a *apply) prune(ctx context.Context) bool {
 	result, err := a.releases.Runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return a.remove(ctx, part) })
 	a.reporter.Fail(err)
 	return err == nil && result.Status == artifact.DeletionComplete
+}
+
+// pruneEarly deletes those of some objects that have left the plan. One that is retained waits for the prune at the end.
+func (a *apply) pruneEarly(ctx context.Context, refs []artifact.Ref) error {
+	staying, stale := a.partition()
+	var leaving []artifact.Entry
+	for _, entry := range stale {
+		if entry.Lifecycle.Deletion != policy.Retain && slices.ContainsFunc(refs, func(ref artifact.Ref) bool { return ref.Key() == entry.Key() }) {
+			leaving = append(leaving, entry)
+		} else {
+			staying = append(staying, entry)
+		}
+	}
+	if err := a.gate.Require(ctx, leaving); err != nil || len(leaving) == 0 {
+		return err
+	}
+	request := prune.Request{Entries: leaving, Staying: staying, Before: a.journal.BeforeDelete, Reason: "a hook takes its place"}
+	return a.remove(ctx, request).Diagnostics().Err()
 }
 
 // keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.

@@ -60,11 +60,6 @@ func (e *Executor) delete(ctx context.Context, owner artifact.Owner, caller Call
 	if err := e.transfer(ctx, toDelete, toDelete.Entries, guard.Check); err != nil {
 		return artifact.DeletionResult{}, err
 	}
-	// A refusal to delete could quote a secret. A user who may not read them may still delete.
-	if pin, listed := inventory.Index(toDelete.Entries)[owner.SecretsRef().Key()]; listed {
-		pinned, _ := e.client.GetManaged(ctx, pin.Ref)
-		reporter.LearnSource(pinned)
-	}
 	request := prune.Request{Entries: toDelete.Entries, Inventory: guard, Before: guard.Check, Reason: owner.String() + " is being deleted"}
 	runner := e.hookRunner(toDelete.Owner, guard.Check, reporter)
 	result, err := runner.Uninstall(ctx, request, func(part prune.Request) artifact.DeletionResult { return e.prune(ctx, toDelete, part, reporter) })

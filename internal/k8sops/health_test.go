@@ -175,10 +175,10 @@ func TestAJobThatIsGoneRunsAgainForAChangeBesideItsSecrets(t *testing.T) {
 	f := newFixture(t, policy.Direct)
 	f.define(`
 inputs: {user: {sensitive: true}, password: {sensitive: true}, token: {sensitive: true}}
-schema: {to: 'string | default="5"', host: 'string | default="a"', port: 'string | default="1"'}
+schema: {to: 'string | default="5"', host: 'string | default="a"', port: 'string | default="1"', realm: 'string | default="a"'}
 resources:
 	config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {port: "${schema.spec.port}"}}}
-	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {token: "${inputs.token}"}}}
+	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {token: "${inputs.token}/${schema.spec.realm}"}}}
 	job:
 		rerun: on-change
 		template:
@@ -191,7 +191,7 @@ resources:
 	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password", "token": "canary-token"}
 	for _, instance := range []string{
 		"{}", `spec: {to: "6"}`, `spec: {to: "6", host: b}`, `spec: {to: "6", host: b, port: "2"}`,
-		"{}", `secret_versions: {user: "2"}`, `secret_versions: {user: "2", token: "2"}`,
+		"{}", `secret_versions: {user: "2"}`, `secret_versions: {user: "2", token: "2"}`, "{}", "spec: {realm: b}",
 	} {
 		f.apply(instance)
 		f.Delete("Job", "job")

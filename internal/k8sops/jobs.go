@@ -10,8 +10,11 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // contentToRun gives the digest by which a Job with rerun is told from its last run. Of a sensitive field it
@@ -30,28 +33,32 @@ func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (stri
 	if !expr.IsConcrete(content) || expr.List(origins...).HasUnknown() {
 		return "", nil
 	}
-	if len(origins) > 0 {
-		content = []any{content, origins}
+	digest, err := canon.Digest("job-content", content)
+	if err != nil || len(origins) == 0 {
+		return digest, err
 	}
-	return canon.Digest("job-content", content)
+	ofSecrets, err := canon.Digest("job-secrets", origins)
+	return digest + write.SecretsSeparator + ofSecrets, err
 }
 
 // originsOf gives the origin of one of a node's values, and of the fields of other templates that it reads.
-// Of a Secret's value it gives only the versions of its inputs, as the rest may be secret too.
 func originsOf(graph *walk.Graph, n *walk.Node, value *expr.Value) []*expr.Value {
-	isSecret := kinds.IsSecret(n.Identity.GroupKind())
 	var origins []*expr.Value
-	if !isSecret {
+	if kinds.IsSecret(n.Identity.GroupKind()) && !n.Chart.Is(policy.ChartSecrets) && secrets.HasInline(graph.Plan) {
+		// No digest may cover such data.
+		origins = evaluate.SecretVersions(graph.Plan.Bindings.Secrets, nil)
+	} else {
 		origins = evaluate.Origin(graph.Plan.Bindings, evaluate.WithIterators(n.Resource, value), graph.Resource)
 	}
 	for _, reference := range value.References() {
 		switch producer := graph.Node(reference.Root); {
-		case producer != nil && producer.Writes():
+		case producer == nil || !producer.Writes():
+		case producer.Chart.Is(policy.ChartSecrets):
+			origins = append(origins, originsOf(graph, producer, producer.Desired)...) // any of its inputs may go into any field
+		default:
 			for _, leaf := range producer.TemplateAt(reference) {
 				origins = append(origins, originsOf(graph, producer, leaf)...)
 			}
-		case isSecret && reference.Root == expr.InputsRoot:
-			origins = append(origins, evaluate.SecretVersions(graph.Plan.Bindings.Secrets, reference.Path)...)
 		}
 	}
 	return origins

@@ -58,3 +58,46 @@ func TestWhatUsesAnObjectOfAChartWithHooksGoesFirst(t *testing.T) {
 	a.delete("shop").MustSucceed()
 	a.k.MustBeGone("ConfigMap", "data")
 }
+
+func TestAHookDoesNotReplaceAnObjectThatIsStillDeclared(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ServiceAccount, metadata: {name: shared, annotations: {helm.sh/hook: post-install, helm.sh/hook-delete-policy: hook-succeeded}}}")
+	a.Write("app.yaml", `{name: app, kind: App, revision: '1', resources: {
+  account: {template: {apiVersion: v1, kind: ServiceAccount, metadata: {name: shared}}}, app: {chart: {path: demo}, after_ready: [account]}}}`)
+	a.Standalone("deploy", "-f", "app.yaml", "--name", "shop", "-n", a.k.Namespace).MustFail(string(diag.HookFailed))
+	a.k.Get("ServiceAccount", "shared")
+}
+
+func TestWhatAChartBothUsesAndServesGoesAmongItsObjects(t *testing.T) {
+	a := newChartApp(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: wipe, annotations: {helm.sh/hook: pre-delete}}}
+---
+{apiVersion: v1, kind: LimitRange, metadata: {name: limits}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 5Gi}}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: user, finalizers: [example.com/hold]},
+  spec: {containers: [{name: main, image: app}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}`)
+	a.Write("app.yaml", `{name: app, kind: App, revision: '1', resources: {app: {chart: {path: demo}}, data: {template: {
+  apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}}`)
+	a.Standalone("deploy", "-f", "app.yaml", "--name", "shop", "-n", a.k.Namespace, "--wait=false").MustSucceed()
+	a.Standalone("delete", "App/shop", "-n", a.k.Namespace, "--timeout", "3s").MustFail()
+	a.k.Get("PersistentVolumeClaim", "data").MustHave(".metadata.deletionTimestamp", "")
+	a.k.Patch("Pod", "user", "{metadata: {finalizers: null}}")
+	a.delete("shop").MustSucceed()
+}
+
+func TestARefusedDeleteHookQuotesNoSecret(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ConfigMap, metadata: {name: wipe, labels: {key: 'not valid: {{ .Values.key }}'}, annotations: {helm.sh/hook: pre-delete}}}")
+	a.Write("app.yaml", "{name: app, kind: App, revision: '1', inputs: {key: {sensitive: true}}, resources: {app: {chart: {path: demo, values: {key: '${inputs.key}'}}}}}")
+	a.Setenv("KEY", firstCanary)
+	a.Standalone("deploy", "-f", "app.yaml", "--name", "shop", "-n", a.k.Namespace, "--secret-env", "key=KEY").MustSucceed()
+	a.k.Delete("Secret", "typekro-app-shop-inputs")
+	a.delete("shop").MustFail(string(diag.HookFailed), "metadata.labels").MustNotSay(firstCanary)
+}
+
+func TestAChartsJobRunsAgainWithNewSecrets(t *testing.T) {
+	a := newChartApp(t, `{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: app, args: [{{ randAlpha 12 }}]}]}}}}`)
+	a.Write("app.yaml", "{name: app, kind: App, revision: '1', resources: {app: {chart: {path: demo}, rerun: on-change}}}")
+	for _, version := range []string{"1", "2"} {
+		a.Standalone("deploy", "-f", "app.yaml", "--name", "shop", "-n", a.k.Namespace, "--chart-secrets-version", version).MustSucceed()
+		a.k.Delete("Job", "job")
+		a.k.AwaitGone("Job", "job")
+	}
+}

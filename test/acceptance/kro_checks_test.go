@@ -187,7 +187,7 @@ func TestKRORefusalsNameTheNodeAndTheRemedy(t *testing.T) {
 		names                          []string
 	}{
 		"overrides": {resources: node("overridden", ""), instance: `apply_overrides = { overridden = { strategy = "replace" } }`, code: diag.Unsupported, names: []string{`"overridden"`, "apply_overrides"}},
-		"ignored":   {resources: node("ignoring", `ignore_fields = ["data"]`), code: diag.Unsupported, names: []string{`"ignoring"`}},
+		"ignored":   {resources: node("ignoring", `ignore_fields = ["data"]`), code: diag.Unsupported, names: []string{`"ignoring"`, "ignore fields"}},
 		"lifecycle": {resources: node("kept", `lifecycle = { deletion = "retain" }`), code: diag.Unsupported, names: []string{`"kept"`, "lifecycle"}},
 		"deletion":  {resources: node("first", "") + node("lasting", `delete_after = ["first"]`), code: diag.Unsupported, names: []string{`"lasting"`, `"first"`}},
 		"edge":      {resources: optional + node("following", `after = ["optional"]`), code: diag.Unsupported, names: []string{`"following"`, "optional"}},

@@ -135,8 +135,8 @@ func (c Checker) CheckNewChildren(ctx context.Context, children []artifact.Entry
 		if exists {
 			err = c.checkTakeover(ctx, child, live)
 		}
-		if cluster.Is(err, cluster.Forbidden, cluster.Invalid, cluster.WebhookNotReady) {
-			return exists, nil // KRO writes the children, so the user need not be able to read them
+		if preflight.HidesChild(err) {
+			return exists, nil
 		}
 		return exists, err
 	})

@@ -16,20 +16,22 @@ type observer struct {
 	client *cluster.Client
 	seen   map[artifact.Ref]cluster.Object
 	err    error
-	// unreadable lists the reasons for which an object counts as absent.
-	unreadable []cluster.Reason
+	// countsAsAbsent tells the failed reads that are no error.
+	countsAsAbsent func(error) bool
 }
 
 func newObserver(client *cluster.Client) *observer {
-	// KRO may read more than we may, and the old spec may give a name that no object can have.
-	return &observer{client: client, seen: map[artifact.Ref]cluster.Object{}, unreadable: []cluster.Reason{cluster.Forbidden, cluster.Invalid}}
+	return &observer{client: client, seen: map[artifact.Ref]cluster.Object{}, countsAsAbsent: isUnreadable}
 }
+
+// isUnreadable allows for KRO reading more than we may, and for an old spec that gives a name which no object can have.
+func isUnreadable(err error) bool { return cluster.Is(err, cluster.Forbidden, cluster.Invalid) }
 
 func (o *observer) get(ctx context.Context, ref artifact.Ref) cluster.Object {
 	if _, read := o.seen[ref]; !read && o.err == nil {
 		live, err := o.client.Get(ctx, ref)
 		o.seen[ref] = live
-		if !cluster.Is(err, o.unreadable...) {
+		if !o.countsAsAbsent(err) {
 			o.err = err
 		}
 	}

@@ -45,6 +45,9 @@ func (c *Checker) JudgeTakeover(ctx context.Context, t Takeover) (diag.Diagnosti
 	return diag.Warningf(diag.ObjectAdopted, "%s exists, and KRO takes it over and deletes it with %s", ref, t.Owner).On(t.Node, ""), err
 }
 
+// HidesChild reports whether a failed read of a new child is no reason to stop. KRO could not write a kind whose webhook is down either.
+func HidesChild(err error) bool { return isUnreadable(err) || cluster.Is(err, cluster.WebhookNotReady) }
+
 // checkTakeovers judges the existing objects that a changed graph would make children of its instances.
 // KRO takes them without asking, also for instances that no plan of this run looks at.
 func (c *Checker) checkTakeovers(ctx context.Context, live cluster.Object, d Definition, next *compiled) (diag.List, error) {
@@ -60,7 +63,7 @@ func (c *Checker) checkTakeovers(ctx context.Context, live cluster.Object, d Def
 		return nil, err
 	}
 	world := newObserver(c.client)
-	world.unreadable = append(world.unreadable, cluster.WebhookNotReady) // KRO could not write such a kind either
+	world.countsAsAbsent = HidesChild
 	var taken []Takeover
 	for _, instance := range stored {
 		var before outcome

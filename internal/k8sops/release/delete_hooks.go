@@ -2,14 +2,12 @@ package release
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/write"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -23,23 +21,24 @@ func (r Runner) beforeUninstall(ctx context.Context, ref artifact.Ref, record Re
 	if err != nil {
 		return err
 	}
-	return r.markUninstalling(ctx, ref, record)
+	return r.markUninstalling(ctx, ref)
 }
 
 // markUninstalling makes a second try skip the pre-delete hooks, and an apply run the install hooks.
-func (r Runner) markUninstalling(ctx context.Context, ref artifact.Ref, record Record) error {
-	if err := r.Before(ctx); err != nil {
-		return err
-	}
-	record.PreDeleteDone, record.Pending = true, Install
-	patch, _ := json.Marshal(map[string]any{"stringData": record.Data()}) // It holds only strings.
-	_, err := r.Client.Patch(ctx, ref, types.MergePatchType, patch, cluster.WriteOptions{})
-	return err
+func (r Runner) markUninstalling(ctx context.Context, ref artifact.Ref) error {
+	return write.Edit{Ref: ref, Before: r.Before, Patch: func(secret cluster.Object) (map[string]any, error) {
+		record, err := recordIn(secret, r.Owner)
+		if record == nil || record.PreDeleteDone {
+			return nil, err
+		}
+		record.PreDeleteDone, record.Pending = true, Install
+		return map[string]any{"stringData": record.Data()}, nil
+	}}.Send(ctx, r.Client)
 }
 
 // afterUninstall runs the post-delete hooks, and deletes what earlier hooks have left.
 func (r Runner) afterUninstall(ctx context.Context, ref artifact.Ref, record Record) error {
-	err := r.markUninstalling(ctx, ref, record)
+	err := r.markUninstalling(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -69,9 +68,6 @@ func (r Runner) deleteLeftovers(ctx context.Context, leftovers []artifact.Ref) e
 }
 
 func (r Runner) runDeleteHooks(ctx context.Context, event policy.HookEvent, ref artifact.Ref, record Record) error {
-	for _, hook := range record.DeleteHooks {
-		r.Reporter.Learn(hook.Object)
-	}
 	err := r.Run(ctx, event, record.DeleteHooks)
 	if problem, failed := errors.AsType[diag.Diagnostic](err); failed && problem.Code == diag.HookFailed {
 		return problem.Fix("Look at its events and logs, and try again. To go on without the chart's delete hooks, delete %s.", ref)

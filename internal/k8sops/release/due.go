@@ -77,7 +77,7 @@ func (c *chart) secretsVersion() string {
 // hookOf describes a hook, without its object. When the generated values are replaced, an
 // install hook that stores some of them runs again, or they would differ from the other objects'.
 func (c *chart) hookOf(n *walk.Node) Hook {
-	hook := Hook{Node: n.ID, HelmHook: *n.Chart.Hook}
+	hook := Hook{Node: n.ID, HelmHook: *n.Chart.Hook, Sensitive: n.SensitivePaths}
 	rotates := c.earlier.Version != 0 && c.secretsVersion() != c.earlier.SecretsVersion
 	kind := n.Identity.GroupKind()
 	if rotates && (kind == kinds.Secret || kind == kinds.ConfigMap) && slices.Contains(n.Desired.Roots(), c.secrets.ID) &&

@@ -3,9 +3,9 @@ package release
 import (
 	"context"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
-	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -16,6 +16,8 @@ type Handler struct {
 	// Wait says that the post hooks wait for the chart's objects to be ready.
 	Wait   bool
 	Runner Runner
+	// Prune deletes those of some objects that have left the plan, ahead of the others. A hook may have taken the place of one.
+	Prune func(context.Context, []artifact.Ref) error
 	// Write writes one of a chart's two Secrets, whose keys the plan does not have.
 	Write func(context.Context, *walk.Node, cluster.Object) ([]cluster.Object, error)
 }
@@ -30,7 +32,6 @@ func (h Handler) Handle(ctx context.Context, n *walk.Node, desired []cluster.Obj
 	c := h.Charts.of(n)
 	switch n.Chart.Part {
 	case policy.ChartHookObject:
-		secrets.Declare(n.Resource, desired[0], c.Walker.Reporter) // The reporter learns of its secrets.
 		return desired, nil
 	case policy.ChartPreHooks:
 		return nil, h.beginRelease(ctx, c)
@@ -60,7 +61,7 @@ func (h Handler) beginRelease(ctx context.Context, c *chart) error {
 		if err != nil {
 			return err
 		}
-		err = h.Runner.Run(ctx, action.Before(), hooks)
+		err = h.run(ctx, action.Before(), hooks)
 		if err != nil {
 			return err
 		}
@@ -103,7 +104,18 @@ func (h Handler) runPostHooks(ctx context.Context, c *chart) error {
 			return err
 		}
 	}
-	return h.Runner.Run(ctx, c.action.After(), hooks)
+	return h.run(ctx, c.action.After(), hooks)
+}
+
+func (h Handler) run(ctx context.Context, event policy.HookEvent, hooks []Hook) error {
+	refs := make([]artifact.Ref, len(hooks))
+	for i, hook := range hooks {
+		refs[i] = hook.ref()
+	}
+	if err := h.Prune(ctx, refs); err != nil {
+		return err
+	}
+	return h.Runner.Run(ctx, event, hooks)
 }
 
 func (h Handler) writeRecord(ctx context.Context, c *chart, record Record) ([]cluster.Object, error) {

@@ -152,11 +152,11 @@ func sameApartFromLate(planned, old *expr.Value) bool {
 
 // Retire hides the records from Helm, which finds them by a label, so that helm uninstall deletes nothing.
 func (h *HelmRelease) Retire(ctx context.Context, client *cluster.Client, before func(context.Context) error) error {
-	if err := before(ctx); err != nil {
-		return err
-	}
 	ctx = cluster.Because(ctx, "its Helm release has been taken over")
 	for _, record := range h.Records {
+		if err := before(ctx); err != nil {
+			return err
+		}
 		_, err := client.Patch(ctx, record, types.MergePatchType, []byte(`{"metadata":{"labels":{"owner":"typekro"}}}`), cluster.WriteOptions{})
 		if err != nil && !cluster.Is(err, cluster.NotFound) {
 			return err

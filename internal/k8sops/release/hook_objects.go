@@ -8,7 +8,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
-	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
@@ -22,10 +21,7 @@ func (r Runner) makeRoom(ctx context.Context, hook Hook) error {
 		annotations := cluster.Meta(live).GetAnnotations()
 		_, ranByAnInstance := annotations[instanceAnnotation]
 		ranByHelm := !ranByAnInstance && annotations[policy.HelmHookAnnotation] != "" && ownership.IsUnclaimed(live)
-		switch {
-		case r.isFormerObject(live):
-			return true, nil // or the prune would delete it
-		case !ranByHelm && !r.isOwnHook(live):
+		if !ranByHelm && !r.isOwnHook(live) {
 			return false, errors.New("an object of that name exists, and is not a hook of this instance or of Helm's")
 		}
 		// A Job that has run does not run again.
@@ -41,12 +37,6 @@ func (r Runner) deleteOwn(ctx context.Context, ref artifact.Ref) error {
 // isOwnHook is false once an instance has adopted the object.
 func (r Runner) isOwnHook(live cluster.Object) bool {
 	return cluster.Meta(live).GetAnnotations()[instanceAnnotation] == r.Owner.ID() && ownership.IsUnclaimed(live)
-}
-
-// isFormerObject reports whether an earlier version of the chart had a hook as an ordinary object, which may be recreated.
-func (r Runner) isFormerObject(live cluster.Object) bool {
-	claim := ownership.Claim{Owner: r.Owner, Entry: artifact.Entry{OfChart: true}, Recorded: true}
-	return claim.WouldDelete(live) && kinds.IsDisposableHook(artifact.RefOf(live).GroupKind())
 }
 
 // deleteIf deletes an object only as it was when it passed the test, and waits until it is gone.

@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/retry"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/secrets"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/symptoms"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/walk"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
@@ -35,6 +36,8 @@ type Hook struct {
 	Node string `json:"node"`
 	policy.HelmHook
 	Object cluster.Object `json:"object"`
+	// Sensitive lists the fields of Object that hold secrets.
+	Sensitive []expr.Path `json:"sensitive,omitempty"`
 }
 
 func (h Hook) ref() artifact.Ref { return artifact.RefOf(h.Object) }
@@ -98,6 +101,7 @@ func (r Runner) run(ctx context.Context, event policy.HookEvent, hook Hook) erro
 	if err != nil {
 		return err
 	}
+	secrets.Declare(&artifact.Resource{Intent: policy.Intent{SensitivePaths: hook.Sensitive}}, hook.Object, r.Reporter) // The reporter learns of them.
 	r.Reporter.Emit(report.Event{Node: hook.Node, Ref: hook.ref(), Action: report.Running})
 	err = r.create(ctx, hook)
 	if err == nil && runsToCompletion(hook.ref()) {
@@ -151,6 +155,9 @@ func (r Runner) create(ctx context.Context, hook Hook) error {
 		object, _ = kinds.JobTTL.Remove(object).(cluster.Object)
 	}
 	return retry.While(ctx, retry.Forever, walk.IsPassing, func() error {
+		if err := r.Before(ctx); err != nil {
+			return err
+		}
 		_, err := r.Client.Apply(ctx, object, cluster.WriteOptions{Force: true})
 		return err
 	})

@@ -114,13 +114,20 @@ func IsRecord(ref artifact.Ref) bool {
 // readRecord gives nil if the instance has none there.
 func readRecord(ctx context.Context, client *cluster.Client, owner artifact.Owner, ref artifact.Ref) (*Record, error) {
 	secret, err := client.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return recordIn(secret, owner)
+}
+
+func recordIn(secret cluster.Object, owner artifact.Owner) (*Record, error) {
 	text, exists := report.SecretData(secret)[recordKey]
 	if !exists {
-		return nil, err
+		return nil, nil
 	}
 	var record Record
 	if kjson.Unmarshal([]byte(text), &record) != nil || record.Version != recordVersion {
-		return nil, diag.Errorf(diag.InvalidDocument, "%s is damaged, or from a newer release", ref).Fix("Upgrade the provider, or delete that Secret to go on without the chart's delete hooks.")
+		return nil, diag.Errorf(diag.InvalidDocument, "%s is damaged, or from a newer release", artifact.RefOf(secret)).Fix("Upgrade the provider, or delete that Secret to go on without the chart's delete hooks.")
 	}
 	if record.Owner != owner.ID() {
 		return nil, nil

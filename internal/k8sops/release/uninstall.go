@@ -2,8 +2,8 @@ package release
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
@@ -29,25 +29,18 @@ type uninstall struct {
 	done artifact.DeletionResult
 }
 
-// leavingChart is a chart with hooks whose record is among the entries.
-type leavingChart struct {
-	ref    artifact.Ref
-	record Record
-	// own holds its objects, and dependents what has to be gone before those.
-	own, dependents map[artifact.Key]bool
-}
-
 func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
+	u.learnSecrets(ctx)
 	charts, err := u.leavingCharts(ctx)
 	if err != nil {
 		return u.done, err
 	}
 	for _, chart := range charts {
-		if !u.removeOnly(chart.dependents) {
+		if !u.removeOnly(chart.first) {
 			return u.done, nil
 		}
 		err = u.runner.beforeUninstall(ctx, chart.ref, chart.record)
-		if err != nil || !u.removeOnly(chart.own) {
+		if err != nil || !u.removeOnly(chart.main) {
 			return u.done, err
 		}
 		err = u.runner.afterUninstall(ctx, chart.ref, chart.record)
@@ -57,6 +50,21 @@ func (u *uninstall) run(ctx context.Context) (artifact.DeletionResult, error) {
 	}
 	u.step(u.request)
 	return u.done, nil
+}
+
+// learnSecrets reads the Secrets that other objects got their secrets from, as a refusal may quote one.
+// A user who may not read them may still delete.
+func (u *uninstall) learnSecrets(ctx context.Context) {
+	for _, entry := range u.request.Entries {
+		switch {
+		case entry.Role == artifact.RolePinnedSecrets:
+			pins, _ := u.runner.Client.GetManaged(ctx, entry.Ref)
+			u.runner.Reporter.LearnSource(pins)
+		case kinds.IsSecret(entry.GroupKind()) && strings.HasSuffix(entry.Name, policy.ChartSecretsSuffix):
+			rendered, _ := u.runner.Client.GetManaged(ctx, entry.Ref)
+			u.runner.Reporter.Learn(rendered)
+		}
+	}
 }
 
 // leavingCharts gives the charts whose delete hooks are due, in order.
@@ -71,11 +79,11 @@ func (u *uninstall) leavingCharts(ctx context.Context) ([]leavingChart, error) {
 			return nil, err
 		}
 		if record != nil && !u.stays(*record) && !u.isRetained(ctx, *record) {
-			charts = append(charts, newLeavingChart(entry.Ref, *record))
+			charts = append(charts, leavingChart{ref: entry.Ref, record: *record})
 		}
 	}
 	if len(charts) > 0 {
-		putInOrder(charts, prune.OrderOf(ctx, u.runner.Client, u.request))
+		charts = inOrder(charts, prune.OrderOf(ctx, u.runner.Client, u.request))
 	}
 	return charts, nil
 }
@@ -105,33 +113,6 @@ func (u *uninstall) isRetained(ctx context.Context, record Record) bool {
 		retained = true
 	}
 	return retained
-}
-
-func newLeavingChart(ref artifact.Ref, record Record) leavingChart {
-	chart := leavingChart{ref: ref, record: record, own: map[artifact.Key]bool{}}
-	for _, object := range record.Objects {
-		// The post-delete hooks may need the Namespace.
-		if !kinds.IsNamespace(object.GroupKind()) {
-			chart.own[object.Key()] = true
-		}
-	}
-	return chart
-}
-
-// putInOrder finds each chart's dependents, and puts a chart that comes after another before it.
-func putInOrder(charts []leavingChart, order prune.Order) {
-	all := map[artifact.Key]bool{}
-	for i, chart := range charts {
-		keys := maps.Clone(chart.own)
-		keys[chart.ref.Key()] = true
-		charts[i].dependents = order.Before(keys)
-		maps.Copy(all, keys)
-	}
-	slices.SortStableFunc(charts, func(a, b leavingChart) int { return len(a.dependents) - len(b.dependents) })
-	for _, chart := range charts {
-		// Two charts may each use an object of the other. Neither loses one before its own hooks have run.
-		maps.DeleteFunc(chart.dependents, func(key artifact.Key, _ bool) bool { return all[key] })
-	}
 }
 
 // removeOnly removes some of the entries, and reports whether that is complete.

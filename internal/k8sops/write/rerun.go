@@ -1,10 +1,20 @@
 package write
 
 import (
+	"strings"
+
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 )
+
+// SecretsSeparator divides Request.Content into the digest of a Job's plain fields, and that of the origins of its sensitive ones.
+const SecretsSeparator = "+"
+
+func withoutSecrets(content string) string {
+	plain, _, _ := strings.Cut(content, SecretsSeparator)
+	return plain
+}
 
 // hasRun reports whether a Job that is gone, or going, has succeeded with the content that is now asked for.
 func hasRun(entry artifact.Entry, content string, live cluster.Object) bool {
@@ -17,7 +27,8 @@ func runsAgain(last artifact.Written, content string, live cluster.Object, chang
 	if last.Run.Content == "" || last.UID != cluster.UID(live) {
 		return content != "" && len(changes) > 0
 	}
-	return content != "" && content != last.Run.Content
+	// A sensitive field may have another origin, and the same value.
+	return content != "" && content != last.Run.Content && (len(changes) > 0 || withoutSecrets(content) != withoutSecrets(last.Run.Content))
 }
 
 // runOf describes the run of a Job that has just been written. Its success is known only if it was before.
