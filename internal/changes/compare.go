@@ -106,7 +106,11 @@ func newComparison(before, after Snapshot) *comparison {
 		if was != nil && c.isSupplanted(*was, object.Node) {
 			was = nil
 		}
-		c.wanted[object.Node], c.wantedBy[id] = append(c.wanted[object.Node], pair{was, object}), object.Node
+		c.wanted[object.Node] = append(c.wanted[object.Node], pair{was, object})
+		// A chart may have an ordinary object and a hook of one name. The former decides whether it stays.
+		if _, taken := c.wantedBy[id]; !taken || len(after.Policies[object.Node].HookEvents) == 0 {
+			c.wantedBy[id] = object.Node
+		}
 	}
 	return c
 }

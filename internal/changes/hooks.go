@@ -18,5 +18,5 @@ func (p Policy) events() string { return artifact.Enumerate(p.HookEvents) }
 // isSupplanted reports whether a node is a hook that takes the place of an ordinary object, which is then deleted.
 func (c *comparison) isSupplanted(old Object, node string) bool {
 	now := c.after.Policies[node]
-	return len(now.HookEvents) > 0 && now.Deletion != policy.Retain && len(c.before.Policies[old.Node].HookEvents) == 0
+	return old.Node != node && len(now.HookEvents) > 0 && now.Deletion != policy.Retain && len(c.before.Policies[old.Node].HookEvents) == 0
 }

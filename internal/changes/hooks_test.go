@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
@@ -28,10 +29,19 @@ func TestTheChangeOfAChartsHookDependsOnItsRun(t *testing.T) {
 		}
 	}
 
-	ordinary := withHook("a")
-	ordinary.Policies = nil
-	got := lines(changes.Compare(ordinary, withHook("a")))
-	if diff := cmp.Diff([]string{"delete Job migrate", "may create Job migrate"}, got); diff != "" {
-		t.Errorf("an ordinary object that becomes a hook: %s", diff)
+	ordinary, unrecorded, both := withHook("a"), withHook("a"), withHook("a")
+	ordinary.Objects[0].Node, ordinary.Policies, unrecorded.Policies = "job", nil, nil
+	both.Objects = append(ordinary.Objects[:1:1], both.Objects...)
+	for name, tc := range map[string]struct {
+		before, after changes.Snapshot
+		want          []string
+	}{
+		"an ordinary object becomes a hook":  {ordinary, withHook("a"), []string{"delete Job migrate", "may create Job migrate"}},
+		"a failed apply has stored the hook": {unrecorded, withHook("a"), nil},
+		"an ordinary object has its name":    {both, both, nil},
+	} {
+		if diff := cmp.Diff(tc.want, lines(changes.Compare(tc.before, tc.after)), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }

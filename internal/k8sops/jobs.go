@@ -44,10 +44,8 @@ func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (stri
 // originsOf gives the origin of one of a node's values, and of the fields of other templates that it reads.
 func originsOf(graph *walk.Graph, n *walk.Node, value *expr.Value) []*expr.Value {
 	var origins []*expr.Value
-	if kinds.IsSecret(n.Identity.GroupKind()) && !n.Chart.Is(policy.ChartSecrets) && secrets.HasInline(graph.Plan) {
-		// No digest may cover such data.
-		origins = evaluate.SecretVersions(graph.Plan.Bindings.Secrets, nil)
-	} else {
+	mayBeInline := kinds.IsSecret(n.Identity.GroupKind()) && !n.Chart.Is(policy.ChartSecrets) && !slices.Contains(value.Roots(), expr.InputsRoot)
+	if !mayBeInline || !secrets.HasInline(graph.Plan) { // No digest may cover inline Secret data.
 		origins = evaluate.Origin(graph.Plan.Bindings, evaluate.WithIterators(n.Resource, value), graph.Resource)
 	}
 	for _, reference := range value.References() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
+	"github.com/typekro/terraform-provider-typekro/internal/testenv/cluster"
 )
 
 const chartData = "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}\n---\n"
@@ -100,4 +101,42 @@ func TestAChartsJobRunsAgainWithNewSecrets(t *testing.T) {
 		a.k.Delete("Job", "job")
 		a.k.AwaitGone("Job", "job")
 	}
+}
+
+func TestTheNamesakeOfAPostDeleteHookOutlastsThePreDeleteHooks(t *testing.T) {
+	a := newChartApp(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: cleaner}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: cleaner, annotations: {helm.sh/hook: post-delete}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: wipe, labels: {key: 'not valid'}, annotations: {helm.sh/hook: pre-delete}}}`)
+	a.deploy("shop", "{}").MustSucceed()
+	a.delete("shop").MustFail(string(diag.HookFailed))
+	a.k.Get("ServiceAccount", "cleaner")
+}
+
+func TestAnObjectWithDataMakesWayForAHookOnceItIsDeleted(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ConfigMap, metadata: {name: setup, annotations: {{ toJson .Values }} }}")
+	a.deploy("shop", "{}").MustSucceed()
+	a.deploy("shop", "{helm.sh/hook: pre-upgrade}").MustFail(string(diag.HookFailed), "delete it")
+	a.k.Delete("ConfigMap", "setup")
+	a.deploy("shop", "{helm.sh/hook: pre-upgrade}").MustSucceed()
+	a.k.Get("ConfigMap", "setup")
+}
+
+func TestARestoreDoesNotClaimWhatMadeWayForAHook(t *testing.T) {
+	a := newChartApp(t, chartData+"{apiVersion: v1, kind: ServiceAccount, metadata: {name: setup, annotations: {{ toJson .Values }} }}")
+	const config = `resource "typekro_instance" "shop" {
+  name        = "shop"
+  namespace   = "NAMESPACE"
+  on_failure  = "restore"
+  composition = { name = "app", kind = "App", revision = "1", resources = { app = { chart = { path = "demo", values = VALUES } } } }
+}`
+	a.Connect(cluster.Shared(t).Config())
+	a.Config(config, "NAMESPACE", a.k.Namespace, "VALUES", "{}")
+	a.Apply()
+	a.Config(config, "NAMESPACE", a.k.Namespace, "VALUES", `{ "helm.sh/hook" = "pre-upgrade", "not valid" = "" }`)
+	a.ApplyFails(string(diag.HookFailed), string(diag.NotRestored))
+	a.Config(config, "NAMESPACE", a.k.Namespace, "VALUES", "{}")
+	a.Apply()
+	a.k.Get("ServiceAccount", "setup")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -57,8 +58,8 @@ func (g Gate) WouldDelete(ctx context.Context, entry artifact.Entry) (bool, erro
 func (g Gate) PredictPrune(ctx context.Context, claim ownership.Claim) (live cluster.Object, deleted bool, err error) {
 	live, err = g.Client.Get(ctx, claim.Entry.Ref)
 	switch {
-	case claim.Entry.WrittenByKRO() && cluster.Is(err, cluster.Forbidden):
-		return nil, false, nil // KRO writes the children, so the user need not be able to read them
+	case prune.IsHiddenChild(claim.Entry, err):
+		return nil, false, nil
 	case live == nil || cluster.IsTerminating(live):
 		return nil, false, err
 	}

@@ -134,6 +134,7 @@ func (t *Tracker) Record(entry artifact.Entry, created bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.written[entry.Key()] = entry
+	delete(t.dropped, entry.Key())
 	if created && !t.isNew[entry.Key()] {
 		t.created, t.isNew[entry.Key()] = append(t.created, entry.Key()), true
 	}

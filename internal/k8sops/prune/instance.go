@@ -32,8 +32,7 @@ func (i instance) read(ctx context.Context, t *task) error {
 	switch {
 	case err == nil:
 		t.live = live
-	case t.Role == artifact.RoleGraphChild && cluster.Is(err, cluster.Forbidden):
-		// Who may not see a child has the word of KRO's finalizer that it is gone.
+	case IsHiddenChild(t.Entry, err):
 		return nil
 	}
 	return err
@@ -105,4 +104,10 @@ func (i instance) untilCurrent(ctx context.Context, t *task, step func(context.C
 			return step(ctx, t)
 		})
 	})
+}
+
+// IsHiddenChild reports whether a read of one of KRO's children was forbidden. Such a child counts as absent:
+// who may not see it has the word of KRO's finalizer that it is gone.
+func IsHiddenChild(entry artifact.Entry, err error) bool {
+	return entry.Role == artifact.RoleGraphChild && cluster.Is(err, cluster.Forbidden)
 }

@@ -108,11 +108,7 @@ func (h Handler) runPostHooks(ctx context.Context, c *chart) error {
 }
 
 func (h Handler) run(ctx context.Context, event policy.HookEvent, hooks []Hook) error {
-	refs := make([]artifact.Ref, len(hooks))
-	for i, hook := range hooks {
-		refs[i] = hook.ref()
-	}
-	if err := h.Prune(ctx, refs); err != nil {
+	if err := h.Prune(ctx, supplantedBy(hooks)); err != nil {
 		return err
 	}
 	return h.Runner.Run(ctx, event, hooks)

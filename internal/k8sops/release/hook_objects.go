@@ -22,7 +22,7 @@ func (r Runner) makeRoom(ctx context.Context, hook Hook) error {
 		_, ranByAnInstance := annotations[instanceAnnotation]
 		ranByHelm := !ranByAnInstance && annotations[policy.HelmHookAnnotation] != "" && ownership.IsUnclaimed(live)
 		if !ranByHelm && !r.isOwnHook(live) {
-			return false, errors.New("an object of that name exists, and is not a hook of this instance or of Helm's")
+			return false, errors.New("an object of that name exists, and is not a hook of this instance or of Helm's: if nothing needs that object, delete it")
 		}
 		// A Job that has run does not run again.
 		return hook.deletes(beforeCreation) || runsToCompletion(hook.ref()), nil

@@ -194,3 +194,14 @@ func hasCompleted(object cluster.Object) (bool, error) {
 	}
 	return kinds.HasJobSucceeded(object), nil
 }
+
+// supplantedBy names the ordinary objects that are pruned before some hooks run, as they would be in their way.
+func supplantedBy(hooks []Hook) []artifact.Ref {
+	var refs []artifact.Ref
+	for _, hook := range hooks {
+		if kinds.IsDisposableHook(hook.ref().GroupKind()) {
+			refs = append(refs, hook.ref())
+		}
+	}
+	return refs
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // leavingChart is a chart with hooks whose record is among a deletion's entries.
@@ -48,10 +49,11 @@ func inOrder(charts []leavingChart, order prune.Order) []leavingChart {
 				delete(first, key)
 			}
 		}
-		for _, hook := range chart.record.DeleteHooks {
-			if kinds.IsDisposableHook(hook.ref().GroupKind()) {
-				first[hook.ref().Key()] = true // an entry of its name would be in its way
-			}
+		for _, ref := range supplantedBy(For(policy.PreDelete, chart.record.DeleteHooks)) {
+			first[ref.Key()] = true
+		}
+		for _, ref := range supplantedBy(For(policy.PostDelete, chart.record.DeleteHooks)) {
+			main[ref.Key()] = true
 		}
 		delete(main, chart.ref.Key())
 		charts[i].first, charts[i].main = first, main

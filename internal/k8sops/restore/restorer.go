@@ -50,6 +50,7 @@ func (r *Restorer) Run(ctx context.Context) {
 	if r.graphChanged() {
 		r.keep("the objects of %s follow the present ResourceGraphDefinition, which is the composition's and was not put back", r.Header.Owner)
 	}
+	r.reportDeleted()
 	// Only an apply that waited has listed all the children, so that the others are known to be new.
 	wasReady := r.Earlier != nil && r.Earlier.Phase == artifact.PhaseReady
 	var additions kro.Additions
@@ -74,6 +75,18 @@ func (r *Restorer) Run(ctx context.Context) {
 	if wasReady && !r.partial {
 		r.awaitReady(ctx)
 		r.removeAdditions(ctx, additions)
+	}
+}
+
+// reportDeleted names the earlier objects that the run has already pruned, as to make way for a hook.
+func (r *Restorer) reportDeleted() {
+	if r.Earlier == nil {
+		return
+	}
+	for _, entry := range r.Earlier.Entries {
+		if r.Tracker.IsDropped(entry.Ref) {
+			r.keep("%s has left %s, and was not put back", entry.Ref, r.Header.Owner)
+		}
 	}
 }
 

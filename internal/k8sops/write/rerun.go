@@ -11,14 +11,20 @@ import (
 // SecretsSeparator divides Request.Content into the digest of a Job's plain fields, and that of the origins of its sensitive ones.
 const SecretsSeparator = "+"
 
-func withoutSecrets(content string) string {
+// hasNewContent compares a Job's content with that of its last run. A sensitive field may have
+// another origin and the same value, so a new origin counts only if the fields may differ.
+func hasNewContent(last artifact.JobRun, content string, fieldsMayDiffer bool) bool {
+	if fieldsMayDiffer {
+		return content != last.Content
+	}
 	plain, _, _ := strings.Cut(content, SecretsSeparator)
-	return plain
+	plainBefore, _, _ := strings.Cut(last.Content, SecretsSeparator)
+	return plain != plainBefore
 }
 
 // hasRun reports whether a Job that is gone, or going, has succeeded with the content that is now asked for.
 func hasRun(entry artifact.Entry, content string, live cluster.Object) bool {
-	return content != "" && entry.Written.Run.Content == content && entry.HasFinishedAndGone(live)
+	return content != "" && !hasNewContent(entry.Written.Run, content, true) && entry.HasFinishedAndGone(live)
 }
 
 // runsAgain reports whether a Job's content has changed. A field that someone
@@ -27,8 +33,7 @@ func runsAgain(last artifact.Written, content string, live cluster.Object, chang
 	if last.Run.Content == "" || last.UID != cluster.UID(live) {
 		return content != "" && len(changes) > 0
 	}
-	// A sensitive field may have another origin, and the same value.
-	return content != "" && content != last.Run.Content && (len(changes) > 0 || withoutSecrets(content) != withoutSecrets(last.Run.Content))
+	return content != "" && hasNewContent(last.Run, content, len(changes) > 0)
 }
 
 // runOf describes the run of a Job that has just been written. Its success is known only if it was before.
