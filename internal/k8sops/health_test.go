@@ -174,14 +174,11 @@ resources:
 func TestAJobThatIsGoneRunsAgainForAChangeBesideItsSecrets(t *testing.T) {
 	f := newFixture(t, policy.Direct)
 	f.define(`
-allow_inline_secrets: true
-inputs: {user: {sensitive: true}, password: {sensitive: true}, token: {sensitive: true}, other: {sensitive: true}}
+inputs: {user: {sensitive: true}, password: {sensitive: true}, token: {sensitive: true}}
 schema: {to: 'string | default="5"', host: 'string | default="a"', port: 'string | default="1"', realm: 'string | default="a"'}
 resources:
 	config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {port: "${schema.spec.port}"}}}
 	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {token: "${inputs.token}/${schema.spec.realm}"}}}
-	inline: {template: {apiVersion: v1, kind: Secret, metadata: {name: inline}, stringData: {key: literal}}}
-	other: {template: {apiVersion: v1, kind: Secret, metadata: {name: other}, stringData: {key: "${inputs.other}"}}}
 	job:
 		rerun: on-change
 		template:
@@ -191,7 +188,7 @@ resources:
 			spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate,
 				args: ["${inputs.user}", "${inputs.password}@${schema.spec.host}:${config.data.port}", "--to=${schema.spec.to}", "${string(creds.data.token)}"]}]}}}
 `)
-	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password", "token": "canary-token", "other": "canary-other"}
+	f.options.Secrets = map[string]string{"user": "canary-user", "password": "canary-password", "token": "canary-token"}
 	for _, instance := range []string{
 		"{}", `spec: {to: "6"}`, `spec: {to: "6", host: b}`, `spec: {to: "6", host: b, port: "2"}`,
 		"{}", `secret_versions: {user: "2"}`, `secret_versions: {user: "2", token: "2"}`, "{}", "spec: {realm: b}",
@@ -201,6 +198,31 @@ resources:
 		f.AwaitGone("Job", "job")
 		f.mustBeQuiet(instance)
 	}
-	f.apply(`{spec: {realm: b}, secret_versions: {other: "2"}}`)
+}
+
+func TestAJobFollowsNeitherInlineSecretDataNorSecretsThatItDoesNotRead(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(`
+allow_inline_secrets: true
+inputs: {host: {sensitive: true}, other: {sensitive: true}}
+schema: {password: 'string | default="first-password"'}
+resources:
+	inline: {template: {apiVersion: v1, kind: Secret, metadata: {name: inline}, stringData: {key: "${schema.spec.password}"}}}
+	creds: {template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {url: "${schema.spec.password}@${inputs.host}", other: "${inputs.other}"}}}
+	job:
+		rerun: on-change
+		template:
+			apiVersion: batch/v1
+			kind: Job
+			metadata: {name: job}
+			spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate, args: ["${string(creds.data.url)}"]}]}}}
+`)
+	f.options.Secrets = map[string]string{"host": "canary-host", "other": "canary-other"}
+	for _, instance := range []string{"{}", `secret_versions: {host: "2"}`} {
+		f.apply(instance)
+		f.Delete("Job", "job")
+		f.AwaitGone("Job", "job")
+	}
+	f.apply(`{spec: {password: second-password}, secret_versions: {host: "2", other: "2"}}`)
 	f.MustBeGone("Job", "job")
 }

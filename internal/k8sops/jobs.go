@@ -44,12 +44,15 @@ func contentToRun(graph *walk.Graph, n *walk.Node, desired cluster.Object) (stri
 // originsOf gives the origin of one of a node's values, and of the fields of other templates that it reads.
 func originsOf(graph *walk.Graph, n *walk.Node, value *expr.Value) []*expr.Value {
 	var origins []*expr.Value
-	mayBeInline := kinds.IsSecret(n.Identity.GroupKind()) && !n.Chart.Is(policy.ChartSecrets) && !slices.Contains(value.Roots(), expr.InputsRoot)
-	if !mayBeInline || !secrets.HasInline(graph.Plan) { // No digest may cover inline Secret data.
+	// No digest may cover inline Secret data, so of a value that may have some only the inputs count.
+	onlyInputs := kinds.IsSecret(n.Identity.GroupKind()) && !n.Chart.Is(policy.ChartSecrets) && secrets.HasInline(graph.Plan)
+	if !onlyInputs {
 		origins = evaluate.Origin(graph.Plan.Bindings, evaluate.WithIterators(n.Resource, value), graph.Resource)
 	}
 	for _, reference := range value.References() {
 		switch producer := graph.Node(reference.Root); {
+		case onlyInputs && producer == nil && reference.Root == expr.InputsRoot:
+			origins = append(origins, evaluate.SecretVersions(graph.Plan.Bindings.Secrets, reference.Path)...)
 		case producer == nil || !producer.Writes():
 		case producer.Chart.Is(policy.ChartSecrets):
 			origins = append(origins, originsOf(graph, producer, producer.Desired)...) // any of its inputs may go into any field

@@ -89,13 +89,13 @@ func (c inspection) weigh(ctx context.Context, object cluster.Object) (weight, s
 	case annotations.Holders.Creator != "" && metav1.GetControllerOf(meta) == nil:
 		// A workload copies its annotations to its revisions, which version 1 of ours does not show.
 		return staying, "managed by " + annotations.Holders.Creator
-	case isDefault(object, c.defaults):
+	case isDefault(object, c.defaults) && ownership.IsUnclaimed(object):
 		return incidental, ""
 	case len(meta.GetOwnerReferences()) > 0:
 		return c.weighByOwners(ctx, object)
 	case ref.GroupKind() == kinds.PVC:
 		return staying, "a PVC, which may hold data"
-	case ref.GroupKind() == leaseKind:
+	case ref.GroupKind() == leaseKind && ownership.IsUnclaimed(object):
 		return leased, "somebody holds it"
 	case core && ref.Kind == "Endpoints" && c.servedDeletedService(object):
 		return leaving, "its Service is gone"

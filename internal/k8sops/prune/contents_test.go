@@ -3,6 +3,7 @@ package prune
 import (
 	"testing"
 
+	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/ownership"
 )
@@ -19,6 +20,18 @@ func TestAnnotationsThatARevisionInheritedDoNotKeepANamespace(t *testing.T) {
 		}}
 		if contents := d.settler.namespaces.judgeAll(t.Context(), []cluster.Object{revision}); len(contents[want]) != 1 {
 			t.Errorf("with controller = %v, the verdicts are %v", controller, contents)
+		}
+	}
+}
+
+func TestAChildOfKROsKeepsANamespaceWhateverItsNameOrKind(t *testing.T) {
+	t.Parallel()
+	for kind, apiVersion := range map[string]string{"ServiceAccount": "v1", "Lease": "coordination.k8s.io/v1"} {
+		child := cluster.Object{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": "default", "labels": map[string]any{
+			"applyset.kubernetes.io/part-of": "set", artifact.KROInstanceNameLabel: "other", artifact.KROInstanceKindLabel: "App",
+		}}}
+		if contents := newDeletion(nil, Request{}).settler.namespaces.judgeAll(t.Context(), []cluster.Object{child}); len(contents[staying]) != 1 {
+			t.Errorf("the verdicts on a %s are %v", kind, contents)
 		}
 	}
 }

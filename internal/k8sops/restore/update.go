@@ -56,10 +56,10 @@ func (l *Log) Of(node string) []Update {
 	return slices.Clone(l.byNode[node])
 }
 
-// Adopts reports whether the update took over an object that the instance did not have.
+// Adopts reports whether the update took over an object, or joined one that the instance did not have.
 func (u Update) Adopts() bool {
 	verdict, _ := ownership.Classify(u.Before, u.Claim)
-	return !u.Recorded && !verdict.Relation.IsHeld()
+	return !verdict.Relation.IsWritable() || !u.Recorded && !verdict.Relation.IsHeld()
 }
 
 // The reasons for which an object is left as it is.
