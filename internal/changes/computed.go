@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 var (
@@ -113,8 +114,6 @@ func (c Change) affects(path expr.Path) Likelihood {
 		return max(Maybe, yesIf(c.Fields[i].isCertain() && c.Fields[i].Path.HasPrefix(path)))
 	}
 	// A Secret is written as stringData, and read as data.
-	asText := path.HasPrefix(expr.Keys("data")) && slices.ContainsFunc(c.Fields, func(field Field) bool {
-		return field.Path.Overlaps(expr.Keys("stringData").Join(path[1:]...))
-	})
+	asText := slices.ContainsFunc(c.Fields, func(field Field) bool { return field.Path.Overlaps(kinds.InStringData(path)) })
 	return maybeIf(asText || len(c.Fields) == 0 || slices.ContainsFunc(changedByUpdate, path.Overlaps))
 }

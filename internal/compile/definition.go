@@ -58,7 +58,7 @@ func (b *builder) addPrerequisites(operation artifact.Operation) (last string) {
 		intent := intentOf(inputs.Get("object"), "")
 		intent.Identity.Scope, _ = kinds.Scope(intent.Identity.GroupKind())
 		if kinds.IsSecret(intent.Identity.GroupKind()) {
-			intent.SensitivePaths = plan.SecretData
+			intent.SensitivePaths = kinds.SecretData
 		}
 		last = b.addAfter(last, artifact.Resource{ID: "@prerequisite/" + id, Role: artifact.RolePrerequisite, Operation: operation, Intent: intent})
 	}

@@ -52,7 +52,7 @@ func (b *instanceBuilder) customResource(readsMetadata bool) artifact.Resource {
 			continue
 		}
 		// A spec field that is a whole value of a Secret is masked here too.
-		for _, leaf := range expr.List(node.Desired.Get("data"), node.Desired.Get("stringData")).Leaves() {
+		for _, leaf := range kinds.SecretValues(node.Desired).Leaves() {
 			if reference, plain := leaf.AsReference(); plain && reference.Root == expr.InstanceRoot && len(reference.Path) > 1 && reference.Path[0].Key == "spec" {
 				intent.SensitivePaths = append(intent.SensitivePaths, reference.Path)
 			}

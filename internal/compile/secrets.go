@@ -6,6 +6,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds/readiness"
 	"github.com/typekro/terraform-provider-typekro/internal/plan"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -29,7 +30,7 @@ func (b *instanceBuilder) addPinnedSecrets() bool {
 	namespace := cmp.Or(b.plan.Instance.Namespace, expr.String(artifact.SystemNamespace))
 	outline := policy.Identity{APIVersion: "v1", Kind: "Secret", Name: name, Namespace: namespace}.Outline()
 	intent := intentOf(outline.With("type", expr.String("Opaque")).With("stringData", data), policy.Namespaced)
-	intent.Readiness.Strategy, intent.SensitivePaths = readiness.Exists, plan.SecretData
+	intent.Readiness.Strategy, intent.SensitivePaths = readiness.Exists, kinds.SecretData
 	// This Secret is always written in the default way, whatever apply policy the instance has.
 	b.add(artifact.Resource{ID: artifact.SecretsID, Role: artifact.RolePinnedSecrets, Operation: artifact.Pin, Intent: intent, Apply: new(policy.Apply{}.Effective())})
 	return true

@@ -25,7 +25,7 @@ func (a *apply) prune(ctx context.Context) bool {
 	}
 	declared, stale := a.partition()
 	leaving := slices.DeleteFunc(stale, func(entry artifact.Entry) bool {
-		if !keepsGraph && a.executor.singletons.StillNeeds(ctx, entry) {
+		if !keepsGraph && a.executor.singletons.StillNeeds(ctx, a.plan.Owner, entry) {
 			a.reporter.Add(diag.Warningf(diag.ObjectRetained, "%s was kept, as its singleton is still there", entry.Ref).On(entry.Node, "").
 				Fix("It is deleted when the composition next changes, or is destroyed."))
 			return true

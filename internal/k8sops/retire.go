@@ -88,7 +88,7 @@ func (e *Executor) retire(ctx context.Context, composition artifact.Owner, repor
 	}
 	var leaving, staying []artifact.Entry
 	for _, entry := range stored.Entries {
-		if isForKRO(entry) && !entry.Leftover && !e.singletons.StillNeeds(ctx, entry) {
+		if isForKRO(entry) && !entry.Leftover && !e.singletons.StillNeeds(ctx, stored.Owner, entry) {
 			leaving = append(leaving, entry)
 		} else {
 			staying = append(staying, entry)

@@ -1,7 +1,6 @@
 package kinds
 
 import (
-	"encoding/base64"
 	"fmt"
 	"reflect"
 	"strings"
@@ -143,20 +142,13 @@ func (f jsonField) isDroppedByServer(value any) bool {
 }
 
 func foldStringData(secret map[string]any) {
-	plain, _ := secret["stringData"].(map[string]any)
-	data, ok := secret["data"].(map[string]any)
+	data, ok := StoredData(secret)
 	if !ok {
-		data = map[string]any{}
+		return
 	}
-	for key, value := range plain {
-		if text, ok := value.(string); ok {
-			data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-			secret["data"] = data
-			delete(plain, key)
-		}
-	}
-	if len(plain) == 0 {
-		delete(secret, "stringData")
+	delete(secret, "stringData")
+	if len(data) > 0 {
+		secret["data"] = data
 	}
 }
 

@@ -91,7 +91,7 @@ func (s secretSearch) run() []string {
 		if !isSecret(node) {
 			continue
 		}
-		for _, field := range []string{"data", "stringData"} {
+		for _, field := range kinds.SecretFields {
 			for path, value := range node.Desired.Get(field).Leaves() {
 				key := field // if one expression gives the whole map
 				if len(path) > 0 {
@@ -118,7 +118,7 @@ func (s secretSearch) readsSecret(reference expr.Reference) bool {
 	if reference.Root == expr.InstanceRoot {
 		return reference.Path.HasPrefix(instanceUID)
 	}
-	return s.readsInput(reference, SensitiveInput) || slices.ContainsFunc(SecretData, reference.Path.Overlaps) &&
+	return s.readsInput(reference, SensitiveInput) || slices.ContainsFunc(kinds.SecretData, reference.Path.Overlaps) &&
 		slices.ContainsFunc(s.nodes, func(node Node) bool { return node.ID == reference.Root && isSecret(node) })
 }
 

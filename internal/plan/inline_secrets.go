@@ -23,7 +23,7 @@ func checkInlineSecret(id string, intent policy.Intent, isTemplate bool) diag.Li
 	if !kinds.IsSecret(intent.Identity.GroupKind()) {
 		return nil
 	}
-	data := expr.List(intent.Desired.Get("data"), intent.Desired.Get("stringData"))
+	data := kinds.SecretValues(intent.Desired)
 	isEmpty := !data.Contains(func(leaf *expr.Value) bool { return !leaf.Equal(expr.String("")) })
 	if isEmpty || data.HasUnknown() || comesFromElsewhere(data, intent) {
 		return nil
@@ -85,7 +85,7 @@ const shortestSecret = 4
 
 // holdsGivenText reports whether a Secret's data has a string of the values in it, or is part of a YAML text of those.
 func (r *renderedChart) holdsGivenText(secret *expr.Value) bool {
-	for path, leaf := range expr.Object(map[string]*expr.Value{"data": secret.Get("data"), "stringData": secret.Get("stringData")}).Leaves() {
+	for path, leaf := range kinds.SecretValues(secret).Leaves() {
 		text, _ := leaf.Text()
 		decoded, err := base64.StdEncoding.DecodeString(text)
 		if err == nil && path[0].Key == "data" {

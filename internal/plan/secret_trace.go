@@ -10,9 +10,6 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
-// SecretData are the fields of a Secret that hold its values.
-var SecretData = []expr.Path{expr.Keys("data").Each(), expr.Keys("stringData").Each()}
-
 // traceSecrets sets the SensitivePaths of the nodes, which are in order, and refuses a secret where it would be disclosed.
 func traceSecrets(nodes []Node, status *expr.Value, inputs []Input, members entryNodes, allowInline bool) diag.List {
 	var problems diag.List
@@ -103,7 +100,7 @@ func taintedFields(node *Node, tainted taints, mayExist bool) []taint {
 		return fields
 	}
 	data := &link{step: fmt.Sprintf("the data of the Secret %q", node.ID)}
-	for _, path := range SecretData {
+	for _, path := range kinds.SecretData {
 		fields = append(fields, taint{path, data})
 	}
 	if mayExist {

@@ -59,7 +59,7 @@ func (s *secretInputs) replace(object *expr.Value) *expr.Value {
 		return object
 	}
 	var values []string
-	for _, field := range []string{"data", "stringData"} {
+	for _, field := range kinds.SecretFields {
 		for _, key := range object.Get(field).Keys() {
 			written := object.Get(field, key)
 			if written.Equal(expr.String("")) {

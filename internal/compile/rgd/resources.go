@@ -105,7 +105,7 @@ func (w *writer) expressions(values []*expr.Value) *expr.Value {
 func (w *writer) markInlineSecrets(node plan.Node, written *expr.Value, template expr.Path) {
 	for path, leaf := range node.Desired.Leaves() {
 		// Any expression but a plain reference may have part of a secret written into it.
-		if _, plain := leaf.AsReference(); plain || !slices.ContainsFunc(plan.SecretData, path.Overlaps) {
+		if _, plain := leaf.AsReference(); plain || !slices.ContainsFunc(kinds.SecretData, path.Overlaps) {
 			continue
 		}
 		if !written.Get(path[0].Key).Is(expr.ObjectKind) {

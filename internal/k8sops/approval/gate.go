@@ -63,7 +63,7 @@ func (g Gate) PredictPrune(ctx context.Context, claim ownership.Claim) (live clu
 	case live == nil || cluster.IsTerminating(live):
 		return nil, false, err
 	}
-	return live, claim.WouldDelete(live) && !g.Singletons.StillNeeds(ctx, claim.Entry), nil
+	return live, claim.WouldDelete(live) && !g.Singletons.StillNeeds(ctx, claim.Owner, claim.Entry), nil
 }
 
 // Require fails if any of the entries would be deleted without the plan having named it.

@@ -3,7 +3,6 @@ package fields
 import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
-	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Basis is what a write goes by, besides the declared and the live object.
@@ -47,8 +46,8 @@ type comparison struct {
 
 func (b Basis) compare(d Declared, live map[string]any) comparison {
 	c := comparison{Basis: b, record: parse(b.Last.Fields)}
-	predecessors := append([]string{policy.DefaultFieldManager}, c.record.Predecessors...)
-	c.cursor = &cursor{place: rootOf(live, b.Last.Manager, predecessors...), declared: d.content(), last: c.record.fields}
+	c.cursor = c.record.over(live, b.Last.Manager)
+	c.declared = d.content()
 	for _, at := range c.obstacles(true) {
 		if at.last != nil {
 			at.last.form = ignoredForm

@@ -10,7 +10,6 @@
 package fields
 
 import (
-	"encoding/base64"
 	"maps"
 	"slices"
 
@@ -60,9 +59,9 @@ func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
 	isSecret := kinds.IsSecret(artifact.RefOf(object).GroupKind())
 	object = WithoutServerMetadata(object)
 	if isSecret {
-		object, ignore = foldStringData(object, sensitive), inData(ignore)
+		object, ignore = withSecretData(object, sensitive), inData(ignore)
 	}
-	sensitive = slices.DeleteFunc(slices.Clone(sensitive), func(path expr.Path) bool { return isSecret && isData(path) })
+	sensitive = slices.DeleteFunc(slices.Clone(sensitive), func(path expr.Path) bool { return isSecret && kinds.IsSecretData(path) })
 	// The longest paths go first, as none leads into a value that is already wrapped.
 	slices.SortStableFunc(sensitive, func(a, b expr.Path) int { return len(b) - len(a) })
 	tree := expr.ReplaceAll(object, sensitive, func(value any) any { return secret{value: value} })
@@ -134,43 +133,32 @@ func ignoreAt(tree any, path expr.Path) any {
 	})
 }
 
-func isData(path expr.Path) bool {
-	return path.HasPrefix(expr.Keys("data")) || path.HasPrefix(expr.Keys("stringData"))
-}
-
 func inData(paths []expr.Path) []expr.Path {
 	moved := slices.Clone(paths)
 	for i, path := range moved {
-		if isData(path) {
-			moved[i] = expr.Keys("data").Join(path[1:]...)
-		}
+		moved[i] = kinds.InData(path)
 	}
 	return moved
 }
 
-// foldStringData does what the server would. The server never returns
-// stringData, nor records who wrote the data that it makes of it.
-func foldStringData(object map[string]any, sensitive []expr.Path) map[string]any {
-	encoded, dataIsMap := object["data"].(map[string]any)
-	texts, textsAreMap := object["stringData"].(map[string]any)
-	if (!dataIsMap && object["data"] != nil) || (!textsAreMap && object["stringData"] != nil) {
-		return object // for the server to refuse, or for the apply to fill in
+// withSecretData declares a Secret's values as the data that the server stores. The
+// server never returns stringData, nor records who wrote the data that it makes of it.
+func withSecretData(object map[string]any, sensitive []expr.Path) map[string]any {
+	data, ok := kinds.StoredData(object)
+	if !ok {
+		return object
 	}
-	data := map[string]any{}
-	for key, value := range encoded {
-		data[key] = secret{value: value}
-	}
-	for key, value := range texts {
-		if text, ok := value.(string); ok {
-			value = base64.StdEncoding.EncodeToString([]byte(text))
-		}
-		data[key] = secret{value: value, asText: true}
+	_, hasData := object["data"].(map[string]any)
+	texts, hasTexts := object["stringData"].(map[string]any)
+	for key, value := range data {
+		_, asText := texts[key]
+		data[key] = secret{value: value, asText: asText}
 	}
 	delete(object, "stringData")
 	switch {
-	case slices.ContainsFunc(sensitive, func(path expr.Path) bool { return len(path) == 1 && isData(path) }):
-		object["data"] = secret{value: data, asText: !dataIsMap} // the keys are secret too
-	case dataIsMap || textsAreMap:
+	case slices.ContainsFunc(sensitive, func(path expr.Path) bool { return len(path) == 1 && kinds.IsSecretData(path) }):
+		object["data"] = secret{value: data, asText: !hasData} // the keys are secret too
+	case hasData || hasTexts:
 		object["data"] = data
 	}
 	return object

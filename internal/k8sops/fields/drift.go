@@ -6,6 +6,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -101,8 +102,8 @@ func (f *driftFinder) report(n *node, live any, path expr.Path) {
 	if live == nil && n.isUnwritten() {
 		return
 	}
-	if n.asText && len(path) > 0 {
-		path = expr.Keys("stringData").Join(path[1:]...)
+	if n.asText {
+		path = kinds.InStringData(path)
 	}
 	drift := artifact.FieldDrift{Path: path, Absent: live == nil, Sensitive: n.hasSecret()}
 	if !drift.Sensitive {

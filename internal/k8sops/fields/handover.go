@@ -16,8 +16,7 @@ import (
 // ownership label and annotations with them. The server's defaults are left without a
 // manager, so that none is computed again.
 func HandOver(live map[string]any, last artifact.Written, applier string) map[string]any {
-	stored := parse(last.Fields)
-	root := &cursor{place: rootOf(live, last.Manager, append(stored.Predecessors, policy.DefaultFieldManager)...), last: stored.fields}
+	root := parse(last.Fields).over(live, last.Manager)
 	root.takeLabelWriterForUs(applier)
 	isOurs := func(m *manager) bool { return m.role == us || m.name() == policy.DefaultFieldManager }
 	if !slices.ContainsFunc(root.managers, isOurs) {

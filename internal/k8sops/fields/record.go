@@ -6,6 +6,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // record is what the inventory keeps of an object's last write.
@@ -45,6 +46,12 @@ func parse(text string) record {
 		return record{}
 	}
 	return record{stored.recordHeader, decode(stored.Fields)}
+}
+
+// over puts the record of a write by manager beside the live object. Our default name is always a predecessor.
+func (r record) over(live map[string]any, manager string) *cursor {
+	predecessors := append([]string{policy.DefaultFieldManager}, r.Predecessors...)
+	return &cursor{place: rootOf(live, manager, predecessors...), last: r.fields}
 }
 
 func (r record) String() string {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/redact"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
@@ -42,7 +41,7 @@ func literalData(resource artifact.Resource) []any {
 		return nil
 	}
 	var texts []any
-	for _, leaf := range expr.List(resource.Desired.Get("data"), resource.Desired.Get("stringData")).Leaves() {
+	for _, leaf := range kinds.SecretValues(resource.Desired).Leaves() {
 		if text, _ := leaf.Text(); text != "" {
 			texts = append(texts, text)
 		}

@@ -14,7 +14,7 @@ import (
 
 // inlineData gives the data of a Secret that is all in the plan itself, or nil.
 func inlineData(resource artifact.Resource) *expr.Value {
-	data := expr.List(resource.Desired.Get("data"), resource.Desired.Get("stringData"))
+	data := kinds.SecretValues(resource.Desired)
 	isInline := kinds.IsSecret(resource.Identity.GroupKind()) && data.Contains(func(*expr.Value) bool { return true }) &&
 		!slices.ContainsFunc(data.Roots(), func(root string) bool { return root != expr.InstanceRoot })
 	if !isInline {

@@ -63,13 +63,13 @@ func (r Registry) RestoreHolders(ctx context.Context, singleton artifact.Owner) 
 
 // StillNeeds reports whether an entry is the RGD of a singleton that still exists, and
 // has no other holder. A composition drops it before its instances have left the singleton.
-func (r Registry) StillNeeds(ctx context.Context, entry artifact.Entry) bool {
+func (r Registry) StillNeeds(ctx context.Context, holder artifact.Owner, entry artifact.Entry) bool {
 	if entry.Role != artifact.RoleGraph || !entry.Lifecycle.DefinesSingleton() {
 		return false
 	}
 	// If a read fails, the prune that follows reports it.
 	rgd, _ := r.Client.Get(ctx, entry.Ref)
-	if annotations, _ := ownership.Read(rgd); len(annotations.Holders.ByID) != 1 {
+	if annotations, _ := ownership.Read(rgd); rgd == nil || !annotations.Holders.IsLast(holder.ID()) {
 		return false
 	}
 	running, _ := instances.Of(ctx, r.Client.ListMetadata, rgd)

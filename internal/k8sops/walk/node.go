@@ -77,8 +77,8 @@ func FieldOf(reference expr.Reference) expr.Path {
 // TemplateAt gives the values of the node's template that a reference to the node reads.
 func (n *Node) TemplateAt(reference expr.Reference) []*expr.Value {
 	read := []expr.Path{FieldOf(reference)}
-	if kinds.IsSecret(n.Identity.GroupKind()) && read[0].HasPrefix(expr.Keys("data")) {
-		read = append(read, expr.Keys("stringData").Join(read[0][1:]...))
+	if kinds.IsSecret(n.Identity.GroupKind()) {
+		read = append(read, kinds.InStringData(read[0]))
 	}
 	var values []*expr.Value
 	for path, leaf := range n.Desired.Leaves() {
