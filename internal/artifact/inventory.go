@@ -101,6 +101,16 @@ type SecretVersions struct {
 	InUse  map[string]string `json:"inUse,omitempty"`
 }
 
+// IsRotating reports whether an input that is in use is to get another value.
+func (v SecretVersions) IsRotating() bool {
+	for name, inUse := range v.InUse {
+		if wanted, stays := v.Wanted[name]; stays && wanted != inUse {
+			return true
+		}
+	}
+	return false
+}
+
 // Entry is one object of an inventory.
 type Entry struct {
 	Ref

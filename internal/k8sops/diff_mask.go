@@ -50,7 +50,7 @@ func (m mask) apply(object cluster.Object) map[string]any {
 	}
 	tree := fields.MaskValues(m.declared.Mask(object, m.last), m.suspects)
 	if kinds.IsSecret(artifact.RefOf(object).GroupKind()) {
-		tree = expr.Keys("data").Each().Replace(tree, func(any) (any, bool) { return expr.Masked{}, true })
+		tree = expr.ReplaceAll(tree, kinds.SecretData, func(any) any { return expr.Masked{} })
 	}
 	masked, _ := kinds.LastApplied.Remove(expr.Keys("status").Remove(tree)).(map[string]any)
 	redacted, _ := m.redactor.Tree(artifact.WithoutOurKeys(fields.WithoutServerMetadata(masked))).(map[string]any)

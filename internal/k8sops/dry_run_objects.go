@@ -95,6 +95,29 @@ func (s step) predicted(desired cluster.Object) cluster.Object {
 	}
 }
 
+// excuse reports whether the apply may not meet a refusal that the dry run has met, and warns of that.
+func (d *dryRun) excuse(ctx context.Context, n *walk.Node, request write.Request, desired cluster.Object, refusal error) bool {
+	if cluster.LacksPrerequisite(refusal) {
+		return true // most first plans meet that, so it is not worth a warning
+	}
+	var warning diag.Diagnostic
+	switch change := d.executor.planned.Cure(ctx, desired, refusal); {
+	case change != "":
+		warning = diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", change, refusal).
+			Fix("If another resource makes that change, add it to this one's depends_on.")
+	case cluster.MayLackPrerequisite(refusal):
+		warning = diag.Warningf(diag.WriteRefused, "the server refuses the object now: %s", refusal).
+			Fix("The apply fails, unless an earlier step of it creates what is missing.")
+	case request.Mode == write.DryRun && cluster.Is(refusal, cluster.Forbidden):
+		// A plan is often made with fewer permissions than its apply.
+		warning = diag.Warningf(diag.Forbidden, "the object was not checked: %s", refusal).Fix("The apply needs that permission.")
+	default:
+		return false
+	}
+	d.reporter.Add(warning.On(n.ID, ""))
+	return true
+}
+
 func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object) (step, error) {
 	request, err := d.writeRequest(ctx, n, desired)
 	if err != nil {
@@ -110,18 +133,7 @@ func (d *dryRun) write(ctx context.Context, n *walk.Node, desired cluster.Object
 		request.Mode = write.ReadOnly
 	}
 	outcome, err := write.Object(ctx, d.executor.client, request)
-	skipsServer := cluster.LacksPrerequisite(err) // most first plans meet that, so it is not worth a warning
-	if change := d.executor.planned.Cure(ctx, desired, err); change != "" && !skipsServer {
-		d.reporter.Add(diag.Warningf(diag.WriteRefused, "the server refuses the object now, but may accept it once this apply has changed %s: %s", change, err).On(n.ID, "").
-			Fix("If another resource makes that change, add it to this one's depends_on."))
-		skipsServer = true
-	}
-	if !skipsServer && request.Mode == write.DryRun && cluster.Is(err, cluster.Forbidden) {
-		// A plan is often made with fewer permissions than its apply.
-		d.reporter.Add(diag.Warningf(diag.Forbidden, "the object was not checked: %s", err).On(n.ID, "").Fix("The apply needs that permission."))
-		skipsServer = true
-	}
-	if skipsServer {
+	if d.excuse(ctx, n, request, desired, err) {
 		request.Mode = write.ReadOnly
 		outcome, err = write.Object(ctx, d.executor.client, request)
 	}

@@ -466,3 +466,67 @@ func TestAFieldThatAnotherManagersItemRequiresStays(t *testing.T) {
 		f.mustBeQuiet(apply)
 	}, "merge", "server-side")
 }
+
+func TestReplaceRemovesNoFieldThatAPlanHasNotShown(t *testing.T) {
+	underStrategies(t, func(f *fixture, replace string) {
+		define := func(size string) {
+			f.define(fmt.Sprintf(`resources:
+  config: {template: {apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {size: %[1]s}}}
+  tuned: {lifecycle: {management: cooperative}, template: {apiVersion: v1, kind: ConfigMap, metadata: {name: tuned}, data: {size: %[1]s}}}`, size))
+		}
+		define("small")
+		f.apply("{}")
+		f.Patch("ConfigMap", "config", "data: {theirs: x}")
+		f.Patch("ConfigMap", "tuned", "data: {theirs: x}")
+		f.mustDrift()
+
+		define("medium")
+		f.apply(replace)
+		f.Get("ConfigMap", "config").MustHave(".data", `{"size":"medium","theirs":"x"}`)
+		f.mustDrift("config data.theirs=x")
+
+		define("large")
+		f.apply(replace)
+		f.Get("ConfigMap", "config").MustHave(".data", `{"size":"large"}`)
+		f.Get("ConfigMap", "tuned").MustHave(".data", `{"size":"large","theirs":"x"}`)
+		f.mustBeQuiet(replace)
+	}, "replace")
+}
+
+func TestReplaceKeepsKROsLabelsOnAnyObject(t *testing.T) {
+	underStrategies(t, func(f *fixture, replace string) {
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {size: small}"})
+		f.apply(replace)
+		f.Patch("ConfigMap", "config", "metadata: {labels: {applyset.kubernetes.io/id: set}}")
+		f.mustDrift()
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {size: large}"})
+		f.apply(replace)
+		f.Get("ConfigMap", "config").MustHave(`.metadata.labels.applyset\.kubernetes\.io/id`, "set")
+	}, "replace")
+}
+
+func TestACooperativeSecretKeepsAnothersValueUntilARotation(t *testing.T) {
+	underStrategies(t, func(f *fixture, apply string) {
+		f.define(`
+inputs: {password: {sensitive: true}}
+schema: {user: "string | default=app"}
+resources:
+	creds:
+		lifecycle: {management: cooperative}
+		template: {apiVersion: v1, kind: Secret, metadata: {name: creds}, stringData: {password: "${inputs.password}", user: "${schema.spec.user}"}}
+`)
+		f.give("canary-one")
+		f.apply(apply)
+		f.Patch("Secret", "creds", "stringData: {password: canary-theirs}")
+		for _, user := range []string{"second", "third"} {
+			f.applyWith(apply+"\nspec: {user: "+user+"}", diag.FieldKept)
+			f.Get("Secret", "creds").MustHave(".data.password", encoded("canary-theirs")).MustHave(".data.user", encoded(user))
+		}
+
+		f.give("canary-two")
+		rotated := apply + "\n" + atVersion("2")
+		f.applyWith(rotated)
+		f.Get("Secret", "creds").MustHave(".data.password", encoded("canary-two"))
+		f.mustBeQuiet(rotated)
+	})
+}

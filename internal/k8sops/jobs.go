@@ -73,6 +73,10 @@ func followJobsToTheirEnd(client *cluster.Client, n *walk.Node, desired []cluste
 	n.Follow = func(ctx context.Context, ref artifact.Ref, check func(cluster.Object) (bool, error)) error {
 		objects := n.Objects()
 		i := slices.IndexFunc(objects, func(object cluster.Object) bool { return artifact.RefOf(object).Key() == ref.Key() })
+		// Another wait may have stored a later state than this one's caller has seen.
+		if done, err := check(kinds.JobAsItEnded(objects[i])); done || err != nil {
+			return err
+		}
 		return client.Trace(ctx, objects[i], func(job cluster.Object) (bool, error) { return check(kinds.JobAsItEnded(job)) })
 	}
 }

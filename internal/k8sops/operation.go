@@ -13,6 +13,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/approval"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/drift"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/fields"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/kro"
@@ -177,7 +178,7 @@ func (o *operation) writeRequest(ctx context.Context, n *walk.Node, desired clus
 	entry := o.tracker.WithLastWrite(n.Entry(artifact.RefOf(desired)))
 	request := write.Request{
 		Owner: o.plan.Owner, Token: o.header.Token, Entry: entry, Listed: o.tracker.WasListed(entry.Ref), Declared: o.declare(n, desired), Policy: n.Apply.Effective(),
-		Inventories: o.executor.store,
+		Inventories: o.executor.store, SecretsChanged: o.pins.Versions.IsRotating() || drift.ReadsChangedSecret(n, entry.Written),
 	}
 	content, err := contentToRun(o.walker.Graph, n, desired)
 	if err != nil {

@@ -1,9 +1,12 @@
 package k8sops_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops"
@@ -87,4 +90,47 @@ func TestARenamedServiceIsToldWhoHasItsNodePort(t *testing.T) {
 	f.Delete("Service", "old")
 	f.apply("{}")
 	f.Get("Service", "new").MustHave(".spec.ports[0].nodePort", port)
+}
+
+func TestAJobIsNotDeletedForASuccessorThatIsInvalid(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	define := func(pod string) {
+		f.defineObjects("rerun: on-change,", map[string]string{"job": "apiVersion: batch/v1, kind: Job, spec: {template: {spec: {" + pod + "}}}"})
+	}
+	define("restartPolicy: Never, " + oneContainer)
+	f.apply("{}")
+	uid := f.Get("Job", "job").Field(".metadata.uid")
+	for field, pod := range map[string]string{"restartPolicy": "restartPolicy: Always", "colour": "restartPolicy: Never, colour: red"} {
+		define(pod + ", " + oneContainer)
+		f.mustReport(f.dryRun("{}", "job"), diag.SeverityError, diag.WriteRefused, field)
+		f.refused("{}", diag.WriteRefused, field)
+		f.Get("Job", "job").MustHave(".metadata.uid", uid)
+	}
+}
+
+func TestAnImmutableChangeFailsThePlanBesideAValueThatIsNotKnown(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	const web = `web: {template: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {%[2]s}},
+		spec: {replicas: 0, selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {` + oneContainer + `}}}}}`
+	const later = `later: {external_ref: {apiVersion: v1, kind: ConfigMap, metadata: {name: later}}}`
+	f.define("{resources: {" + fmt.Sprintf(web, "old", "") + "}}")
+	f.apply("{}")
+
+	f.define("{resources: {" + later + ", " + fmt.Sprintf(web, "old", `note: "${later.data.note}"`) + "}}")
+	must(0, f.dryRun("{}", "web"))(f)
+	f.define("{resources: {" + later + ", " + fmt.Sprintf(web, "new", `note: "${later.data.note}"`) + "}}")
+	f.mustReport(f.dryRun("{}", "web"), diag.SeverityError, diag.ImmutableField, "spec.selector")
+}
+
+func TestAWebhookThatDoesNotFindSomethingIsAWarningInThePlan(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.Webhook("configmaps", func(object *unstructured.Unstructured) error {
+		if object.GetName() == "config" {
+			return errors.New("label owner not found")
+		}
+		return nil
+	})
+	f.defineObjects("", map[string]string{"config": aConfigMap + "data: {a: b}"})
+	problems := f.dryRun("{}", "config")
+	f.mustReport(must(problems, problems)(f), diag.SeverityWarning, diag.WriteRefused, "label owner not found")
 }

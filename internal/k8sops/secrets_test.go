@@ -248,3 +248,32 @@ resources:
 	f.apply("{}")
 	f.Get("Secret", "creds").MustHave(".data.password", encoded("canary-one"))
 }
+
+func TestADiffMasksStringDataBesideDataThatIsNotKnown(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.define(`
+resources:
+	later: {external_ref: {apiVersion: v1, kind: Secret, metadata: {name: later}}}
+	copy: {template: {apiVersion: v1, kind: Secret, metadata: {name: copy}, data: "${later.data}", stringData: {more: canary-inline}}}
+`)
+	ctx, executor := f.start()
+	changes := must(executor.Diff(ctx, f.compile("{}"), k8sops.DiffOptions{Caller: f.options.Caller}))(f)
+	f.equal("changes", 1, len(changes))
+	f.mustHide("the diff", changes, "canary-inline")
+}
+
+func TestAMessageNamesNoKeyOfAMapThatIsSensitiveAsAWhole(t *testing.T) {
+	f := newFixture(t, policy.Direct)
+	f.Apply("{apiVersion: v1, kind: Secret, metadata: {name: theirs}, stringData: {first: a}}")
+	f.define(`
+resources:
+	theirs: {external_ref: {apiVersion: v1, kind: Secret, metadata: {name: theirs}}}
+	copy: {template: {apiVersion: v1, kind: Secret, metadata: {name: copy}, data: "${theirs.data}"}}
+`)
+	const createOnly = "apply: {strategy: create-only}"
+	f.apply(createOnly)
+	f.Patch("Secret", "theirs", "stringData: {canary-key: b}")
+	_, problems := f.try(createOnly)
+	f.mustReport(problems, diag.SeverityWarning, diag.NotUpdated)
+	f.mustHide("the warning", problems, "canary-key")
+}

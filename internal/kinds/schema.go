@@ -159,6 +159,15 @@ func Below(schema *spec.Schema, step expr.Step) *spec.Schema {
 	}
 }
 
+// Lacks reports whether a step is to a field that an object's schema neither has nor leaves open.
+func Lacks(schema *spec.Schema, step expr.Step) bool {
+	if schema == nil || Below(schema, step) != nil || schema.Items != nil || schema.AdditionalProperties != nil {
+		return false
+	}
+	freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
+	return !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
+}
+
 // SchemaAt is Below for a whole path.
 func SchemaAt(schema *spec.Schema, path expr.Path) *spec.Schema {
 	for _, step := range path {

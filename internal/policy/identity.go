@@ -16,6 +16,11 @@ type Identity struct {
 	Scope Scope `json:"scope,omitempty"`
 }
 
+// ServerMetadata lists the metadata that only the server sets.
+var ServerMetadata = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
+}
+
 // IdentityOf returns the identity of an object.
 func IdentityOf(object *expr.Value, scope Scope) Identity {
 	apiVersion, _ := object.Get("apiVersion").Text()

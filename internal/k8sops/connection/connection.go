@@ -82,6 +82,10 @@ func (s Settings) overrideCluster(cluster *api.Cluster) {
 }
 
 func (s Settings) overrideUser(user *api.AuthInfo) {
+	if s.Exec != nil && s.Token == "" && s.Username == "" {
+		// client-go would not run the program beside the kubeconfig's certificate.
+		user.ClientCertificateData, user.ClientCertificate, user.ClientKeyData, user.ClientKey = nil, "", nil, ""
+	}
 	overridePEM(&user.ClientCertificateData, &user.ClientCertificate, s.ClientCertificate, s.ClientCertificateFile)
 	overridePEM(&user.ClientKeyData, &user.ClientKey, s.ClientKey, s.ClientKeyFile)
 	switch {

@@ -172,3 +172,28 @@ func TestErrorsSayWhatToDoAndHoldNoCredential(t *testing.T) {
 		}
 	}
 }
+
+func TestExecDisplacesOnlyTheKubeconfigsClientCertificate(t *testing.T) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey("user", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "crt"), string(certificate))
+	write(t, filepath.Join(dir, "key"), string(key))
+	path := write(t, filepath.Join(dir, "config"), strings.Replace(kubeconfig, "token: dev-token", "client-certificate: crt, client-key: key", 1))
+	login := &Exec{APIVersion: "v", Command: "login"}
+	for name, test := range map[string]struct {
+		settings Settings
+		want     bool
+	}{
+		"exec":                   {Settings{ConfigPath: path, Exec: login}, false},
+		"a token":                {Settings{ConfigPath: path, Token: "mine"}, true},
+		"exec and a certificate": {Settings{ConfigPath: path, Exec: login, ClientCertificate: string(certificate), ClientKey: string(key)}, true},
+	} {
+		config := mustResolve(t, test.settings, variables{}).Config
+		if got := config.CertFile != "" || len(config.CertData) > 0; got != test.want {
+			t.Errorf("with %s, a certificate is sent: %v", name, got)
+		}
+	}
+}

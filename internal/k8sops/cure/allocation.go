@@ -2,10 +2,8 @@ package cure
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
@@ -18,9 +16,8 @@ import (
 // ExplainAllocation names the Service of the same instance that has the node port or
 // address for which another was refused, as happens in a rename. Any other error is returned as it is.
 func ExplainAllocation(ctx context.Context, client *cluster.Client, tracker *inventory.Tracker, desired cluster.Object, err error) error {
-	refusal, refused := errors.AsType[*cluster.Error](err)
 	ref := artifact.RefOf(desired)
-	if !refused || ref.GroupKind() != kinds.Service || !strings.Contains(refusal.Message, "is already allocated") {
+	if ref.GroupKind() != kinds.Service || !cluster.IsAllocated(err) {
 		return err
 	}
 	wanted := allocationsOf(desired)

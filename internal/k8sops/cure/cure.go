@@ -31,8 +31,7 @@ var rules = []rule{
 	{regexp.MustCompile(`violates PodSecurity`), []string{"Namespace"}},
 	{regexp.MustCompile(`AdmissionPolicy '([^']*)'(?: with binding '([^']*)')?`), []string{"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}},
 	{regexp.MustCompile(`admission webhook "[^"]*" denied`), []string{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}},
-	{regexp.MustCompile(`(?:rbac.authorization.k8s.io|serviceaccount|RuntimeClass) "[^"]*" not found|no PriorityClass with name`),
-		[]string{"Role", "ClusterRole", "ServiceAccount", "RuntimeClass", "PriorityClass"}},
+	{cluster.FailedLookup, []string{"Role", "ClusterRole", "ServiceAccount", "RuntimeClass", "PriorityClass"}},
 }
 
 // change is an object that a run of this process creates or updates. Its template may hold expressions.

@@ -18,6 +18,11 @@ func WithSources(written artifact.Written, n *walk.Node) artifact.Written {
 	return written
 }
 
+// ReadsChangedSecret reports whether the Secrets of others that a node reads are not as they were at its last write.
+func ReadsChangedSecret(n *walk.Node, last artifact.Written) bool {
+	return slices.ContainsFunc(secretsReadBy(n), func(read artifact.Revision) bool { return !slices.Contains(last.Secrets, read) })
+}
+
 // readingsOf lists what a node's template reads of single objects. Secrets are followed by their resourceVersion instead.
 func readingsOf(n *walk.Node) []artifact.Reading {
 	sources := map[string]cluster.Object{}

@@ -16,6 +16,8 @@ type Basis struct {
 	SoleWriter bool
 	// Cooperative leaves a field as it is unless its declared value has changed.
 	Cooperative bool
+	// SecretsChanged says that what sensitive fields are computed from has changed since the last write.
+	SecretsChanged bool
 	// Exclusive removes what others have added, except for the control plane.
 	Exclusive bool
 	// Obstacles are those that the server has been found to insist on.

@@ -27,8 +27,8 @@ type Cause int
 const (
 	// HeldByOther is a field that left the definition, and stays for another manager.
 	HeldByOther Cause = iota
-	// Tuned is a cooperative field that another manager has changed. Its record is
-	// lost, so nothing tells whether its declared value has changed too.
+	// Tuned is a cooperative field that another manager has changed. It is sensitive or its
+	// record is lost, so nothing tells whether its declared value has changed too.
 	Tuned
 	// Defaulted is a field that left the definition, and whose default is the value that it had.
 	Defaulted
@@ -113,7 +113,7 @@ func (f *mismatchFinder) search(at *cursor) {
 func (f *mismatchFinder) causeOf(at *cursor) Cause {
 	items, isList := at.declared.([]any)
 	switch {
-	case merger{Basis: f.Basis, recordLost: f.recordLost()}.isTunedByOther(at.place):
+	case merger{Basis: f.Basis, recordLost: f.recordLost()}.isTunedByOther(at.declared, at.last, at.place):
 		return Tuned
 	case at.live == nil, !at.last.holds(at.place), at.last.hasSecret(), at.last.has(func(n *node) bool { return n.sent != n.got }):
 		return Overridden

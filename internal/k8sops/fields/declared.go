@@ -16,6 +16,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/kinds"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // Declared is an object as its definition has it.
@@ -37,16 +38,11 @@ type secret struct {
 // definition does not set the field.
 type ignored struct{ value any }
 
-// serverMetadata lists the metadata that only the server sets.
-var serverMetadata = []string{
-	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
-}
-
 // WithoutServerMetadata returns an object without the metadata that only the server sets.
 func WithoutServerMetadata(object map[string]any) map[string]any {
 	metadata, _ := object["metadata"].(map[string]any)
 	metadata = maps.Clone(metadata)
-	for _, key := range serverMetadata {
+	for _, key := range policy.ServerMetadata {
 		delete(metadata, key)
 	}
 	return expr.Keys("metadata").Set(object, metadata)
@@ -56,12 +52,11 @@ func WithoutServerMetadata(object map[string]any) map[string]any {
 // written at create only. A Secret's data is always sensitive, and a status is
 // always left to its controller.
 func Declare(object map[string]any, sensitive, ignore []expr.Path) Declared {
-	isSecret := kinds.IsSecret(artifact.RefOf(object).GroupKind())
-	object = WithoutServerMetadata(object)
-	if isSecret {
+	object, sensitive = WithoutServerMetadata(object), slices.Clone(sensitive)
+	if kinds.IsSecret(artifact.RefOf(object).GroupKind()) {
 		object, ignore = withSecretData(object, sensitive), inData(ignore)
+		sensitive = slices.DeleteFunc(sensitive, kinds.IsSecretData)
 	}
-	sensitive = slices.DeleteFunc(slices.Clone(sensitive), func(path expr.Path) bool { return isSecret && kinds.IsSecretData(path) })
 	// The longest paths go first, as none leads into a value that is already wrapped.
 	slices.SortStableFunc(sensitive, func(a, b expr.Path) int { return len(b) - len(a) })
 	tree := expr.ReplaceAll(object, sensitive, func(value any) any { return secret{value: value} })
@@ -146,7 +141,8 @@ func inData(paths []expr.Path) []expr.Path {
 func withSecretData(object map[string]any, sensitive []expr.Path) map[string]any {
 	data, ok := kinds.StoredData(object)
 	if !ok {
-		return object
+		hidden, _ := expr.ReplaceAll(object, kinds.SecretData, func(value any) any { return secret{value: value} }).(map[string]any)
+		return hidden
 	}
 	_, hasData := object["data"].(map[string]any)
 	texts, hasTexts := object["stringData"].(map[string]any)

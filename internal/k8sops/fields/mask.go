@@ -19,6 +19,20 @@ func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]
 	return result
 }
 
+// Nameable cuts each path at the sensitive value that it leads into, whose keys are secret too.
+func (d Declared) Nameable(paths []expr.Path) []expr.Path {
+	cut := slices.Clone(paths)
+	for i, path := range paths {
+		for length := range path {
+			value, _ := path[:length].Get(d.tree)
+			if _, isSecret := value.(secret); isSecret {
+				cut[i] = path[:length]
+			}
+		}
+	}
+	return slices.CompactFunc(cut, slices.Equal)
+}
+
 func (n *node) mask(live any) any {
 	if n == nil || live == nil || !n.hasSecret() {
 		return live

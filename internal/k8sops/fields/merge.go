@@ -84,7 +84,7 @@ func (d Declared) merge(live map[string]any, basis Basis, mode mergeMode) map[st
 // value gives nil for a field that is to be absent.
 func (m merger) value(declared any, last *node, at place) any {
 	m.opaque = m.opaque || (last != nil && last.form == sensitiveForm)
-	if _, isIgnored := declared.(ignored); isIgnored || m.isTunedByOther(at) {
+	if _, isIgnored := declared.(ignored); isIgnored || m.isTunedByOther(declared, last, at) {
 		return at.live
 	}
 	switch declared := declared.(type) {
@@ -110,9 +110,16 @@ func (m merger) value(declared any, last *node, at place) any {
 	return at.live
 }
 
-// isTunedByOther reports whether a cooperative field, whose record is lost, has another manager.
-func (m merger) isTunedByOther(at place) bool {
-	return m.recordLost && m.Cooperative && at.live != nil && at.isAtomic() && at.foreign()
+// isTunedByOther reports whether another manager has set a cooperative field, and nothing
+// tells whether its declared value has changed too: its record is lost, or it is sensitive.
+func (m merger) isTunedByOther(declared any, last *node, at place) bool {
+	switch {
+	case !m.Cooperative || at.live == nil:
+		return false
+	case last.isSecret() && !last.isUnwritten():
+		return !m.SecretsChanged && at.heldBy(other) && !matches(declared, at.live)
+	}
+	return m.recordLost && at.isAtomic() && at.foreign()
 }
 
 // settled reports whether a value is best left as it is.

@@ -14,6 +14,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 )
 
 var errChanged = errors.New("an object has changed")
@@ -102,15 +103,11 @@ func isSameVersion(a, b cluster.Object) bool {
 
 // rulesOut reports whether the server would drop the field at a path.
 func rulesOut(schema *spec.Schema, path expr.Path) bool {
-	if schema == nil || len(path) == 0 {
-		return false
+	for _, step := range path {
+		if kinds.Lacks(schema, step) {
+			return len(schema.Properties) > 0 // the server publishes a built-in kind's raw JSON as an object without fields
+		}
+		schema = kinds.Below(schema, step)
 	}
-	if schema.Items != nil {
-		return rulesOut(schema.Items.Schema, path[1:])
-	}
-	if property, declared := schema.Properties[path[0].Key]; declared {
-		return rulesOut(&property, path[1:])
-	}
-	open, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
-	return path[0].Kind == expr.KeyStep && len(schema.Properties) > 0 && schema.AdditionalProperties == nil && !open
+	return false
 }

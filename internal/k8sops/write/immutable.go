@@ -36,15 +36,16 @@ func touchesImmutable(err error) bool {
 	})
 }
 
-// immutableFields goes by the server's answer, unless the mode does not ask it. Our
-// own rules then only name the fields more closely than the server does.
+// immutableFields goes by the server's answer, and our own rules then only name the fields more
+// closely. They decide where the server was not asked: in the mode ReadOnly, or of an object with a placeholder.
 func immutableFields(live, wanted cluster.Object, answer error, mode Mode) []string {
 	refused := refusedAsImmutable(answer)
-	if (len(refused) == 0 && mode != ReadOnly) || !expr.IsConcrete(wanted) {
-		return refused
+	if len(refused) == 0 && mode != ReadOnly && expr.IsConcrete(wanted) {
+		return nil
 	}
-	if known := kinds.ImmutableChanges(artifact.RefOf(live).GroupKind(), live, wanted); len(known) > 0 {
-		return texts(known)
+	known, _ := withoutPlaceholders(wanted).(cluster.Object)
+	if changed := kinds.ImmutableChanges(artifact.RefOf(live).GroupKind(), live, known); len(changed) > 0 {
+		return texts(changed)
 	}
 	return refused
 }
@@ -60,11 +61,10 @@ func CheckChild(ctx context.Context, client *cluster.Client, live, desired clust
 	if mode == DryRun && expr.IsConcrete(desired) {
 		_, answer = client.Apply(ctx, desired, cluster.WriteOptions{FieldManager: manager, Force: true, DryRun: true})
 	}
-	if mode == DryRun && (!expr.IsConcrete(desired) || answer != nil && !cluster.Is(answer, cluster.Invalid)) {
+	if answer != nil && !cluster.Is(answer, cluster.Invalid) {
 		mode = ReadOnly // the server has not judged the fields
 	}
-	known, _ := withoutPlaceholders(desired).(cluster.Object)
-	immutable := immutableFields(live, known, answer, mode)
+	immutable := immutableFields(live, desired, answer, mode)
 	if len(immutable) == 0 {
 		return nil
 	}

@@ -49,17 +49,16 @@ func (w writer) remove(ctx context.Context, live cluster.Object, held holding) e
 	return w.Remove()
 }
 
-// checkSuccessor finds out, while the object is still there, whether admission or
-// a missing RBAC permission would refuse the new one. Other refusals may be due to the old
-// one itself, which holds the name, its ports and its share of a quota.
+// checkSuccessor finds out, while the object is still there, whether the server would refuse the new
+// one. A refusal may also be due to the old one, which holds the name, its ports and its share of a quota.
 func (w writer) checkSuccessor(ctx context.Context) error {
 	object := w.newObject()
 	if !w.sends(object) {
 		return nil
 	}
 	_, err := w.tryCreate(ctx, object)
-	refused := cluster.Is(err, cluster.AdmissionRefused, cluster.Forbidden, cluster.WebhookNotReady, cluster.NamespaceTerminating)
-	if !refused || cluster.ExceedsQuota(err) {
+	refused := cluster.Is(err, cluster.Invalid, cluster.AdmissionRefused, cluster.Forbidden, cluster.WebhookNotReady, cluster.NamespaceTerminating)
+	if !refused || cluster.ExceedsQuota(err) || cluster.IsAllocated(err) {
 		return nil
 	}
 	return err

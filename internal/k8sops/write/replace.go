@@ -31,22 +31,20 @@ func (u *update) replace(ctx context.Context, live, merged cluster.Object) (clus
 			object = path.Set(object, value)
 		}
 	}
-	if u.Entry.Role == artifact.RoleInstance {
-		object = withKROApplySet(object, merged)
-	}
+	object = withKROKeys(object, merged)
 	return u.send(ctx, object, func(options cluster.WriteOptions) (cluster.Result, error) {
 		return u.client.Update(ctx, object, options)
 	})
 }
 
-// withKROApplySet copies KRO's record of an instance's children, without which it could not delete them.
-func withKROApplySet(instance, from cluster.Object) cluster.Object {
+// withKROKeys copies KRO's labels and annotations. Without them it could not delete the children of a custom resource.
+func withKROKeys(object, from cluster.Object) cluster.Object {
 	for field, entries := range map[string]map[string]string{"labels": cluster.Meta(from).GetLabels(), "annotations": cluster.Meta(from).GetAnnotations()} {
 		for key, value := range entries {
 			if artifact.IsKROKey(key) {
-				instance = expr.Keys("metadata", field, key).Set(instance, value)
+				object = expr.Keys("metadata", field, key).Set(object, value)
 			}
 		}
 	}
-	return instance
+	return object
 }

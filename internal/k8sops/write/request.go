@@ -48,8 +48,8 @@ type Request struct {
 	// Fence, if set, is a new value for ownership.FenceAnnotation, and so forces a write.
 	Fence string
 	Mode  Mode
-	// AssumeLive is that of fields.Basis.
-	AssumeLive bool
+	// AssumeLive and SecretsChanged are those of fields.Basis.
+	AssumeLive, SecretsChanged bool
 	// AsIf, in a dry run, gives the live object as an earlier step of the apply will leave it.
 	AsIf func(live cluster.Object) (cluster.Object, error)
 	// Before, if set, is called ahead of each real write, and stops it by failing.
@@ -98,7 +98,7 @@ func (r Request) basisFor(verdict ownership.Verdict) fields.Basis {
 	last, lifecycle := r.Entry.Written, r.Entry.Lifecycle
 	last.Manager = cmp.Or(last.Manager, r.Policy.FieldManager)
 	basis := fields.Basis{
-		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: r.AssumeLive,
+		Last: last, Cooperative: lifecycle.Management == policy.Cooperative, AssumeLive: r.AssumeLive, SecretsChanged: r.SecretsChanged,
 		SoleWriter: r.Listed && verdict.Relation.IsHeld() && len(verdict.Others) == 0,
 	}
 	switch {

@@ -31,6 +31,9 @@ func (s *sender) sends(object cluster.Object) bool {
 	return s.Mode != ReadOnly && expr.IsConcrete(object)
 }
 
+// isStrict reports whether the server is to refuse unknown fields. An instance's get a message of their own.
+func (s *sender) isStrict() bool { return s.Entry.Role != artifact.RoleInstance }
+
 // send makes one request, if the mode has any. Otherwise it gives the expected object.
 func (s *sender) send(ctx context.Context, expected cluster.Object, request func(cluster.WriteOptions) (cluster.Result, error)) (cluster.Object, error) {
 	if !s.sends(expected) {
@@ -39,11 +42,9 @@ func (s *sender) send(ctx context.Context, expected cluster.Object, request func
 	if err := s.before(ctx); err != nil {
 		return nil, err
 	}
-	// An instance's unknown fields get a message of their own.
-	strict := s.Entry.Role != artifact.RoleInstance
-	result, err := request(cluster.WriteOptions{FieldManager: s.Policy.FieldManager, DryRun: s.Mode == DryRun, Strict: strict})
+	result, err := request(cluster.WriteOptions{FieldManager: s.Policy.FieldManager, DryRun: s.Mode == DryRun, Strict: s.isStrict()})
 	s.out.MayHaveWritten = s.out.MayHaveWritten || err == nil || cluster.MayHaveApplied(err)
-	if strict {
+	if s.isStrict() {
 		for _, warning := range result.Warnings {
 			s.out.Warnings.Add(diag.Warningf(diag.ServerWarning, "%s: %s", s.Entry.Ref, warning))
 		}
@@ -124,6 +125,6 @@ func (s *sender) inServedVersions(ctx context.Context, object cluster.Object) (c
 
 // tryCreate has the server check a new object, and store nothing.
 func (s *sender) tryCreate(ctx context.Context, object cluster.Object) (cluster.Object, error) {
-	result, err := s.client.Create(ctx, object, cluster.WriteOptions{FieldManager: s.Policy.FieldManager, DryRun: true})
+	result, err := s.client.Create(ctx, object, cluster.WriteOptions{FieldManager: s.Policy.FieldManager, DryRun: true, Strict: s.isStrict()})
 	return result.Object, err
 }

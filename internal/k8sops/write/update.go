@@ -25,7 +25,7 @@ type update struct {
 
 func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 	merged := u.Declared.Merge(live, u.basis)
-	changes := fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged))
+	changes := u.Declared.Nameable(fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged)))
 	u.held.annotations, err = u.annotationsFor(u.held.Verdict, changes)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 
 // change sends the update in the way of the strategy, and deals with a refusal.
 func (u *update) change(ctx context.Context, live, merged cluster.Object) error {
-	replaces := u.Policy.Strategy == policy.Replace || (u.held.standing == takenOver && u.Policy.ExistingResource == policy.ExistingReplace)
+	replaces := u.basis.Exclusive || (u.held.standing == takenOver && u.Policy.ExistingResource == policy.ExistingReplace)
 	send := u.patch
 	if replaces {
 		send = u.replaceMutable

@@ -120,7 +120,7 @@ func (m mismatches) keptForOthers(ref artifact.Ref) diag.List {
 			ref, artifact.Enumerate(held), m.managers(fields.HeldByOther)).Fix("To remove it, change what that manager sets, or use kubectl."))
 	}
 	if tuned := m.paths(fields.Tuned); len(tuned) > 0 {
-		warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s as %s set it: without the inventory, nothing shows whether the declared value has changed",
+		warnings.Add(diag.Warningf(diag.FieldKept, "%s keeps %s as %s set it: nothing shows whether the declared value has changed, as it is sensitive or the inventory was lost",
 			ref, artifact.Enumerate(tuned), m.managers(fields.Tuned)).Fix(`To write the declared value, apply once with management = "authoritative".`))
 	}
 	return warnings

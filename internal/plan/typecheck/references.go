@@ -45,9 +45,8 @@ func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference e
 		schema = spec.ArrayProperty(schema)
 	}
 	for i, step := range reference.Path {
-		child, missing := below(schema, step)
-		if !missing {
-			schema = child
+		if !kinds.Lacks(schema, step) {
+			schema = kinds.Below(schema, step)
 			continue
 		}
 		parent := expr.Reference{Root: reference.Root, Path: reference.Path[:i]}
@@ -60,23 +59,12 @@ func (s *Scope) checkPath(site Site, value *expr.Value, shape Shape, reference e
 	}
 }
 
-// below returns the schema one step down, which is nil where anything may
-// stand, and whether the step is to a field that a closed object lacks.
-func below(schema *spec.Schema, step expr.Step) (child *spec.Schema, missing bool) {
-	child = kinds.Below(schema, step)
-	if schema == nil || child != nil || schema.Items != nil || schema.AdditionalProperties != nil {
-		return child, false
-	}
-	freeForm, _ := schema.Extensions.GetBool("x-kubernetes-preserve-unknown-fields")
-	return nil, !freeForm && step.Kind == expr.KeyStep && schema.Type.Contains("object")
-}
-
 // isUntypedField reports whether e reads a field of that name which a CRD declares with no type. CEL's types leave it out.
 func (s *Scope) isUntypedField(e *expr.Expression, name string) bool {
 	for _, reference := range e.References() {
 		schema := s.variables[reference.Root].Schema
 		for _, step := range reference.Path {
-			schema, _ = below(schema, step)
+			schema = kinds.Below(schema, step)
 			if schema != nil && step.Key == name && len(schema.Type) == 0 {
 				return true
 			}

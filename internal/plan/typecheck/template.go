@@ -34,17 +34,15 @@ func (s *Scope) walk(site Site, value *expr.Value, kind string, schema *spec.Sch
 	}
 	for _, key := range value.Keys() {
 		step := expr.Step{Key: key}
-		child, missing := below(schema, step)
-		if missing {
+		if kinds.Lacks(schema, step) {
 			s.report(site.below(step), value.Get(key), diag.Warningf(diag.UnknownField, "a %s has no field %q here", kind, key).
 				Fix(newerCluster).Suggest(key, sortedKeys(schema.Properties)))
 		}
-		s.walk(site.below(step), value.Get(key), kind, child, s.Checker.Field(want, step))
+		s.walk(site.below(step), value.Get(key), kind, kinds.Below(schema, step), s.Checker.Field(want, step))
 	}
 	for i, item := range value.Items {
 		step := expr.Step{Kind: expr.IndexStep, Index: i}
-		child, _ := below(schema, step)
-		s.walk(site.below(step), item, kind, child, s.Checker.Field(want, step))
+		s.walk(site.below(step), item, kind, kinds.Below(schema, step), s.Checker.Field(want, step))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
 // ReadObjects returns the Kubernetes objects of a text, as Objects gives them.
@@ -87,14 +88,9 @@ func itemsOf(v *expr.Value) ([]*expr.Value, bool) {
 	return items, true
 }
 
-// What a cluster adds to the metadata of an object. The first list is dropped
-// from any object. The others, which an author might have written, are dropped
-// only from an object that was read from a cluster.
+// What a cluster adds to the metadata of an object, and an author might have written
+// too. It is dropped only from an object that was read from a cluster.
 var (
-	serverFields = []string{
-		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
-		"deletionGracePeriodSeconds", "managedFields", "selfLink",
-	}
 	// An owner's uid means nothing on another cluster, where the garbage collector would delete the object.
 	controllerFields = []string{"finalizers", "ownerReferences"}
 	addedLabels      = []string{"typekro.io/", "kro.run/", "internal.kro.run/", "applyset.kubernetes.io/"}
@@ -115,9 +111,9 @@ func withoutServerFields(object *expr.Value) *expr.Value {
 	if !metadata.Is(expr.ObjectKind) {
 		return object
 	}
-	dropped := serverFields
+	dropped := policy.ServerMetadata
 	if IsLive(object) {
-		dropped = slices.Concat(serverFields, controllerFields)
+		dropped = slices.Concat(policy.ServerMetadata, controllerFields)
 		metadata = metadata.With("labels", WithoutPrefixes(metadata.Get("labels"), addedLabels...)).
 			With("annotations", WithoutPrefixes(metadata.Get("annotations"), addedAnnotations...))
 	}
