@@ -129,7 +129,7 @@ type Entry struct {
 	// Written has only Fields, which then names those intended, until the object has been written.
 	Written Written `json:"written,omitzero"`
 	// AppliedKeys, of a Secret that KRO writes, has a digest of each key that an
-	// apply saw come from its stringData. It is nil unless the last apply got that far.
+	// apply saw come from its stringData. It is nil until an apply gets that far.
 	AppliedKeys []string `json:"appliedKeys,omitzero"`
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/typekro/terraform-provider-typekro/internal/compile/preview"
+	"github.com/typekro/terraform-provider-typekro/internal/expr"
 	"github.com/typekro/terraform-provider-typekro/internal/testenv/sketch"
 )
 
@@ -45,18 +46,24 @@ func TestChangesReadsEachActionOnAResource(t *testing.T) {
 	one, two := stateOf(t, "a", "{<<PersistentVolumeClaim one>>}"), stateOf(t, "a", "{<<PersistentVolumeClaim two>>}")
 	failed := stateOf(t, "a", "{<<PersistentVolumeClaim one>>}")
 	failed["record"] = map[string]any{"target": "direct", "resumable": true}
+	composition := stateOf(t, "a", "{<<PersistentVolumeClaim one>>}")
+	composition["id"] = "app"
+	ofAnotherKind := resourceChange("typekro_composition.a", "delete create", composition, composition, nil)
+	ofAnotherKind = expr.Keys("change", "replace_paths").Set(ofAnotherKind, []any{[]any{"record"}})
 	for name, test := range map[string]struct {
 		resource map[string]any
 		want     []string
 	}{
-		"create":           {resourceChange(address, "create", nil, one, nil), []string{"create one true"}},
-		"update":           {resourceChange(address, "update", one, two, nil), []string{"delete one true", "create two true"}},
-		"delete":           {resourceChange(address, "delete", one, nil, false), []string{"delete one true"}},
-		"replace":          {resourceChange(address, "delete create", one, one, nil), []string{"replace one true"}},
-		"retry":            {resource: resourceChange(address, "delete create", failed, one, nil)},
-		"forget":           {resource: resourceChange(address, "forget", one, nil, nil)},
-		"no-op":            {resource: resourceChange(address, "no-op", one, one, nil)},
-		"another provider": {resource: resourceChange("other_thing.a", "update", map[string]any{"objects": 1}, map[string]any{"objects": 2}, nil)},
+		"-replace of a composition": {resource: resourceChange("typekro_composition.a", "delete create", composition, composition, nil)},
+		"a composition's new kind":  {ofAnotherKind, []string{"replace one true"}},
+		"create":                    {resourceChange(address, "create", nil, one, nil), []string{"create one true"}},
+		"update":                    {resourceChange(address, "update", one, two, nil), []string{"delete one true", "create two true"}},
+		"delete":                    {resourceChange(address, "delete", one, nil, false), []string{"delete one true"}},
+		"replace":                   {resourceChange(address, "delete create", one, one, nil), []string{"replace one true"}},
+		"retry":                     {resource: resourceChange(address, "delete create", failed, one, nil)},
+		"forget":                    {resource: resourceChange(address, "forget", one, nil, nil)},
+		"no-op":                     {resource: resourceChange(address, "no-op", one, one, nil)},
+		"another provider":          {resource: resourceChange("other_thing.a", "update", map[string]any{"objects": 1}, map[string]any{"objects": 2}, nil)},
 		"an unknown node": {resourceChange(address, "update", one, map[string]any{"objects": map[string]any{}}, tree(t, "{objects: {main: true}, object_details: true}")),
 			[]string{"delete one false", "create  false"}},
 		"an unknown composition": {resourceChange(address, "update", one, map[string]any{}, tree(t, "{objects: true, object_details: true}")),

@@ -62,13 +62,18 @@ func admitPlan(plan *artifact.Plan, caller Caller, earlier artifact.Inventory) e
 	return problems.Err()
 }
 
-// admitSecondState refuses to take a finished instance from another state, unless the plan would leave it as it is.
-func (e *Executor) admitSecondState(ctx context.Context, plan *artifact.Plan, earlier artifact.Inventory) error {
-	same := plan.CompiledArtifact == earlier.Digests.CompiledArtifact
-	if secrets.HasInline(plan) { // no digest of it is stored
-		changes, problems := e.Diff(ctx, plan, DiffOptions{Caller: Caller{Host: earlier.Host, Token: earlier.Token}})
-		same = len(changes) == 0 && !problems.HasErrors()
+// hasSameContent reports whether a plan would leave an instance as it is.
+func (e *Executor) hasSameContent(ctx context.Context, plan *artifact.Plan, earlier artifact.Inventory) bool {
+	if !secrets.HasInline(plan) {
+		return plan.CompiledArtifact == earlier.Digests.CompiledArtifact
 	}
+	// No digest of such a plan is stored.
+	changes, problems := e.Diff(ctx, plan, DiffOptions{Caller: Caller{Host: earlier.Host, Token: earlier.Token}})
+	return len(changes) == 0 && !problems.HasErrors()
+}
+
+// admitSecondState refuses to take a finished instance from another state, unless the content is the same.
+func admitSecondState(ctx context.Context, plan *artifact.Plan, same bool) error {
 	if same || !plan.Known() {
 		return ctx.Err()
 	}

@@ -156,7 +156,10 @@ func (a *apply) writeAll(ctx context.Context) bool {
 	outer, _ := a.walker.Graph.Split()
 	failures := a.walker.Walk(ctx, outer, pass)
 	if len(failures) == 0 && a.wait && a.isOnKRO() {
-		instance := kro.Instance{Walker: a.walker, Journal: a.journal, Status: a.executor.statuses(), Pins: a.pins, Timeouts: a.executor.Timeouts.KRO}
+		instance := kro.Instance{
+			Walker: a.walker, Journal: a.journal, Status: a.executor.statuses(), Pins: a.pins, Timeouts: a.executor.Timeouts.KRO,
+			WasReady: a.earlierPhase == artifact.PhaseReady,
+		}
 		failures = instance.Follow(ctx, pass)
 	}
 	if len(failures) > 0 {

@@ -530,3 +530,16 @@ resources:
 		f.mustBeQuiet(rotated)
 	})
 }
+
+func TestReplaceKeepsOthersFieldsInTheApplyThatEndsCooperation(t *testing.T) {
+	underStrategies(t, func(f *fixture, replace string) {
+		f.defineObjects("lifecycle: {management: cooperative},", map[string]string{"config": aConfigMap + "data: {size: small}"})
+		f.apply(replace)
+		f.Patch("ConfigMap", "config", "data: {theirs: x}")
+		f.mustDrift()
+		f.defineObjects("", map[string]string{"config": aConfigMap + "data: {size: large}"})
+		f.apply(replace)
+		f.Get("ConfigMap", "config").MustHave(".data", `{"size":"large","theirs":"x"}`)
+		f.mustDrift("config data.theirs=x")
+	}, "replace")
+}

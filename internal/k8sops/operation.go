@@ -43,6 +43,8 @@ type operation struct {
 
 	// stored is the inventory from before the run, or nil.
 	stored *inventory.Stored
+	// earlierPhase is how the last run ended.
+	earlierPhase artifact.Phase
 	// header is the run's inventory, without its entries and sources.
 	header  artifact.Inventory
 	tracker *inventory.Tracker
@@ -76,8 +78,12 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 	if token == "" || o.caller.creates() {
 		token = cmp.Or(o.caller.Inherited, inventory.NewToken())
 	}
-	if o.stored != nil && ownership.Displaces(earlier, token) {
-		if err := o.executor.admitSecondState(ctx, o.plan, earlier); err != nil {
+	displaces := o.stored != nil && ownership.Displaces(earlier, token)
+	// The content matters only where another state is concerned.
+	sharesTokens := o.walker.Mode == walk.Live && len(earlier.SharedTokens) > 0
+	sameContent := (displaces || sharesTokens) && o.executor.hasSameContent(ctx, o.plan, earlier)
+	if displaces {
+		if err := admitSecondState(ctx, o.plan, sameContent); err != nil {
 			return err
 		}
 	}
@@ -91,7 +97,8 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 	if err != nil {
 		return err
 	}
-	o.header = o.newHeader(earlier, token)
+	o.header, o.earlierPhase = o.newHeader(earlier, token), earlier.Phase
+	o.header.Supersedes, o.header.SharedTokens = ownership.Succeed(earlier, token, sameContent)
 	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, o.tracker.WasListed
 	metadata := status.InstanceMetadata(nil, o.header.UID)
 	if o.walker.Mode == walk.DryRun && (o.stored == nil || o.header.Target == policy.KRO) {
@@ -122,7 +129,6 @@ func (o *operation) newHeader(earlier artifact.Inventory, token string) artifact
 	}
 	status.RecordReadiness(&header, o.plan)
 	header.Digests, header.ImmutableSpec = secrets.StorableDigests(o.plan, o.reporter)
-	header.Supersedes, header.SharedTokens = ownership.Succeed(earlier, token, header.Digests.CompiledArtifact == earlier.Digests.CompiledArtifact)
 	if earlier.Host == policy.Terraform {
 		header.Host = earlier.Host // an override is for one run
 	}

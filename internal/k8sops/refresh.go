@@ -133,25 +133,29 @@ func (r refresh) readDrift(ctx context.Context, state *State, entries []artifact
 // incomplete unless the singleton is there, finished, and as the holder asked for.
 func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact.Entry, known []artifact.Ref) error {
 	stored, record, err := r.executor.singletons.Read(ctx, entry.AsOwner())
-	if record == nil || record.Holders.ByID[state.Owner.ID()].Spec == "" {
+	if record == nil || err != nil {
 		state.Phase = artifact.PhaseIncomplete
 		return err
-	}
-	if record.Holders.ByID[state.Owner.ID()].Spec != record.Spec.Digest {
-		r.reporter.Add(diag.Warningf(diag.SingletonMismatch, "the composition %q has changed the singleton %s since %s was applied", record.Holders.Creator, stored.Owner, state.Owner).
-			On(entry.Node, "").Fix("Make the same change here, and apply."))
-		state.Phase = artifact.PhaseIncomplete
-		return nil
 	}
 	holder := asHolder(stored.Host, stored.Token)
 	holder.Known = known
 	shared, problems := r.executor.Refresh(ctx, stored.Owner, holder)
-	if shared.Phase == artifact.PhaseIncomplete {
-		state.Phase = artifact.PhaseIncomplete
-	}
+	// The last holder deletes all of these, whatever spec it has agreed to.
 	for _, object := range shared.Listed {
 		object.Node = artifact.SingletonKey(entry.Node, object.Node)
 		state.Listed = append(state.Listed, object)
+	}
+	agreed := record.Holders.ByID[state.Owner.ID()].Spec
+	if agreed != "" && agreed != record.Spec.Digest {
+		r.reporter.Add(diag.Warningf(diag.SingletonMismatch, "the composition %q has changed the singleton %s since %s was applied", record.Holders.Creator, stored.Owner, state.Owner).
+			On(entry.Node, "").Fix("Make the same change here, and apply."))
+	}
+	if agreed == "" || agreed != record.Spec.Digest {
+		state.Phase = artifact.PhaseIncomplete
+		return r.reporter.AddFrom(entry.Node, problems)
+	}
+	if shared.Phase == artifact.PhaseIncomplete {
+		state.Phase = artifact.PhaseIncomplete
 	}
 	for _, found := range shared.Drift {
 		found.Node = artifact.SingletonKey(entry.Node, found.Node)

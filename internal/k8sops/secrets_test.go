@@ -273,7 +273,47 @@ resources:
 	const createOnly = "apply: {strategy: create-only}"
 	f.apply(createOnly)
 	f.Patch("Secret", "theirs", "stringData: {canary-key: b}")
-	_, problems := f.try(createOnly)
-	f.mustReport(problems, diag.SeverityWarning, diag.NotUpdated)
-	f.mustHide("the warning", problems, "canary-key")
+	mustNameNoKey := func() {
+		_, problems := f.try(createOnly)
+		f.mustReport(problems, diag.SeverityWarning, diag.NotUpdated)
+		f.mustHide("the warning", problems, "canary-key")
+	}
+	mustNameNoKey()
+
+	f.apply("{}")
+	f.defineObjects("", map[string]string{"copy": "apiVersion: v1, kind: Secret, stringData: {other: c}"})
+	mustNameNoKey()
+}
+
+func TestAStateWithInlineSecretDataLosesItsInstanceToOneThatChangesIt(t *testing.T) {
+	first := newFixture(t, policy.Direct)
+	first.defineObjects("", map[string]string{"login": "apiVersion: v1, kind: Secret, stringData: {password: first}"})
+	first.apply("{}")
+	second := *first
+	second.options.Token = ""
+	second.apply("{}")
+	second.apply("{}")
+	first.equal("the first state's token", first.options.Token, first.refresh().Token)
+
+	second.defineObjects("", map[string]string{"login": "apiVersion: v1, kind: Secret, stringData: {password: second}"})
+	second.apply("{}")
+	first.refused("{}", diag.ObjectExists)
+	first.Get("Secret", "login").MustHave(".data.password", encoded("second"))
+}
+
+func TestAKeyThatLeftASecretOfKROsIsRemovedByTheNextApplyThatWaits(t *testing.T) {
+	f := newFixture(t, policy.KRO)
+	define := func(keys string) {
+		f.define("generated_crd: delete-when-unused\nallow_inline_secrets: true\n" +
+			"resources: {login: {template: {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {" + keys + "}}}}")
+	}
+	define("old: first-value, user: second-value")
+	f.apply("{}")
+	define("user: second-value")
+	f.options.Wait = false
+	f.apply("{}")
+	f.options.Wait = true
+	f.applyWith("{}")
+	f.Get("Secret", "login").MustHave(".data.old", "")
+	f.destroy()
 }

@@ -79,8 +79,13 @@ func (i instance) desired(_ context.Context, call call) (desired, diag.List) {
 	// The apply policy decides whether an object is written as its template has it.
 	d.policiesUnknown = !config["apply"].IsFullyKnown() || !config["apply_overrides"].IsFullyKnown()
 	d.knowsStatus = deployment != nil && !d.policiesUnknown
-	if deployment != nil && deployment.Plan.Known() && digests.SemanticContent == call.before.Text("semantic_content_digest") {
-		keepFirstReleasePreview(deployment, call.before.Nested("objects"))
+	switch stored := call.before.Nested("objects"); {
+	case deployment == nil:
+	case !deployment.Plan.Known():
+		// Which preview the apply stores depends on whether the instance turns out to be unchanged.
+		d.unknownNodes = slices.Sorted(maps.Keys(firstReleasePreviews(deployment, stored)))
+	case digests.SemanticContent == call.before.Text("semantic_content_digest"):
+		maps.Copy(deployment.Preview.Objects, firstReleasePreviews(deployment, stored))
 	}
 	if loaded != nil {
 		d.composition, d.entries = loaded.Identity.Name, loaded.Entries
@@ -92,19 +97,24 @@ func (i instance) desired(_ context.Context, call call) (desired, diag.List) {
 	return d, problems
 }
 
-// keepFirstReleasePreview leaves the entries of an unchanged instance as the first
-// release stored them, so that a more precise preview is no change to plan.
-func keepFirstReleasePreview(deployment *engine.Deployment, stored tfvalue.Attributes) {
+// firstReleasePreviews gives the entries that differ from the stored ones only in that the first release showed them
+// less precisely. An unchanged instance keeps those, so that a more precise preview is no change to plan.
+func firstReleasePreviews(deployment *engine.Deployment, stored tfvalue.Attributes) map[string]preview.Entry {
+	if len(stored) == 0 {
+		return nil
+	}
 	isStored := func(node string, entry preview.Entry) bool { return norm.NFC.String(entry.JSON()) == stored.Text(node) }
 	earlier := sync.OnceValue(func() *preview.Preview {
 		previewed, _ := preview.OfFirstRelease(deployment.Plan) // It is nil if it has errors.
 		return previewed
 	})
+	found := map[string]preview.Entry{}
 	for node, entry := range deployment.Preview.Objects {
 		if !isStored(node, entry) && earlier() != nil && isStored(node, earlier().Objects[node]) {
-			deployment.Preview.Objects[node] = earlier().Objects[node]
+			found[node] = earlier().Objects[node]
 		}
 	}
+	return found
 }
 
 // instanceArguments returns an instance's arguments without its composition,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
@@ -48,4 +49,14 @@ func checkMovedRelease(prior *lifecycle.State, deployment *engine.Deployment) di
 	}
 	return diag.List{diag.Errorf(diag.HelmRelease, "the helm_release %s was moved here, and no chart of the instance has that namespace and release name", prior.Private.HelmRelease).
 		Fix("Set release_name and namespace in the chart to those of the release. Nothing was changed.")}
+}
+
+// leftHelmRelease warns of a delete that leaves a moved helm_release, as no apply has taken its objects over.
+func leftHelmRelease(state *lifecycle.State) diag.List {
+	namespace, name, wasMoved := strings.Cut(state.Private.HelmRelease, "/")
+	if !wasMoved {
+		return nil
+	}
+	return diag.List{diag.Warningf(diag.HelmRelease, "the release %s is still installed, and now in no state: it was moved here, and no apply has taken it over", state.Private.HelmRelease).
+		Fix("To remove it, run `helm uninstall %s --namespace %s`.", name, namespace)}
 }

@@ -61,12 +61,7 @@ func (c planCheck) review() (changes.Set, diag.List) {
 	if former == nil {
 		return nil, nil
 	}
-	set, problems := former.ReviewReplacement(c.wanted)
-	if !c.secondPass && !former.Record.Resumable {
-		// It may be the state of another address, whose own plan has the warning.
-		return nil, withoutWarnings(problems)
-	}
-	return set, problems
+	return former.ReviewReplacement(c.wanted)
 }
 
 // dryRun asks the cluster about the objects that are to change. With dry_run = false

@@ -108,8 +108,11 @@ func (r *managed) delete(ctx context.Context, req resource.DeleteRequest) diag.L
 	defer cancel()
 
 	state, problems := loadState(ctx, r.resourceType, before, req.Private)
-	if problems.HasErrors() || !state.InCluster() {
+	if problems.HasErrors() {
 		return problems
+	}
+	if !state.InCluster() {
+		return append(problems, leftHelmRelease(state)...)
 	}
 	if keeps, warnings := state.KeepsObjectsForSuccessor(); keeps {
 		s.keptStates.put(state)

@@ -92,6 +92,10 @@ func (r *managed) plan(ctx context.Context, req resource.ModifyPlanRequest, resp
 
 	problems.Add(s.duplicates.reserveKinds(desired.deployment)...)
 	planned = planned.With(pending)
+	if prior.LacksDetails() && (wanted.Digest == "" || !req.Config.Raw.IsFullyKnown()) {
+		// If the unknown values turn out as they were, there is no update to fill them in.
+		planned[detailsAttribute] = detailsValue(preview.UnknownDetails())
+	}
 	if desired.knowsStatus {
 		var known preview.Before
 		if change.Action == lifecycle.Update && change.KeepsRecord {

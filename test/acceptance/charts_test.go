@@ -241,22 +241,38 @@ func TestAChartTakesOverAReleaseOfTheHelmCLI(t *testing.T) {
 	mustTakeOver(t, w, k)
 }
 
-func TestAHelmReleaseIsMovedToAnInstance(t *testing.T) {
-	t.Parallel()
-	tfcli.Each(t, func(t *testing.T, w *tfcli.Workspace) {
-		k, _ := newChartExample(t, w)
-		w.Provide("hashicorp/helm", toolchain.HelmProvider)
-		example := w.Read("main.tf")
-		w.Write("helm.tf", fmt.Sprintf(`provider "helm" { kubernetes = { config_path = %q } }`, cluster.WriteKubeconfig(t, cluster.Shared(t).Config())))
-		w.Write("main.tf", fmt.Sprintf(`resource "helm_release" "orders" {
+// moveHelmRelease installs the example's chart as a helm_release, and writes the moved block. It gives the example's configuration.
+func moveHelmRelease(t *testing.T, w *tfcli.Workspace, k *kube.Client) string {
+	t.Helper()
+	w.Provide("hashicorp/helm", toolchain.HelmProvider)
+	example := w.Read("main.tf")
+	w.Write("helm.tf", fmt.Sprintf(`provider "helm" { kubernetes = { config_path = %q } }`, cluster.WriteKubeconfig(t, cluster.Shared(t).Config())))
+	w.Write("main.tf", fmt.Sprintf(`resource "helm_release" "orders" {
   name      = "orders"
   namespace = %q
   chart     = "./module/chart"
   values    = [yamlencode({ replicas = 2, license = "trial-license" })]
   wait      = false
 }`, k.Namespace))
-		w.Apply()
-		w.Write("moved.tf", w.Read("module/usage/moved.tf.example"))
+	w.Apply()
+	w.Write("moved.tf", w.Read("module/usage/moved.tf.example"))
+	return example
+}
+
+func TestADestroySaysThatItLeavesAHelmReleaseThatWasNotTakenOver(t *testing.T) {
+	t.Parallel()
+	w := tfcli.New(t, tfcli.Tofu)
+	k, _ := newChartExample(t, w)
+	w.Config(moveHelmRelease(t, w, k))
+	w.Destroy().MustHaveWarning(diag.HelmRelease, "helm uninstall orders")
+	k.Get("Deployment", "orders")
+}
+
+func TestAHelmReleaseIsMovedToAnInstance(t *testing.T) {
+	t.Parallel()
+	tfcli.Each(t, func(t *testing.T, w *tfcli.Workspace) {
+		k, _ := newChartExample(t, w)
+		example := moveHelmRelease(t, w, k)
 		w.Config(example, `name      = "orders"`, `name      = "other"`)
 		w.PlanFails("HELM_RELEASE")
 		w.Config(example)

@@ -178,3 +178,25 @@ func TestTheGuideToReviewingAPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestPreventDeletionCoversAnEntryThatAFailedUpdateAdded(t *testing.T) {
+	a := newDirectApp(t)
+	a.instance("shop", configMapEntry("config", ""))
+	a.Apply()
+	const added = `
+db: {manifests: "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}"}
+late: {ready_when: ["${has(late.data.ready)}"], template: {apiVersion: v1, kind: ConfigMap, metadata: {name: late}}}
+`
+	a.instance("shop", configMapEntry("config", "")+added, `prevent_deletion = ["db"]`, `timeouts { update = "5s" }`)
+	a.ApplyFails()
+	a.DestroyFails("DELETION_PREVENTED")
+	a.k.Get("ConfigMap", "data")
+}
+
+func TestThePlanForATaintedInstanceNamesWhatItReplaces(t *testing.T) {
+	a := newDirectApp(t)
+	a.instance("shop", configMapEntry("config", ""))
+	a.Apply()
+	a.Run("taint", shop).MustSucceed()
+	a.Plan().MustSay("DESTRUCTIVE_PLAN", a.k.Namespace+"/config will be deleted and recreated")
+}

@@ -261,3 +261,26 @@ func TestSingletonExample(t *testing.T) {
 		k.In(policy.SingletonNamespace).MustBeGone("Service", "sessions"+s.suffix)
 	})
 }
+
+func TestTheLastConsumerDeletesOfASingletonOnlyWhatItsPlanNamed(t *testing.T) {
+	t.Parallel()
+	k := kube.New(t, cluster.Shared(t))
+	creator := newSharedCache(t, policy.Direct, k)
+	last := newSharedCache(t, policy.Direct, k)
+	last.suffix = creator.suffix
+	cache := replaced(t, localCache, "prerequisites =", "# prerequisites =")
+	creator.configure(cache + cacheUser("shop", "local.cache", "small", "east"))
+	creator.Apply()
+	last.configure(cache + cacheUser("blog", "local.cache", "small", "news"))
+	last.Apply()
+	creator.configure(cache+cacheUser("shop", "local.cache", "small", "east"), "    store = {",
+		`added = { template = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "added", namespace = "_NAMESPACE_" } } }`+"\nstore = {")
+	creator.Apply()
+	creator.Destroy()
+
+	last.StartApply("-destroy", "-refresh=false").Wait().MustFail().MustHaveError(diag.NotInPlan)
+	k.Get("ConfigMap", "added")
+	last.Destroy().MustSay("ConfigMap " + k.Namespace + "/added may be deleted")
+	k.MustBeGone("ConfigMap", "added")
+	last.mustBeGone()
+}

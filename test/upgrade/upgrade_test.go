@@ -58,6 +58,17 @@ func upgradeProvider(d *deployment) {
 	d.mustHaveOnlyRetained(released)
 }
 
+func TestAnUnknownValueMayTurnOutAsTheReleaseAppliedIt(t *testing.T) {
+	onEachTarget(t, tfcli.Tofu, func(d *deployment) {
+		d.copyFixtures("unknown.tf")
+		d.Apply()
+		d.upgrade()
+		d.Apply("-replace=terraform_data.size")
+		d.MustBeQuiet()
+		d.Destroy()
+	})
+}
+
 func TestTheCLICarriesOnFromTheRelease(t *testing.T) {
 	onEachTarget(t, tfcli.Tofu, func(d *deployment) {
 		d.copyFixtures("app.yaml", "direct.yaml")

@@ -182,6 +182,14 @@ func TestASecretsValuesBecomeInputs(t *testing.T) {
 	}
 }
 
+func TestACopyOfASecretsValueIsFoundInJSON(t *testing.T) {
+	result, _ := converted(t, `{apiVersion: v1, kind: Secret, stringData: {url: "db://u:hunter2@h?a=1&b=2"},
+  metadata: {name: db, annotations: {a.test/original: '{"url":"db://u:hunter2@h?a=1\u0026b=2"}', openshift.io/token-secret.value: hunter2}}}`)
+	if result.HCL == "" || strings.Contains(result.HCL, "hunter2") {
+		t.Errorf("the result is:\n%s", result.HCL)
+	}
+}
+
 func errorsAndWarnings(problems diag.List) string {
 	var all strings.Builder
 	for _, problem := range problems {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,13 +106,17 @@ func (s *secretInputs) withoutCopies(secret *expr.Value, values []string) *expr.
 	return secret
 }
 
-// copyingAnnotations hold a copy that is compressed, and so cannot be searched.
-var copyingAnnotations = []string{"objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied"}
+// copyingAnnotations hold a copy that a search cannot find: a compressed one, an earlier one, or part of a value.
+var copyingAnnotations = []string{
+	"objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied", "kapp.k14s.io/original", "openshift.io/token-secret.value",
+}
 
 func isCopy(key, annotation string, values []string) bool {
 	// A shorter value, such as "admin", may be part of an annotation by chance. It counts only in quotes.
 	const distinctiveLength = 8
 	return slices.Contains(copyingAnnotations, key) || slices.ContainsFunc(values, func(value string) bool {
-		return value != "" && strings.Contains(annotation, strconv.Quote(value)) || len(value) >= distinctiveLength && strings.Contains(annotation, value)
+		inJSON, _ := json.Marshal(value) // a string always encodes
+		isQuoted := strings.Contains(annotation, strconv.Quote(value)) || strings.Contains(annotation, string(inJSON))
+		return value != "" && isQuoted || len(value) >= distinctiveLength && strings.Contains(annotation, value)
 	})
 }

@@ -22,6 +22,8 @@ type resourceChange struct {
 		// These stay raw, so that the resources of other providers are never decoded.
 		Before, After json.RawMessage
 		AfterUnknown  json.RawMessage `json:"after_unknown"`
+		// ReplacePaths is set if the provider has asked for the replacement, as the identity changes.
+		ReplacePaths []json.RawMessage `json:"replace_paths"`
 	}
 }
 
@@ -69,8 +71,9 @@ func (r resourceChange) read(schemas preview.Schemas) (PlannedResource, diag.Lis
 	planned.ID = cmp.Or(next.ID, prior.ID)
 
 	// The provider keeps the objects through these replacements: the retry of a failed create, that of
-	// a composition, and create_before_destroy.
-	keepsObjects := next.ID == prior.ID && (prior.Record.Resumable || r.Type == compositionType || actions[0] == "create")
+	// a composition whose identity stays, and create_before_destroy.
+	isResumed := len(r.Change.ReplacePaths) == 0 && (prior.Record.Resumable || r.Type == compositionType)
+	keepsObjects := next.ID == prior.ID && (isResumed || actions[0] == "create")
 	if creates && deletes && !keepsObjects {
 		planned.Changes = changes.Recreate(before, after)
 	} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/text/unicode/norm"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
@@ -77,6 +78,17 @@ func namesDigest(objects []changes.Object) Text {
 	slices.Sort(names)
 	digest, _ := canon.Digest("object-names", names) // texts
 	return TextOf(shorten(digest))
+}
+
+// WithEntriesOf returns d with each entry's nodes from both.
+func (d Details) WithEntriesOf(other Details) Details {
+	entries := map[string][]string{}
+	maps.Copy(entries, readMap[[]string](d.Entries))
+	for entry, nodes := range readMap[[]string](other.Entries) {
+		entries[entry] = sets.List(sets.New(entries[entry]...).Insert(nodes...))
+	}
+	d.Entries = mapText(entries)
+	return d
 }
 
 // WithInventory returns d with the deletion policies that the inventory holds, which are those that an apply obeys.

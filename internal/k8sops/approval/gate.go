@@ -28,13 +28,20 @@ type Gate struct {
 // Unapproved gives those of the entries whose deletion the plan did not name, and
 // would take place: an object that is gone, retained or someone else's is not among them.
 func (g Gate) Unapproved(ctx context.Context, entries []artifact.Entry) ([]artifact.Entry, error) {
+	if g.Approval == nil {
+		return nil, nil
+	}
 	unnamed := slices.DeleteFunc(slices.Clone(entries), func(entry artifact.Entry) bool {
-		if entry.IsSingleton() {
-			return g.Approval.AllowsLeaving(entry.Node)
-		}
-		return !entry.Role.IsPreviewed() || entry.Lifecycle.Deletion == policy.Retain || g.Approval.Allows(changes.Delete, entry.Node, entry.Ref)
+		return !entry.IsSingleton() &&
+			(!entry.Role.IsPreviewed() || entry.Lifecycle.Deletion == policy.Retain || g.Approval.Allows(changes.Delete, entry.Node, entry.Ref))
 	})
-	deleted, err := parallel.Map(unnamed, func(entry artifact.Entry) (bool, error) { return g.WouldDelete(ctx, entry) })
+	deleted, err := parallel.Map(unnamed, func(entry artifact.Entry) (bool, error) {
+		deleted, err := g.WouldDelete(ctx, entry)
+		if deleted && entry.IsSingleton() && g.Approval.AllowsLeaving(entry.Node) {
+			return g.hasUnapprovedObjects(ctx, entry)
+		}
+		return deleted, err
+	})
 	var found []artifact.Entry
 	for i, entry := range unnamed {
 		if deleted[i] {
@@ -42,6 +49,17 @@ func (g Gate) Unapproved(ctx context.Context, entries []artifact.Entry) ([]artif
 		}
 	}
 	return found, err
+}
+
+// hasUnapprovedObjects looks into a singleton, to which another holder may have added since this one's plan.
+func (g Gate) hasUnapprovedObjects(ctx context.Context, singleton artifact.Entry) (bool, error) {
+	stored, _, err := g.Singletons.Read(ctx, singleton.AsOwner())
+	if stored == nil || err != nil {
+		return false, err
+	}
+	g.Owner, g.Approval = stored.Owner, g.Approval.Within(singleton.Node)
+	unnamed, err := g.Unapproved(ctx, stored.Entries)
+	return len(unnamed) > 0, err
 }
 
 // WouldDelete reports whether an entry's object exists, and goes when the instance no longer has it.

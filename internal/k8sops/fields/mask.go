@@ -19,13 +19,15 @@ func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]
 	return result
 }
 
-// Nameable cuts each path at the sensitive value that it leads into, whose keys are secret too.
-func (d Declared) Nameable(paths []expr.Path) []expr.Path {
-	cut := slices.Clone(paths)
+// Nameable cuts each path at the value of live that Mask hides, whose keys are secret too.
+func (d Declared) Nameable(paths []expr.Path, live map[string]any, last artifact.Written) []expr.Path {
+	if len(paths) == 0 {
+		return nil
+	}
+	cut, masked := slices.Clone(paths), d.Mask(live, last)
 	for i, path := range paths {
 		for length := range path {
-			value, _ := path[:length].Get(d.tree)
-			if _, isSecret := value.(secret); isSecret {
+			if value, _ := path[:length].Get(masked); value == (expr.Masked{}) {
 				cut[i] = path[:length]
 			}
 		}

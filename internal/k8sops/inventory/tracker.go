@@ -87,6 +87,8 @@ func (t *Tracker) AddEarlier(entries []artifact.Entry) {
 func (t *Tracker) WithLastWrite(entry artifact.Entry) artifact.Entry {
 	if earlier, _ := t.Earlier(entry.Ref); entry.WrittenByUs() {
 		entry.Adopted, entry.Written = earlier.Adopted, earlier.Written
+	} else {
+		entry.AppliedKeys = earlier.AppliedKeys
 	}
 	return entry
 }

@@ -1,7 +1,6 @@
 package kro
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 
@@ -37,13 +36,24 @@ func ArgumentsOf(instance, rgd cluster.Object) artifact.Arguments {
 		if !kinds.IsSecret(artifact.RefOf(template).GroupKind()) {
 			continue
 		}
-		text, _ := json.Marshal([]any{template["data"], template["stringData"], resource["forEach"]}) // it came as JSON
-		for _, match := range instanceRead.FindAllStringSubmatch(string(text), -1) {
-			if match[3] != "" {
-				match[2] = "" // that is a method, and no field
+		content := expr.FromJSON([]any{expr.Keys("metadata").Remove(template), resource["forEach"]})
+		for _, leaf := range content.Leaves() {
+			text, _ := leaf.Text()
+			for _, path := range pathsReadBy(text) {
+				arguments = arguments.Withhold(path)
 			}
-			arguments = arguments.Withhold(expr.Keys(slices.DeleteFunc(match[1:3], func(key string) bool { return key == "" })...))
 		}
 	}
 	return arguments
+}
+
+func pathsReadBy(text string) []expr.Path {
+	var paths []expr.Path
+	for _, match := range instanceRead.FindAllStringSubmatch(text, -1) {
+		if match[3] != "" {
+			match[2] = "" // that is a method, and no field
+		}
+		paths = append(paths, expr.Keys(slices.DeleteFunc(match[1:3], func(key string) bool { return key == "" })...))
+	}
+	return paths
 }

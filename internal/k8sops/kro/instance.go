@@ -28,6 +28,8 @@ type Instance struct {
 	Status   status.Reader
 	Pins     secrets.Pins
 	Timeouts Timeouts
+	// WasReady says that the last apply followed KRO to the end.
+	WasReady bool
 }
 
 func (k Instance) node() *walk.Node { return k.Walker.Graph.Node(artifact.InstanceID) }

@@ -68,11 +68,12 @@ func (k Instance) recordKeys(n *walk.Node, secret cluster.Object) (stale []strin
 	}
 	entry := n.Entry(artifact.RefOf(secret))
 	earlier, listed := k.Journal.Tracker.Earlier(entry.Ref)
-	if listed && earlier.AppliedKeys == nil && len(fields.UnmanagedKeys(secret, FieldManager)) > 0 {
+	stale = staleKeys(secret, func(key string) bool { return slices.Contains(earlier.AppliedKeys, keyDigest(secret, key)) })
+	mayLackKeys := listed && (earlier.AppliedKeys == nil || !k.WasReady)
+	if mayLackKeys && len(fields.UnmanagedKeys(secret, FieldManager)) > len(stale) {
 		k.Walker.Reporter.Add(diag.Warningf(diag.NotUpdated, "%s has keys that no field manager owns, and that may be left over from an earlier template", entry.Ref).
 			On(n.ID, "").Fix("Compare its keys with the template, and remove the old ones with kubectl. KRO cannot remove them."))
 	}
-	stale = staleKeys(secret, func(key string) bool { return slices.Contains(earlier.AppliedKeys, keyDigest(secret, key)) })
 	entry.AppliedKeys = []string{}
 	// The stale keys stay on record, as their removal may fail.
 	for _, key := range slices.Concat(fields.StringDataKeys(secret, FieldManager), stale) {

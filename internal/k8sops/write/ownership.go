@@ -76,9 +76,9 @@ func (r Request) checkAdoption(ctx context.Context, verdict ownership.Verdict) e
 	return r.approve(changes.Adopt)
 }
 
-func (r Request) adoptionNotice(changes []expr.Path) diag.Diagnostic {
+func (r Request) adoptionNotice(changes []expr.Path, replaces bool) diag.Diagnostic {
 	what := "None of its fields changes."
-	if r.Policy.ExistingResource == policy.ExistingReplace || r.Policy.Strategy == policy.Replace {
+	if replaces {
 		what = "Its content is replaced."
 	} else if len(changes) > 0 {
 		what = "These fields change: " + artifact.Enumerate(changes) + "."

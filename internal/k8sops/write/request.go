@@ -109,6 +109,14 @@ func (r Request) basisFor(verdict ownership.Verdict) fields.Basis {
 	}
 	// A plan shows what others have added only once the inventory says "replace".
 	planned := last.Strategy == policy.Replace || (last.Strategy == "" && !basis.SoleWriter)
-	basis.Exclusive = r.Policy.Strategy == policy.Replace && planned && !basis.Cooperative
+	basis.Exclusive = r.strategy() == policy.Replace && planned
 	return basis
+}
+
+// strategy is the one in effect. A cooperative object is never replaced, as others' fields are to stay.
+func (r Request) strategy() policy.ApplyStrategy {
+	if r.Policy.Strategy == policy.Replace && r.Entry.Lifecycle.Management == policy.Cooperative {
+		return policy.CreateOrPatch
+	}
+	return r.Policy.Strategy
 }

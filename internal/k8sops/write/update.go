@@ -25,7 +25,7 @@ type update struct {
 
 func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 	merged := u.Declared.Merge(live, u.basis)
-	changes := u.Declared.Nameable(fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged)))
+	changes := u.Declared.Nameable(fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged)), live, u.basis.Last)
 	u.held.annotations, err = u.annotationsFor(u.held.Verdict, changes)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 		return u.annotateOnly(ctx, live, changes)
 	}
 	if u.held.standing == takenOver && u.Mode != Real {
-		u.out.Warnings.Add(u.adoptionNotice(changes))
+		u.out.Warnings.Add(u.adoptionNotice(changes, u.replaces()))
 	}
 	merged, err = u.inServedVersions(ctx, u.Declared.WithOwnership(live, u.held.stamp(u.withoutHelmClaim(merged)), u.basis))
 	if err != nil {
@@ -54,11 +54,15 @@ func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 	return u.change(ctx, live, merged)
 }
 
+// replaces reports whether the update removes what others have added.
+func (u *update) replaces() bool {
+	return u.basis.Exclusive || u.held.standing == takenOver && u.Policy.ExistingResource == policy.ExistingReplace
+}
+
 // change sends the update in the way of the strategy, and deals with a refusal.
 func (u *update) change(ctx context.Context, live, merged cluster.Object) error {
-	replaces := u.basis.Exclusive || (u.held.standing == takenOver && u.Policy.ExistingResource == policy.ExistingReplace)
 	send := u.patch
-	if replaces {
+	if u.replaces() {
 		send = u.replaceMutable
 	} else if u.Policy.Strategy == policy.ServerSideApply {
 		send = u.serverSideApply
@@ -67,7 +71,7 @@ func (u *update) change(ctx context.Context, live, merged cluster.Object) error 
 	if immutable := immutableFields(live, merged, err, u.Mode); len(immutable) > 0 {
 		return u.recreate(ctx, live, u.held, strings.Join(immutable, ", "))
 	}
-	if failsValidation(err) && !replaces {
+	if failsValidation(err) && !u.replaces() {
 		updated, err = u.displace(ctx, live, err)
 	}
 	if err == nil {

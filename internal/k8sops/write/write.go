@@ -120,7 +120,7 @@ func (w writer) finish(effect report.Action, object cluster.Object, basis fields
 	w.out.Effect, w.out.After, w.out.MayHaveCreated = effect, object, false
 	if w.Mode == Real {
 		w.out.Entry.Written = artifact.Written{
-			UID: cluster.UID(object), Strategy: w.Policy.Strategy, Manager: w.Policy.FieldManager, Definition: w.spec(),
+			UID: cluster.UID(object), Strategy: w.strategy(), Manager: w.Policy.FieldManager, Definition: w.spec(),
 			Fields: w.Declared.Record(object, w.Policy.FieldManager, basis), Run: runOf(w.Entry.Written, w.Content, object),
 		}
 	}

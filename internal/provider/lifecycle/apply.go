@@ -70,6 +70,7 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	if len(failed.Objects) == 0 {
 		failed.Details = wanted.Details
 	}
+	failed.Details = failed.Details.WithEntriesOf(wanted.Details) // prevent_deletion has to cover what was created
 	// The next plan has to show an unfinished move again.
 	record.Resumable, record.Target = prior.Record.Resumable, cmp.Or(prior.Record.Target, record.Target)
 	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, withDone(failed.Objects, outcome.Done, wanted.Objects)

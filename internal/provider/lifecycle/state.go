@@ -86,6 +86,11 @@ func (s *State) Owner() artifact.Owner {
 // InCluster reports whether the resource may have anything in a cluster.
 func (s *State) InCluster() bool { return s != nil && s.Record.Cluster != "" }
 
+// LacksDetails reports whether the first release made the last apply, and so stored no Details.
+func (s *State) LacksDetails() bool {
+	return s != nil && len(s.Objects) > 0 && s.Details.Names == preview.Text{}
+}
+
 // Snapshot returns the objects as the last apply and refresh left them. A nil state has none.
 func (s *State) Snapshot() changes.Snapshot {
 	if s == nil {
