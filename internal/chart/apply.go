@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr/canon"
@@ -79,7 +78,7 @@ func (p *pinning) generate(c call) ([]string, error) {
 	var parts []string
 	earlier, isPinned := p.earlier.find(next, p.anchors)
 	switch {
-	case isPinned && (earlier.Arguments == next.Arguments || slices.Contains(randomFunctions, c.Function)):
+	case isPinned && (earlier.Arguments == next.Arguments || !c.followsArguments()):
 		for _, part := range earlier.Parts {
 			parts = append(parts, string(part))
 		}
@@ -102,8 +101,12 @@ func (p *pinning) generate(c call) ([]string, error) {
 
 func (p *pinning) generateNew(c call) ([]string, error) {
 	if signer, isSigned := signerOf(c); isSigned && signer.Key == "" {
-		p.problems.Add(diag.Errorf(diag.ChartSecret, "the chart needs a new certificate, and the key of its CA was not kept in any object").
-			Fix("Change %s, which replaces all generated passwords and certificates of the instance's charts.", diag.Option("chart_secrets_version")))
+		problem := diag.Errorf(diag.ChartSecret, "the chart needs a new certificate, and the key of its CA was not kept in any object").
+			Fix("Change %s, which replaces all generated passwords and certificates of the instance's charts.", diag.Option("chart_secrets_version"))
+		if p.earlier.Version == 0 { // without pins, there is no version to change from
+			problem = problem.Fix("Delete the objects that hold the CA's certificate, such as a webhook configuration, and apply again. The chart then gets a new CA.")
+		}
+		p.problems.Add(problem)
 		return nil, p.problems.Err()
 	}
 	parts, err := generateReal(c)

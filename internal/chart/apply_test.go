@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +27,10 @@ func apply(t *testing.T, file, stringData, key string, request policy.LateReques
 	return applyTemplate(t, file, "apiVersion: v1\nkind: Secret\nmetadata: {name: one}\nstringData:\n  "+stringData, key, request, map[string]any{"data": live})
 }
 
-// applyTemplate gives each field by its last key. Every object is live as the one given.
-func applyTemplate(t *testing.T, file, template, key string, request policy.LateRequest, live map[string]any) applied {
+// sensitiveKey is what the value key of a test's chart reads.
+var sensitiveKey = expr.Ident(expr.InputsRoot).Select("key").Value()
+
+func planTemplate(t *testing.T, file, template string) (*plan.RenderedChart, diag.List) {
 	t.Helper()
 	loaded, err := FromFiles([]File{
 		{"Chart.yaml", []byte("{apiVersion: v2, name: demo, version: 1.0.0}")},
@@ -36,14 +39,19 @@ func applyTemplate(t *testing.T, file, template, key string, request policy.Late
 	if err != nil {
 		t.Fatal(err)
 	}
-	input := expr.Ident(expr.InputsRoot).Select("key").Value()
-	rendered, problems := loaded.Render(plan.ChartRequest{
-		Release: policy.Release{Name: "shop", Namespace: "team"}, SecretsID: "app", Values: expr.List(expr.Object(map[string]*expr.Value{"key": input})),
+	return loaded.Render(plan.ChartRequest{
+		Release: policy.Release{Name: "shop", Namespace: "team"}, SecretsID: "app", Values: expr.List(expr.Object(map[string]*expr.Value{"key": sensitiveKey})),
 	})
+}
+
+// applyTemplate gives each field by its last key. Every object is live as the one given.
+func applyTemplate(t *testing.T, file, template, key string, request policy.LateRequest, live map[string]any) applied {
+	t.Helper()
+	rendered, problems := planTemplate(t, file, template)
 	if rendered == nil || rendered.Late == nil {
 		t.Fatalf("no late fields: %v", problems)
 	}
-	request.Inputs = map[string]string{inputKey(input): key}
+	request.Inputs = map[string]string{inputKey(sensitiveKey): key}
 	request.Live = func(_, _, _, _ string) (map[string]any, error) { return live, nil }
 	result := applied{fields: map[string]string{}}
 	late, problems := rendered.Late.Renderer.Render(request)
@@ -163,5 +171,37 @@ func TestATakeoverKeepsEachFieldThatHasGeneratedValues(t *testing.T) {
 	upgraded := applyTemplate(t, "a.yaml", template, "other", policy.LateRequest{NoneGenerated: true}, live)
 	if len(upgraded.problems) > 0 || upgraded.fields["sum"] == want["sum"] {
 		t.Errorf("got %v: %v", upgraded.fields, upgraded.problems)
+	}
+}
+
+func TestAChartThatOnlyBranchesOnASecretIsRenderedWithTheRealOne(t *testing.T) {
+	for key, wantRefused := range map[string]bool{"ha": true, "single": false} {
+		result := apply(t, "a.yaml", `replicated: "{{ eq .Values.key "ha" }}"`, key, policy.LateRequest{}, nil)
+		if result.problems.Has(diag.ChartSecret) != wantRefused {
+			t.Errorf("with %q: %v", key, result.problems)
+		}
+	}
+}
+
+func TestThePlanShowsThatAGeneratedValueIsMadeOfOtherArguments(t *testing.T) {
+	digest := func(call string) string {
+		rendered, problems := planTemplate(t, "a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: one}, stringData: {a: {{ "+call+" | quote }} }}")
+		if rendered == nil {
+			t.Fatal(problems)
+		}
+		return rendered.Late.Digest
+	}
+	for _, call := range []string{`(genSelfSignedCert "a" nil (list %q) 9).Cert`, `bcrypt %q`} {
+		if first := digest(fmt.Sprintf(call, "one")); first == digest(fmt.Sprintf(call, "two")) || first != digest(fmt.Sprintf(call, "one")) {
+			t.Errorf("the digest does not follow the argument of %s", call)
+		}
+	}
+}
+
+func TestAnAPIVersionThatAHelperTestsForIsAskedOfTheCluster(t *testing.T) {
+	rendered, problems := planTemplate(t, "a.yaml", `{{ define "has" }}{{ .top.Capabilities.APIVersions.Has .version }}{{ end }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: one}, data: {a: "{{ include "has" (dict "top" . "version" "monitoring.coreos.com/v1") }}"}}`)
+	if rendered == nil || !slices.Equal(rendered.Probe.Asks(), []string{"monitoring.coreos.com/v1"}) {
+		t.Errorf("got %v: %v", rendered, problems)
 	}
 }

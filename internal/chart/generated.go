@@ -21,6 +21,9 @@ type call struct {
 
 func (c call) argumentsDigest() string { return shortDigest(fmt.Sprintf("%#v", c.Args)) }
 
+// followsArguments reports whether other arguments call for a new value.
+func (c call) followsArguments() bool { return !slices.Contains(randomFunctions, c.Function) }
+
 // generator gives the result of a call as texts: one, or a certificate and its key.
 type generator func(call) ([]string, error)
 

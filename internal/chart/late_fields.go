@@ -55,11 +55,16 @@ func replaced(value *expr.Value, path expr.Path, with *expr.Value) *expr.Value {
 	return expr.List(items...).At(value.Place)
 }
 
-// digest covers the fields as they are with stand-ins.
+// digest covers the fields as they are with stand-ins, and the arguments that their generated values follow.
 func (l *lateFields) digest() string {
 	var texts []string
 	for _, key := range slices.Sorted(maps.Keys(l.fields)) {
 		texts = append(texts, key, l.fields[key].texts[0])
+	}
+	for _, made := range l.standIns[0].made {
+		if made.followsArguments() {
+			texts = append(texts, made.argumentsDigest())
+		}
 	}
 	return shortDigest(fmt.Sprintf("%q", texts))
 }

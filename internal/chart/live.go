@@ -3,8 +3,9 @@ package chart
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 
-	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
 )
 
@@ -32,12 +33,13 @@ func (l liveFields) text(f field) (string, error) {
 		object, err = l.get(planned.text("apiVersion"), planned.text("kind"), namespace, planned.text("metadata", "name"))
 		l.objects[f.object] = object
 	}
-	if planned.text("kind") != "Secret" || f.path[0].Key != "stringData" {
+	stored := kinds.InData(f.path)
+	if !planned.isSecret() || slices.Equal(stored, f.path) {
 		found, _ := f.path.Get(object)
 		_, text := scalarOf(found)
 		return text, err
 	}
-	found, _ := expr.Keys("data").Join(f.path[1:]...).Get(object)
+	found, _ := stored.Get(object)
 	encoded, _ := found.(string)
 	text, _ := base64.StdEncoding.DecodeString(encoded) // The API server has checked it.
 	return string(text), err

@@ -10,11 +10,13 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/expr"
+	"github.com/typekro/terraform-provider-typekro/internal/kinds"
 	"github.com/typekro/terraform-provider-typekro/internal/source/document"
 )
 
@@ -38,6 +40,10 @@ func valuesOf(objects []object) []*expr.Value {
 func (o object) text(keys ...string) string {
 	text, _ := o.value.Get(keys...).Text()
 	return text
+}
+
+func (o object) isSecret() bool {
+	return kinds.IsSecret(schema.FromAPIVersionAndKind(o.text("apiVersion"), o.text("kind")).GroupKind())
 }
 
 // key tells the object from the others of its chart.

@@ -34,7 +34,8 @@ func (p *Package) Render(request plan.ChartRequest) (*plan.RenderedChart, diag.L
 		return nil, found
 	}
 	rendered := assemble(late.withReferences(request.SecretsID), probe)
-	if len(late.fields) == 0 {
+	// Both stand-ins may take the same branch, so a chart with inputs is always rendered with the real ones.
+	if len(late.fields) == 0 && len(inputs) == 0 {
 		return rendered, problems
 	}
 	rendered.Late = &plan.LateFields{Digest: late.digest(), Renderer: late}

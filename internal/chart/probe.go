@@ -26,14 +26,28 @@ func (p *Package) newProbe(request plan.ChartRequest, planned []object) policy.C
 	return probe{p, request, planned}
 }
 
-var askedAPIVersion = regexp.MustCompile(`APIVersions\.Has\s+"([\w./-]+)"`)
+var (
+	askedAPIVersion = regexp.MustCompile(`APIVersions\.Has\s+"([\w./-]+)"`)
+	// asksIndirectly matches a test of a variable, as in a helper. Any quoted API version may then be its argument.
+	asksIndirectly   = regexp.MustCompile(`APIVersions\.Has\s*[^\s"]`)
+	quotedAPIVersion = regexp.MustCompile(`"([a-z][a-z0-9.-]*/v\d\w*(?:/[A-Z]\w*)?)"`)
+)
 
 // Asks implements policy.CapabilityProbe.
 func (p probe) Asks() []string {
+	patterns := []*regexp.Regexp{askedAPIVersion}
+	for _, file := range p.chart.files {
+		if asksIndirectly.Match(file.Data) {
+			patterns = append(patterns, quotedAPIVersion)
+			break
+		}
+	}
 	var asked []string
 	for _, file := range p.chart.files {
-		for _, match := range askedAPIVersion.FindAllSubmatch(file.Data, -1) {
-			asked = append(asked, string(match[1]))
+		for _, pattern := range patterns {
+			for _, match := range pattern.FindAllSubmatch(file.Data, -1) {
+				asked = append(asked, string(match[1]))
+			}
 		}
 	}
 	slices.Sort(asked)

@@ -42,7 +42,7 @@ func (p *pinning) recoverPart(anchors []anchor) string {
 		if value, fits := anchor.extract(text); fits {
 			return value
 		}
-		if text != "" && p.late.planned[field.object].text("kind") == "Secret" {
+		if text != "" && p.late.planned[field.object].isSecret() {
 			unreadable = append(unreadable, field)
 		}
 	}

@@ -47,6 +47,9 @@ func expandChart(entry Entry, charts *renderedCharts, crds []*expr.Value, earlie
 	}
 	b.stage(slices.DeleteFunc(slices.Clone(objects), func(node Node) bool { return !isEarly(node) })...)
 	objects = slices.DeleteFunc(objects, isEarly)
+	if b.chart.Late != nil {
+		b.last = append(b.last, b.entry.ID) // its write fails if the real secrets give other objects than the plan has
+	}
 	hooks := b.hookNodes()
 	if len(hooks) > 0 {
 		b.stagePreHooks(hooks)
@@ -96,9 +99,6 @@ func (b *chartBuilder) stagePreHooks(hooks []Node) {
 		if isBuiltIn || slices.ContainsFunc(hook.Chart.Hook.Events, policy.HookEvent.PrecedesWrites) {
 			b.last = append(b.last, hook.ID)
 		}
-	}
-	if b.chart.Late != nil {
-		b.last = append(b.last, b.entry.ID)
 	}
 	step := hookNode(joinID(b.entry.ID, "preHooks"), &policy.Hook{Command: []string{}, SatisfiedExternally: true}, b.entry.Place)
 	step.Chart = b.member(policy.ChartPreHooks)

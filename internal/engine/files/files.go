@@ -45,8 +45,11 @@ type Digests map[string]string
 func (r *Reader) Digests() Digests {
 	digests := Digests{}
 	for path, data := range r.content {
-		text, _ := document.Text(data, diag.Place{}) // Whoever read the file has reported a bad encoding.
-		digest := sha256.Sum256([]byte(text))
+		// A kustomization may read binary files.
+		if text, problems := document.Text(data, diag.Place{}); !problems.HasErrors() {
+			data = []byte(text)
+		}
+		digest := sha256.Sum256(data)
 		digests[filepath.ToSlash(path)] = hex.EncodeToString(digest[:])
 	}
 	for key, loaded := range r.charts {

@@ -66,6 +66,7 @@ type login struct {
 	CAFile   string `yaml:"caFile"`
 	CertFile string `yaml:"certFile"`
 	KeyFile  string `yaml:"keyFile"`
+	Insecure bool   `yaml:"insecure_skip_tls_verify"`
 	// PassToAll sends the password to other hosts than the repository's, too.
 	PassToAll bool `yaml:"pass_credentials_all"`
 }
@@ -92,12 +93,13 @@ func newIndexClient(base *url.URL) (*indexClient, error) {
 		}
 	}
 	config, err := client.login.tlsConfig()
-	client.http = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}
+	// Some servers give an archive a Content-Encoding of gzip, and Go would then unpack it.
+	client.http = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableCompression: true}}
 	return client, err
 }
 
 func (l login) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: l.Insecure} //nolint:gosec // The user has told Helm so.
 	if l.CAFile != "" {
 		authorities, err := os.ReadFile(l.CAFile)
 		if err != nil {
