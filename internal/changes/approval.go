@@ -10,9 +10,7 @@ import (
 // Approval allows everything: the standalone CLI has no plan step.
 type Approval struct {
 	// named holds the objects of the change set, by action.
-	named map[Action]*index
-	// singletons marks those of which the change set deletes or retains an object.
-	singletons map[string]bool
+	named      map[Action]*index
 	protection Protection
 	// changing holds the nodes that have a change. It is nil after an unfinished apply, when any may.
 	changing map[string]bool
@@ -26,7 +24,7 @@ type Approval struct {
 
 // Approve returns the approval for the changes between two snapshots.
 func Approve(before, after Snapshot, protection Protection) *Approval {
-	a := &Approval{named: map[Action]*index{}, singletons: map[string]bool{}, protection: protection, wanted: newIndex(after.Namespace)}
+	a := &Approval{named: map[Action]*index{}, protection: protection, wanted: newIndex(after.Namespace)}
 	for _, object := range after.Objects {
 		a.wanted.add(object.Node, object.Ref)
 	}
@@ -37,9 +35,6 @@ func Approve(before, after Snapshot, protection Protection) *Approval {
 	for _, change := range Compare(before, after) {
 		changing[change.Node] = true
 		a.named[change.Action].add(change.Node, change.Ref)
-		if singleton, inside := singletonOf(change.Node); inside && (change.Action == Delete || change.Action == Retain) {
-			a.singletons[singleton] = true
-		}
 	}
 	if !before.Incomplete {
 		a.changing = changing
@@ -90,11 +85,6 @@ func (a *Approval) Allows(action Action, node string, ref artifact.Ref) bool {
 		return false
 	}
 	return a.named[action].has(a.keyOf(node), ref) || action == Delete && a.deletesAny
-}
-
-// AllowsLeaving reports whether the apply may stop using a singleton, which deletes it if it has no other consumer.
-func (a *Approval) AllowsLeaving(node string) bool {
-	return a == nil || a.within != "" || a.singletons[node] || a.deletesAny
 }
 
 // Protects reports whether prevent_deletion covers an object.

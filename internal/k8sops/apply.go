@@ -215,7 +215,7 @@ func (a *apply) handle(ctx context.Context, n *walk.Node, desired []cluster.Obje
 // observe records objects that KRO writes, and reads them from the server: a copy from before KRO reported must not be judged.
 func (a *apply) observe(ctx context.Context, n *walk.Node, desired []cluster.Object) ([]cluster.Object, error) {
 	for _, object := range desired {
-		a.tracker.Record(n.Entry(artifact.RefOf(object)), false)
+		a.tracker.Record(a.tracker.WithLastWrite(n.Entry(artifact.RefOf(object))), false)
 	}
 	if !a.wait {
 		return nil, nil

@@ -67,6 +67,9 @@ func (a *apply) pruneEarly(ctx context.Context, refs []artifact.Ref) error {
 // keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.
 func (a *apply) keepUnapproved(ctx context.Context, stale []artifact.Entry) (leaving, kept []artifact.Entry, err error) {
 	ours := slices.DeleteFunc(slices.Clone(stale), artifact.Entry.WrittenByKRO)
+	if err := a.gate.RetainInSingletons(ctx, ours); err != nil {
+		return nil, nil, err
+	}
 	kept, err = a.gate.Unapproved(ctx, ours)
 	if len(kept) == 0 || err != nil {
 		return stale, nil, err

@@ -137,22 +137,25 @@ func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact
 		state.Phase = artifact.PhaseIncomplete
 		return err
 	}
-	holder := asHolder(stored.Host, stored.Token)
-	holder.Known = known
-	shared, problems := r.executor.Refresh(ctx, stored.Owner, holder)
-	// The last holder deletes all of these, whatever spec it has agreed to.
-	for _, object := range shared.Listed {
-		object.Node = artifact.SingletonKey(entry.Node, object.Node)
-		state.Listed = append(state.Listed, object)
-	}
 	agreed := record.Holders.ByID[state.Owner.ID()].Spec
 	if agreed != "" && agreed != record.Spec.Digest {
 		r.reporter.Add(diag.Warningf(diag.SingletonMismatch, "the composition %q has changed the singleton %s since %s was applied", record.Holders.Creator, stored.Owner, state.Owner).
 			On(entry.Node, "").Fix("Make the same change here, and apply."))
 	}
-	if agreed == "" || agreed != record.Spec.Digest {
+	agrees := agreed != "" && agreed == record.Spec.Digest
+	if !agrees {
 		state.Phase = artifact.PhaseIncomplete
-		return r.reporter.AddFrom(entry.Node, problems)
+	}
+	// The last holder deletes all of the singleton's objects, so it lists them even if it does not agree.
+	if !agrees && !record.Holders.IsLast(state.Owner.ID()) {
+		return nil
+	}
+	holder := asHolder(stored.Host, stored.Token)
+	holder.Known = known
+	shared, problems := r.executor.Refresh(ctx, stored.Owner, holder)
+	for _, object := range shared.Listed {
+		object.Node, object.Leftover = artifact.SingletonKey(entry.Node, object.Node), object.Leftover || entry.Leftover
+		state.Listed = append(state.Listed, object)
 	}
 	if shared.Phase == artifact.PhaseIncomplete {
 		state.Phase = artifact.PhaseIncomplete

@@ -279,6 +279,8 @@ resources:
 		f.mustHide("the warning", problems, "canary-key")
 	}
 	mustNameNoKey()
+	f.Patch("Secret", "copy", "data: null")
+	mustNameNoKey()
 
 	f.apply("{}")
 	f.defineObjects("", map[string]string{"copy": "apiVersion: v1, kind: Secret, stringData: {other: c}"})

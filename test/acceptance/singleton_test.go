@@ -276,6 +276,9 @@ func TestTheLastConsumerDeletesOfASingletonOnlyWhatItsPlanNamed(t *testing.T) {
 	creator.configure(cache+cacheUser("shop", "local.cache", "small", "east"), "    store = {",
 		`added = { template = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "added", namespace = "_NAMESPACE_" } } }`+"\nstore = {")
 	creator.Apply()
+	if plan := last.Run("plan"); strings.Contains(plan.String(), "/added") {
+		t.Errorf("a consumer that is not the last is told of a deletion: %s", plan)
+	}
 	creator.Destroy()
 
 	last.StartApply("-destroy", "-refresh=false").Wait().MustFail().MustHaveError(diag.NotInPlan)
@@ -283,4 +286,33 @@ func TestTheLastConsumerDeletesOfASingletonOnlyWhatItsPlanNamed(t *testing.T) {
 	last.Destroy().MustSay("ConfigMap " + k.Namespace + "/added may be deleted")
 	k.MustBeGone("ConfigMap", "added")
 	last.mustBeGone()
+}
+
+func TestAnObjectOfASingletonStaysIfItsLastConsumerNowReadsIt(t *testing.T) {
+	t.Parallel()
+	k := kube.New(t, cluster.Shared(t))
+	s := newSharedCache(t, policy.Direct, k)
+	user := localCache + cacheUser("shop", "local.cache", "small", "east")
+	s.configure(user)
+	s.Apply()
+	uid := s.mustServe("small", "east")
+
+	s.configure(user, "# east", "spec = { cached = false }", "    client = {",
+		`kept = { external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "store-main" } } }`+"\nclient = {")
+	s.Apply()
+	s.MustBeQuiet()
+	k.Get("ConfigMap", "store-main").MustHave(".metadata.uid", uid)
+	client, inventory := s.inventory()
+	client.MustBeGone("ConfigMap", inventory)
+}
+
+func TestASingletonWhoseObjectsAreGoneIsDestroyed(t *testing.T) {
+	t.Parallel()
+	k := kube.New(t, cluster.Shared(t))
+	s := newSharedCache(t, policy.Direct, k)
+	s.configure(localCache + cacheUser("shop", "local.cache", "small", "east"))
+	s.Apply()
+	k.Delete("ConfigMap", "store-main")
+	s.Destroy()
+	s.mustBeGone()
 }

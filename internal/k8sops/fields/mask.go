@@ -19,16 +19,19 @@ func (d Declared) Mask(object map[string]any, last artifact.Written) map[string]
 	return result
 }
 
-// Nameable cuts each path at the value of live that Mask hides, whose keys are secret too.
-func (d Declared) Nameable(paths []expr.Path, live map[string]any, last artifact.Written) []expr.Path {
+// Nameable cuts each path at the value that Mask hides in any of the objects, as its keys are secret too.
+func (d Declared) Nameable(paths []expr.Path, last artifact.Written, objects ...map[string]any) []expr.Path {
 	if len(paths) == 0 {
 		return nil
 	}
-	cut, masked := slices.Clone(paths), d.Mask(live, last)
-	for i, path := range paths {
-		for length := range path {
-			if value, _ := path[:length].Get(masked); value == (expr.Masked{}) {
-				cut[i] = path[:length]
+	cut := slices.Clone(paths)
+	for _, object := range objects {
+		masked := d.Mask(object, last)
+		for i, path := range cut {
+			for length := range path {
+				if value, _ := path[:length].Get(masked); value == (expr.Masked{}) {
+					cut[i] = path[:length]
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package singleton
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -129,6 +130,23 @@ func (r Registry) Leave(ctx context.Context, entry artifact.Entry, owner artifac
 		return "it is still used by " + strings.Join(record.Holders.IDs(), ", "), nil
 	}
 	return "", r.delete(ctx, stored, entry.Node, reporter)
+}
+
+// Retain gives some objects of a singleton the deletion policy retain, if the holder is its last.
+func (r Registry) Retain(ctx context.Context, singleton, holder artifact.Owner, isRetained func(artifact.Entry) bool) error {
+	stored, record, err := r.Read(ctx, singleton)
+	if record == nil || !record.Holders.IsLast(holder.ID()) || !slices.ContainsFunc(stored.Entries, isRetained) {
+		return err
+	}
+	edited := stored.Inventory
+	edited.Entries = slices.Clone(edited.Entries)
+	for i, entry := range edited.Entries {
+		if isRetained(entry) {
+			edited.Entries[i].Lifecycle.Deletion = policy.Retain
+		}
+	}
+	_, err = r.Store.Update(cluster.Because(ctx, "the plan retains objects of the singleton"), stored, edited)
+	return err
 }
 
 // explainMissing tells a singleton that is gone from one whose inventory someone deleted.

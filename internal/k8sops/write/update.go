@@ -25,7 +25,7 @@ type update struct {
 
 func (u *update) run(ctx context.Context, live cluster.Object) (err error) {
 	merged := u.Declared.Merge(live, u.basis)
-	changes := u.Declared.Nameable(fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged)), live, u.basis.Last)
+	changes := u.Declared.Nameable(fields.Changes(artifact.WithoutOurKeys(live), artifact.WithoutOurKeys(merged)), u.basis.Last, live, merged)
 	u.held.annotations, err = u.annotationsFor(u.held.Verdict, changes)
 	if err != nil {
 		return err

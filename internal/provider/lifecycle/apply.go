@@ -70,12 +70,13 @@ func Updated(prior *State, wanted Wanted, outcome Outcome) *State {
 	if len(failed.Objects) == 0 {
 		failed.Details = wanted.Details
 	}
-	failed.Details = failed.Details.WithEntriesOf(wanted.Details) // prevent_deletion has to cover what was created
 	// The next plan has to show an unfinished move again.
 	record.Resumable, record.Target = prior.Record.Resumable, cmp.Or(prior.Record.Target, record.Target)
 	failed.ID, failed.Record, failed.Objects = wanted.Identity.ID, record, withDone(failed.Objects, outcome.Done, wanted.Objects)
 	if outcome.Restored && maps.Equal(failed.Objects, prior.Objects) {
 		failed.Phase = prior.Phase // so the earlier configuration plans nothing
+	} else {
+		failed.Details = failed.Details.WithEntriesOf(wanted.Details) // prevent_deletion has to cover what was created
 	}
 	return &failed
 }

@@ -143,6 +143,14 @@ func TestStateAfterAnApply(t *testing.T) {
 	}
 }
 
+func TestARestoredUpdateLeavesTheDetailsAsTheyWere(t *testing.T) {
+	withEntry := configured(func(w *Wanted) { w.Details.Entries = preview.TextOf(`{"db":["dbData"]}`) })
+	restored := Outcome{Phase: artifact.PhaseIncomplete, Cluster: "here", Token: "first", Restored: true}
+	if got := Updated(applied(), withEntry, restored).Details; got != applied().Details {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestWhichDeletesLeaveTheObjects(t *testing.T) {
 	before := func(edits ...wantedEdit) stateEdit {
 		return func(s *State) {
