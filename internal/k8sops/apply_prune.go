@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
+	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/report"
 	"github.com/typekro/terraform-provider-typekro/internal/policy"
@@ -64,10 +66,26 @@ func (a *apply) pruneEarly(ctx context.Context, refs []artifact.Ref) error {
 	return a.remove(ctx, request).Diagnostics().Err()
 }
 
+// retainInSingletons makes the singletons that the instance leaves retain what the plan retains, as their own inventories decide that.
+func (a *apply) retainInSingletons(ctx context.Context, leaving []artifact.Entry) error {
+	if a.gate.Approval == nil {
+		return nil
+	}
+	return parallel.ForEach(ctx, artifact.WithRole(leaving, artifact.RoleSingletonOwner), func(ctx context.Context, _ int, singleton artifact.Entry) error {
+		if err := a.journal.BeforeWrite(ctx); err != nil {
+			return err
+		}
+		approved := a.gate.Approval.Within(singleton.Node)
+		return a.executor.singletons.Retain(ctx, singleton.AsOwner(), func(entry artifact.Entry) bool {
+			return entry.WrittenByUs() && approved.Allows(changes.Retain, entry.Node, entry.Ref)
+		})
+	})
+}
+
 // keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.
 func (a *apply) keepUnapproved(ctx context.Context, stale []artifact.Entry) (leaving, kept []artifact.Entry, err error) {
 	ours := slices.DeleteFunc(slices.Clone(stale), artifact.Entry.WrittenByKRO)
-	if err := a.gate.RetainInSingletons(ctx, ours); err != nil {
+	if err := a.retainInSingletons(ctx, ours); err != nil {
 		return nil, nil, err
 	}
 	kept, err = a.gate.Unapproved(ctx, ours)

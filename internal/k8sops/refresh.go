@@ -146,8 +146,8 @@ func (r refresh) readSingleton(ctx context.Context, state *State, entry artifact
 	if !agrees {
 		state.Phase = artifact.PhaseIncomplete
 	}
-	// The last holder deletes all of the singleton's objects, so it lists them even if it does not agree.
-	if !agrees && !record.Holders.IsLast(state.Owner.ID()) {
+	// The last holder deletes all of the singleton's objects. If none agrees, no preview names them all, so each lists them.
+	if !agrees && record.HasHolderThatAgrees() {
 		return nil
 	}
 	holder := asHolder(stored.Host, stored.Token)

@@ -288,16 +288,16 @@ func TestTheLastConsumerDeletesOfASingletonOnlyWhatItsPlanNamed(t *testing.T) {
 	last.mustBeGone()
 }
 
-func TestAnObjectOfASingletonStaysIfItsLastConsumerNowReadsIt(t *testing.T) {
+func TestAnObjectOfASingletonStaysIfItsLastConsumersNowReadIt(t *testing.T) {
 	t.Parallel()
 	k := kube.New(t, cluster.Shared(t))
 	s := newSharedCache(t, policy.Direct, k)
-	user := localCache + cacheUser("shop", "local.cache", "small", "east")
+	user := localCache + cacheUser("shop", "local.cache", "small", "east", "west")
 	s.configure(user)
 	s.Apply()
 	uid := s.mustServe("small", "east")
 
-	s.configure(user, "# east", "spec = { cached = false }", "    client = {",
+	s.configure(user, "# east", "spec = { cached = false }", "# west", "spec = { cached = false }", "    client = {",
 		`kept = { external_ref = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "store-main" } } }`+"\nclient = {")
 	s.Apply()
 	s.MustBeQuiet()

@@ -23,7 +23,7 @@ func (r *renderer) checkCharts(p *artifact.Plan, prefix string) map[string]bool 
 			omitted[key] = true
 		case resource.Chart.Is(policy.ChartSecrets):
 			r.problems.Add(diag.Errorf(diag.ChartSecret, "YAML cannot hold the fields that the chart makes of generated values, sensitive inputs or live data").On(key, "").
-				Fix("Deploy the instance, or set the chart's values so that it uses a Secret that exists."))
+				Fix("Deploy the instance, or set the chart's values so that it uses a Secret that exists, and take sensitive inputs and live data out of them."))
 		}
 	}
 	if len(hooks) > 0 {

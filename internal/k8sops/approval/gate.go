@@ -62,19 +62,6 @@ func (g Gate) hasUnapprovedObjects(ctx context.Context, singleton artifact.Entry
 	return len(unnamed) > 0, err
 }
 
-// RetainInSingletons makes the singletons that go with this holder retain what the plan retains. Their own inventories decide that.
-func (g Gate) RetainInSingletons(ctx context.Context, leaving []artifact.Entry) error {
-	if g.Approval == nil {
-		return nil
-	}
-	return parallel.ForEach(ctx, artifact.WithRole(leaving, artifact.RoleSingletonOwner), func(ctx context.Context, _ int, singleton artifact.Entry) error {
-		approved := g.Approval.Within(singleton.Node)
-		return g.Singletons.Retain(ctx, singleton.AsOwner(), g.Owner, func(entry artifact.Entry) bool {
-			return entry.WrittenByUs() && approved.Allows(changes.Retain, entry.Node, entry.Ref)
-		})
-	})
-}
-
 // WouldDelete reports whether an entry's object exists, and goes when the instance no longer has it.
 func (g Gate) WouldDelete(ctx context.Context, entry artifact.Entry) (bool, error) {
 	if entry.IsSingleton() {

@@ -10,6 +10,7 @@ package singleton
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/typekro/terraform-provider-typekro/internal/artifact"
@@ -40,6 +41,11 @@ type storedRecord struct {
 
 // Closed reports whether the last holder has left.
 func (r *Record) Closed() bool { return len(r.Holders.ByID) == 0 }
+
+// HasHolderThatAgrees reports whether any holder has asked for the singleton as it now is.
+func (r *Record) HasHolderThatAgrees() bool {
+	return slices.ContainsFunc(r.Holders.IDs(), func(id string) bool { return r.Holders.ByID[id].Spec == r.Spec.Digest })
+}
 
 // Join records a holder, unless its spec is refused. It then gives what differs.
 func (r *Record) Join(id string, holder ownership.Holder, spec Spec) (differences []string) {

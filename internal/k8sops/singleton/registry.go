@@ -132,21 +132,25 @@ func (r Registry) Leave(ctx context.Context, entry artifact.Entry, owner artifac
 	return "", r.delete(ctx, stored, entry.Node, reporter)
 }
 
-// Retain gives some objects of a singleton the deletion policy retain, if the holder is its last.
-func (r Registry) Retain(ctx context.Context, singleton, holder artifact.Owner, isRetained func(artifact.Entry) bool) error {
-	stored, record, err := r.Read(ctx, singleton)
-	if record == nil || !record.Holders.IsLast(holder.ID()) || !slices.ContainsFunc(stored.Entries, isRetained) {
-		return err
-	}
-	edited := stored.Inventory
-	edited.Entries = slices.Clone(edited.Entries)
-	for i, entry := range edited.Entries {
-		if isRetained(entry) {
-			edited.Entries[i].Lifecycle.Deletion = policy.Retain
+// Retain gives some objects of a singleton the deletion policy retain. It does so for any
+// holder, as two that leave together cannot tell which is the last.
+func (r Registry) Retain(ctx context.Context, singleton artifact.Owner, isRetained func(artifact.Entry) bool) error {
+	ctx = cluster.Because(ctx, "the plan retains objects of the singleton")
+	return retry.While(ctx, retry.Forever, inventory.IsChanged, func() error {
+		stored, err := r.Store.Reread(ctx, singleton)
+		if stored == nil || !slices.ContainsFunc(stored.Entries, isRetained) {
+			return err
 		}
-	}
-	_, err = r.Store.Update(cluster.Because(ctx, "the plan retains objects of the singleton"), stored, edited)
-	return err
+		edited := stored.Inventory
+		edited.Entries = slices.Clone(edited.Entries)
+		for i, entry := range edited.Entries {
+			if isRetained(entry) {
+				edited.Entries[i].Lifecycle.Deletion = policy.Retain
+			}
+		}
+		_, err = r.Store.Update(ctx, stored, edited)
+		return err
+	})
 }
 
 // explainMissing tells a singleton that is gone from one whose inventory someone deleted.
