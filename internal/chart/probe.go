@@ -36,11 +36,8 @@ var (
 // Asks implements policy.CapabilityProbe.
 func (p probe) Asks() []string {
 	patterns := []*regexp.Regexp{askedAPIVersion}
-	for _, file := range p.chart.files {
-		if asksIndirectly.Match(file.Data) {
-			patterns = append(patterns, quotedAPIVersion)
-			break
-		}
+	if slices.ContainsFunc(p.chart.files, func(file File) bool { return asksIndirectly.Match(file.Data) }) {
+		patterns = append(patterns, quotedAPIVersion)
 	}
 	var asked []string
 	for _, file := range p.chart.files {

@@ -158,7 +158,7 @@ func (a *apply) writeAll(ctx context.Context) bool {
 	if len(failures) == 0 && a.wait && a.isOnKRO() {
 		instance := kro.Instance{
 			Walker: a.walker, Journal: a.journal, Status: a.executor.statuses(), Pins: a.pins, Timeouts: a.executor.Timeouts.KRO,
-			WasReady: a.earlierPhase == artifact.PhaseReady,
+			WasReady: a.stored.IsReady(),
 		}
 		failures = instance.Follow(ctx, pass)
 	}

@@ -34,6 +34,10 @@ func (a *apply) prune(ctx context.Context) bool {
 		}
 		return entry.Role == artifact.RoleGraphChild && !a.wait // KRO prunes it in its own time
 	})
+	if err := a.retainInSingletons(ctx, leaving); err != nil {
+		a.reporter.Fail(err)
+		return false
+	}
 	leaving, kept, err := a.keepUnapproved(ctx, leaving)
 	if keepsGraph {
 		leaving = slices.DeleteFunc(leaving, isForKRO)
@@ -85,9 +89,6 @@ func (a *apply) retainInSingletons(ctx context.Context, leaving []artifact.Entry
 // keepUnapproved takes out of a prune what the plan did not name. That stays in the inventory, for the next plan to show.
 func (a *apply) keepUnapproved(ctx context.Context, stale []artifact.Entry) (leaving, kept []artifact.Entry, err error) {
 	ours := slices.DeleteFunc(slices.Clone(stale), artifact.Entry.WrittenByKRO)
-	if err := a.retainInSingletons(ctx, ours); err != nil {
-		return nil, nil, err
-	}
 	kept, err = a.gate.Unapproved(ctx, ours)
 	if len(kept) == 0 || err != nil {
 		return stale, nil, err

@@ -43,8 +43,6 @@ type operation struct {
 
 	// stored is the inventory from before the run, or nil.
 	stored *inventory.Stored
-	// earlierPhase is how the last run ended.
-	earlierPhase artifact.Phase
 	// header is the run's inventory, without its entries and sources.
 	header  artifact.Inventory
 	tracker *inventory.Tracker
@@ -97,7 +95,7 @@ func (o *operation) open(ctx context.Context, givenSecrets map[string]string) er
 	if err != nil {
 		return err
 	}
-	o.header, o.earlierPhase = o.newHeader(earlier, token), earlier.Phase
+	o.header = o.newHeader(earlier, token)
 	o.header.Supersedes, o.header.SharedTokens = ownership.Succeed(earlier, token, sameContent)
 	o.walker.Recovery.Timeout, o.walker.Recovery.Existed = o.executor.Timeouts.Recovery, o.tracker.WasListed
 	metadata := status.InstanceMetadata(nil, o.header.UID)

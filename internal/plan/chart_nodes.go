@@ -153,7 +153,7 @@ func (b *chartBuilder) hookNodes() []Node {
 	for i, hook := range b.chart.Hooks {
 		objects[i] = hook.Object
 	}
-	objects = withoutStrayNamespaces(b.inNamespace(objects))
+	objects = withoutUnusedNamespaces(b.inNamespace(objects))
 	nodes, uses := make([]Node, len(objects)), map[string]int{}
 	for i, id := range b.ids("hook", objects) {
 		// Hooks for different events may have one name.

@@ -50,7 +50,7 @@ func TestManifestsAreLiteralNodes(t *testing.T) {
 		manifests: |
 			{apiVersion: v1, kind: ConfigMap, metadata: {name: my-script, namespace: kube-system}, data: {run: "echo ${HOME}"}}
 			---
-			{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "system:view", namespace: stray}}
+			{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "system:view", namespace: unused}}
 			---
 			{apiVersion: v1, kind: Service, metadata: {name: a.b}}
 			---

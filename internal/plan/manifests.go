@@ -40,7 +40,7 @@ func asKubectlApplies(objects []*expr.Value) ([]*expr.Value, diag.List) {
 	var warnings diag.List
 	var kept []*expr.Value
 	positions := map[string]int{}
-	for _, object := range withoutStrayNamespaces(objects) {
+	for _, object := range withoutUnusedNamespaces(objects) {
 		identity := policy.IdentityOf(object, "")
 		name, _ := identity.Name.Text()
 		position, repeated := positions[identityKey(identity)]
@@ -61,9 +61,9 @@ func asKubectlApplies(objects []*expr.Value) ([]*expr.Value, diag.List) {
 	return kept, warnings
 }
 
-// withoutStrayNamespaces drops the namespace of each cluster-scoped object, as
+// withoutUnusedNamespaces drops the namespace of each cluster-scoped object, as
 // kubectl does: generators often put one on everything.
-func withoutStrayNamespaces(objects []*expr.Value) []*expr.Value {
+func withoutUnusedNamespaces(objects []*expr.Value) []*expr.Value {
 	cleaned := slices.Clone(objects)
 	for i, object := range objects {
 		if scope, _ := kinds.Scope(typeOf(object).GroupKind()); scope == policy.Cluster && object.Get("metadata", "namespace") != nil {

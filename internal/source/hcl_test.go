@@ -235,7 +235,7 @@ status { twice = inner.status.twice }`, `{kind: Outer, schema: {tag: string}, in
 }
 
 func TestHCLReportsEveryMistakeOnce(t *testing.T) {
-	_, problems := Composition(withHCL(t, hclHeader+`stray = 1
+	_, problems := Composition(withHCL(t, hclHeader+`extra = 1
 variable "x" {}
 resource "a" "b" {}
 locals {

@@ -9,6 +9,7 @@ import (
 	"github.com/typekro/terraform-provider-typekro/internal/changes"
 	"github.com/typekro/terraform-provider-typekro/internal/diag"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/cluster"
+	"github.com/typekro/terraform-provider-typekro/internal/k8sops/inventory"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/parallel"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/prune"
 	"github.com/typekro/terraform-provider-typekro/internal/k8sops/singleton"
@@ -36,11 +37,10 @@ func (g Gate) Unapproved(ctx context.Context, entries []artifact.Entry) ([]artif
 			(!entry.Role.IsPreviewed() || entry.Lifecycle.Deletion == policy.Retain || g.Approval.Allows(changes.Delete, entry.Node, entry.Ref))
 	})
 	deleted, err := parallel.Map(unnamed, func(entry artifact.Entry) (bool, error) {
-		deleted, err := g.WouldDelete(ctx, entry)
-		if deleted && entry.IsSingleton() {
+		if entry.IsSingleton() {
 			return g.hasUnapprovedObjects(ctx, entry)
 		}
-		return deleted, err
+		return g.WouldDelete(ctx, entry)
 	})
 	var found []artifact.Entry
 	for i, entry := range unnamed {
@@ -51,9 +51,18 @@ func (g Gate) Unapproved(ctx context.Context, entries []artifact.Entry) ([]artif
 	return found, err
 }
 
-// hasUnapprovedObjects looks into a singleton, to which another holder may have added since this one's plan.
+// singletonToDelete gives a singleton's inventory if the instance is its last holder, and otherwise nil.
+func (g Gate) singletonToDelete(ctx context.Context, singleton artifact.Entry) (*inventory.Stored, error) {
+	stored, record, err := g.Singletons.Read(ctx, singleton.AsOwner())
+	if record == nil || !record.Holders.IsLast(g.Owner.ID()) {
+		return nil, err
+	}
+	return stored, err
+}
+
+// hasUnapprovedObjects looks into a singleton that goes with the instance. Another holder may have added to it since the plan.
 func (g Gate) hasUnapprovedObjects(ctx context.Context, singleton artifact.Entry) (bool, error) {
-	stored, _, err := g.Singletons.Read(ctx, singleton.AsOwner())
+	stored, err := g.singletonToDelete(ctx, singleton)
 	if stored == nil || err != nil {
 		return false, err
 	}
@@ -65,8 +74,8 @@ func (g Gate) hasUnapprovedObjects(ctx context.Context, singleton artifact.Entry
 // WouldDelete reports whether an entry's object exists, and goes when the instance no longer has it.
 func (g Gate) WouldDelete(ctx context.Context, entry artifact.Entry) (bool, error) {
 	if entry.IsSingleton() {
-		_, record, err := g.Singletons.Read(ctx, entry.AsOwner())
-		return record != nil && record.Holders.IsLast(g.Owner.ID()), err
+		stored, err := g.singletonToDelete(ctx, entry)
+		return stored != nil, err
 	}
 	_, deleted, err := g.PredictPrune(ctx, ownership.Claim{Owner: g.Owner, Entry: entry, Recorded: true})
 	return deleted, err

@@ -109,6 +109,9 @@ func (s Store) IsHeldByOther(ctx context.Context, verdict ownership.Verdict, ref
 	return stored.Lists(ref), err
 }
 
+// IsReady reports whether the last apply of an inventory, which may be nil, waited until all was ready.
+func (s *Stored) IsReady() bool { return s != nil && s.Phase == artifact.PhaseReady }
+
 // Lists reports whether an inventory, which may be nil, has an object.
 func (s *Stored) Lists(ref artifact.Ref) bool {
 	return s != nil && slices.ContainsFunc(s.Entries, func(entry artifact.Entry) bool { return entry.Key() == ref.Key() })

@@ -52,7 +52,7 @@ func (r *Restorer) Run(ctx context.Context) {
 	}
 	r.reportDeleted()
 	// Only an apply that waited has listed all the children, so that the others are known to be new.
-	wasReady := r.Earlier != nil && r.Earlier.Phase == artifact.PhaseReady
+	wasReady := r.Earlier.IsReady()
 	var additions kro.Additions
 	if wasReady && len(r.Log.Of(artifact.InstanceID)) > 0 {
 		additions = kro.FindAdditions(writing, r.Walker.Client, r.Tracker)

@@ -23,7 +23,7 @@ func holdsNull(t *expr.Term) bool {
 	return same(t, nullTerm) || slices.ContainsFunc(t.Args, holdsNull)
 }
 
-// rebuild returns v built anew from its parts, so that withOmitForNull can reach each null inside it.
+// rebuild returns a value that is assembled from the parts of v, so that withOmitForNull can reach each null inside it.
 func rebuild(b *builder, v value) value {
 	if !v.has(func(t typ) bool { return t.nullable }) {
 		return v

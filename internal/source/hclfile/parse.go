@@ -44,7 +44,7 @@ func parse(text string, source hclexpr.Source, origin diag.Place) (*hclsyntax.Bo
 	return body, nil
 }
 
-// checkInvisible names the first stray character that an editor does not show.
+// checkInvisible names the first unexpected character that an editor does not show.
 // HCL would report each one, and only as invalid.
 func checkInvisible(tokens hclsyntax.Tokens, source hclexpr.Source) diag.List {
 	for _, token := range tokens {
